@@ -1,0 +1,95 @@
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
+
+use super::*;
+use crate::{Scanpath, Subject};
+
+const FRAME: Size = Size::new(512, 384);
+
+fn fixations(points: &[[f64; 3]]) -> Vec<Fixation> {
+    points.iter().map(|&[x, y, ms]| Fixation { x, y, ms }).collect()
+}
+
+fn framed(points: &[[f64; 3]]) -> Framed {
+    Framed::new(&fixations(points), FRAME)
+}
+
+#[test]
+fn multimatch_agrees_with_the_multimatch_gaze_package() {
+    type Case = (Vec<[f64; 3]>, Vec<[f64; 3]>, [f64; 5]);
+    let cases: Vec<Case> =
+        serde_json::from_str(include_str!("../../../../tests/fixtures/multimatch_reference.json")).unwrap();
+    assert_eq!(cases.len(), 20);
+    for (a, b, expected) in cases {
+        let MultiMatch { shape, direction, length, position, duration } = framed(&a).multimatch(&framed(&b));
+        for (ours, theirs) in [shape, direction, length, position, duration].into_iter().zip(expected) {
+            assert!((ours - theirs).abs() < 1e-8, "{ours} against {theirs}");
+        }
+    }
+}
+
+#[test]
+fn scanmatch_rewards_near_cells_and_repeats_them_over_time() {
+    // One cell apart, the same cell, and too far apart. 125 ms is 2 bins and 175 ms is 4.
+    let a = framed(&[[10.0, 10.0, 125.0], [200.0, 200.0, 175.0], [500.0, 10.0, 50.0]]);
+    let b = framed(&[[40.0, 10.0, 100.0], [200.0, 200.0, 100.0], [10.0, 380.0, 50.0]]);
+    let ScanMatch { untimed, timed } = a.scanmatch(&b);
+    assert!((untimed - (2.5 + 3.5) / (3.5 * 3.0)).abs() < 1e-12);
+    assert!((timed - (2.0 * 2.5 + 2.0 * 3.5) / (3.5 * 7.0)).abs() < 1e-12);
+}
+
+#[test]
+fn the_last_pixels_of_a_row_spill_into_the_next_rows_region() {
+    let path = |x, y| framed(&[[x, y, 100.0], [200.0, 200.0, 100.0], [300.0, 300.0, 100.0]]);
+    assert_eq!(path(511.0, 0.0).edit_distance(&path(0.0, 76.0)), 0);
+    assert_eq!(path(509.0, 0.0).edit_distance(&path(0.0, 76.0)), 1);
+}
+
+#[test]
+fn every_metric_is_bounded_symmetric_and_best_for_a_copy() {
+    let mut random = ChaCha8Rng::seed_from_u64(3);
+    let mut path = || {
+        let count = random.random_range(1..15);
+        let point = |_| {
+            [
+                random.random_range(0.0..512.0),
+                random.random_range(0.0..384.0),
+                random.random_range(50.0..900.0),
+            ]
+        };
+        framed(&(0..count).map(point).collect::<Vec<_>>())
+    };
+    for _ in 0..200 {
+        let (a, b) = (path(), path());
+        assert_eq!(
+            (a.scanmatch(&a).harmonic_mean(), a.multimatch(&a).mean(), a.edit_distance(&a)),
+            (1.0, 1.0, 0)
+        );
+        assert!((a.scanmatch(&b).timed - b.scanmatch(&a).timed).abs() < 1e-12);
+        assert_eq!(a.edit_distance(&b), b.edit_distance(&a));
+        for score in [a.scanmatch(&b).harmonic_mean(), a.multimatch(&b).mean()] {
+            assert!((0.0..1.0).contains(&score));
+        }
+    }
+}
+
+#[test]
+fn fixations_too_brief_for_any_time_bin_give_finite_scores() {
+    let brief = framed(&[[5.0, 5.0, 0.0]; 3]);
+    assert_eq!((brief.scanmatch(&brief).harmonic_mean(), brief.multimatch(&brief).mean()), (0.0, 1.0));
+}
+
+#[test]
+fn repeated_draws_are_averaged_before_viewers_are() {
+    let path = |subject: i64, x: f64| {
+        Scanpath::new("a.jpg", Subject::Number(subject), fixations(&[[x, 50.0, 200.0]; 3]))
+    };
+    let truth = [path(1, 50.0), path(2, 450.0)];
+    // Viewer 1 is right three times in four, viewer 2 is wrong once, and viewer 3 has no truth.
+    let predicted =
+        [path(1, 50.0), path(1, 50.0), path(1, 50.0), path(1, 450.0), path(2, 50.0), path(3, 50.0)];
+    let scores = score(&predicted, &truth, |_| Ok(FRAME)).unwrap();
+    assert_eq!((scores.sm, scores.sed, scores.r_at_1), (0.375, 1.875, Some(37.5)));
+    assert_eq!((scores.pairs, scores.unmatched), (2, 1));
+    assert!(score(&predicted[5..], &truth, |_| Ok(FRAME)).is_err());
+}

@@ -1,0 +1,181 @@
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::str::FromStr;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+/// One pause of the eye: a place in pixels from the picture's top left, and its duration.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fixation {
+    pub x: f64,
+    pub y: f64,
+    pub ms: f64,
+}
+
+/// A picture's size in pixels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Size {
+    pub width: u32,
+    pub height: u32,
+}
+
+impl Size {
+    pub const fn new(width: u32, height: u32) -> Self {
+        Self { width, height }
+    }
+
+    pub fn contains(self, fixation: &Fixation) -> bool {
+        (0.0..=f64::from(self.width)).contains(&fixation.x)
+            && (0.0..=f64::from(self.height)).contains(&fixation.y)
+    }
+}
+
+impl fmt::Display for Size {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}x{}", self.width, self.height)
+    }
+}
+
+impl FromStr for Size {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let side = |side: &str| side.trim().parse().ok().filter(|&pixels| pixels > 0);
+        text.split_once(['x', 'X', '×'])
+            .and_then(|(width, height)| Some(Self::new(side(width)?, side(height)?)))
+            .context("expected WIDTHxHEIGHT in pixels, such as 800x600")
+    }
+}
+
+/// A viewer's id, kept as it came. The number 7 and the text "7" are one viewer; "007" is another.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Subject {
+    Number(i64),
+    Text(String),
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(f),
+            Self::Text(text) => text.fmt(f),
+        }
+    }
+}
+
+impl From<&str> for Subject {
+    fn from(text: &str) -> Self {
+        Self::Text(text.to_owned())
+    }
+}
+
+impl PartialEq for Subject {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Number(a), Self::Number(b)) => a == b,
+            (Self::Text(a), Self::Text(b)) => a == b,
+            _ => self.to_string() == other.to_string(),
+        }
+    }
+}
+
+impl Eq for Subject {}
+
+impl Hash for Subject {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.to_string().hash(state);
+    }
+}
+
+impl Subject {
+    /// The distinct ids, in order of first appearance.
+    pub fn distinct<'a>(subjects: impl IntoIterator<Item = &'a Subject>) -> Vec<Subject> {
+        let mut met = std::collections::HashSet::new();
+        subjects.into_iter().filter(|&subject| met.insert(subject)).cloned().collect()
+    }
+
+    /// The ids as a short list for a message.
+    pub fn list(subjects: &[Subject]) -> String {
+        const SHOWN: usize = 20;
+        let shown: Vec<_> = subjects.iter().take(SHOWN).map(Self::to_string).collect();
+        shown.join(", ") + if subjects.len() > SHOWN { ", …" } else { "" }
+    }
+}
+
+/// The part of a data set that a picture belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Split {
+    Train,
+    Validation,
+    Test,
+}
+
+impl FromStr for Split {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text.trim().to_lowercase().as_str() {
+            "train" | "training" => Ok(Self::Train),
+            "validation" | "valid" | "val" => Ok(Self::Validation),
+            "test" => Ok(Self::Test),
+            _ => anyhow::bail!("the split {text:?} is none of train, validation and test"),
+        }
+    }
+}
+
+impl fmt::Display for Split {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Train => "train",
+            Self::Validation => "validation",
+            Self::Test => "test",
+        })
+    }
+}
+
+/// One viewer's fixations on one picture, from the first that they chose themselves.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Scanpath {
+    /// The picture's file name.
+    pub name: String,
+    pub subject: Subject,
+    pub fixations: Vec<Fixation>,
+    /// What the viewer was searching for; `None` in free viewing.
+    pub task: Option<String>,
+    pub split: Option<Split>,
+    /// How long the picture was shown.
+    pub seconds: Option<f64>,
+    /// Each fixation's start, in milliseconds.
+    pub onsets: Option<Vec<f64>>,
+}
+
+impl Scanpath {
+    pub fn new(name: impl Into<String>, subject: Subject, fixations: Vec<Fixation>) -> Self {
+        Self { name: name.into(), subject, fixations, task: None, split: None, seconds: None, onsets: None }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_number_and_its_spelling_are_one_viewer() {
+        let ids = [Subject::Number(7), "7".into(), "007".into()];
+        assert_eq!(Subject::list(&Subject::distinct(&ids)), "7, 007");
+    }
+
+    #[test]
+    fn sizes_parse_as_people_type_them() {
+        for text in ["800x600", "800X600", "800 × 600"] {
+            assert_eq!(text.parse::<Size>().unwrap(), Size::new(800, 600));
+        }
+        for text in ["800", "0x600", "800x-1", "axb"] {
+            assert!(text.parse::<Size>().is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,75 @@
+use std::fs::{self, File};
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+/// `GAZEPRINT_CACHE`, or `gazeprint` in the user's cache folder.
+pub fn cache_folder() -> Result<PathBuf> {
+    std::env::var_os("GAZEPRINT_CACHE")
+        .filter(|folder| !folder.is_empty())
+        .map(PathBuf::from)
+        .or_else(|| Some(dirs::cache_dir()?.join("gazeprint")))
+        .context("this user has no cache folder; name one in GAZEPRINT_CACHE")
+}
+
+/// Reads a whole file of at most `limit` bytes.
+pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>> {
+    let attempt = || {
+        let file = File::open(path)?;
+        let fits = |length: u64| {
+            ensure!(length <= limit as u64, "it is over the limit of {} MB", limit >> 20);
+            Ok(length as usize)
+        };
+        let mut bytes = Vec::with_capacity(fits(file.metadata()?.len())?);
+        // A pipe reports no length, so the read is bounded too.
+        file.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+        fits(bytes.len() as u64).map(|_| bytes)
+    };
+    attempt().with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// Replaces `path` whole or not at all, and makes its folder if need be.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    let attempt = || -> Result<()> {
+        // Renaming would replace a device or a pipe, such as /dev/stdout.
+        if path.exists() && !path.is_file() {
+            return Ok(fs::write(path, bytes)?);
+        }
+        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let folder = path.parent().context("it is not a file name")?;
+        fs::create_dir_all(folder)?;
+        // `File::create_new` gives the usual permissions, where a temporary file would be private.
+        let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+        if let Ok(old) = path.metadata() {
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        file.write_all(bytes)?;
+        file.as_file().sync_all()?;
+        file.persist(&path)?;
+        Ok(())
+    };
+    attempt().with_context(|| format!("cannot write {}", path.display()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn writing_makes_folders_replaces_files_and_leaves_nothing_else() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("new/file");
+        write_atomically(&path, b"one").unwrap();
+        write_atomically(&path, b"two").unwrap();
+        assert_eq!(read(&path, 3).unwrap(), b"two");
+        assert_eq!(fs::read_dir(folder.path().join("new")).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn reading_refuses_a_file_over_the_limit() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, b"four").unwrap();
+        assert!(format!("{:#}", read(file.path(), 3).unwrap_err()).contains("limit"));
+    }
+}

@@ -1,0 +1,11 @@
+//! Files, downloads and progress for the native programs.
+
+mod disk;
+mod download;
+mod hub;
+mod progress;
+
+pub use disk::{cache_folder, read, write_atomically};
+pub use download::Downloader;
+pub use hub::{Pretrained, pretrained};
+pub use progress::progress_bar;

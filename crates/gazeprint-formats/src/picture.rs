@@ -1,0 +1,83 @@
+//! JPEG, PNG and WebP as a viewer sees them: the right way up, and over white where transparent.
+
+use std::io::Cursor;
+
+use anyhow::{Context, Result, ensure};
+use gazeprint_core::Size;
+use image::metadata::Orientation;
+use image::{DynamicImage, ImageDecoder, ImageReader, Rgb, RgbImage};
+
+pub const MAX_PICTURE_BYTES: usize = 200 << 20;
+const MAX_PIXELS: u64 = 120_000_000;
+const UNREADABLE: &str = "not a whole JPEG, PNG or WebP picture";
+
+pub struct Picture {
+    pixels: RgbImage,
+}
+
+impl Picture {
+    pub fn decode(bytes: &[u8]) -> Result<Self> {
+        let (decoder, orientation) = open(bytes)?;
+        ensure!(!is_cut_short_jpeg(bytes), "{UNREADABLE}: the file is cut short");
+        let mut image = DynamicImage::from_decoder(decoder).context(UNREADABLE)?;
+        image.apply_orientation(orientation);
+        let pixels = if image.has_alpha() { over_white(image) } else { image.into_rgb8() };
+        Ok(Self { pixels })
+    }
+
+    /// The size that `decode` would give, from the header alone.
+    pub fn size_of(bytes: &[u8]) -> Result<Size> {
+        use Orientation::{Rotate90, Rotate90FlipH, Rotate270, Rotate270FlipH};
+        let (decoder, orientation) = open(bytes)?;
+        let (width, height) = decoder.dimensions();
+        Ok(match orientation {
+            Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH => Size::new(height, width),
+            _ => Size::new(width, height),
+        })
+    }
+
+    pub fn size(&self) -> Size {
+        Size::new(self.pixels.width(), self.pixels.height())
+    }
+
+    pub fn pixels(&self) -> &RgbImage {
+        &self.pixels
+    }
+}
+
+fn open(bytes: &[u8]) -> Result<(impl ImageDecoder, Orientation)> {
+    ensure!(
+        bytes.len() <= MAX_PICTURE_BYTES,
+        "the picture is over {} MB; save a smaller copy",
+        MAX_PICTURE_BYTES >> 20
+    );
+    let mut decoder =
+        ImageReader::new(Cursor::new(bytes)).with_guessed_format()?.into_decoder().context(UNREADABLE)?;
+    let (width, height) = decoder.dimensions();
+    ensure!(
+        (1..=MAX_PIXELS).contains(&(u64::from(width) * u64::from(height))),
+        "the picture is {width}x{height} and the limit is {} megapixels; save a smaller copy",
+        MAX_PIXELS / 1_000_000
+    );
+    let orientation = decoder.orientation().context(UNREADABLE)?;
+    Ok((decoder, orientation))
+}
+
+/// `image` paints the missing part of a JPEG grey without a word. Phones put data after the
+/// end marker, so a file that ends otherwise is decoded once more to see whether it runs out.
+fn is_cut_short_jpeg(bytes: &[u8]) -> bool {
+    if !bytes.starts_with(b"\xff\xd8") || bytes.ends_with(b"\xff\xd9") {
+        return false;
+    }
+    let mut decoder = zune_jpeg::JpegDecoder::new(Cursor::new(bytes));
+    decoder.set_incremental_mode(true);
+    decoder.decode().is_err_and(|error| error.is_recoverable_eof())
+}
+
+fn over_white(image: DynamicImage) -> RgbImage {
+    let image = image.into_rgba8();
+    RgbImage::from_fn(image.width(), image.height(), |x, y| {
+        let [red, green, blue, alpha] = image.get_pixel(x, y).0.map(u32::from);
+        Rgb([red, green, blue].map(|value| ((value * alpha + 255 * (255 - alpha) + 127) / 255) as u8))
+    })
+}

@@ -1,0 +1,194 @@
+//! The field's usual JSON: a list of `{"name", "subject", "X", "Y", "T"}`.
+
+use anyhow::{Context, Result, bail, ensure};
+use gazeprint_core::{Fixation, Scanpath, Split, Subject};
+use serde::Serialize;
+use serde_json::Value;
+
+pub const MAX_SCANPATH_BYTES: usize = 256 << 20;
+/// Comparing two scanpaths costs the product of their lengths, and of their durations.
+const MAX_FIXATIONS: usize = 2_000;
+const MAX_TOTAL_MS: f64 = 600_000.0;
+const MAX_COORDINATE: f64 = 1e6;
+
+/// Reads and checks a list of scanpaths, or a single one. Keys may be in any letter case.
+pub fn read_scanpaths(bytes: &[u8]) -> Result<Vec<Scanpath>> {
+    ensure!(bytes.len() <= MAX_SCANPATH_BYTES, "the file is over {} MB; split it", MAX_SCANPATH_BYTES >> 20);
+    let text = crate::text(bytes);
+    // A stream of values also covers one record per line.
+    let mut records = Vec::new();
+    for value in serde_json::Deserializer::from_str(&text).into_iter() {
+        match value.context(r#"expected a JSON list of {"name", "subject", "X", "Y", "T"}"#)? {
+            Value::Array(list) => records.extend(list),
+            single => records.push(single),
+        }
+    }
+    from_records(&records)
+}
+
+pub(crate) fn from_records(records: &[Value]) -> Result<Vec<Scanpath>> {
+    ensure!(!records.is_empty(), "there are no scanpaths in it");
+    let scanpaths = records
+        .iter()
+        .enumerate()
+        .map(|(index, record)| {
+            from_record(record).with_context(|| match field(record, "name") {
+                Ok(Some(name)) => format!("record {} ({:.80})", index + 1, name.to_string()),
+                _ => format!("record {}", index + 1),
+            })
+        })
+        .collect::<Result<Vec<_>>>()?;
+    ensure!(
+        scanpaths.iter().flat_map(|path| &path.fixations).any(|fixation| fixation.ms >= 10.0),
+        "every duration in T is under 10, which looks like seconds; give milliseconds"
+    );
+    Ok(scanpaths)
+}
+
+fn from_record(record: &Value) -> Result<Scanpath> {
+    let required = |key| {
+        field(record, key)?.with_context(|| format!("it has no {key:?}; each record needs name, X, Y and T"))
+    };
+    let name = string(required("name")?, "name")?;
+    let [xs, ys, durations] = ["X", "Y", "T"].map(|key| numbers(required(key)?, key));
+    let mut scanpath =
+        Scanpath::new(name, subject(field(record, "subject")?)?, fixations(&xs?, &ys?, &durations?)?);
+    if let Some(task) = field(record, "task")? {
+        let task = string(task, "task")?;
+        scanpath.task = (!task.is_empty() && !task.eq_ignore_ascii_case("none")).then(|| task.to_owned());
+    }
+    if let Some(split) = field(record, "split")? {
+        scanpath.split = Some(string(split, "split")?.parse()?);
+    }
+    if let Some(seconds) = field(record, "seconds")? {
+        let positive = number(seconds).filter(|&seconds| seconds > 0.0);
+        scanpath.seconds =
+            Some(positive.with_context(|| format!("seconds is {seconds}; give a number above 0"))?);
+    }
+    if let Some(onsets) = field(record, "onset")? {
+        let onsets = numbers(onsets, "onset")?;
+        let fixations = scanpath.fixations.len();
+        ensure!(onsets.len() == fixations, "it has {} onsets for {fixations} fixations", onsets.len());
+        scanpath.onsets = Some(onsets);
+    }
+    Ok(scanpath)
+}
+
+/// The value under `key` in any letter case. A null counts as absent.
+fn field<'a>(record: &'a Value, key: &str) -> Result<Option<&'a Value>> {
+    let record =
+        record.as_object().context(r#"expected an object with "name", "subject", "X", "Y" and "T""#)?;
+    let mut found = record.iter().filter(|(name, _)| name.trim().eq_ignore_ascii_case(key));
+    match (found.next(), found.next()) {
+        (Some((first, _)), Some((second, _))) => bail!("it has both {first:?} and {second:?}; keep one"),
+        (first, _) => Ok(first.map(|(_, value)| value).filter(|value| !value.is_null())),
+    }
+}
+
+fn string<'a>(value: &'a Value, key: &str) -> Result<&'a str> {
+    value.as_str().map(str::trim).with_context(|| format!("{key} must be text"))
+}
+
+fn number(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()).filter(|number| number.is_finite())
+}
+
+/// MATLAB and R write a list of one as a bare number.
+fn numbers(value: &Value, key: &str) -> Result<Vec<f64>> {
+    let list = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    ensure!(
+        list.len() <= MAX_FIXATIONS,
+        "{key} has {} values and the limit is {MAX_FIXATIONS}; give fixations, not raw samples",
+        list.len()
+    );
+    list.iter()
+        .enumerate()
+        .map(|(index, value)| {
+            number(value).with_context(|| {
+                format!("value {} of {key} is {:.40}, not a number", index + 1, value.to_string())
+            })
+        })
+        .collect()
+}
+
+fn subject(value: Option<&Value>) -> Result<Subject> {
+    let whole = |value: &Value| {
+        value
+            .as_i64()
+            .or_else(|| value.as_f64().filter(|id| id.fract() == 0.0 && id.abs() < 1e15).map(|id| id as i64))
+    };
+    match value {
+        None => Ok("unnamed".into()),
+        Some(Value::String(text)) => Ok(text.trim().into()),
+        Some(other) => whole(other).map(Subject::Number).context("subject must be a whole number or text"),
+    }
+}
+
+fn fixations(xs: &[f64], ys: &[f64], durations: &[f64]) -> Result<Vec<Fixation>> {
+    ensure!(
+        xs.len() == ys.len() && xs.len() == durations.len(),
+        "X, Y and T have {}, {} and {} values; each fixation needs all three",
+        xs.len(),
+        ys.len(),
+        durations.len()
+    );
+    ensure!(!xs.is_empty(), "it has no fixations; remove the record");
+    if let Some(ms) = durations.iter().find(|&&ms| ms < 0.0) {
+        bail!("T holds {ms}; a duration cannot be negative");
+    }
+    if let Some(place) = xs.iter().chain(ys).find(|place| place.abs() > MAX_COORDINATE) {
+        bail!("X or Y holds {place:e}; give the picture's pixels");
+    }
+    ensure!(
+        durations.iter().sum::<f64>() <= MAX_TOTAL_MS,
+        "T adds up to over ten minutes; give each fixation's duration in milliseconds"
+    );
+    Ok(xs.iter().zip(ys).zip(durations).map(|((&x, &y), &ms)| Fixation { x, y, ms }).collect())
+}
+
+/// A scanpath as it is written.
+#[derive(Serialize)]
+pub(crate) struct Record<'a> {
+    name: &'a str,
+    subject: &'a Subject,
+    #[serde(rename = "X")]
+    xs: Vec<f64>,
+    #[serde(rename = "Y")]
+    ys: Vec<f64>,
+    #[serde(rename = "T")]
+    durations: Vec<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    task: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    split: Option<Split>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    seconds: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    onset: Option<&'a [f64]>,
+}
+
+impl<'a> From<&'a Scanpath> for Record<'a> {
+    fn from(path: &'a Scanpath) -> Self {
+        let column = |get: fn(&Fixation) -> f64| path.fixations.iter().map(get).collect();
+        Self {
+            name: &path.name,
+            subject: &path.subject,
+            xs: column(|fixation| fixation.x),
+            ys: column(|fixation| fixation.y),
+            durations: column(|fixation| fixation.ms),
+            task: path.task.as_deref(),
+            split: path.split,
+            seconds: path.seconds,
+            onset: path.onsets.as_deref(),
+        }
+    }
+}
+
+/// A JSON list with one record on each line.
+pub fn write_scanpaths(scanpaths: &[Scanpath]) -> Result<String> {
+    let lines = scanpaths
+        .iter()
+        .map(|path| serde_json::to_string(&Record::from(path)))
+        .collect::<Result<Vec<_>, _>>()?;
+    Ok(format!("[\n{}\n]\n", lines.join(",\n")))
+}
