@@ -1,0 +1,44 @@
+use gazeprint_core::Size;
+
+use crate::Grid;
+
+/// A picture as the backbone sees it. It is the same for every viewer, so it is worth keeping.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Features {
+    pub picture: Size,
+    pub grid: Grid,
+    /// `[cells, channels]`
+    pub values: Vec<f32>,
+}
+
+impl Features {
+    pub fn channels(&self) -> usize {
+        self.values.len() / self.grid.cells()
+    }
+
+    pub(crate) fn cell(&self, cell: usize) -> &[f32] {
+        &self.values[cell * self.channels()..][..self.channels()]
+    }
+
+    /// `[coarse.cells(), channels]`: the mean of the cells that each coarse cell touches.
+    pub(crate) fn pooled(&self, coarse: Grid) -> Vec<f32> {
+        let touched = |index: usize, coarse: usize, fine: usize| {
+            index * fine / coarse..((index + 1) * fine).div_ceil(coarse)
+        };
+        let mut pooled = vec![0.0; coarse.cells() * self.channels()];
+        for (cell, mean) in pooled.chunks_mut(self.channels()).enumerate() {
+            let (column, row) = coarse.place(cell);
+            let columns = touched(column, coarse.columns, self.grid.columns);
+            let rows = touched(row, coarse.rows, self.grid.rows);
+            let share = 1.0 / (columns.len() * rows.len()) as f32;
+            for fine in
+                rows.flat_map(|row| columns.clone().map(move |column| row * self.grid.columns + column))
+            {
+                for (mean, value) in mean.iter_mut().zip(self.cell(fine)) {
+                    *mean += share * value;
+                }
+            }
+        }
+        pooled
+    }
+}

@@ -1,0 +1,113 @@
+use gazeprint_core::{Fixation, Size};
+use serde::{Deserialize, Serialize};
+
+/// Equal cells over a whole picture, numbered row by row. Written as `[columns, rows]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "[usize; 2]", into = "[usize; 2]")]
+pub struct Grid {
+    pub columns: usize,
+    pub rows: usize,
+}
+
+impl From<[usize; 2]> for Grid {
+    fn from([columns, rows]: [usize; 2]) -> Self {
+        Self { columns, rows }
+    }
+}
+
+impl From<Grid> for [usize; 2] {
+    fn from(grid: Grid) -> Self {
+        [grid.columns, grid.rows]
+    }
+}
+
+impl Grid {
+    /// About `cells` cells, as near to square as the picture's shape allows.
+    pub(crate) fn fitting(picture: Size, cells: f64) -> Self {
+        let aspect = f64::from(picture.width) / f64::from(picture.height);
+        let side = |aspect: f64| (cells * aspect).sqrt().min(cells).round().max(1.0) as usize;
+        Self { columns: side(aspect), rows: side(1.0 / aspect) }
+    }
+
+    pub fn cells(self) -> usize {
+        self.columns * self.rows
+    }
+
+    /// The cell under a fixation, or the nearest one.
+    pub fn cell_at(self, fixation: &Fixation, picture: Size) -> usize {
+        let index = |place: f64, extent: u32, count: usize| {
+            ((place * count as f64 / f64::from(extent)) as usize).min(count - 1)
+        };
+        index(fixation.y, picture.height, self.rows) * self.columns
+            + index(fixation.x, picture.width, self.columns)
+    }
+
+    /// A cell's column and row.
+    pub(crate) fn place(self, cell: usize) -> (usize, usize) {
+        (cell % self.columns, cell / self.columns)
+    }
+
+    /// The matrix `[self.cells(), to.cells()]` that resamples a map on this grid to `to`.
+    /// It interpolates when enlarging, averages when shrinking, and is the identity between equals.
+    pub(crate) fn resampling(self, to: Grid) -> Vec<f32> {
+        let (across, down) = (triangle_filter(self.columns, to.columns), triangle_filter(self.rows, to.rows));
+        let mut matrix = Vec::with_capacity(self.cells() * to.cells());
+        for (column, row) in (0..self.cells()).map(|cell| self.place(cell)) {
+            for vertical in &down {
+                matrix.extend(across.iter().map(|horizontal| horizontal[column] * vertical[row]));
+            }
+        }
+        matrix
+    }
+}
+
+/// For each of `to` outputs, the weights of the `from` inputs.
+fn triangle_filter(from: usize, to: usize) -> Vec<Vec<f32>> {
+    let ratio = from as f32 / to as f32;
+    (0..to)
+        .map(|output| {
+            let centre = (output as f32 + 0.5) * ratio - 0.5;
+            let weights =
+                (0..from).map(|input| (1.0 - (input as f32 - centre).abs() / ratio.max(1.0)).max(0.0));
+            let total: f32 = weights.clone().sum();
+            weights.map(|weight| weight / total).collect()
+        })
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn grids_follow_the_pictures_shape() {
+        let grid = |width, height| <[usize; 2]>::from(Grid::fitting(Size::new(width, height), 768.0));
+        assert_eq!(grid(800, 600), [32, 24]);
+        assert_eq!(grid(600, 800), [24, 32]);
+        assert_eq!(grid(1920, 1080), [37, 21]);
+        assert_eq!(grid(60_000, 1), [768, 1]);
+    }
+
+    #[test]
+    fn the_edges_belong_to_the_outer_cells() {
+        let cell = |x, y| Grid::from([32, 24]).cell_at(&Fixation { x, y, ms: 1.0 }, Size::new(800, 600));
+        assert_eq!(
+            [cell(0.0, 0.0), cell(25.0, 0.0), cell(0.0, 25.0), cell(800.0, 600.0), cell(-3.0, -3.0)],
+            [0, 1, 32, 767, 0]
+        );
+    }
+
+    #[test]
+    fn resampling_keeps_a_constant_map_and_an_equal_grid() {
+        let grid = Grid::from([3, 2]);
+        let identity: Vec<f32> = (0..36).map(|index| f32::from(index % 7 == 0)).collect();
+        assert_eq!(grid.resampling(grid), identity);
+        for to in [Grid::from([1, 1]), Grid::from([2, 5]), Grid::from([8, 6])] {
+            let matrix = grid.resampling(to);
+            for output in 0..to.cells() {
+                let total: f32 = matrix.iter().skip(output).step_by(to.cells()).sum();
+                assert!((total - 1.0).abs() < 1e-5);
+            }
+        }
+    }
+}

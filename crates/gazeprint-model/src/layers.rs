@@ -1,0 +1,143 @@
+//! Building blocks that the networks share.
+
+use burn::module::Param;
+use burn::nn::{Dropout, DropoutConfig, Initializer, LayerNorm, LayerNormConfig, Linear, LinearConfig};
+use burn::prelude::*;
+use burn::tensor::activation::{relu, softmax};
+
+pub fn linear(inputs: usize, outputs: usize, device: &Device) -> Linear {
+    LinearConfig::new(inputs, outputs).init(device)
+}
+
+pub fn norm(width: usize, device: &Device) -> LayerNorm {
+    LayerNormConfig::new(width).init(device)
+}
+
+pub fn dropout(probability: f64) -> Dropout {
+    DropoutConfig::new(probability).init()
+}
+
+/// `[1, rows, width]` learned vectors.
+pub fn learned_vectors(rows: usize, width: usize, device: &Device) -> Param<Tensor<3>> {
+    Initializer::Normal { mean: 0.0, std: 1.0 }.init([1, rows, width], device)
+}
+
+/// Drops whole channels of `[batch, tokens, channels]`. Neighbouring tokens are so alike that
+/// dropping single values would hide nothing.
+pub fn drop_channels(dropout: &Dropout, tokens: Tensor<3>) -> Tensor<3> {
+    let device = tokens.device();
+    if dropout.prob == 0.0 || !device.is_autodiff() {
+        return tokens;
+    }
+    let [batch, _, channels] = tokens.dims();
+    tokens * dropout.forward(Tensor::<3>::ones([batch, 1, channels], &device))
+}
+
+/// `width` sines and cosines of `position`, at wavelengths from 2π to 10⁴·2π.
+pub fn sinusoid(position: f64, width: usize) -> impl Iterator<Item = f32> {
+    (0..width / 2).flat_map(move |pair| {
+        let (sin, cos) = (position / 1e4_f64.powf(2.0 * pair as f64 / width as f64)).sin_cos();
+        [sin as f32, cos as f32]
+    })
+}
+
+/// `[batch, tokens, width]` to `[batch, heads, tokens, width / heads]`.
+pub fn split_heads(tokens: Tensor<3>, heads: usize) -> Tensor<4> {
+    let [batch, count, width] = tokens.dims();
+    tokens.reshape([batch, count, heads, width / heads]).swap_dims(1, 2)
+}
+
+/// The inverse of `split_heads`.
+pub fn join_heads(tokens: Tensor<4>) -> Tensor<3> {
+    let [batch, heads, count, width] = tokens.dims();
+    tokens.swap_dims(1, 2).reshape([batch, count, heads * width])
+}
+
+/// Splits projected queries into heads, scaled so that their products with keys are logits.
+pub fn scaled_queries(queries: Tensor<3>, heads: usize) -> Tensor<4> {
+    let head_width = queries.dims()[2] / heads;
+    split_heads(queries / (head_width as f32).sqrt(), heads)
+}
+
+/// Multi-head attention. Burn's own drops out before the softmax, where the paper's does so after.
+#[derive(Module, Debug)]
+pub struct Attention {
+    query: Linear,
+    key: Linear,
+    value: Linear,
+    output: Linear,
+    dropout: Dropout,
+    heads: usize,
+}
+
+pub struct Attended {
+    /// `[batch, queries, width]`
+    pub output: Tensor<3>,
+    /// `[batch, heads, queries, keys]`
+    pub weights: Tensor<4>,
+}
+
+impl Attention {
+    pub fn new(width: usize, heads: usize, drop: f64, device: &Device) -> Self {
+        let [query, key, value, output] = [(); 4].map(|()| linear(width, width, device));
+        Self { query, key, value, output, dropout: dropout(drop), heads }
+    }
+
+    /// Inputs are `[batch, tokens, width]`. `key_bias`, `[batch, 1, 1, keys]`, is added to the logits.
+    pub fn forward(
+        &self,
+        queries: Tensor<3>,
+        keys: Tensor<3>,
+        values: Tensor<3>,
+        key_bias: Option<Tensor<4>>,
+    ) -> Attended {
+        let keys = split_heads(self.key.forward(keys), self.heads);
+        let logits = scaled_queries(self.query.forward(queries), self.heads).matmul(keys.swap_dims(2, 3));
+        let logits = match key_bias {
+            Some(bias) => logits + bias,
+            None => logits,
+        };
+        let weights = self.dropout.forward(softmax(logits, 3));
+        let mixed = weights.clone().matmul(split_heads(self.value.forward(values), self.heads));
+        Attended { output: self.output.forward(join_heads(mixed)), weights }
+    }
+}
+
+/// Two linear layers with a ReLU between them.
+#[derive(Module, Debug)]
+pub struct Mlp {
+    hidden: Linear,
+    output: Linear,
+    dropout: Dropout,
+}
+
+impl Mlp {
+    pub fn new([inputs, hidden, outputs]: [usize; 3], drop: f64, device: &Device) -> Self {
+        Self {
+            hidden: linear(inputs, hidden, device),
+            output: linear(hidden, outputs, device),
+            dropout: dropout(drop),
+        }
+    }
+
+    pub fn forward<const D: usize>(&self, input: Tensor<D>) -> Tensor<D> {
+        self.output.forward(self.dropout.forward(relu(self.hidden.forward(input))))
+    }
+}
+
+/// A post-norm residual connection: LN(input + dropout(change)).
+#[derive(Module, Debug)]
+pub struct Residual {
+    norm: LayerNorm,
+    dropout: Dropout,
+}
+
+impl Residual {
+    pub fn new(width: usize, drop: f64, device: &Device) -> Self {
+        Self { norm: norm(width, device), dropout: dropout(drop) }
+    }
+
+    pub fn forward(&self, input: Tensor<3>, change: Tensor<3>) -> Tensor<3> {
+        self.norm.forward(input + self.dropout.forward(change))
+    }
+}

@@ -1,0 +1,80 @@
+//! The transformer over a picture's cells. It is the same for every viewer.
+
+use std::f64::consts::TAU;
+
+use burn::nn::{Dropout, LayerNorm, Linear};
+use burn::prelude::*;
+
+use super::PredictorConfig;
+use crate::layers::{Attention, Mlp, Residual, drop_channels, dropout, linear, norm, sinusoid};
+use crate::{Features, Grid, tensor};
+
+pub struct EncodedImage {
+    pub grid: Grid,
+    /// `[1, cells, width]`
+    pub cells: Tensor<3>,
+    /// `[1, cells, width]`
+    pub positions: Tensor<3>,
+}
+
+#[derive(Module, Debug)]
+pub struct Encoder {
+    feature_dropout: Dropout,
+    input: Linear,
+    layers: Vec<Layer>,
+    norm: LayerNorm,
+    output: Linear,
+}
+
+#[derive(Module, Debug)]
+struct Layer {
+    attention: Attention,
+    after_attention: Residual,
+    feed_forward: Mlp,
+    after_feed_forward: Residual,
+}
+
+impl Encoder {
+    pub fn new(config: &PredictorConfig, channels: usize, device: &Device) -> Self {
+        let (width, drop) = (config.width, config.dropout.encoder);
+        let layer = |_| Layer {
+            attention: Attention::new(width, config.heads, drop, device),
+            after_attention: Residual::new(width, drop, device),
+            feed_forward: Mlp::new([width, config.feed_forward, width], drop, device),
+            after_feed_forward: Residual::new(width, drop, device),
+        };
+        Self {
+            feature_dropout: dropout(config.dropout.features),
+            input: linear(channels, width, device),
+            layers: (0..config.encoder_layers).map(layer).collect(),
+            norm: norm(width, device),
+            output: linear(width, width, device),
+        }
+    }
+
+    pub fn forward(&self, features: &Features, device: &Device) -> EncodedImage {
+        let grid = features.grid;
+        let features = tensor(features.values.clone(), [1, grid.cells(), features.channels()], device);
+        let mut cells = self.input.forward(drop_channels(&self.feature_dropout, features));
+        let positions = positions(grid, cells.dims()[2], device);
+        for layer in &self.layers {
+            let placed = cells.clone() + positions.clone();
+            let change = layer.attention.forward(placed.clone(), placed, cells.clone(), None).output;
+            cells = layer.after_attention.forward(cells, change);
+            cells = layer.after_feed_forward.forward(cells.clone(), layer.feed_forward.forward(cells));
+        }
+        EncodedImage { grid, cells: self.output.forward(self.norm.forward(cells)), positions }
+    }
+}
+
+/// `[1, cells, width]`: each axis runs from 0 to 2π whatever the grid, with y's code first.
+fn positions(grid: Grid, width: usize, device: &Device) -> Tensor<3> {
+    let axis = |count: usize| -> Vec<Vec<f32>> {
+        (0..count)
+            .map(|index| sinusoid(TAU * (index as f64 + 0.5) / count as f64, width / 2).collect())
+            .collect()
+    };
+    let (rows, columns) = (axis(grid.rows), axis(grid.columns));
+    let codes = rows.iter().flat_map(|row| columns.iter().flat_map(move |column| row.iter().chain(column)));
+    tensor(codes.copied().collect(), [1, grid.cells(), width], device)
+}

@@ -1,0 +1,29 @@
+use burn::nn::Linear;
+use burn::prelude::*;
+
+use crate::layers::linear;
+
+/// Additive attention's score, wᵀ·tanh(A·item + B·query).
+#[derive(Module, Debug)]
+pub struct Score {
+    item: Linear,
+    query: Linear,
+    output: Linear,
+}
+
+impl Score {
+    pub fn new(item_width: usize, query_width: usize, hidden: usize, device: &Device) -> Self {
+        Self {
+            item: linear(item_width, hidden, device),
+            query: linear(query_width, hidden, device),
+            output: linear(hidden, 1, device),
+        }
+    }
+
+    /// `[batch or 1, items, _]` and `[batch, 1, _]` to `[batch, items, 1]`.
+    pub fn forward(&self, items: Tensor<3>, query: Tensor<3>) -> Tensor<3> {
+        // WebGPU's tanh is not finite for large inputs, and is flat long before the clamp.
+        let hidden = (self.item.forward(items) + self.query.forward(query)).clamp(-15.0, 15.0).tanh();
+        self.output.forward(hidden)
+    }
+}

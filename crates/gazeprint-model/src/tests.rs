@@ -1,0 +1,241 @@
+//! Behaviour of small networks with random weights: every input must reach the output.
+
+use burn::prelude::*;
+use gazeprint_core::{Fixation, Scanpath, Size};
+use pollster::block_on;
+use rand::RngExt;
+
+use crate::predictor::{Dropouts, PredictorConfig};
+use crate::senet::{DurationBins, Example, SeNetConfig, SeNetInput, mean_embedding};
+use crate::*;
+
+const CHANNELS: usize = 6;
+const PICTURE: Size = Size::new(400, 300);
+const PATH: [Fixation; 3] = [
+    Fixation { x: 50.0, y: 50.0, ms: 100.0 },
+    Fixation { x: 350.0, y: 150.0, ms: 250.0 },
+    Fixation { x: 150.0, y: 250.0, ms: 400.0 },
+];
+
+fn config(tasks: &[&str]) -> ModelConfig {
+    ModelConfig {
+        name: "tiny".into(),
+        backbone: BackboneConfig { name: "none".into(), layers: vec![1], cells: 12 },
+        backbone_fingerprint: String::new(),
+        channels: CHANNELS,
+        senet: SeNetConfig {
+            width: 16,
+            heads: 2,
+            task_layers: 1,
+            scanpath_layers: 1,
+            decoder_layers: 2,
+            context_grid: [2, 2].into(),
+            max_fixations: 5,
+            duration_bins: 10,
+            feature_dropout: 0.5,
+        },
+        predictor: PredictorConfig {
+            width: 16,
+            heads: 2,
+            feed_forward: 16,
+            encoder_layers: 1,
+            decoder_layers: 1,
+            maps: 4,
+            max_fixations: 5,
+            hidden: 16,
+            guidance_hidden: 16,
+            gain_grid: [4, 3].into(),
+            dropout: Dropouts { features: 0.3, encoder: 0.3, viewer: 0.3, decoder: 0.3, output: 0.3 },
+        },
+        tasks: Tasks(tasks.iter().map(ToString::to_string).collect()),
+        duration_edges_ms: DurationBins::quantiles((0..500).map(f64::from).collect(), 10),
+        seen_viewers: vec!["a".into(), "b".into()],
+        average_viewer: vec![0.5; 16],
+        training: serde_json::Value::Null,
+    }
+}
+
+fn files(config: ModelConfig) -> ModelFiles {
+    let device = Device::flex();
+    device.seed(0);
+    let senet = config.senet.init(CHANNELS, config.tasks.width(), 2, &device);
+    let predictor = config.predictor.init(CHANNELS, config.tasks.width(), 16, &device);
+    ModelFiles::new(config, senet, predictor).unwrap()
+}
+
+fn model(tasks: &[&str]) -> Model {
+    Model::load(files(config(tasks)), &Device::flex()).unwrap()
+}
+
+fn features(seed: u64, grid: [usize; 2]) -> Features {
+    let mut random = random_for(seed, "features", 0);
+    let values = (0..grid[0] * grid[1] * CHANNELS).map(|_| random.random_range(-2.0..2.0)).collect();
+    Features { picture: PICTURE, grid: grid.into(), values }
+}
+
+fn difference(a: &[f32], b: &[f32]) -> f32 {
+    assert_eq!(a.len(), b.len());
+    a.iter().zip(b).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max)
+}
+
+/// Equal inputs give equal bits here, so any difference comes from the input.
+fn assert_differs(a: &[f32], b: &[f32], input: &str) {
+    assert!(difference(a, b) > 0.0, "{input} does not reach the output");
+}
+
+#[test]
+fn every_input_reaches_the_embedding() {
+    let (model, picture) = (model(&["cup", "fork"]), features(0, [4, 3]));
+    let embed = |picture: &Features, path: &[Fixation], task| {
+        block_on(model.embed(picture, path, Some(task))).unwrap()
+    };
+    let changed = |change: fn(&mut Fixation)| {
+        let mut path = PATH;
+        change(&mut path[1]);
+        embed(&picture, &path, "cup")
+    };
+    let mut elsewhere = picture.clone();
+    elsewhere.values[CHANNELS] += 3.0;
+    let base = embed(&picture, &PATH, "cup");
+    assert_eq!(base, embed(&picture, &PATH, "cup"));
+    assert_differs(&base, &changed(|fixation| fixation.ms = 450.0), "a duration");
+    assert_differs(&base, &changed(|fixation| fixation.x += 20.0), "x within a cell");
+    assert_differs(&base, &changed(|fixation| fixation.y += 20.0), "y within a cell");
+    assert_differs(&base, &embed(&elsewhere, &PATH, "cup"), "a cell that was not fixated");
+    assert_differs(&base, &embed(&picture, &PATH, "fork"), "the task");
+    // Reordering also reorders sums, so it must do more than rounding would.
+    assert!(difference(&base, &embed(&picture, &[PATH[2], PATH[1], PATH[0]], "cup")) > 1e-4);
+}
+
+#[test]
+fn padding_and_fixations_off_the_picture_carry_no_weight() {
+    let (config, device, picture) = (config(&[]), Device::flex(), features(0, [4, 3]));
+    let senet = config.senet.init(CHANNELS, 0, 2, &device);
+    let with_stray = [PATH[0], Fixation { x: -5.0, y: 10.0, ms: 90.0 }, PATH[1], PATH[2]];
+    let examples =
+        [&PATH[..], &with_stray].map(|fixations| Example { features: &picture, fixations, task: &[] });
+    let output = senet.forward(SeNetInput::new(&examples, &config.senet, &config.duration_edges_ms, &device));
+    let [embeddings, weights] =
+        [output.embedding, output.fixation_weights].map(|values| block_on(read_back(values)).unwrap());
+    assert!(difference(&embeddings[..16], &embeddings[16..]) < 1e-5);
+    assert!((weights[..3].iter().sum::<f32>() - 1.0).abs() < 1e-5);
+    assert_eq!(weights[3..5], [0.0, 0.0]);
+}
+
+#[test]
+fn duration_bins_hold_equal_shares() {
+    let durations: Vec<_> = (1..=200).map(|index| f64::from(index * index)).collect();
+    let bins = DurationBins::quantiles(durations.clone(), 10);
+    assert!((0..10).all(|bin| durations.iter().filter(|&&ms| bins.index(ms) == bin).count() == 20));
+}
+
+#[test]
+fn every_input_reaches_places_stopping_and_durations() {
+    let model = model(&["cup", "fork"]);
+    let forecast = |seed, task, viewer: f32| {
+        block_on(model.forecast(&features(seed, [4, 3]), Some(task), &[&[viewer; 16]])).unwrap()[0].values()
+    };
+    let base = forecast(0, "cup", 1.0);
+    assert_eq!(base, forecast(0, "cup", 1.0));
+    for (input, changed) in [
+        ("the picture", forecast(1, "cup", 1.0)),
+        ("the task", forecast(0, "fork", 1.0)),
+        ("the viewer", forecast(0, "cup", -1.0)),
+    ] {
+        for columns in [0..1, 1..13, 13..14, 14..15] {
+            let part = |values: &[f32]| {
+                values.chunks(15).flat_map(|step| step[columns.clone()].to_vec()).collect::<Vec<_>>()
+            };
+            assert_differs(&part(&base), &part(&changed), input);
+        }
+    }
+}
+
+#[test]
+fn a_viewers_forecast_is_a_distribution_on_any_grid_whoever_else_is_asked_for() {
+    let model = model(&[]);
+    for grid in [[4, 3], [2, 7], [1, 1]] {
+        let picture = features(0, grid);
+        let others = [&[0.3; 16][..]; 17];
+        let alone = block_on(model.forecast(&picture, None, &[&[1.0; 16]])).unwrap()[0].values();
+        let among = block_on(model.forecast(&picture, None, &[&others[..], &[&[1.0; 16]]].concat())).unwrap()
+            [17]
+        .values();
+        assert!(difference(&alone, &among) < 1e-4);
+        let actions = 1 + picture.grid.cells();
+        for step in alone.chunks(actions + 2) {
+            assert!((step[..actions].iter().map(|value| value.exp()).sum::<f32>() - 1.0).abs() < 1e-4);
+        }
+    }
+}
+
+#[test]
+fn dropout_can_be_switched_off_for_self_critical_training() {
+    let device = Device::flex().autodiff();
+    let predictor = config(&[]).predictor.init(CHANNELS, 0, 16, &device);
+    let run = |predictor: &predictor::Predictor| {
+        predictor.forward(&features(0, [4, 3]), &[], Tensor::ones([1, 16], &device)).actions
+    };
+    let values = |predictor| block_on(read_back(run(predictor))).unwrap();
+    assert_differs(&values(&predictor), &values(&predictor), "dropout");
+    let steady = predictor.clone().without_dropout();
+    assert_eq!(values(&steady), values(&steady));
+}
+
+#[test]
+fn a_profile_is_the_mean_over_every_support_scanpath() {
+    let (model, picture) = (model(&[]), features(0, [4, 3]));
+    let paths = [&PATH[..], &PATH[1..], &PATH[..1]];
+    let mut calibration = Calibration::new(&model);
+    for path in paths {
+        block_on(calibration.add(Scanpath::new("a.jpg", "me".into(), path.into()), &picture, "hash".into()))
+            .unwrap();
+    }
+    let (profile, warnings) = calibration.finish().unwrap();
+    let each = paths.map(|path| block_on(model.embed(&picture, path, None)).unwrap());
+    let mean: Vec<_> =
+        (0..16).map(|index| each.iter().map(|embedding| embedding[index]).sum::<f32>() / 3.0).collect();
+    assert!(difference(&profile.embedding, &mean) < 1e-6);
+    assert_eq!(profile.embedding, mean_embedding(each.iter().map(Vec::as_slice)));
+    assert_eq!((profile.support.len(), warnings.len()), (3, 0));
+}
+
+#[test]
+fn loading_is_strict() {
+    let load = |change: fn(&mut ModelFiles)| {
+        let mut files = files(config(&[]));
+        change(&mut files);
+        format!("{:#}", Model::load(files, &Device::flex()).err().unwrap())
+    };
+    fn edit(files: &mut ModelFiles, from: &str, to: &str) {
+        files.config = String::from_utf8_lossy(&files.config).replace(from, to).into_bytes();
+    }
+    assert!(load(|files| files.weights.truncate(1000)).contains("cut short"));
+    assert!(load(|files| edit(files, "\"maps\": 4", "\"maps\": 5")).contains("lack"));
+    assert!(load(|files| edit(files, "\"maps\": 4", "\"maps\": 3")).contains("no place for"));
+    assert!(load(|files| edit(files, "\"feed_forward\": 16", "\"feed_forward\": 8")).contains("do not fit"));
+    assert!(load(|files| edit(files, "\"heads\": 2", "\"heads\": 0")).contains("heads"));
+    assert!(load(|files| edit(files, "\"version\": 1", "\"version\": 2")).contains("update Gazeprint"));
+}
+
+/// Two steps on two cells: stop half the time, and otherwise mostly the right-hand cell.
+fn forecast() -> Forecast {
+    let step = [0.5_f32.ln(), 0.1_f32.ln(), 0.4_f32.ln(), -1.5, 0.16_f32.ln()];
+    Forecast::new(PICTURE, [2, 1].into(), &[step, step].concat()).unwrap()
+}
+
+#[test]
+fn draws_have_the_forecasts_moments() {
+    for (decode, deviation) in [(Decode::Sample, 0.4), (Decode::Paper, 0.16)] {
+        let (forecast, mut sampler) = (forecast(), Sampler::new(decode, 1));
+        let draws: Vec<_> = (0..4000).map(|_| sampler.draw(&forecast)).collect();
+        let mean = |value: &dyn Fn(&Vec<Fixation>) -> f64| draws.iter().map(value).sum::<f64>() / 4000.0;
+        let log_seconds = |draw: &Vec<Fixation>| (draw[0].ms / 1000.0).ln();
+        assert!((mean(&|draw| draw.len() as f64) - 1.5).abs() < 0.03);
+        assert!((mean(&|draw| f64::from(draw[0].x >= 200.0)) - 0.8).abs() < 0.03);
+        assert!((mean(&log_seconds) + 1.5).abs() < 0.02);
+        assert!((mean(&|draw| (log_seconds(draw) + 1.5).powi(2)).sqrt() - deviation).abs() < 0.02);
+        let at_centres = draws.iter().flatten().all(|at| [100.0, 300.0].contains(&at.x) && at.y == 150.0);
+        assert_eq!(at_centres, decode == Decode::Paper);
+    }
+}
