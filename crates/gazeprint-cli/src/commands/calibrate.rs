@@ -1,0 +1,93 @@
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use gazeprint_core::Scanpath;
+use gazeprint_files::progress_bar;
+use gazeprint_formats::{MAX_SCANPATH_BYTES, Profile, read_scanpaths};
+use gazeprint_model::{Calibration, support_of};
+use gazeprint_train::picture_path;
+use pollster::block_on;
+
+use crate::models::ModelChoice;
+use crate::output::{check_outputs, emit};
+use crate::runtime::Runtime;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The viewer's scanpaths as JSON, or a profile to rebuild for another model
+    fixations: PathBuf,
+    /// The folder of the pictures that the scanpaths name
+    #[arg(long, value_name = "DIR")]
+    images: PathBuf,
+    /// Whose scanpaths to use, when the file holds several viewers'
+    #[arg(long, value_name = "ID")]
+    subject: Option<String>,
+    /// Where to write the profile [default: standard output]
+    #[arg(short, long, value_name = "PROFILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    model: ModelChoice,
+    #[command(flatten)]
+    runtime: Runtime,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let Arguments { fixations, images, output, runtime, .. } = arguments;
+    let in_file = || fixations.display().to_string();
+    let (scanpaths, known_hashes) =
+        read(&gazeprint_files::read(fixations, MAX_SCANPATH_BYTES)?).with_context(in_file)?;
+    let support = support_of(scanpaths, arguments.subject.as_deref(), "choose one with --subject")
+        .with_context(in_file)?;
+    let pictures = support
+        .iter()
+        .map(|path| picture_path(images, &path.name))
+        .collect::<Result<Vec<_>>>()
+        .with_context(in_file)?;
+    // A profile may be rebuilt in place, since the new one keeps its support.
+    check_outputs(output, pictures.iter().chain(known_hashes.is_empty().then_some(fixations)))?;
+
+    let device = runtime.device()?;
+    let (model, folder) = arguments.model.load(None, &device)?;
+    let mut encoder = runtime.encoder(&model, &device)?;
+    let mut calibration = Calibration::new(&model);
+    for (scanpath, picture) in
+        progress_bar("Calibrating", support.len()).wrap_iter(support.into_iter().zip(&pictures))
+    {
+        let (features, hash) = encoder.encode(picture)?;
+        let is_same = known_hashes.get(&scanpath.name).is_none_or(|known| *known == hash);
+        ensure!(
+            is_same,
+            "{} is not the picture that the profile was recorded on; give the original",
+            picture.display()
+        );
+        block_on(calibration.add(scanpath, &features, hash)).with_context(in_file)?;
+    }
+    let (mut profile, warnings) = calibration.finish().with_context(in_file)?;
+    profile.model.folder = folder;
+    for warning in warnings {
+        eprintln!("warning: {warning}");
+    }
+    emit(output.as_deref(), &profile.write()?)?;
+    eprintln!(
+        "Calibrated viewer {} on {} scanpaths with {}",
+        profile.subject,
+        profile.support.len(),
+        profile.model.name
+    );
+    Ok(())
+}
+
+/// The scanpaths and, if they come from a profile, their pictures' hashes by name.
+fn read(bytes: &[u8]) -> Result<(Vec<Scanpath>, HashMap<String, String>)> {
+    if !Profile::is_profile(bytes) {
+        return Ok((read_scanpaths(bytes)?, HashMap::new()));
+    }
+    let Profile { subject, support, .. } = Profile::read(bytes)?;
+    let split = support.into_iter().map(|mut support| {
+        support.scanpath.subject = subject.clone();
+        let name = support.scanpath.name.clone();
+        (support.scanpath, (name, support.picture_sha256))
+    });
+    Ok(split.unzip())
+}

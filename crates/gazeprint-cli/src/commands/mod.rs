@@ -1,0 +1,6 @@
+pub mod calibrate;
+pub mod data;
+pub mod evaluate;
+pub mod predict;
+pub mod score;
+pub mod train;

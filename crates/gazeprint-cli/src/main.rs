@@ -1,0 +1,60 @@
+//! The `gazeprint` command.
+
+mod commands;
+mod models;
+mod output;
+mod plot;
+mod runtime;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use commands::{calibrate, data, evaluate, predict, score, train};
+
+/// Tensors come and go by the megabyte, and the system's allocator hands each back to the kernel.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Learns how one person looks at pictures from about ten examples, and predicts their scanpath on new ones.
+#[derive(Parser)]
+#[command(name = "gazeprint", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Make a viewer's profile from their scanpaths
+    Calibrate(calibrate::Arguments),
+    /// Predict scanpaths on pictures
+    Predict(predict::Arguments),
+    /// Compare predicted scanpaths with true ones
+    Score(score::Arguments),
+    /// Run the paper's few-shot protocol on a data folder
+    Evaluate(evaluate::Arguments),
+    /// Train a model, or resume training one
+    Train(train::Arguments),
+    /// Make a data folder from a public data set
+    #[command(subcommand)]
+    Data(data::Command),
+}
+
+fn main() -> ExitCode {
+    let result = match Arguments::parse().command {
+        Command::Calibrate(arguments) => calibrate::run(&arguments),
+        Command::Predict(arguments) => predict::run(&arguments),
+        Command::Score(arguments) => score::run(&arguments),
+        Command::Evaluate(arguments) => evaluate::run(&arguments),
+        Command::Train(arguments) => train::run(&arguments),
+        Command::Data(command) => data::run(&command),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! Where results go.
+
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+/// Writes to `file`, or to standard output.
+pub fn emit(file: Option<&Path>, text: &str) -> Result<()> {
+    if let Some(file) = file {
+        return gazeprint_files::write_atomically(file, text.as_bytes());
+    }
+    match std::io::stdout().lock().write_all(text.as_bytes()) {
+        // The reader, such as `head`, has all it wants.
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot write to standard output"),
+    }
+}
+
+/// Refuses an output that is a folder or one of the command's inputs, before any work is done.
+pub fn check_outputs(
+    outputs: impl IntoIterator<Item: AsRef<Path>>,
+    inputs: impl IntoIterator<Item: AsRef<Path>>,
+) -> Result<()> {
+    let inputs: std::collections::HashSet<_> =
+        inputs.into_iter().filter_map(|input| input.as_ref().canonicalize().ok()).collect();
+    for output in outputs {
+        let output = output.as_ref();
+        ensure!(!output.is_dir(), "{} is a folder; give a file's name", output.display());
+        let is_input = output.canonicalize().is_ok_and(|output| inputs.contains(&output));
+        ensure!(!is_input, "{} is also an input and would be lost; choose another name", output.display());
+    }
+    Ok(())
+}

@@ -1,0 +1,77 @@
+//! Scanpaths over their picture, as a PNG or SVG file.
+
+use std::io::Cursor;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use gazeprint_core::draw::{Layer, svg};
+use gazeprint_formats::Picture;
+use image::codecs::jpeg::JpegEncoder;
+use image::imageops::{FilterType, resize};
+use image::{ImageFormat, RgbImage};
+use resvg::tiny_skia::{IntSize, Pixmap, Transform};
+use resvg::usvg;
+
+/// A plot's longer side, in pixels: enough to read the numbers, and no burden to share.
+const SIDES: (f64, f64) = (640.0, 2400.0);
+
+#[derive(Clone, Copy)]
+pub enum PlotFormat {
+    Png,
+    Svg,
+}
+
+impl PlotFormat {
+    pub fn of(path: &Path) -> Result<Self> {
+        match path.extension().map(|extension| extension.to_ascii_lowercase()) {
+            Some(extension) if extension == "png" => Ok(Self::Png),
+            Some(extension) if extension == "svg" => Ok(Self::Svg),
+            _ => bail!("cannot plot to {}; its name must end in .png or .svg", path.display()),
+        }
+    }
+
+    pub fn plot(self, picture: &Picture, layers: &[Layer]) -> Result<Vec<u8>> {
+        let (size, backdrop) = (picture.size(), backdrop(picture));
+        let mut bytes = Vec::new();
+        match self {
+            Self::Png => rasterise(&svg(size, None, layers), &backdrop)?
+                .write_to(&mut Cursor::new(&mut bytes), ImageFormat::Png)?,
+            Self::Svg => {
+                backdrop.write_with_encoder(JpegEncoder::new_with_quality(&mut bytes, 90))?;
+                bytes =
+                    svg(size, Some(&format!("data:image/jpeg;base64,{}", STANDARD.encode(bytes))), layers)
+                        .into_bytes();
+            }
+        }
+        Ok(bytes)
+    }
+}
+
+fn backdrop(picture: &Picture) -> RgbImage {
+    let (width, height) = picture.pixels().dimensions();
+    let longer = f64::from(width.max(height));
+    let scaled =
+        |side: u32| (f64::from(side) * longer.clamp(SIDES.0, SIDES.1) / longer).round().max(1.0) as u32;
+    resize(picture.pixels(), scaled(width), scaled(height), FilterType::CatmullRom)
+}
+
+fn rasterise(drawing: &str, backdrop: &RgbImage) -> Result<RgbImage> {
+    let mut fonts = usvg::fontdb::Database::new();
+    fonts.load_font_data(dejavu::sans::bold().to_vec());
+    let fonts = usvg::FontdbResolver::new(move || fonts);
+    let resolvers = usvg::Resolvers { font: &fonts, ..Default::default() };
+    let tree = usvg::Tree::from_str(drawing, &usvg::Options::default(), &resolvers)?;
+    let (width, height) = backdrop.dimensions();
+    let opaque = backdrop.pixels().flat_map(|pixel| [pixel[0], pixel[1], pixel[2], u8::MAX]).collect();
+    let mut canvas = IntSize::from_wh(width, height)
+        .and_then(|size| Pixmap::from_vec(opaque, size))
+        .context("the plot has no pixels")?;
+    let scale =
+        Transform::from_scale(width as f32 / tree.size().width(), height as f32 / tree.size().height());
+    resvg::render(&tree, scale, &mut canvas.as_mut());
+    let pixels =
+        canvas.pixels().iter().flat_map(|pixel| [pixel.red(), pixel.green(), pixel.blue()]).collect();
+    RgbImage::from_vec(width, height, pixels).context("the plot has no pixels")
+}

@@ -1,0 +1,14 @@
+//! Data sets, cached features, training and evaluation.
+
+mod cache;
+mod config;
+mod data;
+mod encoder;
+pub mod evaluation;
+pub mod osie;
+mod training;
+
+pub use config::TrainConfig;
+pub use data::{DataFolder, picture_path, read_picture_file, read_scanpath_file};
+pub use encoder::PictureEncoder;
+pub use training::{Outcome, Run, train};

@@ -1,0 +1,122 @@
+//! OSIE (Xu et al., 2014) as a data folder with the paper's split, from the authors' repository.
+
+mod recordings;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use gazeprint_core::Split;
+use gazeprint_files::{Downloader, progress_bar, write_atomically};
+use gazeprint_formats::{sha256, write_scanpaths};
+use serde::Deserialize;
+
+use crate::data::{FIXATIONS_FILE, IMAGES_FOLDER};
+use crate::read_picture_file;
+
+/// The `data` folder of the authors' repository, at a pinned commit.
+pub const ORIGIN: &str = "https://raw.githubusercontent.com/NUS-VIP/predicting-human-gaze-beyond-pixels/4a467890fcb40a2fec04cdded552760942bac7a4/data";
+const RECORDINGS: &str = "eye/fixations.mat";
+const RECORDINGS_SHA256: &str = "2aab9133a407e4eff3f57ab5799872b162dbc77ca462c0391762eb5e67deadb9";
+
+#[derive(Deserialize)]
+struct Stimulus {
+    name: String,
+    split: Split,
+    sha256: String,
+}
+
+fn stimuli() -> Result<Vec<Stimulus>> {
+    Ok(csv::Reader::from_reader(&include_bytes!("pictures.csv")[..])
+        .deserialize()
+        .collect::<Result<_, _>>()?)
+}
+
+/// Downloads from `origin`, which is `ORIGIN` or a mirror of it.
+pub fn fetch(origin: &str, output: &Path) -> Result<()> {
+    let downloader = Downloader::default();
+    let get = |file: &str| {
+        let url = format!("{}/{file}", origin.trim_end_matches('/'));
+        downloader.get(&url).context(
+            "OSIE is out of reach; check the network and run this again, or use `data import` on a copy",
+        )
+    };
+    build(&get(RECORDINGS)?, |name| get(&format!("stimuli/{name}")), output)
+}
+
+/// Converts a checkout of the authors' repository, its `data` folder, or a folder of the same files.
+pub fn import(source: &Path, output: &Path) -> Result<()> {
+    let find = |places: &[&str]| -> Result<PathBuf> {
+        let found = places.iter().map(|place| source.join(place)).find(|path| path.exists());
+        found.with_context(|| {
+            format!("{} is not a copy of OSIE: it has none of {}", source.display(), places.join(", "))
+        })
+    };
+    let recordings =
+        find(&["data/eye/fixations.mat", RECORDINGS, "original/fixations.mat", "fixations.mat"])?;
+    let pictures = find(&["data/stimuli", "stimuli", IMAGES_FOLDER])?;
+    build(
+        &gazeprint_files::read(&recordings, 64 << 20)?,
+        |name| read_picture_file(&pictures.join(name)),
+        output,
+    )
+}
+
+/// Keeps the pictures that an interrupted run left, and replaces no file.
+fn build(recordings: &[u8], picture: impl Fn(&str) -> Result<Vec<u8>>, output: &Path) -> Result<()> {
+    verify(recordings, RECORDINGS_SHA256, RECORDINGS)?;
+    let stimuli = stimuli()?;
+    let split_of: HashMap<_, _> = stimuli.iter().map(|stimulus| (&stimulus.name, stimulus.split)).collect();
+    let mut scanpaths = recordings::read(recordings)?;
+    for scanpath in &mut scanpaths {
+        scanpath.split = split_of.get(&scanpath.name).copied();
+    }
+    let fixations = write_scanpaths(&scanpaths)?;
+    let fixations_file = output.join(FIXATIONS_FILE);
+    let has_fixations = is_in_place(&fixations_file, &sha256(fixations.as_bytes()))?;
+
+    for Stimulus { name, sha256, .. } in progress_bar("Pictures", stimuli.len()).wrap_iter(stimuli.iter()) {
+        let path = output.join(IMAGES_FOLDER).join(name);
+        if !is_in_place(&path, sha256)? {
+            let bytes = picture(name)?;
+            verify(&bytes, sha256, name)?;
+            write_atomically(&path, &bytes)?;
+        }
+    }
+    // Last, so that a folder with this file is whole.
+    if !has_fixations {
+        write_atomically(&fixations_file, fixations.as_bytes())?;
+    }
+    eprintln!("OSIE is in {}: {} scanpaths on {} pictures", output.display(), scanpaths.len(), stimuli.len());
+    Ok(())
+}
+
+fn is_in_place(path: &Path, expected: &str) -> Result<bool> {
+    if !path.exists() {
+        return Ok(false);
+    }
+    let same = sha256(&read_picture_file(path)?) == expected;
+    ensure!(same, "{} exists and holds something else; move it, or choose another -o", path.display());
+    Ok(true)
+}
+
+fn verify(bytes: &[u8], expected: &str, name: &str) -> Result<()> {
+    let found = sha256(bytes);
+    ensure!(
+        found == expected,
+        "{name} is not OSIE's original: its SHA-256 checksum is {found}, not {expected}; get it again"
+    );
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_split_is_the_papers() {
+        let stimuli = stimuli().unwrap();
+        let count = |split| stimuli.iter().filter(|stimulus| stimulus.split == split).count();
+        assert_eq!([Split::Train, Split::Validation, Split::Test].map(count), [560, 70, 70]);
+    }
+}
