@@ -6,14 +6,16 @@ pub use input::{DurationBins, Example, SeNetInput};
 
 use anyhow::Result;
 use burn::module::Param;
-use burn::nn::{Dropout, Linear};
+use burn::nn::{Dropout, LayerNorm, Linear};
 use burn::prelude::*;
 use burn::tensor::activation::relu;
 use serde::{Deserialize, Serialize};
 
 use crate::Grid;
 use crate::config::Checks;
-use crate::layers::{Attended, Attention, Mlp, Residual, drop_channels, dropout, learned_vectors, linear};
+use crate::layers::{
+    Attended, Attention, Mlp, Residual, drop_channels, dropout, learned_vectors, linear, norm,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -59,6 +61,7 @@ impl SeNetConfig {
         SeNet {
             feature_dropout: dropout(self.feature_dropout),
             features: linear(channels, width, device),
+            feature_norm: norm(width, device),
             image_kind: learned_vectors(1, width, device),
             fixation_kind: learned_vectors(1, width, device),
             order: learned_vectors(self.max_fixations, width, device),
@@ -80,6 +83,8 @@ impl SeNetConfig {
 pub struct SeNet {
     feature_dropout: Dropout,
     features: Linear,
+    /// Unscaled, the backbone's features drown the position and duration codes added to them.
+    feature_norm: LayerNorm,
     image_kind: Param<Tensor<3>>,
     fixation_kind: Param<Tensor<3>>,
     order: Param<Tensor<3>>,
@@ -101,7 +106,9 @@ pub struct SeNetOutput {
 impl SeNet {
     pub fn forward(&self, input: SeNetInput) -> SeNetOutput {
         let device = input.image.device();
-        let project = |features| self.features.forward(drop_channels(&self.feature_dropout, features));
+        let project = |features| {
+            self.feature_norm.forward(self.features.forward(drop_channels(&self.feature_dropout, features)))
+        };
         let image = project(input.image) + input.image_codes;
         let [batch, cells, width] = image.dims();
         let image = Tokens { values: image, kinds: self.image_kind.val().expand([1, cells, width]) };
