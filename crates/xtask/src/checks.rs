@@ -1,0 +1,72 @@
+//! Tests and lints.
+
+use anyhow::{Context, Result};
+
+use crate::build_site;
+use crate::shell::{command, output, root, run, step};
+use crate::tools::{WASM, WebTools};
+
+const WASM_CRATES: [&str; 2] = ["gazeprint-js", "gazeprint-web"];
+/// These have dependencies of their own that, built with the rest, would change Burn's features
+/// and so build it a second time.
+const TOOL_CRATES: [&str; 2] = ["gazeprint-browser-tests", "xtask"];
+
+fn each<'a>(flag: &'a str, crates: &'a [&str]) -> impl Iterator<Item = &'a str> {
+    crates.iter().flat_map(move |name| [flag, name])
+}
+
+pub fn test() -> Result<()> {
+    let browser = ["chromium", "chromium-browser", "google-chrome", "chrome"]
+        .into_iter()
+        .find_map(|name| which::which(name).ok());
+    let browser = std::env::var_os("CHROME").map(Into::into).or(browser);
+    let browser =
+        browser.context("the browser tests need Chromium; put it on PATH, or its path in CHROME")?;
+    crate::backbone::prepare()?;
+
+    step("Running the native tests");
+    let mut cargo = command("cargo");
+    cargo.args(["test", "--locked", "--release", "--workspace"]);
+    run(cargo.args(each("--exclude", &WASM_CRATES)).args(each("--exclude", &TOOL_CRATES)))?;
+
+    build_site()?;
+    step("Running the browser tests");
+    let metadata = output(command("cargo").args(["metadata", "--no-deps", "--format-version", "1"]))
+        .context("cargo metadata failed")?;
+    let metadata: serde_json::Value = serde_json::from_str(&metadata)?;
+    let target = metadata["target_directory"].as_str().context("cargo names no target folder")?;
+    run(command("cargo")
+        .args(["test", "--locked", "--package", TOOL_CRATES[0], "--", "--test-threads", "1"])
+        .env("CHROME", browser)
+        .env("GAZEPRINT_SITE", root().join("dist"))
+        .env("GAZEPRINT_PROGRAMS", format!("{target}/release")))
+}
+
+pub fn lint() -> Result<()> {
+    const DENY: [&str; 3] = ["--", "--deny", "warnings"];
+    step("Checking the formatting");
+    run(command("cargo").args(["fmt", "--all", "--check"]))?;
+
+    step("Linting the native code, with wgpu and CUDA");
+    // DOCS_RS keeps CUDA's build scripts from downloading LLVM, which checking does not need.
+    run(command("cargo")
+        .args([
+            "clippy",
+            "--locked",
+            "--workspace",
+            "--all-targets",
+            "--features",
+            "gazeprint-cli/wgpu,gazeprint-cli/cuda",
+        ])
+        .args(each("--exclude", &WASM_CRATES))
+        .args(DENY)
+        .env("DOCS_RS", "1"))?;
+
+    step("Linting the wasm code");
+    let tools = WebTools::with_compiler()?;
+    run(tools
+        .command("cargo")?
+        .args(["clippy", "--locked", "--all-targets", "--target", WASM])
+        .args(each("--package", &WASM_CRATES))
+        .args(DENY))
+}

@@ -1,0 +1,59 @@
+//! `cargo xtask`: each command installs what it lacks, and says what it is doing.
+
+mod backbone;
+mod checks;
+mod shell;
+mod tools;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+use shell::{run, step};
+use tools::WebTools;
+
+#[derive(Parser)]
+#[command(name = "cargo xtask")]
+enum Task {
+    /// Build the site and serve it, rebuilding on changes
+    Serve {
+        #[arg(long, default_value_t = 8080)]
+        port: u16,
+    },
+    /// Build the site into dist/
+    Build,
+    /// Run every test: native, then in Chromium
+    Test,
+    /// Run rustfmt and clippy on all code: native, wgpu, CUDA and wasm
+    Lint,
+}
+
+fn main() -> ExitCode {
+    let result = match Task::parse() {
+        Task::Serve { port } => trunk(&["serve", "--port", &port.to_string()]),
+        Task::Build => build_site(),
+        Task::Test => checks::test(),
+        Task::Lint => checks::lint(),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn build_site() -> Result<()> {
+    trunk(&["build"])
+}
+
+fn trunk(arguments: &[&str]) -> Result<()> {
+    let mut tools = WebTools::with_compiler()?;
+    tools.add_bundlers()?;
+    backbone::prepare()?;
+    step("Building the site (about 15 minutes on two cores, the first time)");
+    // Trunk refuses the common NO_COLOR=1.
+    run(tools.command("trunk")?.args(arguments).env_remove("NO_COLOR"))
+}

@@ -1,0 +1,103 @@
+//! What building for the browser needs: a compiler with the wasm target, Trunk and wasm-bindgen.
+//! Whatever is missing goes into the cache folder, apart from a target that rustup can add.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use crate::shell::{command, output, root, run, step};
+
+pub const WASM: &str = "wasm32-unknown-unknown";
+const CONDA_RUST: &str = "1.96.0";
+const TRUNK: &str = "0.21.14";
+/// Must equal the version of the wasm-bindgen crate in Cargo.toml.
+const WASM_BINDGEN: &str = "0.2.130";
+
+pub struct WebTools {
+    folder: PathBuf,
+    /// Searched before PATH.
+    paths: Vec<PathBuf>,
+}
+
+impl WebTools {
+    pub fn with_compiler() -> Result<Self> {
+        let folder = gazeprint_files::cache_folder()?.join("tools");
+        let mut tools = Self { paths: vec![folder.join("cargo/bin"), folder.join("trunk/bin")], folder };
+        if tools.has_wasm_target() {
+            return Ok(tools);
+        }
+        let conda = tools.folder.join("conda");
+        if !conda.join("lib/rustlib").join(WASM).is_dir() {
+            step("Adding the wasm target with rustup");
+            if run(command("rustup").args(["target", "add", WASM])).is_ok() && tools.has_wasm_target() {
+                return Ok(tools);
+            }
+            step("rustup could not add it; installing conda-forge's Rust toolchain instead");
+            conda_create(&conda, &[format!("rust={CONDA_RUST}"), format!("rust-std-{WASM}={CONDA_RUST}")])
+                .context("the wasm target needs rustup, or else micromamba, mamba or conda")?;
+        }
+        tools.paths.push(conda.join("bin"));
+        Ok(tools)
+    }
+
+    pub fn add_bundlers(&mut self) -> Result<()> {
+        if !self.has("trunk", "0.21.") {
+            step("Installing Trunk");
+            conda_create(&self.folder.join("trunk"), &[format!("trunk={TRUNK}")])
+                .or_else(|_| self.cargo_install(&["trunk", "--version", TRUNK, "--locked"]))?;
+        }
+        if !self.has("wasm-bindgen", WASM_BINDGEN) {
+            step("Installing wasm-bindgen (a few minutes, once)");
+            self.cargo_install(&["wasm-bindgen-cli", "--version", WASM_BINDGEN, "--bin", "wasm-bindgen"])?;
+        }
+        Ok(())
+    }
+
+    /// `program`, found among these tools first, as are the programs that it starts.
+    pub fn command(&self, program: &str) -> Result<Command> {
+        let inherited = std::env::var_os("PATH").unwrap_or_default();
+        let path: OsString =
+            std::env::join_paths(self.paths.iter().cloned().chain(std::env::split_paths(&inherited)))?;
+        let mut command = command(
+            which::which_in(program, Some(&path), root())
+                .with_context(|| format!("cannot find {program}"))?,
+        );
+        // CARGO names the cargo that started this program, which may be of another toolchain.
+        command.env("PATH", path).env_remove("CARGO");
+        Ok(command)
+    }
+
+    fn ask(&self, program: &str, arguments: &[&str]) -> Option<String> {
+        output(self.command(program).ok()?.args(arguments))
+    }
+
+    fn has(&self, program: &str, version: &str) -> bool {
+        self.ask(program, &["--version"])
+            .is_some_and(|line| line.starts_with(&format!("{program} {version}")))
+    }
+
+    fn has_wasm_target(&self) -> bool {
+        self.ask("rustc", &["--print", "target-libdir", "--target", WASM])
+            .is_some_and(|folder| Path::new(&folder).is_dir())
+    }
+
+    fn cargo_install(&self, arguments: &[&str]) -> Result<()> {
+        // Full optimisation would triple the wait and save seconds.
+        let mut cargo = command("cargo");
+        cargo.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "1").env_remove("CARGO_TARGET_DIR");
+        run(cargo.arg("install").args(arguments).arg("--root").arg(self.folder.join("cargo")))
+    }
+}
+
+fn conda_create(prefix: &Path, packages: &[String]) -> Result<()> {
+    let conda = ["micromamba", "mamba", "conda"]
+        .into_iter()
+        .find_map(|name| which::which(name).ok())
+        .context("none is on PATH")?;
+    run(command(conda)
+        .args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"])
+        .arg(prefix)
+        .args(packages))
+}

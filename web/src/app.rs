@@ -1,0 +1,51 @@
+//! The page's layout. All of it takes dropped files.
+
+use leptos::ev::DragEvent;
+use leptos::prelude::*;
+
+use crate::browser::files_in;
+use crate::pictures::{Pictures, Samples};
+use crate::result::ResultView;
+use crate::state::{Source, State};
+use crate::support::{Support, SupportPanel, is_json};
+use crate::viewers::Viewers;
+
+#[component]
+pub fn App() -> impl IntoView {
+    let state = State::new();
+    let samples = Samples::load(state);
+    let support = Support::new(state);
+    let dropping = RwSignal::new(false);
+
+    window_event_listener(leptos::ev::dragover, move |event| {
+        event.prevent_default();
+        dropping.set(true);
+    });
+    window_event_listener(leptos::ev::dragleave, move |_| dropping.set(false));
+    window_event_listener(leptos::ev::drop, move |event: DragEvent| {
+        event.prevent_default();
+        dropping.set(false);
+        let files = files_in(event.data_transfer().and_then(|transfer| transfer.files()));
+        match &files[..] {
+            [] => {}
+            [picture] if !is_json(picture) && !support.is_waiting_for(&picture.name()) => {
+                state.choose_picture(Source::Own(picture.clone()))
+            }
+            _ => support.add(files),
+        }
+    });
+
+    view! {
+        <main class:dropping=dropping>
+            <ResultView state samples />
+            <div class="stack">
+                <Pictures state samples />
+                <Viewers state />
+                <SupportPanel support />
+            </div>
+        </main>
+        <footer>
+            "Everything is computed on this device: no picture or gaze is uploaded. The model is ISP-SENet (Xue et al., CVPR 2025) on DINOv2, trained on the OSIE recordings (Xu et al., 2014)."
+        </footer>
+    }
+}
