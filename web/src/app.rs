@@ -5,6 +5,7 @@ use leptos::prelude::*;
 
 use crate::browser::files_in;
 use crate::pictures::{Pictures, Samples};
+use crate::report::ReportView;
 use crate::result::ResultView;
 use crate::state::{Source, State};
 use crate::support::{Support, SupportPanel, is_json};
@@ -37,7 +38,10 @@ pub fn App() -> impl IntoView {
 
     view! {
         <main class:dropping=dropping>
-            <ResultView state samples />
+            <div class="stack">
+                <ResultView state samples />
+                {move || state.report.get().map(|report| view! { <ReportView report /> })}
+            </div>
             <div class="stack">
                 <Pictures state samples />
                 <Viewers state />
@@ -45,7 +49,7 @@ pub fn App() -> impl IntoView {
             </div>
         </main>
         <footer>
-            "Everything is computed on this device: no picture or gaze is uploaded. The model is ISP-SENet (Xue et al., CVPR 2025) on DINOv2, trained on the OSIE recordings (Xu et al., 2014)."
+            "Everything is computed on this device: no picture or gaze is uploaded. The model builds on ISP-SENet (Xue et al., 2025) and DINOv2, and is trained on the OSIE (Xu et al., 2014), MIT1003 (Judd et al., 2009) and FiWI (Shen and Zhao, 2014) recordings."
         </footer>
     }
 }

@@ -3,10 +3,12 @@
 mod app;
 mod browser;
 mod pictures;
+mod report;
 mod result;
 mod state;
 mod support;
 mod viewers;
+mod viewing;
 mod worker;
 
 fn main() {

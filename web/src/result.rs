@@ -7,6 +7,7 @@ use leptos::prelude::*;
 
 use crate::pictures::Samples;
 use crate::state::{Outcome, Prediction, ShownPicture, State};
+use crate::viewing::SecondsField;
 
 #[component]
 pub fn ResultView(state: State, samples: Samples) -> impl IntoView {
@@ -35,7 +36,15 @@ pub fn ResultView(state: State, samples: Samples) -> impl IntoView {
         prediction.get().map(draw).unwrap_or_default()
     };
     let draw_again = move |_| {
-        *state.seed.write() += 1;
+        state.draw.update(|draw| *draw = Some(draw.map_or(0, |seed| seed + 1)));
+        state.predict();
+    };
+    let show_typical = move |_| {
+        state.draw.set(None);
+        state.predict();
+    };
+    let set_seconds = move |seconds| {
+        state.seconds.set(seconds);
         state.predict();
     };
     let try_again = move |_| {
@@ -61,9 +70,13 @@ pub fn ResultView(state: State, samples: Samples) -> impl IntoView {
             <figcaption class="stack">
                 <div class="status" role="status">{status}</div>
                 <div class="row">
-                    <span class="hint">{move || picture(|picture| picture.credit.or(Some(picture.name)))}</span>
-                    <button on:click=draw_again data-draw-again>"Draw another scanpath"</button>
+                    <SecondsField label="Viewing time" on_change=set_seconds />
+                    <div class="row">
+                        <button on:click=show_typical aria-pressed=move || state.draw.get().is_none().to_string() data-typical>"Most typical"</button>
+                        <button on:click=draw_again data-draw-again>"Draw one at random"</button>
+                    </div>
                 </div>
+                <span class="hint">{move || picture(|picture| picture.credit.or(Some(picture.name)))}</span>
             </figcaption>
         </figure>
     }
@@ -74,9 +87,10 @@ fn summary(state: State, Prediction { backend, fixations, .. }: &Prediction) -> 
     let seconds = fixations.iter().map(|fixation| fixation.ms).sum::<f64>() / 1000.0;
     let count =
         if fixations.len() == 1 { "1 fixation".into() } else { format!("{} fixations", fixations.len()) };
+    let kind = if state.draw.read_untracked().is_some() { "a random" } else { "their most typical" };
     let place = if *backend == Backend::WebGpu { "GPU" } else { "CPU" };
     format!(
-        "{viewer}: {count} over {seconds:.1} s, computed on your {place}. Numbers give the order, and a larger ring is a longer look."
+        "{viewer}, {kind} scanpath: {count} lasting {seconds:.1}\u{a0}s, computed on your {place}. Numbers give the order, and a larger ring is a longer look."
     )
 }
 

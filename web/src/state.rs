@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use gazeprint_core::{Fixation, Size};
-use gazeprint_formats::{MAX_PICTURE_BYTES, Picture};
+use gazeprint_core::{Fixation, Size, Viewing};
+use gazeprint_formats::{MAX_PICTURE_BYTES, Picture, Profile, Report};
 use gazeprint_messages::{Answer, Backend, File, Job, Progress};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
@@ -56,7 +56,11 @@ pub struct State {
     pub picture: RwSignal<Option<ShownPicture>>,
     pub viewers: RwSignal<Vec<Viewer>>,
     pub chosen_viewer: RwSignal<usize>,
-    pub seed: RwSignal<u32>,
+    /// The chosen viewer's, if their profile has one.
+    pub report: RwSignal<Option<Report>>,
+    pub seconds: RwSignal<Option<f64>>,
+    /// The seed of the random scanpath on show, or `None` for the typical one.
+    pub draw: RwSignal<Option<u32>>,
     pub outcome: RwSignal<Outcome>,
     /// Counts predictions, so that a slow one cannot overwrite a later one.
     latest: StoredValue<u32>,
@@ -70,7 +74,9 @@ impl State {
             picture: RwSignal::new(None),
             viewers: RwSignal::new(sample_viewers()),
             chosen_viewer: RwSignal::new(1),
-            seed: RwSignal::new(0),
+            report: RwSignal::new(None),
+            seconds: RwSignal::new(None),
+            draw: RwSignal::new(None),
             outcome: RwSignal::new(Outcome::working("Starting")),
             latest: StoredValue::new(0),
         }
@@ -78,7 +84,7 @@ impl State {
 
     pub fn choose_picture(self, source: Source) {
         self.source.set(Some(source));
-        self.seed.set(0);
+        self.draw.set(None);
         self.predict();
     }
 
@@ -106,8 +112,15 @@ impl State {
                 return;
             }
             self.show(&source, picture.as_ref().ok());
-            let seed = self.seed.get_untracked();
-            let job = match picture.and_then(|picture| Ok(Job::Predict { picture, profile: profile?, seed }))
+            let json = profile.as_ref().ok().and_then(Option::as_ref);
+            let report = json.and_then(|json| Profile::read(json.as_bytes()).ok()?.report);
+            if self.report.read_untracked() != report {
+                self.report.set(report);
+            }
+            let seconds = self.seconds.get_untracked().unwrap_or(Viewing::default().seconds);
+            let draw = self.draw.get_untracked();
+            let job = match picture
+                .and_then(|picture| Ok(Job::Predict { picture, profile: profile?, seconds, draw }))
             {
                 Ok(job) => job,
                 Err(error) => return self.outcome.set(Outcome::Failed(format!("{error:#}"))),

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use anyhow::{Context, Result, bail, ensure};
-use gazeprint_core::{Scanpath, Subject};
+use gazeprint_core::{Recording, Scanpath, Subject};
 use gazeprint_formats::{
     MAX_PICTURE_BYTES, MAX_SCANPATH_BYTES, Profile, read_scanpaths, text, write_scanpaths,
 };
@@ -15,6 +15,7 @@ use crate::browser::{read, take_files};
 use crate::result::ProgressView;
 use crate::state::{Outcome, State};
 use crate::viewers::Viewer;
+use crate::viewing::SecondsField;
 use crate::worker::Update;
 
 /// The pictures are held in memory several times over on their way to the worker.
@@ -34,6 +35,7 @@ pub struct Support {
     state: State,
     scanpaths: RwSignal<Vec<Scanpath>>,
     subject: RwSignal<Option<Subject>>,
+    recording: RwSignal<Recording>,
     /// By name. They may arrive before or after their scanpaths.
     pictures: RwSignal<HashMap<String, web_sys::File>, LocalStorage>,
     progress: RwSignal<Option<Progress>>,
@@ -47,6 +49,7 @@ impl Support {
             state,
             scanpaths: RwSignal::default(),
             subject: RwSignal::default(),
+            recording: RwSignal::default(),
             pictures: RwSignal::new_local(HashMap::new()),
             progress: RwSignal::default(),
             error: RwSignal::default(),
@@ -110,7 +113,9 @@ impl Support {
     }
 
     async fn job(self) -> Result<Job> {
-        let (scanpaths, _) = untrack(|| self.sorted());
+        let (mut scanpaths, _) = untrack(|| self.sorted());
+        self.recording.get_untracked().apply(&mut scanpaths);
+        ensure!(!scanpaths.is_empty(), "no scanpath has more than its starting fixation");
         let files: Vec<_> = scanpaths
             .iter()
             .map(|scanpath| self.pictures.read_untracked()[file_name(scanpath)].clone())
@@ -221,6 +226,13 @@ pub fn SupportPanel(support: Support) -> impl IntoView {
                 <input type="file" multiple accept=".json,image/jpeg,image/png,image/webp" data-support on:change:target=move |event| support.add(take_files(&event.target())) />
             </label>
             {chooser}
+            <Show when=move || !support.scanpaths.read().is_empty()>
+                <SecondsField label="Each was shown for" on_change=move |seconds| support.recording.write().seconds = seconds />
+                <label class="field hint">
+                    <input type="checkbox" on:change:target=move |event| support.recording.write().starting_fixation = event.target().checked() />
+                    "The first fixation began before the picture appeared"
+                </label>
+            </Show>
             {readiness}
             {move || support.progress.get().map(|progress| view! { <div role="status"><ProgressView progress /></div> })}
             {move || support.error.get().map(|message| view! { <p class="error" role="alert">{message}</p> })}

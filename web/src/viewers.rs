@@ -46,7 +46,7 @@ impl Viewer {
 pub fn sample_viewers() -> Vec<Viewer> {
     let sample = |id| Viewer {
         label: format!("Sample viewer {id}"),
-        profile: ProfileSource::Sample(format!("profiles/osie-{id}.json")),
+        profile: ProfileSource::Sample(format!("profiles/gazeprint-1/osie-{id}.json")),
     };
     let average = Viewer { label: "Average viewer".into(), profile: ProfileSource::Average };
     std::iter::once(average).chain(SAMPLE_VIEWERS.map(sample)).collect()

@@ -4,13 +4,15 @@ mod commands;
 mod models;
 mod output;
 mod plot;
+mod recording;
 mod runtime;
+mod tables;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{calibrate, data, evaluate, predict, score, train};
+use commands::{calibrate, data, evaluate, likelihood, predict, score, train};
 
 /// Tensors come and go by the megabyte, and the system's allocator hands each back to the kernel.
 #[global_allocator]
@@ -30,6 +32,8 @@ enum Command {
     Calibrate(calibrate::Arguments),
     /// Predict scanpaths on pictures
     Predict(predict::Arguments),
+    /// Measure how well a profile explains real scanpaths, in bits per fixation
+    Likelihood(likelihood::Arguments),
     /// Compare predicted scanpaths with true ones
     Score(score::Arguments),
     /// Run the paper's few-shot protocol on a data folder
@@ -45,6 +49,7 @@ fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Calibrate(arguments) => calibrate::run(&arguments),
         Command::Predict(arguments) => predict::run(&arguments),
+        Command::Likelihood(arguments) => likelihood::run(&arguments),
         Command::Score(arguments) => score::run(&arguments),
         Command::Evaluate(arguments) => evaluate::run(&arguments),
         Command::Train(arguments) => train::run(&arguments),

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use burn::prelude::Device;
 use clap::Args;
-use gazeprint_formats::ModelIdentity;
+use gazeprint_formats::{MAX_SCANPATH_BYTES, ModelIdentity, Profile};
 use gazeprint_model::{CONFIG_FILE, Model, ModelFiles, WEIGHTS_FILE};
 
 struct BuiltIn {
@@ -15,11 +15,18 @@ struct BuiltIn {
     weights: &'static [u8],
 }
 
-const BUILT_IN: [BuiltIn; 1] = [BuiltIn {
-    names: &["isp-senet-1", "isp-senet", "default"],
-    config: include_bytes!("../../../public/models/isp-senet-1/model.json"),
-    weights: include_bytes!("../../../public/models/isp-senet-1/weights.safetensors"),
-}];
+const BUILT_IN: [BuiltIn; 2] = [
+    BuiltIn {
+        names: &["gazeprint-1", "default"],
+        config: include_bytes!("../../../public/models/gazeprint-1/model.json"),
+        weights: include_bytes!("../../../public/models/gazeprint-1/weights.safetensors"),
+    },
+    BuiltIn {
+        names: &["isp-senet-1", "isp-senet"],
+        config: include_bytes!("../../../public/models/isp-senet-1/model.json"),
+        weights: include_bytes!("../../../public/models/isp-senet-1/weights.safetensors"),
+    },
+];
 
 #[derive(Args)]
 pub struct ModelChoice {
@@ -39,7 +46,13 @@ impl ModelChoice {
     }
 }
 
-fn load(source: &str, device: &Device) -> Result<(Model, Option<String>)> {
+pub fn read_profile(file: &Path) -> Result<Profile> {
+    let bytes = gazeprint_files::read(file, MAX_SCANPATH_BYTES)?;
+    Profile::read(&bytes)
+        .with_context(|| format!("{} is no profile that `gazeprint calibrate` made", file.display()))
+}
+
+pub fn load(source: &str, device: &Device) -> Result<(Model, Option<String>)> {
     if let Some(model) = BUILT_IN.iter().find(|model| model.names.contains(&source)) {
         return Ok((
             Model::load(ModelFiles { config: model.config.into(), weights: model.weights.into() }, device)?,

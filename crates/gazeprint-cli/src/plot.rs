@@ -1,4 +1,4 @@
-//! Scanpaths over their picture, as a PNG or SVG file.
+//! Scanpaths or a heatmap over their picture, as a PNG or SVG file.
 
 use std::io::Cursor;
 use std::path::Path;
@@ -7,10 +7,11 @@ use anyhow::{Context, Result, bail};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use gazeprint_core::draw::{Layer, svg};
+use gazeprint_core::{Heatmap, Size};
 use gazeprint_formats::Picture;
 use image::codecs::jpeg::JpegEncoder;
 use image::imageops::{FilterType, resize};
-use image::{ImageFormat, RgbImage};
+use image::{ImageBuffer, ImageFormat, Luma, Pixel, RgbImage};
 use resvg::tiny_skia::{IntSize, Pixmap, Transform};
 use resvg::usvg;
 
@@ -33,7 +34,26 @@ impl PlotFormat {
     }
 
     pub fn plot(self, picture: &Picture, layers: &[Layer]) -> Result<Vec<u8>> {
-        let (size, backdrop) = (picture.size(), backdrop(picture));
+        self.encode(picture.size(), backdrop(picture), layers)
+    }
+
+    /// Colours run from purple to yellow over a grey copy of the picture.
+    pub fn heatmap(self, picture: &Picture, Heatmap { size, values }: &Heatmap) -> Result<Vec<u8>> {
+        let mut backdrop = backdrop(picture);
+        let heat = ImageBuffer::<Luma<f32>, _>::from_vec(size.width, size.height, values.clone())
+            .context("the heatmap has no pixels")?;
+        let heat = resize(&heat, backdrop.width(), backdrop.height(), FilterType::Triangle);
+        for (pixel, &Luma([heat])) in backdrop.pixels_mut().zip(heat.pixels()) {
+            // The root keeps weaker regions in sight beside a face, which takes most of the time.
+            let strength = heat.sqrt();
+            let (grey, cover) = (0.8 * f32::from(pixel.to_luma()[0]), (2.0 * strength - 0.1).clamp(0.0, 0.7));
+            let colour = colorous::INFERNO.eval_continuous(strength.into()).as_array();
+            pixel.0 = colour.map(|channel| (grey + cover * (f32::from(channel) - grey)) as u8);
+        }
+        self.encode(picture.size(), backdrop, &[])
+    }
+
+    fn encode(self, size: Size, backdrop: RgbImage, layers: &[Layer]) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         match self {
             Self::Png => rasterise(&svg(size, None, layers), &backdrop)?

@@ -25,6 +25,11 @@ impl Size {
         Self { width, height }
     }
 
+    /// Whether any of a scanpath's fixations lies on the picture.
+    pub fn shows(self, scanpath: &Scanpath) -> bool {
+        scanpath.fixations.iter().any(|fixation| self.contains(fixation))
+    }
+
     pub fn contains(self, fixation: &Fixation) -> bool {
         (0.0..=f64::from(self.width)).contains(&fixation.x)
             && (0.0..=f64::from(self.height)).contains(&fixation.y)
@@ -149,13 +154,24 @@ pub struct Scanpath {
     pub split: Option<Split>,
     /// How long the picture was shown.
     pub seconds: Option<f64>,
+    /// Where the eye was when the picture appeared, in pixels.
+    pub start: Option<[f64; 2]>,
     /// Each fixation's start, in milliseconds.
     pub onsets: Option<Vec<f64>>,
 }
 
 impl Scanpath {
     pub fn new(name: impl Into<String>, subject: Subject, fixations: Vec<Fixation>) -> Self {
-        Self { name: name.into(), subject, fixations, task: None, split: None, seconds: None, onsets: None }
+        Self {
+            name: name.into(),
+            subject,
+            fixations,
+            task: None,
+            split: None,
+            seconds: None,
+            start: None,
+            onsets: None,
+        }
     }
 }
 

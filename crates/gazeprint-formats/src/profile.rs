@@ -5,10 +5,12 @@ use gazeprint_core::{Scanpath, Subject};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::Report;
 use crate::scanpaths::{Record, from_records};
 
 const FORMAT: &str = "gazeprint-profile";
-const VERSION: u32 = 1;
+/// Version 2 added `tilt` and `report`. A profile without them is still written as version 1.
+const VERSION: u32 = 2;
 
 /// Which model a profile belongs to.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,6 +36,9 @@ pub struct Profile {
     pub model: ModelIdentity,
     /// SE-Net's mean embedding of the support scanpaths.
     pub embedding: Vec<f32>,
+    /// The viewer's weights on a history-aware model's tilt features. ISP-SENet has none.
+    pub tilt: Vec<f32>,
+    pub report: Option<Report>,
     pub support: Vec<SupportScanpath>,
 }
 
@@ -44,7 +49,11 @@ struct Stored<S> {
     version: u32,
     subject: Subject,
     model: ModelIdentity,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    report: Option<Report>,
     embedding: Vec<f32>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    tilt: Vec<f32>,
     support: Vec<S>,
 }
 
@@ -62,7 +71,7 @@ impl Profile {
         embedding: Vec<f32>,
         support: Vec<SupportScanpath>,
     ) -> Self {
-        Self { subject, model, embedding, support }
+        Self { subject, model, embedding, tilt: Vec::new(), report: None, support }
     }
 
     /// Whether `bytes` say that they are a profile, of any version.
@@ -77,8 +86,8 @@ impl Profile {
     pub fn read(bytes: &[u8]) -> Result<Self> {
         let stored: Stored<Value> = crate::read_versioned(bytes, FORMAT, VERSION)?;
         ensure!(
-            stored.embedding.iter().all(|value| value.is_finite()),
-            "its embedding is damaged; calibrate again"
+            stored.embedding.iter().chain(&stored.tilt).all(|value| value.abs() < 1e6),
+            "its embedding or tilt is damaged; calibrate again"
         );
         let scanpaths = from_records(&stored.support).context("its support")?;
         let support = scanpaths
@@ -91,7 +100,8 @@ impl Profile {
                 Ok(SupportScanpath { scanpath, picture_sha256: hash.to_owned() })
             })
             .collect::<Result<_>>()?;
-        Ok(Self::new(stored.subject, stored.model, stored.embedding, support))
+        let Stored { subject, model, embedding, tilt, report, .. } = stored;
+        Ok(Self { subject, model, embedding, tilt, report, support })
     }
 
     pub fn write(&self) -> Result<String> {
@@ -101,10 +111,12 @@ impl Profile {
         });
         let stored = Stored {
             format: FORMAT.into(),
-            version: VERSION,
+            version: if self.tilt.is_empty() && self.report.is_none() { 1 } else { VERSION },
             subject: self.subject.clone(),
             model: self.model.clone(),
+            report: self.report.clone(),
             embedding: self.embedding.clone(),
+            tilt: self.tilt.clone(),
             support: support.collect(),
         };
         Ok(serde_json::to_string(&stored)? + "\n")

@@ -10,11 +10,20 @@ pub const MAX_SCANPATH_BYTES: usize = 256 << 20;
 const MAX_FIXATIONS: usize = 2_000;
 const MAX_TOTAL_MS: f64 = 600_000.0;
 const MAX_COORDINATE: f64 = 1e6;
+const NO_SCANPATHS: &str = "there are no scanpaths in it";
 
 /// Reads and checks a list of scanpaths, or a single one. Keys may be in any letter case.
 pub fn read_scanpaths(bytes: &[u8]) -> Result<Vec<Scanpath>> {
+    let scanpaths = read_support(bytes)?;
+    ensure!(!scanpaths.is_empty(), NO_SCANPATHS);
+    Ok(scanpaths)
+}
+
+/// The same, but an empty list is allowed: a viewer may have no scanpaths yet.
+pub fn read_support(bytes: &[u8]) -> Result<Vec<Scanpath>> {
     ensure!(bytes.len() <= MAX_SCANPATH_BYTES, "the file is over {} MB; split it", MAX_SCANPATH_BYTES >> 20);
     let text = crate::text(bytes);
+    ensure!(!text.trim().is_empty(), NO_SCANPATHS);
     // A stream of values also covers one record per line.
     let mut records = Vec::new();
     for value in serde_json::Deserializer::from_str(&text).into_iter() {
@@ -27,7 +36,6 @@ pub fn read_scanpaths(bytes: &[u8]) -> Result<Vec<Scanpath>> {
 }
 
 pub(crate) fn from_records(records: &[Value]) -> Result<Vec<Scanpath>> {
-    ensure!(!records.is_empty(), "there are no scanpaths in it");
     let scanpaths = records
         .iter()
         .enumerate()
@@ -39,7 +47,8 @@ pub(crate) fn from_records(records: &[Value]) -> Result<Vec<Scanpath>> {
         })
         .collect::<Result<Vec<_>>>()?;
     ensure!(
-        scanpaths.iter().flat_map(|path| &path.fixations).any(|fixation| fixation.ms >= 10.0),
+        scanpaths.is_empty()
+            || scanpaths.iter().flat_map(|path| &path.fixations).any(|fixation| fixation.ms >= 10.0),
         "every duration in T is under 10, which looks like seconds; give milliseconds"
     );
     Ok(scanpaths)
@@ -58,12 +67,20 @@ fn from_record(record: &Value) -> Result<Scanpath> {
         scanpath.task = (!task.is_empty() && !task.eq_ignore_ascii_case("none")).then(|| task.to_owned());
     }
     if let Some(split) = field(record, "split")? {
-        scanpath.split = Some(string(split, "split")?.parse()?);
+        scanpath.split =
+            Some(string(split, "split")?).filter(|split| !split.is_empty()).map(str::parse).transpose()?;
     }
     if let Some(seconds) = field(record, "seconds")? {
-        let positive = number(seconds).filter(|&seconds| seconds > 0.0);
-        scanpath.seconds =
-            Some(positive.with_context(|| format!("seconds is {seconds}; give a number above 0"))?);
+        let usable = number(seconds).filter(|&seconds| seconds > 0.0 && seconds <= MAX_TOTAL_MS / 1000.0);
+        scanpath.seconds = Some(usable.with_context(|| {
+            format!("seconds is {seconds}; give the viewing time in seconds, above 0 and at most 600")
+        })?);
+    }
+    if let Some(start) = field(record, "start")? {
+        let place = numbers(start, "start").ok().and_then(|place| <[f64; 2]>::try_from(place).ok());
+        let place = place.filter(|place| place.iter().all(|value| value.abs() <= MAX_COORDINATE));
+        scanpath.start =
+            Some(place.context("start must be [x, y], where the eye was when the picture appeared")?);
     }
     if let Some(onsets) = field(record, "onset")? {
         let onsets = numbers(onsets, "onset")?;
@@ -164,6 +181,8 @@ pub(crate) struct Record<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     seconds: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    start: Option<[f64; 2]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     onset: Option<&'a [f64]>,
 }
 
@@ -179,6 +198,7 @@ impl<'a> From<&'a Scanpath> for Record<'a> {
             task: path.task.as_deref(),
             split: path.split,
             seconds: path.seconds,
+            start: path.start,
             onset: path.onsets.as_deref(),
         }
     }

@@ -5,17 +5,15 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
 use burn::prelude::Device;
+use gazeprint_core::Viewing;
 use gazeprint_formats::{Picture, Profile, read_scanpaths, sha256};
-use gazeprint_messages::{Answer, File, Job, Progress, Reply};
-use gazeprint_model::{
-    Backbone, CONFIG_FILE, Calibration, Decode, Features, Model, ModelFiles, Sampler, WEIGHTS_FILE,
-};
+use gazeprint_messages::{Answer, File, Job};
+use gazeprint_model::{Backbone, Calibration, Decode, Features, Scene, random_for};
 
 use crate::inbox::Inbox;
-use crate::scope::{download, post, yield_to_messages};
+use crate::models::Models;
+use crate::scope::{report, yield_to_messages};
 
-const MODEL_FOLDER: &str = "models/isp-senet-1";
-const BACKBONE_FOLDER: &str = "backbone";
 /// A support set and a few pictures more, at 2.4 MB each.
 const PICTURES_KEPT: usize = 16;
 
@@ -29,34 +27,24 @@ impl std::fmt::Display for Replaced {
     }
 }
 
-struct Networks {
-    model: Model,
-    backbone: Backbone,
-}
-
 pub struct Engine {
-    device: Device,
+    models: Models,
     inbox: Inbox,
-    /// Loaded by the first job that can, so that a failed download can be tried again.
-    networks: Option<Rc<Networks>>,
     /// Features by their picture's hash, the most recently used last.
     encoded: VecDeque<(String, Rc<Features>)>,
 }
 
 impl Engine {
     pub fn new(device: Device, inbox: Inbox) -> Self {
-        Self { device, inbox, networks: None, encoded: VecDeque::new() }
+        Self { models: Models::new(device), inbox, encoded: VecDeque::new() }
     }
 
     pub async fn run(&mut self, id: u32, job: Job) -> Result<Answer> {
-        let networks = match &self.networks {
-            Some(networks) => networks.clone(),
-            None => self.networks.insert(Rc::new(load(id, &self.device).await?)).clone(),
-        };
-        let Networks { model, backbone } = &*networks;
         match job {
-            Job::Predict { picture, profile, seed } => {
+            Job::Predict { picture, profile, seconds, draw } => {
                 let profile = profile.map(|json| Profile::read(json.as_bytes())).transpose()?;
+                let (model, backbone) =
+                    self.models.get(id, profile.as_ref().map(|profile| &profile.model.name[..])).await?;
                 let viewer = model.viewer(profile.as_ref())?;
                 let inbox = self.inbox.clone();
                 let on_progress = |share| {
@@ -64,17 +52,20 @@ impl Engine {
                     report(id, "Looking at the picture".into(), Some(share));
                     Ok(())
                 };
-                let (features, hash) = self.encode(backbone, &picture, on_progress).await?;
-                let forecasts = model.forecast(&features, None, &[viewer]).await?;
-                let fixations = Sampler::for_picture(Decode::Sample, seed.into(), &hash).draw(&forecasts[0]);
-                Ok(Answer::Prediction { size: features.picture, fixations })
+                let (features, hash) = self.encode(&backbone, &picture, on_progress).await?;
+                let decode = if draw.is_some() { Decode::Sample } else { Decode::Typical };
+                let mut random = random_for(draw.unwrap_or(0).into(), &hash, 0);
+                let scene = Scene::new(&model, &features, None).await?;
+                let drawn =
+                    scene.predict(&viewer, Viewing { seconds, start: None }, decode, 1, &mut random).await?;
+                Ok(Answer::Prediction { size: features.picture, fixations: drawn.concat() })
             }
             Job::Calibrate { scanpaths, pictures } => {
-                let mut calibration = Calibration::new(model);
+                let scanpaths = read_scanpaths(scanpaths.as_bytes())?;
+                let (model, backbone) = self.models.get(id, None).await?;
+                let mut calibration = Calibration::new(&model, scanpaths[0].subject.clone());
                 let count = pictures.len();
-                for (index, (scanpath, picture)) in
-                    read_scanpaths(scanpaths.as_bytes())?.into_iter().zip(pictures).enumerate()
-                {
+                for (index, (scanpath, picture)) in scanpaths.into_iter().zip(pictures).enumerate() {
                     let on_progress = |share| {
                         report(
                             id,
@@ -83,15 +74,16 @@ impl Engine {
                         );
                         Ok(())
                     };
-                    let (features, hash) = self.encode(backbone, &picture, on_progress).await?;
+                    let (features, hash) = self.encode(&backbone, &picture, on_progress).await?;
                     calibration.add(scanpath, &features, hash).await?;
                 }
-                let (profile, warnings) = calibration.finish()?;
+                let (profile, warnings) = calibration.finish().await?;
                 Ok(Answer::Profile { json: profile.write()?, warnings })
             }
-            Job::Trace { picture, fixations } => {
-                let (features, _) = self.encode(backbone, &picture, |_| Ok(())).await?;
-                Ok(Answer::Trace(model.trace(&features, &fixations).await?))
+            Job::Trace { model, picture, fixations } => {
+                let (model, backbone) = self.models.get(id, Some(&model)).await?;
+                let (features, _) = self.encode(&backbone, &picture, |_| Ok(())).await?;
+                Ok(Answer::Trace(Scene::new(&model, &features, None).await?.trace(fixations).await?))
             }
         }
     }
@@ -128,30 +120,4 @@ impl Engine {
         self.encoded.push_back((hash.clone(), features.clone()));
         Ok((features, hash))
     }
-}
-
-fn report(id: u32, doing: String, share: Option<f64>) {
-    post(&Reply::Progress { id, progress: Progress { doing, share } });
-}
-
-async fn load(id: u32, device: &Device) -> Result<Networks> {
-    let fetch = async |folder: &str, file: &str| download(&format!("{folder}/{file}"), |_, _| {}).await;
-    report(id, "Downloading the model".into(), None);
-    let files = ModelFiles {
-        config: fetch(MODEL_FOLDER, CONFIG_FILE).await?,
-        weights: fetch(MODEL_FOLDER, WEIGHTS_FILE).await?,
-    };
-    let model = Model::load(files, device).context("cannot load the model")?;
-    let architecture = fetch(BACKBONE_FOLDER, "config.json").await?;
-    let weights = download(&format!("{BACKBONE_FOLDER}/model.safetensors"), |done, total| {
-        let share = total.map(|total| done as f64 / total as f64);
-        report(id, format!("Downloading the model ({} MB)", done / 1_000_000), share);
-    })
-    .await?;
-    report(id, "Starting the model".into(), None);
-    let backbone = Backbone::load(&model.config().backbone, &architecture, weights, device)
-        .await
-        .context("cannot load the backbone")?;
-    model.config().check_backbone(&backbone)?;
-    Ok(Networks { model, backbone })
 }

@@ -3,6 +3,7 @@
 mod device;
 mod engine;
 mod inbox;
+mod models;
 mod scope;
 
 use gazeprint_messages::{Reply, Request};

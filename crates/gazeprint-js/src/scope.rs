@@ -1,7 +1,7 @@
 //! The browser, as a worker sees it.
 
 use anyhow::{Context, Result, anyhow, ensure};
-use gazeprint_messages::Reply;
+use gazeprint_messages::{Progress, Reply};
 use js_sys::{Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
@@ -18,6 +18,10 @@ pub fn scope() -> DedicatedWorkerGlobalScope {
 pub fn post(reply: &Reply) {
     let message = serde_wasm_bindgen::to_value(reply).expect("replies are plain data");
     scope().post_message(&message).expect("plain data can be posted");
+}
+
+pub fn report(id: u32, doing: String, share: Option<f64>) {
+    post(&Reply::Progress { id, progress: Progress { doing, share } });
 }
 
 /// Lets waiting messages arrive. A timer would do, but hidden tabs slow timers down.

@@ -29,12 +29,13 @@ pub struct Request {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Job {
-    /// `profile` is a profile's JSON, or `None` for the average viewer. A later request replaces this one.
-    Predict { picture: File, profile: Option<String>, seed: u32 },
+    /// `profile` is a profile's JSON, or `None` for the average viewer. `draw` seeds a random scanpath,
+    /// and `None` asks for the typical one. A later request replaces this one.
+    Predict { picture: File, profile: Option<String>, seconds: f64, draw: Option<u32> },
     /// `scanpaths` is one viewer's, as JSON, and `pictures` has the file for each in turn.
     Calibrate { scanpaths: String, pictures: Vec<File> },
     /// The networks' raw outputs, for comparing backends.
-    Trace { picture: File, fixations: Vec<Fixation> },
+    Trace { model: String, picture: File, fixations: Vec<Fixation> },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

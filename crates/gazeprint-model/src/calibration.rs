@@ -1,11 +1,20 @@
 //! From a viewer's scanpaths to their profile, with no gradient steps.
 
-use anyhow::{Context, Result, ensure};
-use gazeprint_core::{Scanpath, Subject};
-use gazeprint_formats::{Profile, SupportScanpath};
+use std::collections::BTreeMap;
 
-use crate::senet::mean_embedding;
-use crate::{Features, Model};
+use anyhow::{Context, Result, ensure};
+use gazeprint_core::{Estimate, Fixation, Scanpath, Subject, Viewing};
+use gazeprint_formats::{Profile, Report, SupportScanpath, TellingFixation};
+
+use crate::history::Halves;
+use crate::traits::{self, Differences};
+use crate::{Bits, Decode, Features, Model, Observation, ScanpathChecks, Scene, Viewer, random_for};
+
+/// Draws of the average viewer that each scanpath's traits are held against.
+const TRAIT_DRAWS: usize = 32;
+const TELLING_FIXATIONS: usize = 5;
+/// With more pictures than this, several are left out at once, so that the cost stays linear.
+const MOST_FOLDS: usize = 20;
 
 /// The scanpaths of `subject`, or all of them if they are one viewer's. `how_to_choose` ends the
 /// message when they are several viewers'.
@@ -14,6 +23,9 @@ pub fn support_of(
     subject: Option<&str>,
     how_to_choose: &str,
 ) -> Result<Vec<Scanpath>> {
+    if scanpaths.is_empty() {
+        return Ok(scanpaths);
+    }
     let viewers = Subject::distinct(scanpaths.iter().map(|path| &path.subject));
     let listed = Subject::list(&viewers);
     match subject.map(Subject::from) {
@@ -29,14 +41,21 @@ pub fn support_of(
 /// A profile in the making. Scanpaths go in one by one, so only one picture is held at a time.
 pub struct Calibration<'a> {
     model: &'a Model,
-    embeddings: Vec<Vec<f32>>,
-    support: Vec<SupportScanpath>,
-    off_picture: usize,
+    subject: Subject,
+    examples: Vec<Example>,
+    checks: ScanpathChecks,
+}
+
+struct Example {
+    support: SupportScanpath,
+    observation: Observation,
+    /// ISP-SENet gets no report, and so has none.
+    differences: Option<Differences>,
 }
 
 impl<'a> Calibration<'a> {
-    pub fn new(model: &'a Model) -> Self {
-        Self { model, embeddings: Vec::new(), support: Vec::new(), off_picture: 0 }
+    pub fn new(model: &'a Model, subject: Subject) -> Self {
+        Self { model, subject, examples: Vec::new(), checks: ScanpathChecks::default() }
     }
 
     pub async fn add(
@@ -45,42 +64,112 @@ impl<'a> Calibration<'a> {
         features: &Features,
         picture_sha256: String,
     ) -> Result<()> {
-        let Scanpath { name, fixations, task, .. } = &scanpath;
-        let embedding = self.model.embed(features, fixations, task.as_deref()).await;
-        self.embeddings.push(embedding.with_context(|| format!("the scanpath on {name}"))?);
-        self.off_picture += fixations.iter().filter(|fixation| !features.picture.contains(fixation)).count();
-        self.support.push(SupportScanpath { scanpath, picture_sha256 });
+        if !self.checks.add(&scanpath, features.picture) {
+            return Ok(());
+        }
+        let (model, mut viewing) = (self.model, Viewing::of(&scanpath));
+        viewing.seconds = viewing.seconds.min(Viewing::MAX_PREDICTED_SECONDS);
+        let measure = async {
+            let scene = Scene::new(model, features, scanpath.task.as_deref()).await?;
+            let observation = scene.observe(&scanpath).await?;
+            if !model.config().has_history() {
+                return anyhow::Ok((observation, None));
+            }
+            let mut random = random_for(0, &picture_sha256, 0);
+            let draws = scene
+                .predict(&model.average_viewer(), viewing, Decode::Sample, TRAIT_DRAWS, &mut random)
+                .await?;
+            let differences = traits::differences(&observation.fixations, &draws, features.picture, viewing);
+            Ok((observation, Some(differences)))
+        };
+        let (observation, differences) =
+            measure.await.with_context(|| format!("the scanpath on {}", scanpath.name))?;
+        self.examples.push(Example {
+            support: SupportScanpath { scanpath, picture_sha256 },
+            observation,
+            differences,
+        });
         Ok(())
     }
 
-    /// The profile, and a warning for each kind of fixation that was left out.
-    pub fn finish(self) -> Result<(Profile, Vec<String>)> {
-        let subject =
-            self.support.first().context("calibration needs at least one scanpath")?.scanpath.subject.clone();
-        let paths = || self.support.iter().map(|support| &support.scanpath.fixations);
-        let (off_picture, all) = (self.off_picture, paths().flatten().count());
-        ensure!(
-            paths().flatten().any(|fixation| fixation.x > 1.5 || fixation.y > 1.5),
-            "every X and Y is about 1 or less, which looks like fractions; give the picture's pixels"
-        );
-        ensure!(
-            2 * off_picture <= all,
-            "{off_picture} of {all} fixations lie off their pictures; X and Y must be in the picture's pixels, not the screen's"
-        );
-        let longest = self.model.config().senet.max_fixations;
-        let too_long = paths().filter(|fixations| fixations.len() > longest).count();
-        let warnings = [
-            (off_picture > 0).then(|| {
-                format!("{off_picture} of {all} fixations lie off their pictures and were left out")
-            }),
-            (too_long > 0).then(|| {
-                format!("only the first {longest} fixations of a scanpath are read, and {too_long} had more")
-            }),
-        ];
-        let embedding = mean_embedding(self.embeddings.iter().map(Vec::as_slice));
-        Ok((
-            Profile::new(subject, self.model.identity(), embedding, self.support),
-            warnings.into_iter().flatten().collect(),
-        ))
+    /// The profile, and any warnings about its scanpaths.
+    pub async fn finish(self) -> Result<(Profile, Vec<String>)> {
+        let config = self.model.config();
+        let mut warnings = self.checks.finish(config.has_history())?;
+        let longest = config.senet.max_fixations;
+        let too_long =
+            self.examples.iter().filter(|example| example.observation.fixations.len() > longest).count();
+        if too_long > 0 && !config.has_history() {
+            warnings.push(format!(
+                "only the first {longest} fixations of a scanpath are read, and {too_long} had more"
+            ));
+        }
+        if self.examples.is_empty() {
+            warnings.push("there are no scanpaths, so the profile is the average viewer's".into());
+        }
+
+        let Viewer { embedding, tilt } = self.infer(self.examples.iter()).await?;
+        let report = self.report().await?;
+        let support = self.examples.into_iter().map(|example| example.support).collect();
+        let mut profile = Profile::new(self.subject, self.model.identity(), embedding, support);
+        (profile.tilt, profile.report) = (tilt, report);
+        Ok((profile, warnings))
+    }
+
+    async fn infer<'e>(&self, examples: impl Iterator<Item = &'e Example>) -> Result<Viewer> {
+        self.model
+            .infer(&examples.map(|example| &example.observation).collect::<Vec<_>>(), Halves::Both)
+            .await
+    }
+
+    async fn report(&self) -> Result<Option<Report>> {
+        let mut by_picture: BTreeMap<_, Vec<&Example>> = BTreeMap::new();
+        for example in self.examples.iter().filter(|example| example.differences.is_some()) {
+            by_picture.entry(&example.support.picture_sha256).or_default().push(example);
+        }
+        let pictures: Vec<_> = by_picture.into_values().collect();
+        let differences: Vec<_> = pictures
+            .iter()
+            .map(|examples| examples.iter().filter_map(|example| example.differences).collect())
+            .collect();
+        let Some(traits) = traits::summarise(&differences) else { return Ok(None) };
+
+        let mut telling_fixations: Vec<_> =
+            self.examples.iter().flat_map(Example::weighed_fixations).collect();
+        telling_fixations.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+        telling_fixations.truncate(TELLING_FIXATIONS);
+        let held_out_gain = if pictures.len() > 1 { self.held_out_gain(&pictures).await? } else { None };
+        Ok(Some(Report { traits, telling_fixations, held_out_gain }))
+    }
+
+    async fn held_out_gain(&self, pictures: &[Vec<&Example>]) -> Result<Option<Estimate>> {
+        let (folds, average) = (pictures.len().min(MOST_FOLDS), self.model.average_viewer());
+        let mut gains = Vec::new();
+        for fold in 0..folds {
+            let others = pictures.iter().enumerate().filter(|(index, _)| index % folds != fold);
+            let viewer = self.infer(others.flat_map(|(_, examples)| examples).copied()).await?;
+            for examples in pictures.iter().skip(fold).step_by(folds) {
+                let replays = || examples.iter().filter_map(|example| example.observation.replay.as_ref());
+                let bits = |viewer: &Viewer| replays().map(|replay| replay.bits(&viewer.tilt)).sum::<Bits>();
+                gains.push(bits(&viewer).gain_over(bits(&average)));
+            }
+        }
+        Ok(Estimate::of(gains))
+    }
+}
+
+impl Example {
+    fn weighed_fixations(&self) -> impl Iterator<Item = TellingFixation> {
+        let (Observation { fixations, weights, .. }, scanpath) = (&self.observation, &self.support.scanpath);
+        // Numbers count the fixations off the picture too, as the viewer's own file does.
+        let numbered = (1..).zip(&scanpath.fixations).filter(|(_, fixation)| fixations.contains(fixation));
+        numbered.zip(weights).map(|((number, &Fixation { x, y, ms }), &weight)| TellingFixation {
+            name: scanpath.name.clone(),
+            number,
+            x,
+            y,
+            ms,
+            weight: f64::from(weight) * weights.len() as f64,
+        })
     }
 }

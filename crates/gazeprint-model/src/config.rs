@@ -1,16 +1,34 @@
 //! A trained model's `model.json`.
 
 use anyhow::{Context, Result, bail, ensure};
-use gazeprint_core::Subject;
+use gazeprint_core::{Recording, Subject};
 use serde::{Deserialize, Serialize};
 
+use crate::history::HistoryConfig;
 use crate::predictor::PredictorConfig;
 use crate::senet::{DurationBins, SeNetConfig};
 use crate::{Backbone, BackboneConfig, Grid};
 
 const FORMAT: &str = "gazeprint-model";
 const VERSION: u32 = 1;
-const ARCHITECTURE: &str = "isp-senet";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "architecture", content = "predictor", rename_all = "kebab-case")]
+pub enum Architecture {
+    IspSenet(PredictorConfig),
+    History(HistoryConfig),
+}
+
+/// A data folder that a model was trained on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TrainedOn {
+    pub name: String,
+    /// The SHA-256 of its training pictures' names, by which a renamed copy is known.
+    pub pictures_sha256: String,
+    pub seen_viewers: Vec<Subject>,
+    #[serde(flatten)]
+    pub recording: Recording,
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ModelConfig {
@@ -20,11 +38,13 @@ pub struct ModelConfig {
     /// The width of the backbone's features.
     pub channels: usize,
     pub senet: SeNetConfig,
-    pub predictor: PredictorConfig,
+    #[serde(flatten)]
+    pub architecture: Architecture,
     pub tasks: Tasks,
     pub duration_edges_ms: DurationBins,
     /// In the order of the classifier's outputs.
     pub seen_viewers: Vec<Subject>,
+    pub data: Vec<TrainedOn>,
     /// The mean of the seen viewers' embeddings.
     pub average_viewer: Vec<f32>,
     /// How the model was made. It is a record for people, and nothing reads it.
@@ -35,7 +55,6 @@ pub struct ModelConfig {
 struct Stored {
     format: String,
     version: u32,
-    architecture: String,
     weights_sha256: String,
     #[serde(flatten)]
     config: ModelConfig,
@@ -44,15 +63,14 @@ struct Stored {
 impl ModelConfig {
     /// The configuration, and the SHA-256 of the weights that go with it.
     pub fn read(bytes: &[u8]) -> Result<(Self, String)> {
-        let Stored { architecture, weights_sha256, config, .. } =
+        let Stored { weights_sha256, config, .. } =
             gazeprint_formats::read_versioned(bytes, FORMAT, VERSION)?;
-        ensure!(
-            architecture == ARCHITECTURE,
-            "this Gazeprint has no {architecture:?} architecture; update it"
-        );
         config.backbone.check()?;
         config.senet.check()?;
-        config.predictor.check()?;
+        match &config.architecture {
+            Architecture::IspSenet(predictor) => predictor.check()?,
+            Architecture::History(network) => network.check()?,
+        }
         ensure!((1..=1 << 16).contains(&config.channels), "channels must be from 1 to 65536");
         ensure!(
             config.average_viewer.len() == config.senet.width,
@@ -62,14 +80,13 @@ impl ModelConfig {
     }
 
     pub(crate) fn write(self, weights_sha256: String) -> Result<String> {
-        let stored = Stored {
-            format: FORMAT.into(),
-            version: VERSION,
-            architecture: ARCHITECTURE.into(),
-            weights_sha256,
-            config: self,
-        };
+        let stored = Stored { format: FORMAT.into(), version: VERSION, weights_sha256, config: self };
         Ok(serde_json::to_string_pretty(&stored)? + "\n")
+    }
+
+    /// Whether the viewing time, the eye's start and earlier fixations reach the predictor.
+    pub fn has_history(&self) -> bool {
+        matches!(self.architecture, Architecture::History(_))
     }
 
     pub fn check_backbone(&self, backbone: &Backbone) -> Result<()> {

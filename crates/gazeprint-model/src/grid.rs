@@ -42,6 +42,19 @@ impl Grid {
             + index(fixation.x, picture.width, self.columns)
     }
 
+    /// A fixation `within` a cell, from 0 to 1 across and down, in tenths of a pixel and whole milliseconds.
+    pub(crate) fn fixation(self, cell: usize, within: [f64; 2], picture: Size, ms: f64) -> Fixation {
+        let (column, row) = self.place(cell);
+        let pixel = |place: f64, count: usize, extent: u32| {
+            (10.0 * place * f64::from(extent) / count as f64).floor() / 10.0
+        };
+        Fixation {
+            x: pixel(column as f64 + within[0], self.columns, picture.width),
+            y: pixel(row as f64 + within[1], self.rows, picture.height),
+            ms: ms.round(),
+        }
+    }
+
     /// A cell's column and row.
     pub(crate) fn place(self, cell: usize) -> (usize, usize) {
         (cell % self.columns, cell / self.columns)

@@ -4,26 +4,34 @@
 //! a result back is `async`, because a browser's GPU cannot be waited for any other way.
 
 mod backbone;
+mod bits;
 mod calibration;
+mod checks;
 mod config;
+mod decode;
 mod features;
 mod grid;
+pub mod history;
 mod layers;
 mod model;
 pub mod predictor;
-mod sampling;
+mod scene;
 mod seeds;
 pub mod senet;
 mod tensors;
 #[cfg(test)]
 mod tests;
+mod traits;
 
 pub use backbone::{Backbone, BackboneConfig, Encoding};
+pub use bits::Bits;
 pub use calibration::{Calibration, support_of};
-pub use config::{ModelConfig, Tasks};
+pub use checks::ScanpathChecks;
+pub use config::{Architecture, ModelConfig, Tasks, TrainedOn};
+pub use decode::{Decode, Manner};
 pub use features::Features;
 pub use grid::Grid;
-pub use model::{AVERAGE_VIEWER, CONFIG_FILE, Model, ModelFiles, WEIGHTS_FILE};
-pub use sampling::{Decode, Forecast, Sampler};
+pub use model::{AVERAGE_VIEWER, CONFIG_FILE, Model, ModelFiles, Trained, Viewer, WEIGHTS_FILE};
+pub use scene::{Observation, Scene};
 pub use seeds::random_for;
 pub use tensors::{DeviceFailure, read_back, tensor};

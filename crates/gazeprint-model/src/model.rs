@@ -3,26 +3,40 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use burn::prelude::*;
 use burn::store::{ModuleSnapshot, SafetensorsStore};
-use gazeprint_core::Fixation;
 use gazeprint_formats::{ModelIdentity, Profile, sha256};
 
+use crate::history::{Halves, Network, StoredPrior, TILT_WEIGHTS};
 use crate::predictor::Predictor;
-use crate::senet::{Example, SeNet, SeNetInput};
+use crate::senet::{SeNet, mean_embedding};
 use crate::tensors::load_weights;
-use crate::{Features, Forecast, ModelConfig, read_back, tensor};
+use crate::{Architecture, ModelConfig, Observation};
 
 pub const CONFIG_FILE: &str = "model.json";
 pub const WEIGHTS_FILE: &str = "weights.safetensors";
 /// The subject of a prediction made without a profile.
 pub const AVERAGE_VIEWER: &str = "average";
 
-/// Bounds the memory of one pass, which grows with its viewers.
-const VIEWERS_PER_PASS: usize = 16;
+/// A person, as a model knows them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Viewer {
+    /// What ISP-SENet is conditioned on.
+    pub embedding: Vec<f32>,
+    /// What the history-aware predictor is. It is empty for ISP-SENet.
+    pub tilt: Vec<f32>,
+}
 
+pub enum Trained {
+    IspSenet(Box<Predictor>),
+    History(Box<Network>, Box<StoredPrior>),
+}
+
+/// The layout of the weights' file.
 #[derive(Module, Debug)]
 struct Networks {
     senet: SeNet,
-    predictor: Predictor,
+    predictor: Option<Predictor>,
+    history: Option<Network>,
+    prior: Option<StoredPrior>,
 }
 
 /// The contents of a model's folder.
@@ -32,10 +46,14 @@ pub struct ModelFiles {
 }
 
 impl ModelFiles {
-    pub fn new(config: ModelConfig, senet: SeNet, predictor: Predictor) -> Result<Self> {
+    pub fn new(config: ModelConfig, senet: SeNet, predictor: Trained) -> Result<Self> {
+        let (predictor, history, prior) = match predictor {
+            Trained::IspSenet(predictor) => (Some(*predictor), None, None),
+            Trained::History(network, prior) => (None, Some(*network), Some(*prior)),
+        };
         // Metadata is written in no fixed order, and equal weights must give equal bytes.
         let mut store = SafetensorsStore::from_bytes(None).clear_metadata();
-        let weights = Networks { senet, predictor }
+        let weights = Networks { senet, predictor, history, prior }
             .save_into(&mut store)
             .and_then(|()| store.get_bytes())
             .map_err(|error| anyhow!("cannot store the weights: {error}"))?;
@@ -46,8 +64,9 @@ impl ModelFiles {
 pub struct Model {
     config: ModelConfig,
     weights_sha256: String,
-    networks: Networks,
-    device: Device,
+    pub(crate) senet: SeNet,
+    pub(crate) predictor: Trained,
+    pub(crate) device: Device,
 }
 
 impl Model {
@@ -59,13 +78,25 @@ impl Model {
             "{WEIGHTS_FILE} is cut short, damaged or not the one that {CONFIG_FILE} names; copy the model again"
         );
         let (channels, tasks) = (config.channels, config.tasks.width());
-        let mut networks = Networks {
-            senet: config.senet.init(channels, tasks, config.seen_viewers.len(), device),
-            predictor: config.predictor.init(channels, tasks, config.senet.width, device),
-        };
+        let senet = config.senet.init(channels, tasks, config.seen_viewers.len(), device);
+        let mut networks = Networks { senet, predictor: None, history: None, prior: None };
+        match &config.architecture {
+            Architecture::IspSenet(sizes) => {
+                networks.predictor = Some(sizes.init(channels, tasks, config.senet.width, device))
+            }
+            Architecture::History(sizes) => {
+                networks.history = Some(sizes.init(channels, device));
+                networks.prior = Some(StoredPrior::empty(config.senet.width, device));
+            }
+        }
         let unused = load_weights(&mut networks, SafetensorsStore::from_bytes(Some(files.weights)))?;
         ensure!(unused.is_empty(), "the weights hold {}, which {CONFIG_FILE} has no place for", unused[0]);
-        Ok(Self { config, weights_sha256, networks, device: device.clone() })
+        let Networks { senet, predictor, history, prior } = networks;
+        let history =
+            history.zip(prior).map(|(network, prior)| Trained::History(network.into(), prior.into()));
+        let predictor = predictor.map(|predictor| Trained::IspSenet(predictor.into())).or(history);
+        let predictor = predictor.context("the model has no predictor")?;
+        Ok(Self { config, weights_sha256, senet, predictor, device: device.clone() })
     }
 
     pub fn config(&self) -> &ModelConfig {
@@ -80,9 +111,15 @@ impl Model {
         }
     }
 
-    /// A profile's embedding, or the average viewer's.
-    pub fn viewer<'a>(&'a self, profile: Option<&'a Profile>) -> Result<&'a [f32]> {
-        let Some(profile) = profile else { return Ok(&self.config.average_viewer) };
+    pub fn average_viewer(&self) -> Viewer {
+        let tilt = vec![0.0; if self.config.has_history() { TILT_WEIGHTS } else { 0 }];
+        Viewer { embedding: self.config.average_viewer.clone(), tilt }
+    }
+
+    /// A profile's viewer, or the average one.
+    pub fn viewer(&self, profile: Option<&Profile>) -> Result<Viewer> {
+        let average = self.average_viewer();
+        let Some(profile) = profile else { return Ok(average) };
         ensure!(
             profile.model.weights_sha256 == self.weights_sha256,
             "the profile was made with other weights ({} {:.8}) than this model's ({} {:.8}); calibrate again with this model",
@@ -91,55 +128,25 @@ impl Model {
             self.config.name,
             self.weights_sha256
         );
+        let Profile { embedding, tilt, .. } = profile;
         ensure!(
-            profile.embedding.len() == self.config.senet.width,
-            "the profile's embedding is damaged; calibrate again"
+            embedding.len() == average.embedding.len() && tilt.len() == average.tilt.len(),
+            "the profile's embedding or tilt is damaged; calibrate again"
         );
-        Ok(&profile.embedding)
+        Ok(Viewer { embedding: embedding.clone(), tilt: tilt.clone() })
     }
 
-    /// SE-Net's embedding of one scanpath.
-    pub async fn embed(
-        &self,
-        features: &Features,
-        fixations: &[Fixation],
-        task: Option<&str>,
-    ) -> Result<Vec<f32>> {
-        ensure!(
-            fixations.iter().any(|fixation| features.picture.contains(fixation)),
-            "no fixation lies on the {} picture; X and Y must be in its pixels, from the top left",
-            features.picture
-        );
-        let example = Example { features, fixations, task: &self.config.tasks.vector(task)? };
-        let input =
-            SeNetInput::new(&[example], &self.config.senet, &self.config.duration_edges_ms, &self.device);
-        read_back(self.networks.senet.forward(input).embedding).await
-    }
-
-    /// Every network's raw output on one free-viewing scanpath, for comparing devices: the
-    /// features, the embedding, and the forecast for that embedding.
-    pub async fn trace(&self, features: &Features, fixations: &[Fixation]) -> Result<[Vec<f32>; 3]> {
-        let embedding = self.embed(features, fixations, None).await?;
-        let forecast =
-            self.forecast(features, None, &[&embedding]).await?.iter().flat_map(Forecast::values).collect();
-        Ok([features.values.clone(), embedding, forecast])
-    }
-
-    /// One forecast for each viewer's embedding.
-    pub async fn forecast(
-        &self,
-        features: &Features,
-        task: Option<&str>,
-        viewers: &[&[f32]],
-    ) -> Result<Vec<Forecast>> {
-        let task = self.config.tasks.vector(task)?;
-        let mut forecasts = Vec::with_capacity(viewers.len());
-        for viewers in viewers.chunks(VIEWERS_PER_PASS) {
-            let viewers = tensor(viewers.concat(), [viewers.len(), self.config.senet.width], &self.device);
-            forecasts.extend(
-                Forecast::read(self.networks.predictor.forward(features, &task, viewers), features).await?,
-            );
+    /// The viewer who made these scanpaths. With none, it is the average viewer.
+    pub async fn infer(&self, support: &[&Observation], halves: Halves) -> Result<Viewer> {
+        if support.is_empty() {
+            return Ok(self.average_viewer());
         }
-        Ok(forecasts)
+        let embedding = mean_embedding(support.iter().map(|observation| &observation.embedding[..]));
+        let replays: Vec<_> = support.iter().filter_map(|observation| observation.replay.as_ref()).collect();
+        let tilt = match &self.predictor {
+            Trained::IspSenet(_) => Vec::new(),
+            Trained::History(_, prior) => prior.read().await?.infer(&embedding, &replays, halves)?,
+        };
+        Ok(Viewer { embedding, tilt })
     }
 }

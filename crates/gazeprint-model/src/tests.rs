@@ -1,23 +1,40 @@
 //! Behaviour of small networks with random weights: every input must reach the output.
 
 use burn::prelude::*;
-use gazeprint_core::{Fixation, Scanpath, Size};
+use gazeprint_core::{Fixation, Scanpath, Size, Viewing};
 use pollster::block_on;
 use rand::RngExt;
 
-use crate::predictor::{Dropouts, PredictorConfig};
+use crate::history::Halves;
+use crate::predictor::{Dropouts, Forecast, PredictorConfig};
 use crate::senet::{DurationBins, Example, SeNetConfig, SeNetInput, mean_embedding};
 use crate::*;
 
-const CHANNELS: usize = 6;
-const PICTURE: Size = Size::new(400, 300);
-const PATH: [Fixation; 3] = [
+pub const CHANNELS: usize = 6;
+pub const PICTURE: Size = Size::new(400, 300);
+pub const PATH: [Fixation; 3] = [
     Fixation { x: 50.0, y: 50.0, ms: 100.0 },
     Fixation { x: 350.0, y: 150.0, ms: 250.0 },
     Fixation { x: 150.0, y: 250.0, ms: 400.0 },
 ];
 
-fn config(tasks: &[&str]) -> ModelConfig {
+fn sizes() -> PredictorConfig {
+    PredictorConfig {
+        width: 16,
+        heads: 2,
+        feed_forward: 16,
+        encoder_layers: 1,
+        decoder_layers: 1,
+        maps: 4,
+        max_fixations: 5,
+        hidden: 16,
+        guidance_hidden: 16,
+        gain_grid: [4, 3].into(),
+        dropout: Dropouts { features: 0.3, encoder: 0.3, viewer: 0.3, decoder: 0.3, output: 0.3 },
+    }
+}
+
+pub fn config(tasks: &[&str]) -> ModelConfig {
     ModelConfig {
         name: "tiny".into(),
         backbone: BackboneConfig { name: "none".into(), layers: vec![1], cells: 12 },
@@ -34,22 +51,11 @@ fn config(tasks: &[&str]) -> ModelConfig {
             duration_bins: 10,
             feature_dropout: 0.5,
         },
-        predictor: PredictorConfig {
-            width: 16,
-            heads: 2,
-            feed_forward: 16,
-            encoder_layers: 1,
-            decoder_layers: 1,
-            maps: 4,
-            max_fixations: 5,
-            hidden: 16,
-            guidance_hidden: 16,
-            gain_grid: [4, 3].into(),
-            dropout: Dropouts { features: 0.3, encoder: 0.3, viewer: 0.3, decoder: 0.3, output: 0.3 },
-        },
+        architecture: Architecture::IspSenet(sizes()),
         tasks: Tasks(tasks.iter().map(ToString::to_string).collect()),
         duration_edges_ms: DurationBins::quantiles((0..500).map(f64::from).collect(), 10),
         seen_viewers: vec!["a".into(), "b".into()],
+        data: Vec::new(),
         average_viewer: vec![0.5; 16],
         training: serde_json::Value::Null,
     }
@@ -59,36 +65,51 @@ fn files(config: ModelConfig) -> ModelFiles {
     let device = Device::flex();
     device.seed(0);
     let senet = config.senet.init(CHANNELS, config.tasks.width(), 2, &device);
-    let predictor = config.predictor.init(CHANNELS, config.tasks.width(), 16, &device);
-    ModelFiles::new(config, senet, predictor).unwrap()
+    let predictor = sizes().init(CHANNELS, config.tasks.width(), 16, &device);
+    ModelFiles::new(config, senet, Trained::IspSenet(predictor.into())).unwrap()
 }
 
 fn model(tasks: &[&str]) -> Model {
     Model::load(files(config(tasks)), &Device::flex()).unwrap()
 }
 
-fn features(seed: u64, grid: [usize; 2]) -> Features {
+pub fn features(seed: u64, grid: [usize; 2]) -> Features {
     let mut random = random_for(seed, "features", 0);
     let values = (0..grid[0] * grid[1] * CHANNELS).map(|_| random.random_range(-2.0..2.0)).collect();
     Features { picture: PICTURE, grid: grid.into(), values }
 }
 
-fn difference(a: &[f32], b: &[f32]) -> f32 {
+pub fn scanpath(fixations: &[Fixation]) -> Scanpath {
+    Scanpath::new("a.jpg", "me".into(), fixations.into())
+}
+
+fn embed(model: &Model, picture: &Features, path: &[Fixation], task: Option<&str>) -> Vec<f32> {
+    block_on(block_on(Scene::new(model, picture, task)).unwrap().observe(&scanpath(path))).unwrap().embedding
+}
+
+/// For viewers whose embeddings are these values, repeated.
+fn forecasts(model: &Model, picture: &Features, task: Option<&str>, viewers: &[f32]) -> Vec<Vec<f32>> {
+    let Trained::IspSenet(predictor) = &model.predictor else { panic!("not ISP-SENet") };
+    let embeddings =
+        tensor(viewers.iter().flat_map(|&value| [value; 16]).collect(), [viewers.len(), 16], &model.device);
+    let output = predictor.forward(picture, &model.config().tasks.vector(task).unwrap(), embeddings);
+    block_on(Forecast::read(output, picture)).unwrap().iter().map(Forecast::values).collect()
+}
+
+pub fn difference(a: &[f32], b: &[f32]) -> f32 {
     assert_eq!(a.len(), b.len());
     a.iter().zip(b).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max)
 }
 
 /// Equal inputs give equal bits here, so any difference comes from the input.
-fn assert_differs(a: &[f32], b: &[f32], input: &str) {
+pub fn assert_differs(a: &[f32], b: &[f32], input: &str) {
     assert!(difference(a, b) > 0.0, "{input} does not reach the output");
 }
 
 #[test]
 fn every_input_reaches_the_embedding() {
     let (model, picture) = (model(&["cup", "fork"]), features(0, [4, 3]));
-    let embed = |picture: &Features, path: &[Fixation], task| {
-        block_on(model.embed(picture, path, Some(task))).unwrap()
-    };
+    let embed = |picture: &Features, path: &[Fixation], task| embed(&model, picture, path, Some(task));
     let changed = |change: fn(&mut Fixation)| {
         let mut path = PATH;
         change(&mut path[1]);
@@ -132,9 +153,8 @@ fn duration_bins_hold_equal_shares() {
 #[test]
 fn every_input_reaches_places_stopping_and_durations() {
     let model = model(&["cup", "fork"]);
-    let forecast = |seed, task, viewer: f32| {
-        block_on(model.forecast(&features(seed, [4, 3]), Some(task), &[&[viewer; 16]])).unwrap()[0].values()
-    };
+    let forecast =
+        |seed, task, viewer: f32| forecasts(&model, &features(seed, [4, 3]), Some(task), &[viewer]).remove(0);
     let base = forecast(0, "cup", 1.0);
     assert_eq!(base, forecast(0, "cup", 1.0));
     for (input, changed) in [
@@ -156,11 +176,8 @@ fn a_viewers_forecast_is_a_distribution_on_any_grid_whoever_else_is_asked_for() 
     let model = model(&[]);
     for grid in [[4, 3], [2, 7], [1, 1]] {
         let picture = features(0, grid);
-        let others = [&[0.3; 16][..]; 17];
-        let alone = block_on(model.forecast(&picture, None, &[&[1.0; 16]])).unwrap()[0].values();
-        let among = block_on(model.forecast(&picture, None, &[&others[..], &[&[1.0; 16]]].concat())).unwrap()
-            [17]
-        .values();
+        let alone = forecasts(&model, &picture, None, &[1.0]).remove(0);
+        let among = forecasts(&model, &picture, None, &[0.3, -0.2, 1.0]).remove(2);
         assert!(difference(&alone, &among) < 1e-4);
         let actions = 1 + picture.grid.cells();
         for step in alone.chunks(actions + 2) {
@@ -172,7 +189,7 @@ fn a_viewers_forecast_is_a_distribution_on_any_grid_whoever_else_is_asked_for() 
 #[test]
 fn dropout_can_be_switched_off_for_self_critical_training() {
     let device = Device::flex().autodiff();
-    let predictor = config(&[]).predictor.init(CHANNELS, 0, 16, &device);
+    let predictor = sizes().init(CHANNELS, 0, 16, &device);
     let run = |predictor: &predictor::Predictor| {
         predictor.forward(&features(0, [4, 3]), &[], Tensor::ones([1, 16], &device)).actions
     };
@@ -186,13 +203,13 @@ fn dropout_can_be_switched_off_for_self_critical_training() {
 fn a_profile_is_the_mean_over_every_support_scanpath() {
     let (model, picture) = (model(&[]), features(0, [4, 3]));
     let paths = [&PATH[..], &PATH[1..], &PATH[..1]];
-    let mut calibration = Calibration::new(&model);
+    let mut calibration = Calibration::new(&model, "me".into());
     for path in paths {
         block_on(calibration.add(Scanpath::new("a.jpg", "me".into(), path.into()), &picture, "hash".into()))
             .unwrap();
     }
-    let (profile, warnings) = calibration.finish().unwrap();
-    let each = paths.map(|path| block_on(model.embed(&picture, path, None)).unwrap());
+    let (profile, warnings) = block_on(calibration.finish()).unwrap();
+    let each = paths.map(|path| embed(&model, &picture, path, None));
     let mean: Vec<_> =
         (0..16).map(|index| each.iter().map(|embedding| embedding[index]).sum::<f32>() / 3.0).collect();
     assert!(difference(&profile.embedding, &mean) < 1e-6);
@@ -226,9 +243,9 @@ fn forecast() -> Forecast {
 
 #[test]
 fn draws_have_the_forecasts_moments() {
-    for (decode, deviation) in [(Decode::Sample, 0.4), (Decode::Paper, 0.16)] {
-        let (forecast, mut sampler) = (forecast(), Sampler::new(decode, 1));
-        let draws: Vec<_> = (0..4000).map(|_| sampler.draw(&forecast)).collect();
+    for (manner, deviation) in [(Manner::Sample, 0.4), (Manner::Paper, 0.16)] {
+        let (forecast, mut random) = (forecast(), random_for(1, "draws", 0));
+        let draws: Vec<_> = (0..4000).map(|_| forecast.draw(manner, &mut random)).collect();
         let mean = |value: &dyn Fn(&Vec<Fixation>) -> f64| draws.iter().map(value).sum::<f64>() / 4000.0;
         let log_seconds = |draw: &Vec<Fixation>| (draw[0].ms / 1000.0).ln();
         assert!((mean(&|draw| draw.len() as f64) - 1.5).abs() < 0.03);
@@ -236,6 +253,29 @@ fn draws_have_the_forecasts_moments() {
         assert!((mean(&log_seconds) + 1.5).abs() < 0.02);
         assert!((mean(&|draw| (log_seconds(draw) + 1.5).powi(2)).sqrt() - deviation).abs() < 0.02);
         let at_centres = draws.iter().flatten().all(|at| [100.0, 300.0].contains(&at.x) && at.y == 150.0);
-        assert_eq!(at_centres, decode == Decode::Paper);
+        assert_eq!(at_centres, manner == Manner::Paper);
     }
+}
+
+#[test]
+fn a_forecasts_likelihood_is_its_own_probabilities() {
+    let fixation = Fixation { x: 300.0, y: 10.0, ms: 1000.0 * (-1.1_f64).exp() };
+    // One deviation above the mean, three times: the third is past the last step.
+    let duration = (-0.5 - (0.4 * std::f64::consts::TAU.sqrt()).ln()) / 2_f64.ln();
+    let expected = [1.6_f64.log2(), duration, -1.0];
+    let found = forecast().bits(&[fixation; 3]).per_fixation();
+    assert!(expected.iter().zip(found).all(|(expected, found)| (expected - found).abs() < 1e-5), "{found:?}");
+}
+
+#[test]
+fn isp_senet_answers_the_shared_interface() {
+    let (model, picture) = (model(&[]), features(0, [4, 3]));
+    let scene = block_on(Scene::new(&model, &picture, None)).unwrap();
+    let viewer =
+        block_on(model.infer(&[&block_on(scene.observe(&scanpath(&PATH))).unwrap()], Halves::Both)).unwrap();
+    let bits = block_on(scene.likelihoods(&[&viewer, &model.average_viewer()], &[&scanpath(&PATH)])).unwrap();
+    assert!(bits[0][0].fixations == 3 && bits[0] != bits[1]);
+    let typical =
+        block_on(scene.predict(&viewer, Viewing::default(), Decode::Typical, 2, &mut random_for(0, "", 0)));
+    assert_eq!(typical.unwrap().iter().filter(|path| !path.is_empty()).count(), 2);
 }

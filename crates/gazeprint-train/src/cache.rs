@@ -12,7 +12,7 @@ use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 
 const EXTENSION: &str = "safetensors";
-const DEFAULT_MEGABYTES: u64 = 4096;
+const DEFAULT_MEGABYTES: u64 = 8192;
 
 pub struct FeatureCache {
     folder: PathBuf,

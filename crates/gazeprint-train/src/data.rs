@@ -1,6 +1,6 @@
 //! Scanpath files, and the folders of pictures that they name.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -50,6 +50,18 @@ impl DataFolder {
         let scanpaths = read_scanpath_file(&file)?;
         check_splits(&scanpaths).with_context(|| file.display().to_string())?;
         Ok(Self { folder: folder.to_owned(), scanpaths })
+    }
+
+    /// The folder's own name, without its path.
+    pub fn name(&self) -> String {
+        let folder = self.folder.canonicalize().unwrap_or_else(|_| self.folder.clone());
+        folder.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// Tells data sets apart by the names of their training pictures.
+    pub fn training_pictures_sha256(&self) -> String {
+        let names: BTreeSet<_> = self.in_split(Split::Train).map(|path| &path.name[..]).collect();
+        gazeprint_formats::sha256(Vec::from_iter(names).join("\n").as_bytes())
     }
 
     pub fn in_split(&self, split: Split) -> impl Iterator<Item = &Scanpath> {

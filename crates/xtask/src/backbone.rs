@@ -8,7 +8,7 @@ use safetensors::{Dtype, SafeTensors};
 
 use crate::shell::{root, step};
 
-const MODEL: &str = "public/models/isp-senet-1/model.json";
+const MODEL: &str = "public/models/gazeprint-1/model.json";
 const FOLDER: &str = "public/backbone";
 
 /// Converts the backbone that the site's model names, or the one in `GAZEPRINT_BACKBONE`.

@@ -1,16 +1,17 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
-use gazeprint_core::Scanpath;
+use anyhow::{Context, Result, bail, ensure};
+use gazeprint_core::{Recording, Scanpath, Subject};
 use gazeprint_files::progress_bar;
-use gazeprint_formats::{MAX_SCANPATH_BYTES, Profile, read_scanpaths};
+use gazeprint_formats::{MAX_SCANPATH_BYTES, Profile, Report, read_support};
 use gazeprint_model::{Calibration, support_of};
 use gazeprint_train::picture_path;
 use pollster::block_on;
 
 use crate::models::ModelChoice;
 use crate::output::{check_outputs, emit};
+use crate::recording::RecordingFlags;
 use crate::runtime::Runtime;
 
 #[derive(clap::Args)]
@@ -23,6 +24,8 @@ pub struct Arguments {
     /// Whose scanpaths to use, when the file holds several viewers'
     #[arg(long, value_name = "ID")]
     subject: Option<String>,
+    #[command(flatten)]
+    recording: RecordingFlags,
     /// Where to write the profile [default: standard output]
     #[arg(short, long, value_name = "PROFILE")]
     output: Option<PathBuf>,
@@ -35,27 +38,45 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let Arguments { fixations, images, output, runtime, .. } = arguments;
     let in_file = || fixations.display().to_string();
-    let (scanpaths, known_hashes) =
+    let Input { scanpaths, subject, known_hashes } =
         read(&gazeprint_files::read(fixations, MAX_SCANPATH_BYTES)?).with_context(in_file)?;
-    let support = support_of(scanpaths, arguments.subject.as_deref(), "choose one with --subject")
+    let mut support = support_of(scanpaths, arguments.subject.as_deref(), "choose one with --subject")
         .with_context(in_file)?;
+    let subject = support
+        .first()
+        .map(|path| path.subject.clone())
+        .or(arguments.subject.as_deref().map(Subject::from))
+        .or(subject);
+    arguments.recording.over(Recording::default()).apply(&mut support);
+    let would_be_lost =
+        output.as_ref().filter(|output| support.is_empty() && output.exists() && *output != fixations);
+    if let Some(output) = would_be_lost {
+        bail!(
+            "{} has no scanpaths, and an empty profile would replace {}; choose another -o",
+            in_file(),
+            output.display()
+        );
+    }
     let pictures = support
         .iter()
         .map(|path| picture_path(images, &path.name))
         .collect::<Result<Vec<_>>>()
         .with_context(in_file)?;
     // A profile may be rebuilt in place, since the new one keeps its support.
-    check_outputs(output, pictures.iter().chain(known_hashes.is_empty().then_some(fixations)))?;
+    check_outputs(output, pictures.iter().chain(known_hashes.is_none().then_some(fixations)))?;
 
     let device = runtime.device()?;
     let (model, folder) = arguments.model.load(None, &device)?;
     let mut encoder = runtime.encoder(&model, &device)?;
-    let mut calibration = Calibration::new(&model);
+    let mut calibration = Calibration::new(&model, subject.unwrap_or_else(|| "unnamed".into()));
     for (scanpath, picture) in
         progress_bar("Calibrating", support.len()).wrap_iter(support.into_iter().zip(&pictures))
     {
         let (features, hash) = encoder.encode(picture)?;
-        let is_same = known_hashes.get(&scanpath.name).is_none_or(|known| *known == hash);
+        let is_same = known_hashes
+            .as_ref()
+            .and_then(|known| known.get(&scanpath.name))
+            .is_none_or(|known| *known == hash);
         ensure!(
             is_same,
             "{} is not the picture that the profile was recorded on; give the original",
@@ -63,7 +84,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         );
         block_on(calibration.add(scanpath, &features, hash)).with_context(in_file)?;
     }
-    let (mut profile, warnings) = calibration.finish().with_context(in_file)?;
+    let (mut profile, warnings) = block_on(calibration.finish()).with_context(in_file)?;
     profile.model.folder = folder;
     for warning in warnings {
         eprintln!("warning: {warning}");
@@ -75,13 +96,32 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         profile.support.len(),
         profile.model.name
     );
+    profile.report.iter().for_each(tell);
     Ok(())
 }
 
-/// The scanpaths and, if they come from a profile, their pictures' hashes by name.
-fn read(bytes: &[u8]) -> Result<(Vec<Scanpath>, HashMap<String, String>)> {
+fn tell(report: &Report) {
+    eprintln!("\nAgainst the average viewer on the same pictures (95% intervals):");
+    for (label, description) in report.describe_traits() {
+        eprintln!("  {label:20}{description}");
+    }
+    eprintln!("\nThe fixations that SE-Net weighed most:");
+    for fixation in &report.telling_fixations {
+        eprintln!("  {fixation}");
+    }
+    eprintln!("\n{}", report.verdict());
+}
+
+/// Scanpaths, or a profile to rebuild, which also knows its subject and its pictures' hashes by name.
+struct Input {
+    scanpaths: Vec<Scanpath>,
+    subject: Option<Subject>,
+    known_hashes: Option<HashMap<String, String>>,
+}
+
+fn read(bytes: &[u8]) -> Result<Input> {
     if !Profile::is_profile(bytes) {
-        return Ok((read_scanpaths(bytes)?, HashMap::new()));
+        return Ok(Input { scanpaths: read_support(bytes)?, subject: None, known_hashes: None });
     }
     let Profile { subject, support, .. } = Profile::read(bytes)?;
     let split = support.into_iter().map(|mut support| {
@@ -89,5 +129,6 @@ fn read(bytes: &[u8]) -> Result<(Vec<Scanpath>, HashMap<String, String>)> {
         let name = support.scanpath.name.clone();
         (support.scanpath, (name, support.picture_sha256))
     });
-    Ok(split.unzip())
+    let (scanpaths, hashes) = split.unzip();
+    Ok(Input { scanpaths, subject: Some(subject), known_hashes: Some(hashes) })
 }

@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
@@ -5,35 +6,48 @@ use clap::builder::RangedU64ValueParser;
 use gazeprint_core::{Split, Subject};
 use gazeprint_model::Decode;
 use gazeprint_train::DataFolder;
-use gazeprint_train::evaluation::{Protocol, Row, evaluate, unseen_viewers};
+use gazeprint_train::evaluation::{Protocol, as_in_training, evaluate};
 use serde_json::json;
 
-use crate::models::ModelChoice;
+use crate::models::{self, ModelChoice};
 use crate::output::emit;
+use crate::recording::RecordingFlags;
 use crate::runtime::Runtime;
+use crate::tables;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A data folder, with fixations.json beside images/
     #[arg(long, value_name = "DIR")]
     data: PathBuf,
-    /// Support scanpaths for each viewer
-    #[arg(long, value_delimiter = ',', default_value = "1,5,10", value_parser = RangedU64ValueParser::<usize>::new().range(1..=10_000))]
+    /// Support scanpaths for each viewer. The average viewer, 0, is always evaluated
+    #[arg(long, value_delimiter = ',', default_value = "1,5,10", value_parser = RangedU64ValueParser::<usize>::new().range(0..=10_000))]
     shots: Vec<usize>,
-    /// One or more of `paper` and `sample`
-    #[arg(long, value_delimiter = ',', default_value = "paper,sample")]
+    /// One or more of `typical`, `sample` and `paper`
+    #[arg(long, value_delimiter = ',', default_value = "typical,sample,paper")]
     decode: Vec<Decode>,
+    /// Predict no scanpaths, which is far quicker
+    #[arg(long, conflicts_with = "decode")]
+    likelihood_only: bool,
+    /// Also measure SE-Net alone and the tilt alone
+    #[arg(long)]
+    halves: bool,
+    /// Another model, whose average viewer stands for one trained without profiles
+    #[arg(long, value_name = "NAME|DIR")]
+    control: Option<String>,
     /// Disjoint support draws
     #[arg(long, default_value_t = 10, value_parser = RangedU64ValueParser::<usize>::new().range(2..=100))]
     draws: usize,
     /// The query pictures: `test`, or `validation` for choosing settings
     #[arg(long, default_value = "test")]
     split: Split,
-    /// Whom to evaluate [default: those whose ids the model was not trained on]
+    /// Whom to evaluate [default: those whom the model was not trained on]
     #[arg(long, value_delimiter = ',', value_name = "IDS")]
     viewers: Vec<String>,
     #[arg(long, default_value_t = 0, value_name = "N")]
     seed: u64,
+    #[command(flatten)]
+    recording: RecordingFlags,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -44,46 +58,65 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let data = DataFolder::open(&arguments.data)?;
+    let mut data = DataFolder::open(&arguments.data)?;
     let device = arguments.runtime.device()?;
     let (model, _) = arguments.model.load(None, &device)?;
+    let control = arguments
+        .control
+        .as_deref()
+        .map(|source| models::load(source, &device))
+        .transpose()?
+        .map(|(control, _)| control);
+    ensure!(
+        control.as_ref().is_none_or(|control| {
+            let [ours, theirs] = [&model, control]
+                .map(|model| (&model.config().backbone, &model.config().backbone_fingerprint));
+            ours == theirs
+        }),
+        "the control must use the same backbone as the model"
+    );
+    ensure!(
+        !arguments.halves || model.config().has_history(),
+        "{} has no tilt, so --halves has nothing to compare",
+        model.config().name
+    );
+    let (unseen, usual) = as_in_training(&model, &data);
+    let recording = arguments.recording.over(usual);
+    recording.apply(&mut data.scanpaths);
     let named: Vec<Subject> = arguments.viewers.iter().map(|id| id.trim().into()).collect();
-    let viewers = if named.is_empty() { unseen_viewers(&model, &data) } else { Subject::distinct(&named) };
+    let viewers = if named.is_empty() { unseen } else { Subject::distinct(&named) };
     ensure!(
         !viewers.is_empty(),
         "the model was trained on viewers with all of this data's ids; name some with --viewers"
     );
-    let Arguments { split, draws, seed, .. } = *arguments;
+    let Arguments { split, draws, seed, halves, .. } = *arguments;
     eprintln!(
         "Evaluating {} on viewers {} and the {split} pictures",
         model.config().name,
         Subject::list(&viewers)
     );
+    let mut decodes = Vec::new();
+    for &decode in arguments.decode.iter().filter(|_| !arguments.likelihood_only) {
+        decodes.extend((!decodes.contains(&decode)).then_some(decode));
+    }
     let protocol = Protocol {
         viewers,
         split,
-        shots: arguments.shots.clone(),
-        decodes: arguments.decode.clone(),
+        shots: BTreeSet::from_iter(arguments.shots.iter().copied().filter(|&shots| shots > 0))
+            .into_iter()
+            .collect(),
+        decodes,
         draws,
         seed,
+        halves,
+        recording,
     };
-    let rows = evaluate(&model, &mut arguments.runtime.encoder(&model, &device)?, &data, &protocol)?;
-    let report = json!({ "model": model.identity(), "protocol": protocol, "rows": rows });
-    emit(None, &if arguments.json { format!("{report:#}\n") } else { table(&rows) })
-}
-
-/// Markdown, which also reads well as it is.
-fn table(rows: &[Row]) -> String {
-    let line = |Row { decode, shots, mean, ci95, .. }: &Row| {
-        let viewer = if *shots == 0 { "average".into() } else { format!("{shots}-shot") };
-        let recall =
-            mean.r_at_1.zip(ci95.r_at_1).map_or("-".into(), |(mean, ci95)| format!("{mean:.1} ± {ci95:.1}"));
-        format!(
-            "| {decode:6} | {viewer:8} | {:.3} ± {:.3} | {:.3} ± {:.3} | {:5.2} ± {:.2} | {recall:10} |\n",
-            mean.sm, ci95.sm, mean.mm, ci95.mm, mean.sed, ci95.sed
-        )
-    };
-    let header = "| Decode | Viewer   | SM ↑          | MM ↑          | SED ↓        | R@1 % ↑    |\n\
-                  |--------|----------|---------------|---------------|--------------|------------|\n";
-    header.to_owned() + &rows.iter().map(line).collect::<String>()
+    let mut encoder = arguments.runtime.encoder(&model, &device)?;
+    let evaluation = evaluate(&model, control.as_ref(), &mut encoder, &data, &protocol)?;
+    if !arguments.json {
+        return emit(None, &tables::evaluation(&evaluation));
+    }
+    let mut report = serde_json::to_value(evaluation)?;
+    (report["model"], report["protocol"]) = (json!(model.identity()), json!(protocol));
+    emit(None, &format!("{report:#}\n"))
 }

@@ -1,6 +1,7 @@
 pub mod calibrate;
 pub mod data;
 pub mod evaluate;
+pub mod likelihood;
 pub mod predict;
 pub mod score;
 pub mod train;

@@ -1,20 +1,25 @@
 use std::collections::HashSet;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::builder::RangedU64ValueParser;
-use gazeprint_core::Scanpath;
 use gazeprint_core::draw::Layer;
+use gazeprint_core::{Heatmap, Scanpath, Viewing};
 use gazeprint_files::{progress_bar, write_atomically};
-use gazeprint_formats::{MAX_SCANPATH_BYTES, Picture, Profile, write_scanpaths};
-use gazeprint_model::{AVERAGE_VIEWER, Decode, Sampler};
+use gazeprint_formats::{Picture, write_scanpaths};
+use gazeprint_model::{AVERAGE_VIEWER, Decode, Scene, random_for};
 use gazeprint_train::read_picture_file;
 use pollster::block_on;
 
-use crate::models::ModelChoice;
+use crate::models::{ModelChoice, read_profile};
 use crate::output::{check_outputs, emit};
 use crate::plot::PlotFormat;
+use crate::recording::seconds;
 use crate::runtime::Runtime;
+
+/// For each viewer. The map then barely depends on the seed.
+const HEATMAP_DRAWS: usize = 1024;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -24,9 +29,16 @@ pub struct Arguments {
     /// A profile from `calibrate`; repeat it for several viewers [default: the average viewer]
     #[arg(long, value_name = "PROFILE")]
     viewer: Vec<PathBuf>,
-    /// `sample` draws from the model as it is; `paper` copies the paper's released sampler
-    #[arg(long, default_value = "sample")]
+    /// `typical` is the most representative of many draws; `sample` draws from the model as it is;
+    /// `paper` copies the paper's released sampler
+    #[arg(long, default_value = "typical")]
     decode: Decode,
+    /// How long the picture is shown, up to 60 [default: 3]
+    #[arg(long, value_name = "S", value_parser = seconds)]
+    seconds: Option<f64>,
+    /// Where the eye is when the picture appears, in pixels [default: the centre]
+    #[arg(long, value_name = "X,Y", value_parser = pair)]
+    start: Option<[f64; 2]>,
     /// Scanpaths for each picture and viewer
     #[arg(long, default_value_t = 1, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=10_000))]
     samples: usize,
@@ -38,6 +50,12 @@ pub struct Arguments {
     /// Draw the prediction into a .png or .svg. Several pictures give FILE-PICTURE.png each
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
+    /// Draw where the viewers spend their time, all together, into a .png or .svg
+    #[arg(long, value_name = "FILE")]
+    heatmap: Option<PathBuf>,
+    /// The seconds after the picture appears that the heatmap covers, such as 0,1 [default: all]
+    #[arg(long, value_name = "FROM,TO", value_parser = window, requires = "heatmap")]
+    window: Option<Range<f64>>,
     /// Where to write the scanpaths [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -49,13 +67,24 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let Arguments { images, viewer: profile_files, target, output, runtime, .. } = arguments;
-    let format = arguments.plot.as_deref().map(PlotFormat::of).transpose()?;
-    let plots = arguments.plot.as_deref().map_or(Ok(Vec::new()), |plot| plot_files(plot, images))?;
+    let Arguments { decode, samples, seed, seconds, start, .. } = *arguments;
+    let viewing = Viewing { seconds: seconds.unwrap_or(Viewing::default().seconds), start };
+    viewing.check_predictable().context("--seconds")?;
+    let window = arguments.window.clone().unwrap_or(0.0..viewing.seconds);
     ensure!(
-        !output.as_ref().is_some_and(|output| plots.contains(output)),
-        "--plot and -o name the same file"
+        window.start < viewing.seconds,
+        "--window begins after the viewing time of {} seconds; raise --seconds",
+        viewing.seconds
     );
-    check_outputs(plots.iter().chain(output), images.iter().chain(profile_files))?;
+    let [plots, heatmaps] = [&arguments.plot, &arguments.heatmap]
+        .map(|file| file.as_deref().map_or(Ok(Vec::new()), |file| plot_files(file, images)));
+    let (plots, heatmaps) = (plots?, heatmaps?);
+    let outputs: Vec<_> = plots.iter().chain(&heatmaps).map(|(file, _)| file).chain(output).collect();
+    ensure!(
+        HashSet::<&PathBuf>::from_iter(outputs.clone()).len() == outputs.len(),
+        "--plot, --heatmap and -o must not name the same file"
+    );
+    check_outputs(outputs, images.iter().chain(profile_files))?;
     for image in images {
         ensure!(image.exists(), "there is no picture {}", image.display());
     }
@@ -64,6 +93,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let device = runtime.device()?;
     let (model, _) = arguments.model.load(profiles.first().map(|profile| &profile.model), &device)?;
     model.config().tasks.vector(target.as_deref())?;
+    if viewing != Viewing::default() && !model.config().has_history() {
+        eprintln!("warning: {} reads neither --seconds nor --start", model.config().name);
+    }
     let mut viewers = Vec::new();
     for (profile, file) in profiles.iter().zip(profile_files) {
         viewers.push((
@@ -72,48 +104,72 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         ));
     }
     if viewers.is_empty() {
-        viewers.push((AVERAGE_VIEWER.into(), model.viewer(None)?));
+        viewers.push((AVERAGE_VIEWER.into(), model.average_viewer()));
     }
-    let (subjects, embeddings): (Vec<_>, Vec<_>) = viewers.into_iter().unzip();
 
     let mut encoder = runtime.encoder(&model, &device)?;
-    let mut scanpaths = Vec::new();
+    let (mut scanpaths, mut heat) = (Vec::new(), Vec::new());
     for image in progress_bar("Predicting", images.len()).wrap_iter(images.iter()) {
         let (features, hash) = encoder.encode(image)?;
         let name = image.file_name().unwrap_or_default().to_string_lossy();
-        for (subject, forecast) in
-            subjects.iter().zip(block_on(model.forecast(&features, target.as_deref(), &embeddings))?)
-        {
-            let mut sampler = Sampler::for_picture(arguments.decode, arguments.seed, &hash);
-            scanpaths.extend((0..arguments.samples).map(|_| {
-                let mut scanpath = Scanpath::new(name.clone(), subject.clone(), sampler.draw(&forecast));
-                scanpath.task.clone_from(target);
+        if let Some([x, y]) = start {
+            let is_on_it = (0.0..=features.picture.width.into()).contains(&x)
+                && (0.0..=features.picture.height.into()).contains(&y);
+            ensure!(is_on_it, "--start lies off {name}, which is {}", features.picture);
+        }
+        let scene = block_on(Scene::new(&model, &features, target.as_deref()))?;
+        // The random numbers are the picture's own, so its prediction does not depend on what else
+        // is asked for, and viewers' scanpaths differ only as the viewers do.
+        let predict = |viewer, decode, count| {
+            block_on(scene.predict(viewer, viewing, decode, count, &mut random_for(seed, &hash, 0)))
+        };
+        let mut attention = Vec::new();
+        for (subject, viewer) in &viewers {
+            scanpaths.extend(predict(viewer, decode, samples)?.into_iter().map(|fixations| {
+                let mut scanpath = Scanpath::new(name.clone(), subject.clone(), fixations);
+                (scanpath.task, scanpath.seconds, scanpath.start) = (target.clone(), seconds, start);
                 scanpath
             }));
+            if !heatmaps.is_empty() {
+                attention.extend(predict(viewer, Decode::Sample, HEATMAP_DRAWS)?);
+            }
+        }
+        if !heatmaps.is_empty() {
+            heat.push(Heatmap::new(features.picture, &attention, window.clone())?);
         }
     }
 
     // Nothing is written until every picture has been read.
-    if let Some(format) = format {
-        for ((image, plot), scanpaths) in
-            images.iter().zip(&plots).zip(scanpaths.chunks(subjects.len() * arguments.samples))
-        {
-            write_atomically(plot, &draw(format, image, scanpaths.chunks(arguments.samples).collect())?)?;
-        }
+    let picture = |image| Picture::decode(&read_picture_file(image)?);
+    for ((image, (file, format)), scanpaths) in
+        images.iter().zip(&plots).zip(scanpaths.chunks(viewers.len() * samples))
+    {
+        write_atomically(file, &draw(*format, &picture(image)?, scanpaths.chunks(samples).collect())?)?;
+    }
+    for ((image, (file, format)), heatmap) in images.iter().zip(&heatmaps).zip(&heat) {
+        write_atomically(file, &format.heatmap(&picture(image)?, heatmap)?)?;
     }
     emit(output.as_deref(), &write_scanpaths(&scanpaths)?)
 }
 
-fn read_profile(file: &Path) -> Result<Profile> {
-    let bytes = gazeprint_files::read(file, MAX_SCANPATH_BYTES)?;
-    Profile::read(&bytes)
-        .with_context(|| format!("{} is no profile that `gazeprint calibrate` made", file.display()))
+fn pair(text: &str) -> Result<[f64; 2]> {
+    let number = |text: &str| text.trim().parse().ok().filter(|number: &f64| number.is_finite());
+    let pair =
+        text.split_once([',', '-', ':']).and_then(|(first, second)| Some([number(first)?, number(second)?]));
+    pair.context("expected two numbers with a comma between them")
 }
 
-/// A plot's file for each picture.
-fn plot_files(plot: &Path, images: &[PathBuf]) -> Result<Vec<PathBuf>> {
+fn window(text: &str) -> Result<Range<f64>> {
+    let [from, to] = pair(text)?;
+    ensure!(0.0 <= from && from < to, "the window must end after it begins");
+    Ok(from..to)
+}
+
+/// A plot's file and format for each picture.
+fn plot_files(plot: &Path, images: &[PathBuf]) -> Result<Vec<(PathBuf, PlotFormat)>> {
+    let format = PlotFormat::of(plot)?;
     if images.len() == 1 {
-        return Ok(vec![plot.to_owned()]);
+        return Ok(vec![(plot.to_owned(), format)]);
     }
     let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let extension = plot.extension().unwrap_or_default().to_string_lossy();
@@ -125,18 +181,18 @@ fn plot_files(plot: &Path, images: &[PathBuf]) -> Result<Vec<PathBuf>> {
             "two pictures would both be plotted to {}; predict them apart",
             file.display()
         );
-        Ok(file)
+        Ok((file, format))
     };
     images.iter().map(file).collect()
 }
 
-/// `viewers` holds each viewer's draws on `image`.
-fn draw(format: PlotFormat, image: &Path, viewers: Vec<&[Scanpath]>) -> Result<Vec<u8>> {
+/// `viewers` holds each viewer's draws on `picture`.
+fn draw(format: PlotFormat, picture: &Picture, viewers: Vec<&[Scanpath]>) -> Result<Vec<u8>> {
     let labels: Vec<_> = viewers.iter().map(|draws| format!("Viewer {}", draws[0].subject)).collect();
     let layers: Vec<_> = labels
         .iter()
         .zip(viewers)
         .map(|(label, draws)| Layer { label, draws: draws.iter().map(|draw| &draw.fixations[..]).collect() })
         .collect();
-    format.plot(&Picture::decode(&read_picture_file(image)?)?, &layers)
+    format.plot(picture, &layers)
 }

@@ -7,7 +7,7 @@ use crate::runtime::Runtime;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A preset (`small` or `paper`) or a TOML file
+    /// A preset (`default`, `small` or `paper`) or a TOML file
     config: PathBuf,
     /// Data folders, each with fixations.json beside images/
     #[arg(long, required = true, num_args = 1.., value_name = "DIR")]

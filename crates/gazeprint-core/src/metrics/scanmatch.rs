@@ -26,36 +26,46 @@ impl ScanMatch {
     }
 }
 
-pub(super) fn compare(a: &[Fixation], b: &[Fixation]) -> ScanMatch {
-    let time_bins = |fixation: &Fixation| (fixation.ms.floor() / TIME_BIN_MS).round_ties_even() as usize;
-    ScanMatch { untimed: align(a, b, |_| 1), timed: align(a, b, time_bins) }
+/// A fixation as ScanMatch sees it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Visit {
+    column: f64,
+    row: f64,
+    pub time_bins: usize,
 }
 
-fn cell(fixation: &Fixation) -> (f64, f64) {
-    let index = |place: f64, extent: f64| (place.clamp(0.0, extent - 1.0) / CELL_PIXELS).floor();
-    (index(fixation.x, FRAME_WIDTH), index(fixation.y, FRAME_HEIGHT))
+impl Visit {
+    pub fn new(fixation: &Fixation) -> Self {
+        let index = |place: f64, extent: f64| (place.clamp(0.0, extent - 1.0) / CELL_PIXELS).floor();
+        Self {
+            column: index(fixation.x, FRAME_WIDTH),
+            row: index(fixation.y, FRAME_HEIGHT),
+            time_bins: (fixation.ms.floor() / TIME_BIN_MS).round_ties_even() as usize,
+        }
+    }
 }
 
 /// Needleman-Wunsch over the cells, each repeated `repeats` times.
-fn align(a: &[Fixation], b: &[Fixation], repeats: impl Fn(&Fixation) -> usize) -> f64 {
-    let length = |path: &[Fixation]| path.iter().map(&repeats).sum::<usize>();
+pub(super) fn align(a: &[Visit], b: &[Visit], repeats: impl Fn(&Visit) -> usize) -> f64 {
+    let length = |path: &[Visit]| path.iter().map(&repeats).sum::<usize>();
     let longer = length(a).max(length(b));
     if longer == 0 {
         return 0.0;
     }
+    // `f64::max` minds NaN, of which there is none here, and is slower.
+    let larger = |a: f64, b: f64| if a > b { a } else { b };
     let mut best = vec![0.0_f64; length(b)];
     let mut rewards = Vec::with_capacity(best.len());
     for from in a {
-        let (x, y) = cell(from);
         rewards.clear();
-        rewards.extend(b.iter().flat_map(|to| {
-            let (to_x, to_y) = cell(to);
-            repeat_n(THRESHOLD - ((x - to_x).powi(2) + (y - to_y).powi(2)).sqrt(), repeats(to))
-        }));
+        for to in b {
+            let distance = ((from.column - to.column).powi(2) + (from.row - to.row).powi(2)).sqrt();
+            rewards.extend(repeat_n(THRESHOLD - distance, repeats(to)));
+        }
         for _ in 0..repeats(from) {
-            let (mut diagonal, mut left) = (0.0, 0.0_f64);
+            let (mut diagonal, mut left) = (0.0, 0.0);
             for (entry, reward) in best.iter_mut().zip(&rewards) {
-                left = left.max(entry.max(diagonal + reward));
+                left = larger(left, larger(*entry, diagonal + reward));
                 diagonal = std::mem::replace(entry, left);
             }
         }

@@ -9,6 +9,7 @@ use super::PredictorConfig;
 use crate::layers::{Attention, Mlp, Residual, drop_channels, dropout, linear, norm, sinusoid};
 use crate::{Features, Grid, tensor};
 
+#[derive(Clone)]
 pub struct EncodedImage {
     pub grid: Grid,
     /// `[1, cells, width]`

@@ -5,12 +5,15 @@
 mod config;
 mod decoder;
 mod encoder;
+mod forecast;
 mod integration;
 mod memory;
 mod priority;
 mod score;
 
 pub use config::{Dropouts, PredictorConfig};
+pub(crate) use encoder::EncodedImage;
+pub use forecast::Forecast;
 
 use burn::module::{Flag, ModuleMapper, Param};
 use burn::nn::Linear;
@@ -76,11 +79,19 @@ impl Predictor {
 
     /// `viewers` is `[viewers, embedding width]`, and `task` is empty in free viewing.
     pub fn forward(&self, features: &Features, task: &[f32], viewers: Tensor<2>) -> PredictorOutput {
+        self.decode(self.encode(features, &viewers.device()), task, viewers)
+    }
+
+    /// The part of `forward` that is the same for every viewer.
+    pub(crate) fn encode(&self, features: &Features, device: &Device) -> EncodedImage {
+        self.encoder.forward(features, device)
+    }
+
+    pub(crate) fn decode(&self, image: EncodedImage, task: &[f32], viewers: Tensor<2>) -> PredictorOutput {
         let device = viewers.device();
         let viewers = viewers.unsqueeze_dim::<3>(1);
         // The leading 1 is all there is of free viewing's constant task.
         let task = tensor([&[1.0], task].concat(), [1, 1, 1 + task.len()], &device);
-        let image = self.encoder.forward(features, &device);
         let memory = self.integration.forward(image, task, viewers.clone());
         let steps = self.decoder.forward(&memory);
         let duration = self.duration.forward(steps.states.clone());

@@ -4,17 +4,23 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
-use gazeprint_core::{Fixation, Scanpath, Split, Subject};
+use anyhow::{Context, Result, bail, ensure};
+use gazeprint_core::{Fixation, Recording, Scanpath, Split, Subject, Viewing};
 use gazeprint_files::progress_bar;
 use gazeprint_model::senet::Example;
-use gazeprint_model::{Features, Tasks};
+use gazeprint_model::{Features, ScanpathChecks, Tasks, TrainedOn};
 
-use crate::{DataFolder, PictureEncoder};
+use crate::config::{DataSettings, Recipe};
+use crate::{DataFolder, PictureEncoder, TrainConfig};
+
+const NO_VALIDATION: &str =
+    "training needs scanpaths of seen viewers in the validation split, to choose the best weights on";
 
 /// One picture under one task, and how each viewer looked at it.
 pub struct Stimulus {
     picture: usize,
+    /// Its index in `Corpus::data`.
+    pub folder: usize,
     pub task: Vec<f32>,
     pub looks: Vec<Look>,
 }
@@ -22,10 +28,12 @@ pub struct Stimulus {
 pub struct Look {
     pub viewer: usize,
     pub fixations: Vec<Fixation>,
+    pub viewing: Viewing,
 }
 
 pub struct Corpus {
     pictures: Vec<Features>,
+    pub data: Vec<TrainedOn>,
     pub viewers: Vec<Subject>,
     pub tasks: Tasks,
     pub train: Vec<Stimulus>,
@@ -37,18 +45,27 @@ pub struct Corpus {
 /// A scanpath that training may use.
 struct Chosen<'a> {
     scanpath: &'a Scanpath,
+    folder: usize,
     viewer: usize,
     picture: PathBuf,
 }
 
 impl Corpus {
-    /// `unseen` has a list of viewers for each folder. Viewers of different folders are different people.
+    /// Viewers of different folders are different people.
     pub fn load(
-        folders: &[DataFolder],
-        unseen: &[Vec<Subject>],
+        mut folders: Vec<DataFolder>,
+        config: &TrainConfig,
         encoder: &mut PictureEncoder,
     ) -> Result<Self> {
-        let (viewers, chosen) = choose(folders, unseen)?;
+        let count = folders.len();
+        let data: Vec<_> = folders.iter_mut().map(|folder| prepare(folder, config, count)).collect();
+        let viewers: Vec<_> = data.iter().flat_map(|data| data.seen_viewers.clone()).collect();
+        ensure!(
+            viewers.len() >= 2,
+            "training needs at least two seen viewers in the train split, and the data has {}",
+            viewers.len()
+        );
+        let chosen = choose(&folders, &data)?;
         let tasks: BTreeSet<_> = chosen.iter().filter_map(|chosen| chosen.scanpath.task.clone()).collect();
         let tasks = Tasks(tasks.into_iter().collect());
 
@@ -63,35 +80,55 @@ impl Corpus {
         let index_of: HashMap<_, _> = files.into_iter().zip(0..).collect();
 
         let (mut train, mut validation) = (BTreeMap::new(), BTreeMap::new());
-        let mut off_picture = 0;
-        for Chosen { scanpath, viewer, picture: file } in &chosen {
+        let mut checks: Vec<_> = data.iter().map(|_| ScanpathChecks::default()).collect();
+        for Chosen { scanpath, folder, viewer, picture: file } in &chosen {
             let picture: usize = index_of[file];
             let place = || format!("the scanpath of viewer {} on {}", scanpath.subject, file.display());
             let size = pictures[picture].picture;
+            if !checks[*folder].add(scanpath, size) {
+                continue;
+            }
+            let viewing = Viewing::of(scanpath);
             let fixations: Vec<_> =
                 scanpath.fixations.iter().copied().filter(|fixation| size.contains(fixation)).collect();
-            ensure!(
-                !fixations.is_empty(),
-                "{} lies off the {size} picture; X and Y must be in its pixels",
-                place()
-            );
-            off_picture += scanpath.fixations.len() - fixations.len();
-            contents +=
-                &serde_json::to_string(&(picture, viewer, scanpath.split, &scanpath.task, &fixations))?;
+            contents += &serde_json::to_string(&(
+                picture,
+                viewer,
+                scanpath.split,
+                &scanpath.task,
+                &fixations,
+                viewing.seconds,
+                viewing.start,
+            ))?;
             let task = tasks.vector(scanpath.task.as_deref()).with_context(place)?;
             let split = if scanpath.split == Some(Split::Train) { &mut train } else { &mut validation };
             let stimulus = split.entry((picture, &scanpath.task)).or_insert(Stimulus {
                 picture,
+                folder: *folder,
                 task,
                 looks: Vec::new(),
             });
-            stimulus.looks.push(Look { viewer: *viewer, fixations });
+            stimulus.looks.push(Look { viewer: *viewer, fixations, viewing });
         }
-        if off_picture > 0 {
-            eprintln!("warning: {off_picture} fixations lie off their pictures and were left out");
+        for (checks, TrainedOn { name, .. }) in checks.iter().zip(&data) {
+            for warning in
+                checks.finish(matches!(config.recipe()?, Recipe::History(_))).with_context(|| name.clone())?
+            {
+                eprintln!("warning: {name}: {warning}");
+            }
         }
+        let looking: BTreeSet<_> =
+            train.values().flat_map(|stimulus| &stimulus.looks).map(|look| look.viewer).collect();
+        if let Some(absent) = (0..viewers.len()).find(|viewer| !looking.contains(viewer)) {
+            bail!(
+                "every training fixation of viewer {} lies off its picture; hold them out",
+                viewers[absent]
+            );
+        }
+        ensure!(!validation.is_empty(), NO_VALIDATION);
         Ok(Self {
             pictures,
+            data,
             viewers,
             tasks,
             train: train.into_values().collect(),
@@ -117,40 +154,44 @@ impl Corpus {
     }
 }
 
-fn choose<'a>(folders: &'a [DataFolder], unseen: &[Vec<Subject>]) -> Result<(Vec<Subject>, Vec<Chosen<'a>>)> {
-    ensure!(
-        folders.len() == unseen.len(),
-        "unseen_viewers has {} lists for {} data folders; give one for each, empty if need be",
-        unseen.len(),
-        folders.len()
+/// Applies the configuration's section for one of `count` folders, and says who in it is seen.
+fn prepare(folder: &mut DataFolder, config: &TrainConfig, count: usize) -> TrainedOn {
+    let (name, pictures_sha256) = (folder.name(), folder.training_pictures_sha256());
+    let DataSettings { unseen_viewers, seconds, starting_fixation } =
+        config.settings_for(&name, count).cloned().unwrap_or_else(|| {
+            eprintln!(
+                "warning: the configuration has no [data.{name}] section, so none of its viewers is held out"
+            );
+            DataSettings::default()
+        });
+    let recording = Recording { seconds, starting_fixation };
+    recording.apply(&mut folder.scanpaths);
+    let viewers = Subject::distinct(folder.in_split(Split::Train).map(|path| &path.subject));
+    let (held_out, seen_viewers): (Vec<_>, Vec<_>) =
+        viewers.into_iter().partition(|viewer| unseen_viewers.contains(viewer));
+    eprintln!(
+        "Seen viewers of {name}: {}. Held out: {}",
+        Subject::list(&seen_viewers),
+        if held_out.is_empty() { "none".into() } else { Subject::list(&held_out) }
     );
-    let (mut viewers, mut chosen) = (Vec::new(), Vec::new());
-    for (folder, unseen) in folders.iter().zip(unseen) {
-        let (held_out, seen): (Vec<_>, Vec<_>) =
-            Subject::distinct(folder.in_split(Split::Train).map(|path| &path.subject))
-                .into_iter()
-                .partition(|viewer| unseen.contains(viewer));
-        eprintln!(
-            "Seen viewers: {}. Held out: {}",
-            Subject::list(&seen),
-            if held_out.is_empty() { "none".into() } else { Subject::list(&held_out) }
-        );
-        let index_of: HashMap<_, _> = seen.iter().zip(viewers.len()..).collect();
+    TrainedOn { name, pictures_sha256, seen_viewers, recording }
+}
+
+fn choose<'a>(folders: &'a [DataFolder], data: &[TrainedOn]) -> Result<Vec<Chosen<'a>>> {
+    let (mut chosen, mut viewers) = (Vec::new(), 0..);
+    for (index, (folder, data)) in folders.iter().zip(data).enumerate() {
+        let index_of: HashMap<_, _> = data.seen_viewers.iter().zip(&mut viewers).collect();
         for scanpath in folder.in_split(Split::Train).chain(folder.in_split(Split::Validation)) {
             if let Some(&viewer) = index_of.get(&scanpath.subject) {
-                chosen.push(Chosen { scanpath, viewer, picture: folder.picture(&scanpath.name)? });
+                chosen.push(Chosen {
+                    scanpath,
+                    folder: index,
+                    viewer,
+                    picture: folder.picture(&scanpath.name)?,
+                });
             }
         }
-        viewers.extend(seen);
     }
-    ensure!(
-        viewers.len() >= 2,
-        "training needs at least two seen viewers in the train split, and the data has {}",
-        viewers.len()
-    );
-    ensure!(
-        chosen.iter().any(|chosen| chosen.scanpath.split == Some(Split::Validation)),
-        "training needs scanpaths of seen viewers in the validation split, to choose the best weights on"
-    );
-    Ok((viewers, chosen))
+    ensure!(chosen.iter().any(|chosen| chosen.scanpath.split == Some(Split::Validation)), NO_VALIDATION);
+    Ok(chosen)
 }

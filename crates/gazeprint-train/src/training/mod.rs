@@ -1,9 +1,13 @@
-//! The paper's pipeline: SE-Net first, then the predictor on SE-Net's frozen embeddings.
+//! Training: SE-Net first, then one of the predictors.
 
 mod checkpoint;
 mod corpus;
+mod history;
 mod likelihood;
+mod population;
 mod prediction;
+mod prior;
+mod recipes;
 mod trainer;
 mod triplet;
 
@@ -11,13 +15,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use burn::prelude::Device;
+use gazeprint_core::Split;
 use gazeprint_files::write_atomically;
 use gazeprint_model::{CONFIG_FILE, ModelConfig, ModelFiles, WEIGHTS_FILE};
 use serde_json::json;
 
+use crate::config::Recipe;
 use crate::{DataFolder, PictureEncoder, TrainConfig};
 use corpus::Corpus;
-use prediction::{PredictionStage, SeenViewers};
+use prediction::SeenViewers;
+use recipes::Ingredients;
 use trainer::Trainer;
 use triplet::TripletStage;
 
@@ -46,9 +53,15 @@ pub fn train(run: &Run) -> Result<Outcome> {
         output.display()
     );
     let folders = run.data.iter().map(|folder| DataFolder::open(folder)).collect::<Result<Vec<_>>>()?;
+    let recipe = config.recipe()?;
+    let has_tasks = folders.iter().flat_map(|folder| &folder.scanpaths).any(|path| path.task.is_some());
+    ensure!(
+        !has_tasks || matches!(recipe, Recipe::IspSenet(_)),
+        "the data has search tasks, and the history-aware predictor is for free viewing; train `small` instead"
+    );
     let mut encoder = PictureEncoder::new(&config.backbone, run.backbone, device)?;
     let checkpoints = output.join("checkpoints");
-    let corpus = Corpus::load(&folders, &config.unseen_viewers, &mut encoder)?;
+    let corpus = Corpus::load(folders, config, &mut encoder)?;
     std::fs::create_dir_all(&checkpoints)
         .with_context(|| format!("cannot make {}", checkpoints.display()))?;
     let (channels, tasks) = (encoder.backbone().channels(), corpus.tasks.width());
@@ -64,25 +77,22 @@ pub fn train(run: &Run) -> Result<Outcome> {
     let Some(senet) = trainer.run("triplet", &triplets, senet, &config.triplet.schedule)? else {
         return Ok(Outcome::Paused);
     };
-    let viewers = SeenViewers::new(triplets.embeddings(&senet)?);
+    let viewers = SeenViewers::new(triplets.embeddings(&senet, Split::Train)?);
 
-    eprintln!("Stage 2 of 3: the predictor, supervised");
-    trainer.depend_on("supervised", (&config.predictor, &config.support_sizes, &config.supervised))?;
-    let mut stage =
-        PredictionStage { config, corpus: &corpus, viewers: &viewers, self_critical: None, device };
-    let predictor = trainer
-        .initialise("predictor", |device| config.predictor.init(channels, tasks, config.senet.width, device));
-    let Some(predictor) = trainer.run("supervised", &stage, predictor, &config.supervised.schedule)? else {
-        return Ok(Outcome::Paused);
+    let ingredients = Ingredients {
+        corpus: &corpus,
+        viewers: &viewers,
+        validation_embeddings: &triplets.embeddings(&senet, Split::Validation)?,
+        channels,
+        embedding_width: config.senet.width,
+        seed: config.seed,
+        device,
     };
-
-    eprintln!("Stage 3 of 3: the predictor, self-critical");
-    trainer.depend_on("self_critical", &config.self_critical)?;
-    stage.self_critical = Some(&config.self_critical);
-    let Some(predictor) = trainer.run("self_critical", &stage, predictor, &config.self_critical.schedule)?
-    else {
-        return Ok(Outcome::Paused);
+    let trained = match recipe {
+        Recipe::IspSenet(recipe) => recipes::isp_senet(recipe, &ingredients, &mut trainer)?,
+        Recipe::History(recipe) => recipes::history(recipe, &ingredients, &mut trainer)?,
     };
+    let Some((architecture, predictor)) = trained else { return Ok(Outcome::Paused) };
 
     let model = ModelConfig {
         name: output.canonicalize()?.file_name().unwrap_or_default().to_string_lossy().into_owned(),
@@ -90,10 +100,11 @@ pub fn train(run: &Run) -> Result<Outcome> {
         backbone_fingerprint: encoder.backbone().fingerprint().to_owned(),
         channels,
         senet: config.senet.clone(),
-        predictor: config.predictor.clone(),
+        architecture,
         tasks: corpus.tasks.clone(),
         duration_edges_ms: triplets.bins,
         seen_viewers: corpus.viewers.clone(),
+        data: corpus.data.clone(),
         average_viewer: viewers.average(),
         training: json!({ "config": config, "data_sha256": corpus.digest, "best_validation": trainer.results }),
     };

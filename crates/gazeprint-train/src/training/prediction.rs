@@ -4,18 +4,19 @@ use anyhow::{Context, Result};
 use burn::prelude::*;
 use gazeprint_core::metrics::{Framed, score};
 use gazeprint_core::{Fixation, Scanpath, Subject};
-use gazeprint_model::predictor::{Predictor, PredictorOutput};
+use gazeprint_model::predictor::{Forecast, Predictor, PredictorOutput};
 use gazeprint_model::senet::mean_embedding;
-use gazeprint_model::{Decode, Forecast, Sampler, read_back, tensor};
+use gazeprint_model::{Manner, read_back, tensor};
 use pollster::block_on;
-use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
 
-use super::corpus::{Corpus, Stimulus};
+use super::corpus::Stimulus;
 use super::likelihood::{Counts, Likelihood};
+use super::recipes::Ingredients;
 use super::trainer::Stage;
-use crate::config::{SelfCritical, TrainConfig};
+use crate::config::{IspRecipe, SelfCritical};
 
 /// Enough that the noise of sampling does not pick the best epoch.
 const VALIDATION_DRAWS: usize = 8;
@@ -23,7 +24,7 @@ const VALIDATION_DRAWS: usize = 8;
 /// The frozen SE-Net's view of the seen viewers.
 pub struct SeenViewers {
     /// For each viewer, the embedding of each training scanpath.
-    scanpaths: Vec<Vec<Vec<f32>>>,
+    pub scanpaths: Vec<Vec<Vec<f32>>>,
     means: Vec<Vec<f32>>,
 }
 
@@ -47,12 +48,10 @@ impl SeenViewers {
 }
 
 pub struct PredictionStage<'a> {
-    pub config: &'a TrainConfig,
-    pub corpus: &'a Corpus,
-    pub viewers: &'a SeenViewers,
+    pub recipe: &'a IspRecipe,
+    pub ingredients: &'a Ingredients<'a>,
     /// `None` in the supervised stage.
     pub self_critical: Option<&'a SelfCritical>,
-    pub device: &'a Device,
 }
 
 /// One real scanpath of a batch, and draws for the same viewer and picture.
@@ -73,13 +72,13 @@ impl PredictionStage<'_> {
         embedding: impl FnMut(usize) -> Vec<f32>,
     ) -> PredictorOutput {
         let viewers = stimulus.looks.iter().map(|look| look.viewer).flat_map(embedding).collect();
-        let viewers = tensor(viewers, [stimulus.looks.len(), self.config.senet.width], device);
-        predictor.forward(self.corpus.features(stimulus), &stimulus.task, viewers)
+        let viewers = tensor(viewers, [stimulus.looks.len(), self.ingredients.embedding_width], device);
+        predictor.forward(self.ingredients.corpus.features(stimulus), &stimulus.task, viewers)
     }
 
     fn real_counts<'s>(&self, stimuli: impl IntoIterator<Item = &'s Stimulus>) -> Counts {
         let looks = stimuli.into_iter().flat_map(|stimulus| &stimulus.looks);
-        Counts::of(looks.map(|look| &look.fixations[..]), self.config.predictor.max_fixations)
+        Counts::of(looks.map(|look| &look.fixations[..]), self.recipe.predictor.max_fixations)
     }
 
     fn likelihood_of_real(
@@ -89,7 +88,7 @@ impl PredictionStage<'_> {
         weight: f64,
         counts: Counts,
     ) -> Likelihood<'_> {
-        let mut likelihood = Likelihood::new(output, self.corpus.features(stimulus));
+        let mut likelihood = Likelihood::new(output, self.ingredients.corpus.features(stimulus));
         for (row, look) in stimulus.looks.iter().enumerate() {
             likelihood.add(row, &look.fixations, weight, counts);
         }
@@ -100,16 +99,16 @@ impl PredictionStage<'_> {
         &self,
         stimuli: &[&Stimulus],
         outputs: &[PredictorOutput],
-        samples: usize,
-        sampler: &mut Sampler,
+        &SelfCritical { samples, decode, .. }: &SelfCritical,
+        random: &mut ChaCha8Rng,
     ) -> Result<Vec<Rollout>> {
         let mut rollouts = Vec::new();
         for (index, (stimulus, output)) in stimuli.iter().zip(outputs).enumerate() {
-            let features = self.corpus.features(stimulus);
+            let features = self.ingredients.corpus.features(stimulus);
             let forecasts = block_on(Forecast::read(output.clone(), features))?;
             for (row, (look, forecast)) in stimulus.looks.iter().zip(&forecasts).enumerate() {
                 let real = Framed::new(&look.fixations, features.picture);
-                let draws: Vec<_> = (0..samples).map(|_| sampler.draw(forecast)).collect();
+                let draws: Vec<_> = (0..samples).map(|_| forecast.draw(decode, random)).collect();
                 let rewards: Vec<_> = draws
                     .iter()
                     .map(|draw| Framed::new(draw, features.picture).scanmatch(&real).harmonic_mean())
@@ -131,15 +130,16 @@ impl Stage for PredictionStage<'_> {
     type Network = Predictor;
 
     fn examples(&self) -> usize {
-        self.corpus.train.len()
+        self.ingredients.corpus.train.len()
     }
 
     fn loss(&self, predictor: &Predictor, batch: &[usize], random: &mut ChaCha8Rng) -> Result<Tensor<1>> {
-        let device = self.device.clone().autodiff();
+        let device = self.ingredients.device.clone().autodiff();
         let without_dropout = self.self_critical.map(|_| predictor.clone().without_dropout());
         let predictor = without_dropout.as_ref().unwrap_or(predictor);
-        let stimuli: Vec<_> = batch.iter().map(|&index| &self.corpus.train[index]).collect();
-        let mut embedding = |viewer| self.viewers.draw(viewer, &self.config.support_sizes, random);
+        let stimuli: Vec<_> = batch.iter().map(|&index| &self.ingredients.corpus.train[index]).collect();
+        let mut embedding =
+            |viewer| self.ingredients.viewers.draw(viewer, &self.recipe.support_sizes, random);
         let outputs: Vec<_> = stimuli
             .iter()
             .map(|stimulus| self.forward(predictor, stimulus, &device, &mut embedding))
@@ -152,13 +152,13 @@ impl Stage for PredictionStage<'_> {
             .zip(&outputs)
             .map(|(stimulus, output)| self.likelihood_of_real(stimulus, output.clone(), real_weight, counts))
             .collect();
-        if let Some(&SelfCritical { samples, decode, .. }) = self.self_critical {
+        if let Some(settings @ &SelfCritical { samples, .. }) = self.self_critical {
             let rollouts =
-                self.roll_out(&stimuli, &outputs, samples, &mut Sampler::new(decode, random.random()))?;
+                self.roll_out(&stimuli, &outputs, settings, &mut ChaCha8Rng::seed_from_u64(random.random()))?;
             for sample in 0..samples {
                 let counts = Counts::of(
                     rollouts.iter().map(|rollout| &rollout.draws[sample].0[..]),
-                    self.config.predictor.max_fixations,
+                    self.recipe.predictor.max_fixations,
                 );
                 for Rollout { stimulus, row, draws } in &rollouts {
                     let (draw, advantage) = &draws[sample];
@@ -170,29 +170,34 @@ impl Stage for PredictionStage<'_> {
     }
 
     fn validate(&self, predictor: &Predictor) -> Result<(f64, String)> {
-        let stimuli = &self.corpus.validation;
+        let stimuli = &self.ingredients.corpus.validation;
         let counts = self.real_counts(stimuli);
-        let mut sampler = Sampler::new(Decode::Paper, self.config.seed);
+        let mut random = ChaCha8Rng::seed_from_u64(self.ingredients.seed);
         let (mut predicted, mut real, mut loss) = (Vec::new(), Vec::new(), 0.0);
         for (index, stimulus) in stimuli.iter().enumerate() {
-            let output =
-                self.forward(predictor, stimulus, self.device, |viewer| self.viewers.means[viewer].clone());
+            let output = self.forward(predictor, stimulus, self.ingredients.device, |viewer| {
+                self.ingredients.viewers.means[viewer].clone()
+            });
             loss +=
                 block_on(read_back(self.likelihood_of_real(stimulus, output.clone(), 1.0, counts).loss()))?
                     [0];
-            for (look, forecast) in
-                stimulus.looks.iter().zip(block_on(Forecast::read(output, self.corpus.features(stimulus)))?)
+            for (look, forecast) in stimulus
+                .looks
+                .iter()
+                .zip(block_on(Forecast::read(output, self.ingredients.corpus.features(stimulus)))?)
             {
                 // Names and ids may repeat between data folders, and indices do not.
                 let scanpath = |fixations| {
                     Scanpath::new(index.to_string(), Subject::Number(look.viewer as i64), fixations)
                 };
-                predicted.extend((0..VALIDATION_DRAWS).map(|_| scanpath(sampler.draw(&forecast))));
+                predicted.extend(
+                    (0..VALIDATION_DRAWS).map(|_| scanpath(forecast.draw(Manner::Paper, &mut random))),
+                );
                 real.push(scanpath(look.fixations.clone()));
             }
         }
         let scores = score(&predicted, &real, |index| {
-            Ok(self.corpus.features(&stimuli[index.parse::<usize>()?]).picture)
+            Ok(self.ingredients.corpus.features(&stimuli[index.parse::<usize>()?]).picture)
         })?;
         Ok((
             scores.sm,

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use burn::prelude::*;
 use burn::tensor::activation::{log_softmax, relu};
+use gazeprint_core::Split;
 use gazeprint_model::senet::{DurationBins, Example, SeNet, SeNetConfig, SeNetInput};
 use gazeprint_model::{read_back, tensor};
 use pollster::block_on;
@@ -51,10 +52,11 @@ impl<'a> TripletStage<'a> {
         senet.forward(SeNetInput::new(&examples, self.config, &self.bins, device)).embedding
     }
 
-    /// For each seen viewer, the embedding of each of their training scanpaths.
-    pub fn embeddings(&self, senet: &SeNet) -> Result<Vec<Vec<Vec<f32>>>> {
+    /// For each seen viewer, the embedding of each of their scanpaths in the train or the validation split.
+    pub fn embeddings(&self, senet: &SeNet, split: Split) -> Result<Vec<Vec<Vec<f32>>>> {
         let mut embeddings = vec![Vec::new(); self.viewers];
-        for batch in self.train.chunks(EXAMPLES_PER_PASS) {
+        let labelled = if split == Split::Train { &self.train } else { &self.validation };
+        for batch in labelled.chunks(EXAMPLES_PER_PASS) {
             let values = block_on(read_back(self.embed(senet, batch, &self.device)))?;
             for ((viewer, _), embedding) in batch.iter().zip(values.chunks(self.config.width)) {
                 embeddings[*viewer].push(embedding.to_vec());

@@ -1,0 +1,115 @@
+//! An evaluation as Markdown, which also reads well as it is.
+
+use gazeprint_core::Estimate;
+use gazeprint_train::evaluation::{
+    Baseline, Evaluation, Likelihood, PerFixation, PersonalRow, Row, ViewerTempo,
+};
+
+use crate::output::markdown;
+
+pub fn evaluation(Evaluation { rows, swapped, baselines, tempo, likelihood }: &Evaluation) -> String {
+    let similarity = rows.iter().chain(swapped).map(similarity).chain(baselines.iter().map(baseline));
+    let mut tables =
+        vec![markdown(&["Decode", "Viewer", "SM ↑", "MM ↑", "SED ↓", "R@1 % ↑"], similarity.collect())];
+    tables.push(bits(likelihood));
+    if !likelihood.rows.is_empty() {
+        tables.push(gains(&likelihood.rows));
+    }
+    if !tempo.is_empty() {
+        let row = |ViewerTempo { subject, real, sample }: &ViewerTempo| {
+            let beside = |real: f64, drawn: f64, digits| {
+                [
+                    format!("{real:.digits$}"),
+                    format!("{drawn:.digits$} ({:+.0}%)", 100.0 * (drawn / real - 1.0)),
+                ]
+            };
+            let cells =
+                [beside(real.fixations, sample.fixations, 1), beside(real.median_ms, sample.median_ms, 0)];
+            [subject.to_string()].into_iter().chain(cells.concat()).collect()
+        };
+        let header = ["Viewer", "Real fixations", "Sampled", "Real median ms", "Sampled"];
+        tables.push(markdown(&header, tempo.iter().map(row).collect()));
+    }
+    tables.join("\n")
+}
+
+fn similarity(Row { decode, viewer, shots, mean, ci95 }: &Row) -> Vec<String> {
+    let viewer = match *viewer {
+        "average" => "average".into(),
+        "swapped" => format!("{shots}-shot, another's profile"),
+        _ => format!("{shots}-shot"),
+    };
+    let cell = |mean, ci95, digits| interval(Some(Estimate { mean, ci95: Some(ci95) }), digits);
+    let recall = interval(mean.r_at_1.map(|mean| Estimate { mean, ci95: ci95.r_at_1 }), 1);
+    vec![
+        decode.to_string(),
+        viewer,
+        cell(mean.sm, ci95.sm, 3),
+        cell(mean.mm, ci95.mm, 3),
+        cell(mean.sed, ci95.sed, 2),
+        recall,
+    ]
+}
+
+fn baseline(Baseline { name, mean }: &Baseline) -> Vec<String> {
+    vec![
+        "-".into(),
+        (*name).into(),
+        format!("{:.3}", mean.sm),
+        format!("{:.3}", mean.mm),
+        format!("{:.2}", mean.sed),
+        "-".into(),
+    ]
+}
+
+fn bits(likelihood: &Likelihood) -> String {
+    let row = |label: String, PerFixation { location, duration, stop, total }| {
+        [label]
+            .into_iter()
+            .chain([location, duration, stop, total].map(|bits| format!("{bits:.3}")))
+            .collect()
+    };
+    let mut rows = vec![row("Average viewer".into(), likelihood.average_viewer)];
+    rows.extend(likelihood.without_profiles.map(|bits| row("Trained without profiles".into(), bits)));
+    rows.extend(
+        likelihood.rows.iter().map(|gain| row(format!("Gain, {}-shot", gain.shots), gain.gain_parts)),
+    );
+    markdown(&["Bits per fixation", "Location", "Duration", "Stop", "Total"], rows)
+}
+
+fn gains(columns: &[PersonalRow]) -> String {
+    type Measure = (&'static str, fn(&PersonalRow) -> Option<Estimate>, usize);
+    let measures: [Measure; 7] = [
+        ("Gain, own profile", |row| Some(row.gain), 3),
+        (
+            "The same, interval across pictures",
+            |row| Some(Estimate { ci95: row.ci95_across_pictures, ..row.gain }),
+            3,
+        ),
+        ("Gain, another's profile", |row| row.other_viewer_gain, 3),
+        ("Gain, SE-Net alone", |row| row.senet_alone_gain, 3),
+        ("Gain, the tilt alone", |row| row.tilt_alone_gain, 3),
+        ("Right viewer from one scanpath, %", |row| row.identified_by_one, 1),
+        ("Right viewer from all, %", |row| row.identified_by_all, 1),
+    ];
+    let rows =
+        measures.into_iter().filter(|(_, get, _)| get(&columns[0]).is_some()).map(|(label, get, digits)| {
+            [label.to_owned()]
+                .into_iter()
+                .chain(columns.iter().map(|column| interval(get(column), digits)))
+                .collect()
+        });
+    let header: Vec<_> = ["Personal".to_owned()]
+        .into_iter()
+        .chain(columns.iter().map(|column| format!("{}-shot", column.shots)))
+        .collect();
+    markdown(&header, rows.collect())
+}
+
+fn interval(estimate: Option<Estimate>, digits: usize) -> String {
+    match estimate {
+        Some(Estimate { mean, ci95: Some(ci95) }) => format!("{mean:.digits$} ± {ci95:.digits$}"),
+        Some(Estimate { mean, .. }) => format!("{mean:.digits$}"),
+        None => "-".into(),
+    }
+}

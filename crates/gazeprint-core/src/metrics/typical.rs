@@ -1,0 +1,58 @@
+//! Choosing the scanpath that best stands for many.
+
+use super::Framed;
+use crate::{Fixation, Size};
+
+/// How many candidates get the costlier, full comparison.
+const FINALISTS: usize = 12;
+/// What an edit for each fixation, and a point of MultiMatch, weigh against a point of ScanMatch.
+const EDIT_WEIGHT: f64 = 0.4;
+const MULTIMATCH_WEIGHT: f64 = 2.0;
+/// Long scanpaths all resemble each other alike, so they get fewer comparisons.
+const MOST_REFERENCE_FIXATIONS: usize = 3000;
+
+/// The index of the candidate most like `references`, by ScanMatch, MultiMatch and edit distance.
+pub fn most_typical(candidates: &[Vec<Fixation>], references: &[Vec<Fixation>], picture: Size) -> usize {
+    let mut fixations = 0;
+    let references: Vec<_> = references
+        .iter()
+        .take_while(|reference| {
+            fixations += reference.len();
+            fixations - reference.len() < MOST_REFERENCE_FIXATIONS
+        })
+        .map(|reference| Framed::new(reference, picture))
+        .collect();
+    let edit_weight = EDIT_WEIGHT * references.len() as f64 / fixations as f64;
+    let total = |likeness: &dyn Fn(&Framed) -> f64| references.iter().map(likeness).sum::<f64>();
+
+    let mut ranked: Vec<_> = candidates
+        .iter()
+        .enumerate()
+        .map(|(index, candidate)| {
+            let candidate = Framed::new(candidate, picture);
+            let untimed = total(&|reference| candidate.untimed_scanmatch(reference));
+            let edits = total(&|reference| candidate.edit_distance(reference) as f64);
+            (untimed - edit_weight * edits, untimed, index, candidate)
+        })
+        .collect();
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let finals = ranked.into_iter().take(FINALISTS).map(|(first_round, untimed, index, candidate)| {
+        let timed = total(&|reference| candidate.timed_scanmatch(reference));
+        let multimatch = total(&|reference| reference.multimatch(&candidate).mean());
+        (first_round + (timed - untimed) / 2.0 + MULTIMATCH_WEIGHT * multimatch, index)
+    });
+    finals.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |(_, index)| index)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_typical_scanpath_has_the_majoritys_places_and_durations() {
+        let path = |y: f64, ms: f64| [100.0, 300.0, 500.0].map(|x| Fixation { x, y, ms }).to_vec();
+        let references = [path(100.0, 200.0), path(110.0, 220.0), path(500.0, 600.0)];
+        let candidates = [path(500.0, 200.0), path(105.0, 600.0), path(105.0, 210.0), path(300.0, 210.0)];
+        assert_eq!(most_typical(&candidates, &references, Size::new(800, 600)), 2);
+    }
+}

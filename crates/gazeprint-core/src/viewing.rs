@@ -1,0 +1,93 @@
+//! The circumstances of a look at a picture: for how long, and from where.
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::{Fixation, Scanpath};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Viewing {
+    /// How long the picture is shown.
+    pub seconds: f64,
+    /// Where the eye is when it appears, in pixels. `None` is the centre.
+    pub start: Option<[f64; 2]>,
+}
+
+impl Default for Viewing {
+    fn default() -> Self {
+        Self { seconds: 3.0, start: None }
+    }
+}
+
+impl Viewing {
+    /// Typical times, since most recordings hold durations only: from the picture's appearance to
+    /// the first chosen fixation, and from the end of one fixation to the next.
+    pub const LATENCY_SECONDS: f64 = 0.25;
+    pub const SACCADE_SECONDS: f64 = 0.045;
+    /// Choosing a typical scanpath costs the square of its length.
+    pub const MAX_PREDICTED_SECONDS: f64 = 60.0;
+
+    pub fn of(scanpath: &Scanpath) -> Self {
+        Self { seconds: scanpath.seconds.unwrap_or(Self::default().seconds), start: scanpath.start }
+    }
+
+    /// Whether `fixations` could not have fitted into the time, give or take a last one that ran over.
+    pub fn is_too_short_for(self, fixations: &[Fixation]) -> bool {
+        fixations.iter().rev().skip(1).map(|fixation| fixation.ms).sum::<f64>() > 1100.0 * self.seconds
+    }
+
+    pub fn check_predictable(self) -> Result<()> {
+        ensure!(
+            self.seconds > 0.0 && self.seconds <= Self::MAX_PREDICTED_SECONDS,
+            "the viewing time is {} seconds, and must be above 0 and at most {}",
+            self.seconds,
+            Self::MAX_PREDICTED_SECONDS
+        );
+        Ok(())
+    }
+}
+
+/// What a file of scanpaths may not say about itself.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Recording {
+    /// Every scanpath's viewing time, whatever its record says.
+    pub seconds: Option<f64>,
+    /// Each scanpath begins with the fixation that was under way when the picture appeared.
+    pub starting_fixation: bool,
+}
+
+impl Recording {
+    /// Turns starting fixations into starts. A scanpath with no other fixation is dropped.
+    pub fn apply(self, scanpaths: &mut Vec<Scanpath>) {
+        for scanpath in scanpaths.iter_mut() {
+            scanpath.seconds = self.seconds.or(scanpath.seconds);
+            if self.starting_fixation && scanpath.start.is_none() && !scanpath.fixations.is_empty() {
+                let Fixation { x, y, .. } = scanpath.fixations.remove(0);
+                scanpath.start = Some([x, y]);
+                scanpath.onsets = scanpath.onsets.take().map(|onsets| onsets.into_iter().skip(1).collect());
+            }
+        }
+        scanpaths.retain(|scanpath| !scanpath.fixations.is_empty());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_starting_fixation_becomes_the_start_once() {
+        let at = |x| Fixation { x, y: 5.0, ms: 200.0 };
+        let mut paths = [vec![at(1.0), at(2.0), at(3.0)], vec![at(1.0)]]
+            .map(|fixations| Scanpath::new("a", "v".into(), fixations))
+            .to_vec();
+        paths[0].onsets = Some(vec![0.0, 240.0, 480.0]);
+        for _ in 0..2 {
+            Recording { seconds: Some(5.0), starting_fixation: true }.apply(&mut paths);
+            assert_eq!(paths.len(), 1);
+            assert_eq!(paths[0].fixations, [at(2.0), at(3.0)]);
+            assert_eq!(paths[0].onsets, Some(vec![240.0, 480.0]));
+            assert_eq!(Viewing::of(&paths[0]), Viewing { seconds: 5.0, start: Some([1.0, 5.0]) });
+        }
+    }
+}

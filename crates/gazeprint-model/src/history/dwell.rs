@@ -1,0 +1,100 @@
+//! How long a fixation lasts: a smooth histogram of ln(duration).
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use super::choice::Choice;
+use super::gaze::{Gaze, Saccade};
+use super::layout::{add_scaled, bell};
+
+/// From 10 ms to 6 s. Durations outside count as the nearest bin.
+pub const BINS: usize = 64;
+pub const BIN_WIDTH: f64 = 0.1;
+const SHORTEST_MS: f64 = 10.0;
+
+/// The curves that the network mixes into a histogram's logits.
+pub const CURVES: usize = 24;
+const BUMPS: [f32; 6] = [-3.0, -2.0, -1.0, 0.0, 1.0, 2.0];
+const COUPLINGS: usize = 8;
+pub const WEIGHTS: usize = COUPLINGS + 1 + BUMPS.len();
+
+/// ln(duration), scaled to a mean near 0 and a deviation near 1.
+pub fn standard_duration(ms: f64) -> f32 {
+    ((ms / 210.0).ln() / 0.5).clamp(-4.0, 4.0) as f32
+}
+
+pub fn bin_of(ms: f64) -> usize {
+    (((ms / SHORTEST_MS).ln() / BIN_WIDTH) as usize).min(BINS - 1)
+}
+
+/// The duration at a fractional bin.
+pub fn ms_at(bin: f64) -> f64 {
+    SHORTEST_MS * (BIN_WIDTH * bin.clamp(0.0, BINS as f64)).exp()
+}
+
+/// `[BINS]`: a function of each bin's standard duration, unclamped.
+fn curve(value: impl Fn(f32) -> f32) -> [f32; BINS] {
+    std::array::from_fn(|bin| value(((ms_at(bin as f64 + 0.5) / 210.0).ln() / 0.5) as f32))
+}
+
+/// `[CURVES, BINS]`: a slope, a peak, and bumps along the range.
+pub static NETWORK_CURVES: LazyLock<Vec<f32>> = LazyLock::new(|| {
+    let bumps = (0..CURVES - 2).map(|index| curve(|z| bell(z + 6.0 - 0.6 * index as f32, 0.5)));
+    [curve(|z| z), curve(|z| -z.hypot(1.0))].into_iter().chain(bumps).flatten().collect()
+});
+
+/// A slope, a spread and `BUMPS`.
+static TILT_CURVES: LazyLock<Vec<[f32; BINS]>> = LazyLock::new(|| {
+    let bumps = BUMPS.map(|centre| curve(|z| bell(z - centre, 0.6)));
+    [curve(|z| 2.5 * (z / 2.5).tanh()), curve(|z| z.hypot(1.0).min(4.0))].into_iter().chain(bumps).collect()
+});
+
+pub struct Dwell<'a> {
+    pub gaze: &'a Gaze,
+    /// The one that leads to this fixation.
+    pub saccade: Saccade,
+    /// `[BINS]`
+    pub logits: &'a [f32],
+}
+
+impl Choice for Dwell<'_> {
+    const PART: Range<usize> = super::DWELL;
+
+    fn average(&self) -> Vec<f32> {
+        self.logits.to_vec()
+    }
+
+    fn lean(&self, logits: &mut [f32], weights: &[f32]) {
+        let Self { gaze, saccade, .. } = self;
+        let couplings: [f32; COUPLINGS] = [
+            1.0,
+            gaze.is_starting(),
+            gaze.progress(),
+            gaze.durations[0],
+            gaze.mean_duration(),
+            gaze.is_nearing(0.5),
+            saccade.size,
+            saccade.heading[1],
+        ];
+        let slope = couplings.iter().zip(weights).map(|(amount, weight)| amount * weight).sum();
+        let weights = std::iter::once(slope).chain(weights[COUPLINGS..].iter().copied());
+        for (curve, weight) in TILT_CURVES.iter().zip(weights) {
+            add_scaled(logits, weight, curve);
+        }
+    }
+}
+
+impl Dwell<'_> {
+    /// The mean and the variance of the fractional bin.
+    pub fn moments(&self, tilt: &[f32]) -> (f64, f64) {
+        let chances = self.chances(tilt);
+        let moment = |power| {
+            chances
+                .iter()
+                .zip(0..)
+                .map(|(&chance, bin)| f64::from(chance) * (f64::from(bin) + 0.5).powi(power))
+                .sum::<f64>()
+        };
+        (moment(1), moment(2) - moment(1).powi(2))
+    }
+}

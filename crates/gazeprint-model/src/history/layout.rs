@@ -1,0 +1,79 @@
+//! A picture's geometry, whatever its size and shape.
+
+use gazeprint_core::{Fixation, Size};
+
+use super::spot::SPOTS_ACROSS;
+use crate::{Features, Grid};
+
+/// `[x, y]` from the picture's centre, in units that give the picture an area of 1.
+pub type Point = [f32; 2];
+
+#[derive(Clone)]
+pub struct Layout {
+    pub picture: Size,
+    pub grid: Grid,
+    /// The centres of the columns, and of the rows.
+    pub centres: [Vec<f32>; 2],
+    /// The bottom right corner.
+    pub corner: Point,
+}
+
+impl Layout {
+    pub fn of(features: &Features) -> Self {
+        let Features { picture, grid, .. } = *features;
+        let aspect = (picture.width as f32 / picture.height as f32).sqrt();
+        let corner = [aspect / 2.0, 0.5 / aspect];
+        let centres = [(grid.columns, corner[0]), (grid.rows, corner[1])].map(|(count, half)| {
+            (0..count).map(|index| half * ((2 * index + 1) as f32 / count as f32 - 1.0)).collect()
+        });
+        Self { picture, grid, centres, corner }
+    }
+
+    /// The nearest point on the picture.
+    pub fn point(&self, at: &Fixation) -> Point {
+        let centred =
+            |pixels: f64, extent: u32| (2.0 * pixels / f64::from(extent) - 1.0).clamp(-1.0, 1.0) as f32;
+        [
+            centred(at.x, self.picture.width) * self.corner[0],
+            centred(at.y, self.picture.height) * self.corner[1],
+        ]
+    }
+
+    pub fn centre_of(&self, cell: usize) -> Point {
+        let (column, row) = self.grid.place(cell);
+        [self.centres[0][column], self.centres[1][row]]
+    }
+
+    /// From −1 at the left or top edge to 1 at the other.
+    pub fn relative(&self, point: Point) -> [f32; 2] {
+        [point[0] / self.corner[0], point[1] / self.corner[1]]
+    }
+
+    /// The cell under a fixation, and the spot within it.
+    pub fn cell_and_spot(&self, at: &Fixation) -> (usize, usize) {
+        let fine = Grid { columns: self.grid.columns * SPOTS_ACROSS, rows: self.grid.rows * SPOTS_ACROSS };
+        let (column, row) = fine.place(fine.cell_at(at, self.picture));
+        (
+            row / SPOTS_ACROSS * self.grid.columns + column / SPOTS_ACROSS,
+            row % SPOTS_ACROSS * SPOTS_ACROSS + column % SPOTS_ACROSS,
+        )
+    }
+
+    /// A value for each column and for each row, from its offset from `centre`.
+    pub fn profiles(&self, centre: Point, value: impl Fn(f32) -> f32) -> [Vec<f32>; 2] {
+        [0, 1].map(|axis| self.centres[axis].iter().map(|place| value(place - centre[axis])).collect())
+    }
+}
+
+/// A Gaussian that peaks at 1. Its far tails are zero, since arithmetic on tiny numbers is slow.
+pub fn bell(offset: f32, width: f32) -> f32 {
+    let distance = (offset / width).abs();
+    if distance < 5.0 { (-0.5 * distance * distance).exp() } else { 0.0 }
+}
+
+/// `sum += weight · values`
+pub fn add_scaled(sum: &mut [f32], weight: f32, values: &[f32]) {
+    if weight != 0.0 {
+        sum.iter_mut().zip(values).for_each(|(sum, value)| *sum += weight * value);
+    }
+}

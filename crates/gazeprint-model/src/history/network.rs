@@ -1,0 +1,195 @@
+//! The average viewer's network. Every step is a row of its own, so training and drawing run the same code.
+
+use anyhow::Result;
+use burn::nn::conv::{Conv2d, Conv2dConfig};
+use burn::nn::{Dropout, LayerNorm, Linear, PaddingConfig2d};
+use burn::prelude::*;
+use burn::tensor::activation::relu;
+use serde::{Deserialize, Serialize};
+
+use super::dwell::{BINS, CURVES, NETWORK_CURVES};
+use super::gaze::{Gaze, LANDING_WIDTH, SUMMARY_WIDTH};
+use super::layout::Layout;
+use super::shapes::SHAPES;
+use super::spot::SPOTS;
+use crate::config::Checks;
+use crate::layers::{Mlp, drop_channels, dropout, linear, norm};
+use crate::{Features, tensor};
+
+pub const CONTENT_MAPS: usize = 32;
+const LIKENESS_WIDTH: usize = 32;
+/// What is looked at now, what was before it, and all that was.
+const MEMORIES: usize = 3;
+const POSITION_WIDTH: usize = 6;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct HistoryConfig {
+    /// The width of a cell's token.
+    pub width: usize,
+    /// The width of a step's state.
+    pub hidden: usize,
+    /// The share of the backbone's channels dropped in training.
+    pub feature_dropout: f64,
+    /// The share dropped of the tokens that a step reads.
+    pub token_dropout: f64,
+}
+
+impl HistoryConfig {
+    pub fn check(&self) -> Result<()> {
+        let check = Checks("network");
+        check.count("width", self.width, 4096)?;
+        check.count("hidden", self.hidden, 4096)?;
+        check.dropout("feature_dropout", self.feature_dropout)?;
+        check.dropout("token_dropout", self.token_dropout)
+    }
+
+    pub fn init(&self, channels: usize, device: &Device) -> Network {
+        let Self { width, hidden, .. } = *self;
+        let neighbours =
+            Conv2dConfig::new([width; 2], [3; 2]).with_groups(width).with_padding(PaddingConfig2d::Same);
+        Network {
+            feature_dropout: dropout(self.feature_dropout),
+            features: linear(channels, width, device),
+            feature_norm: norm(width, device),
+            position: linear(POSITION_WIDTH, width, device),
+            neighbours: neighbours.init(device),
+            mix: Mlp::new([width; 3], 0.0, device),
+            cell_norm: norm(width, device),
+            content: linear(width, CONTENT_MAPS, device),
+            likeness: linear(width, LIKENESS_WIDTH, device),
+            token_dropout: dropout(self.token_dropout),
+            gist: linear(width, hidden, device),
+            memories: linear(MEMORIES * width, hidden, device),
+            summary: Mlp::new([SUMMARY_WIDTH, hidden, hidden], 0.0, device),
+            think: Mlp::new([hidden; 3], 0.0, device),
+            plan: linear(hidden, CONTENT_MAPS + MEMORIES + SHAPES + 1, device),
+            land: Mlp::new([hidden + width + LANDING_WIDTH, hidden, SPOTS + CURVES], 0.0, device),
+        }
+    }
+}
+
+#[derive(Module, Debug)]
+pub struct Network {
+    feature_dropout: Dropout,
+    features: Linear,
+    feature_norm: LayerNorm,
+    position: Linear,
+    neighbours: Conv2d,
+    mix: Mlp,
+    cell_norm: LayerNorm,
+    content: Linear,
+    likeness: Linear,
+    token_dropout: Dropout,
+    gist: Linear,
+    memories: Linear,
+    summary: Mlp,
+    think: Mlp,
+    plan: Linear,
+    land: Mlp,
+}
+
+/// What the network makes of a picture before any fixation.
+pub struct Seen {
+    pub layout: Layout,
+    /// `[cells, width]`
+    tokens: Tensor<2>,
+    /// `[CONTENT_MAPS + LIKENESS_WIDTH, cells]`
+    pub maps: Tensor<2>,
+    /// `[1, hidden]`
+    gist: Tensor<2>,
+}
+
+pub struct Plan {
+    /// `[steps, hidden]`
+    pub state: Tensor<2>,
+    /// `[steps, cells]`: the part of the cells' logits that comes from what they show.
+    pub pull: Tensor<2>,
+    /// `[steps, SHAPES]`
+    pub shape_weights: Tensor<2>,
+    /// `[steps, 1]`
+    pub stop: Tensor<2>,
+}
+
+impl Network {
+    pub(super) fn see(&self, features: &Features, device: &Device) -> Seen {
+        let layout = Layout::of(features);
+        let (grid, cells) = (layout.grid, layout.grid.cells());
+        let values = tensor(features.values.clone(), [1, cells, features.channels()], device);
+        let values = drop_channels(&self.feature_dropout, values).squeeze_dim::<2>(0);
+        let positions = (0..cells).flat_map(|cell| {
+            let [x, y] = layout.relative(layout.centre_of(cell));
+            [x, y, x * x, y * y, x.powi(8), y.powi(8)]
+        });
+        let tokens = self.feature_norm.forward(self.features.forward(values))
+            + self.position.forward(tensor(positions.collect(), [cells, POSITION_WIDTH], device));
+        let width = tokens.dims()[1];
+        let planes = tokens.clone().transpose().reshape([1, width, grid.rows, grid.columns]);
+        let around = self.neighbours.forward(planes).reshape([width, cells]).transpose();
+        let tokens = self.cell_norm.forward(tokens + self.mix.forward(around));
+        let maps = vec![self.content.forward(tokens.clone()), self.likeness.forward(tokens.clone())];
+        Seen {
+            layout,
+            maps: Tensor::cat(maps, 1).transpose(),
+            gist: self.gist.forward(self.token_dropout.forward(tokens.clone().mean_dim(0))),
+            tokens,
+        }
+    }
+
+    pub(super) fn plan(&self, seen: &Seen, gazes: &[&Gaze]) -> Plan {
+        let (device, steps, [cells, width]) = (seen.tokens.device(), gazes.len(), seen.tokens.dims());
+        let [now, before] = [0, 1].map(|age| seen.tokens_at(gazes.iter().map(|gaze| gaze.cells[age])));
+        let mut visited = Vec::with_capacity(steps * cells);
+        for trace in gazes.iter().map(|gaze| &gaze.traces[0]) {
+            let share = 1.0 / (1.0 + trace.iter().sum::<f32>());
+            visited.extend(trace.iter().map(|value| share * value));
+        }
+        let visited = tensor(visited, [steps, cells], &device).matmul(seen.tokens.clone());
+        let memories = Tensor::cat(vec![now, before, visited], 1);
+
+        let summaries = gazes.iter().flat_map(|gaze| gaze.summary(&seen.layout)).collect();
+        let state = self.summary.forward(tensor(summaries, [steps, SUMMARY_WIDTH], &device))
+            + self.memories.forward(self.token_dropout.forward(memories.clone()))
+            + seen.gist.clone();
+        let state = relu(state.clone() + self.think.forward(state));
+        let plan = self.plan.forward(state.clone());
+        let part = |start, length| plan.clone().narrow(1, start, length);
+
+        // How much the eye seeks, or avoids, things like those it has seen.
+        let likeness = self.likeness.forward(memories.reshape([steps * MEMORIES, width]));
+        let gates = part(CONTENT_MAPS, MEMORIES).reshape([steps * MEMORIES, 1]);
+        let sought = (likeness * gates).reshape([steps, MEMORIES, LIKENESS_WIDTH]).mean_dim(1).squeeze_dim(1);
+        let query = Tensor::cat(vec![part(0, CONTENT_MAPS), sought], 1) / (CONTENT_MAPS as f32).sqrt();
+        Plan {
+            state,
+            pull: query.matmul(seen.maps.clone()),
+            shape_weights: part(CONTENT_MAPS + MEMORIES, SHAPES),
+            stop: part(CONTENT_MAPS + MEMORIES + SHAPES, 1),
+        }
+    }
+
+    /// `[steps, SPOTS + BINS]` logits, given each step's `state`, and its gaze and chosen cell.
+    pub(super) fn land(&self, seen: &Seen, state: Tensor<2>, moves: &[(&Gaze, usize)]) -> Tensor<2> {
+        let device = state.device();
+        let targets = self.token_dropout.forward(seen.tokens_at(moves.iter().map(|&(_, cell)| cell)));
+        let landings = moves.iter().flat_map(|&(gaze, cell)| gaze.landing(&seen.layout, cell)).collect();
+        let landings = tensor(landings, [moves.len(), LANDING_WIDTH], &device);
+        let output = self.land.forward(Tensor::cat(vec![state, targets, landings], 1));
+        let curves = tensor(NETWORK_CURVES.clone(), [CURVES, BINS], &device);
+        // Untrained, the histogram is already a peak at the usual duration.
+        let peak = curves.clone().narrow(0, 1, 1) * 2.0;
+        let dwell = output.clone().narrow(1, SPOTS, CURVES).matmul(curves) + peak;
+        Tensor::cat(vec![output.narrow(1, 0, SPOTS), dwell], 1)
+    }
+}
+
+impl Seen {
+    /// `[cells asked for, width]`
+    fn tokens_at(&self, cells: impl Iterator<Item = usize>) -> Tensor<2> {
+        self.tokens.clone().select(0, indices(cells, &self.tokens.device()))
+    }
+}
+
+pub fn indices(values: impl Iterator<Item = usize>, device: &Device) -> Tensor<1, Int> {
+    Tensor::from_ints(values.map(|value| value as i32).collect::<Vec<_>>().as_slice(), device)
+}

@@ -1,0 +1,90 @@
+//! A real scanpath with the network's outputs at each step. It can be scored under any tilt without
+//! running the network again.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use gazeprint_core::{Fixation, Viewing};
+
+use super::cell::Cell;
+use super::choice::{Choice, Evidence};
+use super::dwell::{BIN_WIDTH, Dwell};
+use super::spot::{SPOTS, Spot};
+use super::stop::{GOES_ON, STOPS, Stop};
+use super::view::{Backdrop, Landings, Plans, View};
+use super::walk::{Outcome, Walk};
+use crate::Bits;
+
+pub struct Replay {
+    backdrop: Arc<Backdrop>,
+    walk: Walk,
+    plans: Plans,
+    landings: Landings,
+}
+
+/// A choice, and what the viewer chose.
+enum Made<'a> {
+    Stop(Stop<'a>, usize),
+    Fixation(Cell<'a>, Spot<'a>, Dwell<'a>, Outcome),
+}
+
+impl View<'_> {
+    /// `fixations` has at least one.
+    pub async fn replay(&self, fixations: &[Fixation], viewing: Viewing) -> Result<Replay> {
+        let walk = Walk::on(&self.backdrop.layout, fixations, viewing);
+        let (plans, states) = self.plan(&walk.gazes.iter().collect::<Vec<_>>()).await?;
+        let landings =
+            self.land(states.narrow(0, 0, fixations.len()), &walk.moves().collect::<Vec<_>>()).await?;
+        Ok(Replay { backdrop: self.backdrop.clone(), walk, plans, landings })
+    }
+}
+
+impl Replay {
+    fn choices(&self) -> impl Iterator<Item = Made<'_>> {
+        self.walk.gazes.iter().enumerate().flat_map(|(step, gaze)| {
+            let (stop, cell) = self.plans.choices(step, &self.backdrop, gaze);
+            let outcome = self.walk.outcomes.get(step);
+            let fixation = outcome.map(|&outcome| {
+                let (spot, dwell) = self.landings.choices(step, &self.backdrop.layout, gaze, outcome.cell);
+                Made::Fixation(cell, spot, dwell, outcome)
+            });
+            let stop = (step > 0).then(|| Made::Stop(stop, if outcome.is_some() { GOES_ON } else { STOPS }));
+            stop.into_iter().chain(fixation)
+        })
+    }
+
+    pub fn bits(&self, tilt: &[f32]) -> Bits {
+        let uniform = -((self.backdrop.layout.grid.cells() * SPOTS) as f64).ln();
+        let [mut location, mut duration, mut stopping] = [0.0; 3];
+        for made in self.choices() {
+            match made {
+                Made::Stop(stop, outcome) => stopping += stop.log_chance(tilt, outcome),
+                Made::Fixation(cell, spot, dwell, outcome) => {
+                    location +=
+                        cell.log_chance(tilt, outcome.cell) + spot.log_chance(tilt, outcome.spot) - uniform;
+                    duration += dwell.log_chance(tilt, outcome.bin) - BIN_WIDTH.ln();
+                }
+            }
+        }
+        Bits::from_nats(self.walk.outcomes.len(), [location, duration, stopping])
+    }
+
+    /// Adds what this scanpath says about its viewer, as seen from `tilt`.
+    pub fn testify(&self, tilt: &[f32], evidence: &mut Evidence) {
+        for made in self.choices() {
+            match made {
+                Made::Stop(stop, outcome) => stop.testify(tilt, outcome, evidence),
+                Made::Fixation(cell, spot, dwell, outcome) => {
+                    cell.testify(tilt, outcome.cell, evidence);
+                    spot.testify(tilt, outcome.spot, evidence);
+                    dwell.testify(tilt, outcome.bin, evidence);
+                }
+            }
+        }
+    }
+
+    /// The network's raw outputs.
+    pub(crate) fn values(&self) -> Vec<f32> {
+        [self.plans.values(), self.landings.values()].concat()
+    }
+}

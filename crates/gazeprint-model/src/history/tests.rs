@@ -1,0 +1,184 @@
+//! A small network with random weights: its probabilities are exact, its draws follow them, every
+//! input reaches them, and a tilt can be recovered from its draws.
+
+use burn::prelude::Device;
+use gazeprint_core::{Fixation, Viewing};
+use nalgebra::{DMatrix, DVector};
+use pollster::block_on;
+use rand::RngExt;
+
+use super::choice::unit;
+use super::dwell::{BIN_WIDTH, BINS, ms_at};
+use super::spot::SPOTS_ACROSS;
+use super::*;
+use crate::tests::{CHANNELS, PATH, PICTURE, assert_differs, features};
+use crate::{Bits, Features, Manner, random_for, read_back};
+
+const AVERAGE: [f32; TILT_WEIGHTS] = [0.0; TILT_WEIGHTS];
+const VIEWING: Viewing = Viewing { seconds: 1.5, start: None };
+
+fn network() -> Network {
+    Device::flex().seed(0);
+    HistoryConfig { width: 8, hidden: 16, feature_dropout: 0.3, token_dropout: 0.3 }
+        .init(CHANNELS, &Device::flex())
+}
+
+fn view<'a>(network: &'a Network, picture: &Features) -> View<'a> {
+    block_on(View::new(network, picture, &Device::flex())).unwrap()
+}
+
+fn replay(view: &View, path: &[Fixation], viewing: Viewing) -> Replay {
+    block_on(view.replay(path, viewing)).unwrap()
+}
+
+fn draws(view: &View, tilt: &[f32], manner: Manner, count: usize) -> Vec<Vec<Fixation>> {
+    block_on(view.draw(tilt, VIEWING, manner, count, &mut random_for(0, "draws", 0))).unwrap()
+}
+
+fn some_tilt(size: f32) -> Vec<f32> {
+    let mut random = random_for(0, "tilt", 0);
+    (0..TILT_WEIGHTS).map(|_| random.random_range(-size..size)).collect()
+}
+
+#[test]
+fn training_and_scoring_give_the_same_likelihood_on_any_grid() {
+    let network = network();
+    for grid in [[4, 3], [2, 7], [1, 1]] {
+        let (picture, paths) = (features(0, grid), [&PATH[..], &PATH[2..]]);
+        let walks = paths.map(|path| Walk::new(&picture, path, VIEWING));
+        let nats = block_on(read_back(network.log_likelihood(&picture, &walks, &Device::flex()))).unwrap();
+        let trained = Bits::from_nats(4, [0, 1, 2].map(|part| nats[part].into()));
+        let scored: Bits =
+            paths.iter().map(|path| replay(&view(&network, &picture), path, VIEWING).bits(&AVERAGE)).sum();
+        assert!(trained.per_fixation().iter().zip(scored.per_fixation()).all(|(a, b)| (a - b).abs() < 1e-4));
+    }
+}
+
+#[test]
+fn densities_integrate_to_one_and_draws_follow_them() {
+    let (network, tilt) = (network(), some_tilt(0.4));
+    let view = view(&network, &features(0, [2, 2]));
+    let first = |fixation| replay(&view, &[fixation], VIEWING).bits(&tilt);
+    let drawn = draws(&view, &tilt, Manner::Sample, 6000);
+    let share = |wanted: &dyn Fn(&[Fixation]) -> bool| {
+        drawn.iter().filter(|path| wanted(path)).count() as f64 / 6000.0
+    };
+
+    let side = 2 * SPOTS_ACROSS;
+    let [width, height] = [PICTURE.width, PICTURE.height].map(|extent| f64::from(extent) / side as f64);
+    let (mut total, mut brief, mut ends) = ([0.0; 2], 0.0, 0.0);
+    for spot in 0..side * side {
+        let (x, y) = (((spot % side) as f64 + 0.5) * width, ((spot / side) as f64 + 0.5) * height);
+        let chance = first(Fixation { x, y, ms: 200.0 }).location.exp2() / (side * side) as f64;
+        let found =
+            share(&|path| (path[0].x - x).abs() <= width / 2.0 && (path[0].y - y).abs() <= height / 2.0);
+        assert!((found - chance).abs() < 4.0 * (chance / 6000.0).sqrt() + 1e-3, "{found} against {chance}");
+        total[0] += chance;
+        for bin in 0..BINS {
+            let bits = first(Fixation { x, y, ms: ms_at(bin as f64 + 0.5) });
+            let chance = chance * bits.duration.exp2() * BIN_WIDTH;
+            total[1] += chance;
+            brief += chance * f64::from(bin < 30);
+            ends += chance * bits.stop.exp2();
+        }
+    }
+    assert!(total.iter().all(|total| (total - 1.0).abs() < 1e-4), "{total:?}");
+    assert!((share(&|path| path[0].ms < ms_at(30.0)) - brief).abs() < 0.03);
+    assert!((share(&|path| path.len() == 1) - ends).abs() < 0.03);
+}
+
+#[test]
+fn every_input_reaches_place_duration_and_stopping() {
+    let (network, picture) = (network(), features(0, [4, 3]));
+    let path = [&PATH[..], &[Fixation { x: 250.0, y: 50.0, ms: 200.0 }, PATH[1]]].concat();
+    // The last fixation's share alone, so that a change to an earlier one must come through the history.
+    let last_step = |picture: &Features, path: &[Fixation], viewing| {
+        let [all, rest] =
+            [5, 4].map(|length| replay(&view(&network, picture), &path[..length], viewing).bits(&AVERAGE));
+        [all.location - rest.location, all.duration - rest.duration, all.stop - rest.stop]
+    };
+    let changed = |index: usize, change: fn(&mut Fixation)| {
+        let mut path = path.clone();
+        change(&mut path[index]);
+        last_step(&picture, &path, VIEWING)
+    };
+    let base = last_step(&picture, &path, VIEWING);
+    for (input, other) in [
+        ("the picture", last_step(&features(1, [4, 3]), &path, VIEWING)),
+        ("the viewing time", last_step(&picture, &path, Viewing { seconds: 3.0, ..VIEWING })),
+        ("the start", last_step(&picture, &path, Viewing { start: Some([50.0, 250.0]), ..VIEWING })),
+        ("the first place", changed(0, |fixation| fixation.x += 300.0)),
+        ("the first duration", changed(0, |fixation| fixation.ms *= 3.0)),
+        ("the last place, within its cell", changed(3, |fixation| fixation.y += 40.0)),
+        ("the last duration", changed(3, |fixation| fixation.ms *= 3.0)),
+    ] {
+        assert!(base.iter().zip(other).all(|(a, b)| (a - b).abs() > 1e-6), "{input}: {base:?} {other:?}");
+    }
+}
+
+#[test]
+fn every_tilt_weight_counts_and_the_evidence_is_its_derivative() {
+    let (network, tilt) = (network(), some_tilt(0.1));
+    let replay = replay(&view(&network, &features(0, [16, 12])), &PATH, VIEWING);
+    let evidence = |tilt: &[f32]| {
+        let mut evidence = Evidence::default();
+        replay.testify(tilt, &mut evidence);
+        evidence
+    };
+    let Evidence { surprise, information } = evidence(&tilt);
+    for index in 0..TILT_WEIGHTS {
+        let [low, high] = [-0.01, 0.01].map(|step| {
+            tilt.iter()
+                .zip(unit(index, TILT_WEIGHTS))
+                .map(|(weight, unit)| weight + step * unit)
+                .collect::<Vec<_>>()
+        });
+        let slope = (replay.bits(&high).total() - replay.bits(&low).total()) * 2_f64.ln() / 0.02;
+        let curvature = (evidence(&low).surprise - evidence(&high).surprise) / 0.02;
+        assert!(information[(index, index)] > 0.0, "weight {index} does nothing");
+        assert!((slope - surprise[index]).abs() < 5e-3, "weight {index}");
+        assert!((curvature - information.column(index)).amax() < 5e-3, "weight {index}");
+    }
+}
+
+#[test]
+fn more_support_comes_nearer_to_the_true_viewer() {
+    let (network, truth) = (network(), some_tilt(0.3));
+    let view = view(&network, &features(0, [8, 6]));
+    let replays: Vec<_> =
+        draws(&view, &truth, Manner::Sample, 1200).iter().map(|path| replay(&view, path, VIEWING)).collect();
+    let (support, queries) = replays.split_at(400);
+    let prior = Prior {
+        mean: DVector::zeros(TILT_WEIGHTS),
+        precision: DMatrix::identity(TILT_WEIGHTS, TILT_WEIGHTS) / 0.03,
+        from_embedding: DMatrix::from_element(TILT_WEIGHTS, 2, 0.01),
+        half_shots: 2.0,
+        trust: 0.5,
+    };
+    let infer = |embedding, shots, halves| {
+        prior.infer(&[embedding], &Vec::from_iter(&support[..shots]), halves).unwrap()
+    };
+    let bits = |tilt: &[f32]| queries.iter().map(|replay| replay.bits(tilt)).sum::<Bits>();
+    let [few, many] = [30, 400].map(|shots| bits(&infer(0.0, shots, Halves::Both)).gain_over(bits(&AVERAGE)));
+    let possible = bits(&truth).gain_over(bits(&AVERAGE));
+    assert!(0.0 < few && few < many && many > 0.7 * possible, "{few} {many} {possible}");
+
+    assert_eq!(infer(5.0, 0, Halves::Both), AVERAGE);
+    assert_differs(&infer(0.0, 5, Halves::Both), &infer(5.0, 5, Halves::Both), "the embedding");
+    assert_eq!(infer(0.0, 5, Halves::Tilt), infer(5.0, 5, Halves::Tilt));
+}
+
+#[test]
+fn a_draw_ends_whatever_the_tilt_and_does_not_depend_on_the_others() {
+    let network = network();
+    let view = view(&network, &features(0, [4, 3]));
+    let mut tireless = AVERAGE;
+    tireless[STOP.start] = -1e5;
+    for manner in [Manner::Sample, Manner::Paper, Manner::Sharp] {
+        let drawn = draws(&view, &tireless, manner, 140);
+        assert_eq!(drawn[..3], draws(&view, &tireless, manner, 3));
+        assert!(drawn.iter().all(|path| path.len() < 60 && path.iter().all(|at| PICTURE.contains(at))));
+        let at_centres = drawn.iter().flatten().all(|at| at.x % 100.0 == 50.0 && at.y % 100.0 == 50.0);
+        assert_eq!(at_centres, manner == Manner::Paper);
+    }
+}

@@ -1,0 +1,117 @@
+//! ISP-SENet's distributions, read back. Random numbers are drawn here, not on the device, so that a
+//! seed gives the same scanpath on every backend.
+
+use std::f64::consts::TAU;
+
+use anyhow::{Context, Result};
+use burn::prelude::*;
+use gazeprint_core::{Fixation, Size};
+use rand::distr::Distribution;
+use rand::distr::weighted::WeightedIndex;
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
+use rand_distr::StandardNormal;
+
+use super::PredictorOutput;
+use crate::{Bits, Features, Grid, Manner, read_back};
+
+const STOP: usize = 0;
+const DURATIONS_MS: (f64, f64) = (1.0, 10_000.0);
+
+/// What one viewer may do at each step on one picture.
+#[derive(Clone, Debug)]
+pub struct Forecast {
+    picture: Size,
+    grid: Grid,
+    steps: Vec<Step>,
+}
+
+#[derive(Clone, Debug)]
+struct Step {
+    /// As the predictor gave them: the actions' log-probabilities, then the mean and the
+    /// log-variance of ln(seconds).
+    values: Vec<f32>,
+    action: WeightedIndex<f64>,
+}
+
+impl Forecast {
+    /// One forecast for each of the output's viewers.
+    pub async fn read(output: PredictorOutput, features: &Features) -> Result<Vec<Self>> {
+        let [_, steps, actions] = output.actions.dims();
+        let parts = vec![
+            output.actions,
+            output.duration_mean.unsqueeze_dim(2),
+            output.duration_log_variance.unsqueeze_dim(2),
+        ];
+        let values = read_back(Tensor::cat(parts, 2)).await?;
+        values
+            .chunks(steps * (actions + 2))
+            .map(|values| Self::new(features.picture, features.grid, values))
+            .collect()
+    }
+
+    /// `values` is `[steps, 1 + cells + 2]`.
+    pub(crate) fn new(picture: Size, grid: Grid, values: &[f32]) -> Result<Self> {
+        let actions = 1 + grid.cells();
+        let steps = values.chunks(actions + 2).enumerate().map(|(index, values)| {
+            // A scanpath has at least one fixation.
+            let chance = |action: usize| {
+                if (index, action) == (0, STOP) { 0.0 } else { f64::from(values[action]).exp() }
+            };
+            let action = WeightedIndex::new((0..actions).map(chance))
+                .context("the model gave no usable distribution")?;
+            Ok(Step { values: values.to_vec(), action })
+        });
+        Ok(Self { picture, grid, steps: steps.collect::<Result<_>>()? })
+    }
+
+    /// `[steps, 1 + cells + 2]`: the log-probabilities of stopping and of each cell, then the mean
+    /// and the log-variance of ln(seconds).
+    pub(crate) fn values(&self) -> Vec<f32> {
+        self.steps.iter().flat_map(|step| &step.values).copied().collect()
+    }
+
+    /// Draws each step on its own, up to the first stop.
+    pub fn draw(&self, manner: Manner, random: &mut ChaCha8Rng) -> Vec<Fixation> {
+        // A generator for each draw keeps later draws the same however soon this one stops.
+        let mut random = ChaCha8Rng::from_rng(random);
+        let fixation = |step: &Step| {
+            let cell = step.action.sample(&mut random).checked_sub(1)?;
+            let [mean, log_variance] = step.duration();
+            let (deviation, within) = match manner {
+                Manner::Sample => ((log_variance / 2.0).exp(), random.random::<[f64; 2]>()),
+                Manner::Paper | Manner::Sharp => (log_variance.exp(), [0.5, 0.5]),
+            };
+            let seconds = (mean + deviation * random.sample::<f64, _>(StandardNormal)).exp();
+            let ms = (1000.0 * seconds).clamp(DURATIONS_MS.0, DURATIONS_MS.1);
+            Some(self.grid.fixation(cell, within, self.picture, ms))
+        };
+        self.steps.iter().map_while(fixation).collect()
+    }
+
+    /// Fixations past the last step are scored as that step is.
+    pub(crate) fn bits(&self, fixations: &[Fixation]) -> Bits {
+        let step = |index: usize| &self.steps[index.min(self.steps.len() - 1)];
+        let [mut location, mut duration] = [0.0; 2];
+        let mut stop = f64::from(step(fixations.len()).values[STOP]);
+        for (index, fixation) in fixations.iter().enumerate() {
+            let cells = &step(index).values[1..=self.grid.cells()];
+            let goes_on =
+                cells.iter().map(|&cell| f64::from(cell).exp()).sum::<f64>().max(f64::MIN_POSITIVE).ln();
+            stop += if index > 0 { goes_on } else { 0.0 };
+            location += f64::from(cells[self.grid.cell_at(fixation, self.picture)]) - goes_on
+                + (cells.len() as f64).ln();
+            let [mean, log_variance] = step(index).duration();
+            let log_seconds = (fixation.ms.clamp(DURATIONS_MS.0, DURATIONS_MS.1) / 1000.0).ln();
+            duration -= 0.5 * (TAU.ln() + log_variance + (log_seconds - mean).powi(2) / log_variance.exp());
+        }
+        Bits::from_nats(fixations.len(), [location, duration, stop])
+    }
+}
+
+impl Step {
+    /// The mean and the log-variance of ln(seconds).
+    fn duration(&self) -> [f64; 2] {
+        [2, 1].map(|from_end| f64::from(self.values[self.values.len() - from_end]))
+    }
+}

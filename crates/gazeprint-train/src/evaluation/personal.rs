@@ -1,0 +1,134 @@
+//! Whether a profile knows its person: the likelihood of their scanpaths under it, and under controls.
+
+use anyhow::{Context, Result};
+use gazeprint_core::{Estimate, Subject};
+use gazeprint_model::history::Halves;
+use gazeprint_model::{Bits, Model};
+use serde::Serialize;
+
+use super::Protocol;
+use super::queries::{Queries, Query};
+use super::support::{Calibrated, Run};
+
+#[derive(Serialize)]
+pub struct Likelihood {
+    pub fixations: usize,
+    pub average_viewer: PerFixation,
+    /// A model trained without profiles: the control if one is given, else the model's own network
+    /// if that was trained so.
+    pub without_profiles: Option<PerFixation>,
+    pub rows: Vec<PersonalRow>,
+}
+
+/// Bits per fixation.
+#[derive(Clone, Copy, Serialize)]
+pub struct PerFixation {
+    pub location: f64,
+    pub duration: f64,
+    pub stop: f64,
+    pub total: f64,
+}
+
+impl From<Bits> for PerFixation {
+    fn from(bits: Bits) -> Self {
+        let [location, duration, stop, total] = bits.per_fixation();
+        Self { location, duration, stop, total }
+    }
+}
+
+/// Gains are in bits per fixation over the average viewer, with intervals across support draws.
+#[derive(Serialize)]
+pub struct PersonalRow {
+    pub shots: usize,
+    pub gain: Estimate,
+    pub gain_parts: PerFixation,
+    /// The half-width of the gain's interval across query pictures.
+    pub ci95_across_pictures: Option<f64>,
+    pub gain_by_viewer: Vec<(Subject, f64)>,
+    /// The mean gain with each other viewer's profile.
+    pub other_viewer_gain: Option<Estimate>,
+    pub senet_alone_gain: Option<Estimate>,
+    pub tilt_alone_gain: Option<Estimate>,
+    /// The percentage of scanpaths that are likeliest under their own viewer's profile.
+    pub identified_by_one: Option<Estimate>,
+    /// The percentage of viewers whose scanpaths, all together, are.
+    pub identified_by_all: Option<Estimate>,
+}
+
+pub fn summarise(
+    queries: &Queries,
+    calibrated: &Calibrated,
+    model: &Model,
+    protocol: &Protocol,
+) -> Result<Likelihood> {
+    let average: Bits = queries.all().map(|query| query.average).sum();
+    let control: Option<Bits> = queries.all().map(|query| query.control).sum();
+    let rows = protocol.shots.iter().map(|&shots| row(queries, calibrated, protocol, shots));
+    Ok(Likelihood {
+        fixations: average.fixations,
+        average_viewer: average.into(),
+        without_profiles: control.or(model.config().has_history().then_some(average)).map(Into::into),
+        rows: rows.collect::<Option<_>>().context("there are no support draws")?,
+    })
+}
+
+fn row(queries: &Queries, calibrated: &Calibrated, protocol: &Protocol, shots: usize) -> Option<PersonalRow> {
+    let viewers = protocol.viewers.len();
+    let runs_of = |halves| -> Vec<usize> {
+        (0..protocol.draws).filter_map(|draw| calibrated.index_of(Run { halves, shots, draw })).collect()
+    };
+    let runs = runs_of(Halves::Both);
+    let all: Vec<_> = queries.all().collect();
+    let own_gain = |halves| Estimate::of(runs_of(halves).into_iter().map(|run| gain(&all, &[run], 0).total));
+    // With one viewer there is no other to compare.
+    let among_viewers = |figure: &dyn Fn(usize) -> f64| {
+        Estimate::of(runs.iter().filter(|_| viewers > 1).map(|&run| figure(run)))
+    };
+    let by_viewer: Vec<Vec<_>> =
+        (0..viewers).map(|viewer| queries.all().filter(|query| query.viewer == viewer).collect()).collect();
+    let percentage = |groups: &mut dyn ExactSizeIterator<Item = &[&Query]>, run| {
+        100.0 / groups.len() as f64 * groups.map(|group| identified(group, run)).sum::<f64>()
+    };
+    let by_picture =
+        queries.0.iter().map(|stimulus| gain(&stimulus.iter().collect::<Vec<_>>(), &runs, 0).total);
+    Some(PersonalRow {
+        shots,
+        gain: own_gain(Halves::Both)?,
+        gain_parts: gain(&all, &runs, 0),
+        ci95_across_pictures: Estimate::of(by_picture)?.ci95,
+        gain_by_viewer: protocol
+            .viewers
+            .iter()
+            .cloned()
+            .zip(by_viewer.iter().map(|own| gain(own, &runs, 0).total))
+            .collect(),
+        other_viewer_gain: among_viewers(&|run| {
+            (1..viewers).map(|offset| gain(&all, &[run], offset).total).sum::<f64>() / (viewers - 1) as f64
+        }),
+        senet_alone_gain: own_gain(Halves::SeNet),
+        tilt_alone_gain: own_gain(Halves::Tilt),
+        identified_by_one: among_viewers(&|run| percentage(&mut all.chunks(1), run)),
+        identified_by_all: among_viewers(&|run| percentage(&mut by_viewer.iter().map(Vec::as_slice), run)),
+    })
+}
+
+/// The gain over `runs` when each scanpath is scored by the viewer `offset` places after its own.
+fn gain(queries: &[&Query], runs: &[usize], offset: usize) -> PerFixation {
+    let under =
+        |query: &Query, run: usize| query.personal[run][(query.viewer + offset) % query.personal[run].len()];
+    let personal: Bits = queries.iter().flat_map(|query| runs.iter().map(|&run| under(query, run))).sum();
+    let (personal, average) =
+        (personal.per_fixation(), queries.iter().map(|query| query.average).sum::<Bits>().per_fixation());
+    let [location, duration, stop, total] = std::array::from_fn(|part| personal[part] - average[part]);
+    PerFixation { location, duration, stop, total }
+}
+
+/// 1 if one viewer's `queries` are likeliest under that viewer's profile. Ties share the credit.
+fn identified(queries: &[&Query], run: usize) -> f64 {
+    let Some(first) = queries.first() else { return 0.0 };
+    let total = |viewer: usize| queries.iter().map(|query| query.personal[run][viewer].total()).sum::<f64>();
+    let totals: Vec<_> = (0..first.personal[run].len()).map(total).collect();
+    let own = totals[first.viewer];
+    f64::from(totals.iter().all(|&total| total <= own))
+        / totals.iter().filter(|&&total| total >= own).count() as f64
+}

@@ -1,0 +1,103 @@
+//! Every viewer's profile for every number of shots and support draw.
+
+use anyhow::{Context, Result, ensure};
+use gazeprint_core::{Scanpath, Split};
+use gazeprint_files::progress_bar;
+use gazeprint_model::history::Halves;
+use gazeprint_model::{Model, Observation, Scene, Viewer, random_for};
+use pollster::block_on;
+use rand::seq::SliceRandom;
+use rayon::prelude::*;
+
+use super::Protocol;
+use super::queries::by_stimulus;
+use crate::{DataFolder, PictureEncoder};
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Run {
+    pub halves: Halves,
+    pub shots: usize,
+    pub draw: usize,
+}
+
+/// Each run, with a profile for each of the protocol's viewers.
+pub struct Calibrated(pub Vec<(Run, Vec<Viewer>)>);
+
+impl Calibrated {
+    /// Draw d of n shots is `[d·n..(d+1)·n]` of the same shuffled pictures for every viewer.
+    pub fn new(
+        model: &Model,
+        encoder: &mut PictureEncoder,
+        data: &DataFolder,
+        protocol: &Protocol,
+    ) -> Result<Self> {
+        let observations = observe(model, encoder, data, protocol)?;
+        let mut runs = Vec::new();
+        for &halves in
+            [Halves::Both, Halves::SeNet, Halves::Tilt].iter().take(if protocol.halves { 3 } else { 1 })
+        {
+            for &shots in &protocol.shots {
+                runs.extend((0..protocol.draws).map(|draw| Run { halves, shots, draw }));
+            }
+        }
+        let calibrate = |run: Run| {
+            let pictures = &observations[run.draw * run.shots..][..run.shots];
+            let viewers = (0..protocol.viewers.len()).map(|viewer| {
+                let support: Vec<_> = pictures.iter().map(|picture| &picture[viewer]).collect();
+                block_on(model.infer(&support, run.halves))
+            });
+            Ok((run, viewers.collect::<Result<_>>()?))
+        };
+        Ok(Self(runs.into_par_iter().map(calibrate).collect::<Result<_>>()?))
+    }
+
+    pub fn index_of(&self, run: Run) -> Option<usize> {
+        self.0.iter().position(|(other, _)| *other == run)
+    }
+}
+
+/// `[pictures][viewers]`
+fn observe(
+    model: &Model,
+    encoder: &mut PictureEncoder,
+    data: &DataFolder,
+    protocol: &Protocol,
+) -> Result<Vec<Vec<Observation>>> {
+    let Protocol { viewers, draws, .. } = protocol;
+    let one_each = |paths: Vec<_>| -> Option<Vec<&Scanpath>> {
+        viewers
+            .iter()
+            .map(|viewer| paths.iter().copied().find(|path: &&Scanpath| path.subject == *viewer))
+            .collect()
+    };
+    let mut shared: Vec<_> =
+        by_stimulus(data, Split::Train, viewers).into_iter().filter_map(one_each).collect();
+    shared.shuffle(&mut random_for(protocol.seed, "support", 0));
+    let most = protocol.shots.last().copied().unwrap_or(0);
+    let needed = most * draws;
+    let enough = |found: usize| {
+        ensure!(
+            found >= needed,
+            "{draws} disjoint draws of {most} shots need {needed} training pictures that every viewer saw, and there are {found}; lower --shots or --draws"
+        );
+        Ok(())
+    };
+    enough(shared.len())?;
+
+    let (mut pictures, bar) = (Vec::new(), progress_bar("Calibrating", needed));
+    for paths in shared {
+        if pictures.len() == needed {
+            break;
+        }
+        let Scanpath { name, task, .. } = paths[0];
+        let (features, _) = encoder.encode(&data.picture(name)?)?;
+        if paths.iter().all(|path| features.picture.shows(path)) {
+            let scene =
+                block_on(Scene::new(model, &features, task.as_deref())).with_context(|| name.clone())?;
+            pictures.push(paths.iter().map(|path| block_on(scene.observe(path))).collect::<Result<_>>()?);
+            bar.inc(1);
+        }
+    }
+    enough(pictures.len())?;
+    Ok(pictures)
+}

@@ -1,0 +1,67 @@
+//! The history-aware network's stage: the likelihood of every seen viewer's scanpaths, with no
+//! word of whose they are.
+
+use anyhow::{Context, Result};
+use burn::prelude::*;
+use gazeprint_model::history::{Network, Walk};
+use gazeprint_model::{Bits, read_back};
+use pollster::block_on;
+use rand::rngs::ChaCha8Rng;
+
+use super::corpus::{Corpus, Stimulus};
+use super::trainer::Stage;
+
+pub struct HistoryStage<'a> {
+    pub corpus: &'a Corpus,
+    pub device: &'a Device,
+}
+
+impl HistoryStage<'_> {
+    /// `[3]`: location, duration and stop in nats.
+    fn log_likelihood(&self, network: &Network, stimulus: &Stimulus, device: &Device) -> Tensor<1> {
+        let features = self.corpus.features(stimulus);
+        let walks: Vec<_> =
+            stimulus.looks.iter().map(|look| Walk::new(features, &look.fixations, look.viewing)).collect();
+        network.log_likelihood(features, &walks, device)
+    }
+}
+
+fn fixations(stimulus: &Stimulus) -> usize {
+    stimulus.looks.iter().map(|look| look.fixations.len()).sum()
+}
+
+impl Stage for HistoryStage<'_> {
+    type Network = Network;
+
+    fn examples(&self) -> usize {
+        self.corpus.train.len()
+    }
+
+    fn loss(&self, network: &Network, batch: &[usize], _: &mut ChaCha8Rng) -> Result<Tensor<1>> {
+        let device = self.device.clone().autodiff();
+        let stimuli = batch.iter().map(|&index| &self.corpus.train[index]);
+        let parts = stimuli.clone().map(|stimulus| self.log_likelihood(network, stimulus, &device));
+        let total = parts.reduce(|sum, part| sum + part).context("an empty batch")?.sum();
+        Ok(-total / stimuli.map(fixations).sum::<usize>() as f64)
+    }
+
+    fn validate(&self, network: &Network) -> Result<(f64, String)> {
+        let mut by_folder = vec![Vec::new(); self.corpus.data.len()];
+        for stimulus in &self.corpus.validation {
+            let nats = block_on(read_back(self.log_likelihood(network, stimulus, self.device)))?;
+            by_folder[stimulus.folder]
+                .push(Bits::from_nats(fixations(stimulus), [0, 1, 2].map(|part| nats[part].into())));
+        }
+        let [.., total] = by_folder.iter().flatten().copied().sum::<Bits>().per_fixation();
+        let lines = self.corpus.data.iter().zip(by_folder).filter(|(_, bits)| !bits.is_empty()).map(
+            |(data, bits)| {
+                let [location, duration, stop, _] = bits.into_iter().sum::<Bits>().per_fixation();
+                format!("{} {location:.3} {duration:.3} {stop:.3}", data.name)
+            },
+        );
+        Ok((
+            total,
+            format!("{total:.4} bits (location, duration, stop: {})", lines.collect::<Vec<_>>().join("; ")),
+        ))
+    }
+}

@@ -1,0 +1,84 @@
+use std::fs;
+use std::io::Cursor;
+
+use burn::prelude::Device;
+use gazeprint_formats::Picture;
+use gazeprint_model::{Backbone, BackboneConfig};
+use gazeprint_test_server::Server;
+use image::{ImageFormat, Rgb, RgbImage};
+use pollster::block_on;
+use serde_json::Value;
+
+use crate::workshop::*;
+
+#[test]
+fn the_backbone_matches_pytorch() {
+    let reference: Value = serde_json::from_str(include_str!("../fixtures/dinov2_reference.json")).unwrap();
+    let files = gazeprint_files::pretrained(BACKBONE.to_str().unwrap()).unwrap();
+    for case in reference["cases"].as_array().unwrap() {
+        let [width, height] = ["width", "height"].map(|side| case[side].as_u64().unwrap() as u32);
+        let pattern = RgbImage::from_fn(width, height, |x, y| {
+            Rgb([x * y / 16, (x / 24 + y / 17) * 40, x + 3 * y].map(|value| value as u8))
+        });
+        let mut png = Cursor::new(Vec::new());
+        pattern.write_to(&mut png, ImageFormat::Png).unwrap();
+
+        // As many cells as the picture has patches, so that it is not resized.
+        let config = BackboneConfig {
+            name: String::new(),
+            layers: vec![6, 12],
+            cells: (width / 14 * (height / 14)) as usize,
+        };
+        let backbone =
+            block_on(Backbone::load(&config, &files.config, files.weights.clone(), &Device::flex())).unwrap();
+        let features = block_on(backbone.encode(&Picture::decode(png.get_ref()).unwrap())).unwrap();
+        let sample = features.values.into_iter().step_by(reference["stride"].as_u64().unwrap() as usize);
+        let difference =
+            largest_difference(&sample.map(f64::from).collect::<Vec<_>>(), &numbers(&case["values"]));
+        println!("{width}x{height}: the largest difference from PyTorch is {difference:.1e}");
+        assert!(difference < 1e-3);
+    }
+}
+
+#[test]
+fn the_backbone_is_downloaded_by_name_once_and_only_if_whole() {
+    let workshop = Workshop::new();
+    let predict = |hub: &Server| {
+        let mut command = workshop.command("predict study/images/0.png");
+        command.env_remove("GAZEPRINT_BACKBONE").env("HF_ENDPOINT", hub.url());
+        command
+    };
+    fails_with(&mut predict(&Server::start(|_| None)), "connect to the network");
+    fails_with(&mut predict(&Server::start(|_| Some(b"<html>Please log in".into()))), "damaged");
+
+    let hub = Server::start(|path| {
+        fs::read(BACKBONE.join(path.strip_prefix("/facebook/dinov2-small/resolve/main/")?)).ok()
+    });
+    assert_eq!(succeeds(&mut predict(&hub)), succeeds(&mut predict(&hub)));
+    assert_eq!(hub.requests().len(), 2);
+}
+
+#[test]
+fn another_backbone_is_refused() {
+    let workshop = Workshop::new();
+    let mut weights = fs::read(BACKBONE.join("model.safetensors")).unwrap();
+    workshop.write("other/config.json", fs::read(BACKBONE.join("config.json")).unwrap());
+    // The file ends with the last layer norm's scale, and this flips a sign in it.
+    *weights.last_mut().unwrap() ^= 0x80;
+    workshop.write("other/model.safetensors", &weights);
+    workshop.refuses("predict study/images/0.png --backbone other", "other weights");
+    workshop.write("other/model.safetensors", &weights[..1_000_000]);
+    workshop.refuses("predict study/images/0.png --backbone other", "cut short");
+}
+
+#[test]
+fn features_are_cached_by_content() {
+    let workshop = Workshop::new();
+    let entries = || fs::read_dir(workshop.path("cache/features")).unwrap().count();
+    let fresh = workshop.run("predict study/images/0.png");
+    workshop.write("copy/0.png", workshop.read("study/images/0.png"));
+    assert_eq!((workshop.run("predict copy/0.png"), entries()), (fresh.clone(), 1));
+    workshop.write("copy/0.png", workshop.read("study/images/1.png"));
+    assert_ne!(workshop.run("predict copy/0.png"), fresh);
+    assert_eq!(entries(), 2);
+}

@@ -1,0 +1,10 @@
+//! The `gazeprint` command, run as a user runs it, on the real backbone.
+
+mod backbone;
+mod bad_input;
+mod journey;
+mod osie;
+mod personal;
+mod released;
+mod training;
+mod workshop;

@@ -1,0 +1,108 @@
+//! Tests on the real OSIE need `GAZEPRINT_OSIE`, a folder that `docs/development.md` describes.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use gazeprint_formats::Profile;
+use gazeprint_test_server::Server;
+use gazeprint_train::read_scanpath_file;
+use serde_json::Value;
+
+use crate::workshop::*;
+
+/// The folder, if it has `file`.
+fn osie(file: &str) -> Option<PathBuf> {
+    let folder =
+        std::env::var_os("GAZEPRINT_OSIE").map(PathBuf::from).filter(|folder| folder.join(file).exists());
+    if folder.is_none() {
+        // Written past the test harness, which would swallow `eprintln!`.
+        let test = std::thread::current();
+        writeln!(
+            std::io::stderr(),
+            "SKIPPED {}: GAZEPRINT_OSIE names no folder with {file}",
+            test.name().unwrap_or_default()
+        )
+        .unwrap();
+    }
+    folder
+}
+
+/// Serves `osie` in the layout of the authors' repository, apart from the picture `broken`.
+fn mirror(osie: &Path, broken: &'static str) -> Server {
+    let osie = osie.to_owned();
+    Server::start(move |path| match path.strip_prefix("/stimuli/") {
+        Some(name) if name == broken => Some(b"not the original".into()),
+        Some(name) => fs::read(osie.join("images").join(name)).ok(),
+        None => fs::read(osie.join("original").join(path.strip_prefix("/eye/")?)).ok(),
+    })
+}
+
+#[test]
+fn the_published_predictions_get_the_published_scores() {
+    let Some(osie) = osie("published_predictions.json") else { return };
+    let files = ["published_predictions.json", "fixations.json"].map(|file| osie.join(file));
+    let scores: Value =
+        serde_json::from_str(&succeeds(Workshop::new().command("score --protocol osie --json").args(files)))
+            .unwrap();
+    let found = ["sm", "mm", "sed"].map(|key| scores[key].as_f64().unwrap());
+    assert!(largest_difference(&found, &[0.3752, 0.7992, 7.217]) < 0.001, "{found:?}");
+    // Within one prediction of 350: the paper's code gives a tie to the first viewer.
+    assert!((scores["r_at_1"].as_f64().unwrap() - 24.0).abs() < 100.0 / 350.0);
+}
+
+#[test]
+fn fetching_and_importing_give_the_papers_data() {
+    let Some(osie) = osie("original/fixations.mat") else { return };
+    let workshop = Workshop::new();
+    let altered = mirror(&osie, "1101.jpg");
+    workshop.refuses(
+        &format!("data fetch osie -o fetched --from {}", altered.url()),
+        "1101.jpg is not OSIE's original",
+    );
+    assert!(
+        !workshop.path("fetched/fixations.json").exists()
+            && !workshop.path("fetched/images/1101.jpg").exists()
+    );
+
+    let whole = mirror(&osie, "");
+    workshop.run(&format!("data fetch osie -o fetched --from {}", whole.url()));
+    assert_eq!(whole.requests().len(), 1 + 600, "the first 100 pictures were there already");
+    let fetched = read_scanpath_file(&workshop.path("fetched/fixations.json")).unwrap();
+    assert_eq!(fetched.len(), 10_500);
+    assert!(fetched == read_scanpath_file(&osie.join("fixations.json")).unwrap());
+
+    succeeds(workshop.command("data import osie").arg(&osie));
+    assert!(workshop.read("data/osie/fixations.json") == workshop.read("fetched/fixations.json"));
+    fails_with(workshop.command("data import osie -o study").arg(&osie), "holds something else");
+}
+
+#[test]
+fn a_failed_or_altered_download_writes_nothing() {
+    let (empty, altered) = (Server::start(|_| None), Server::start(|_| Some(b"MATLAB".into())));
+    let workshop = Workshop::new();
+    workshop.refuses(&format!("data fetch osie --from {}", empty.url()), "check the network");
+    workshop.refuses(&format!("data fetch osie --from {}", altered.url()), "checksum");
+    workshop.refuses("data import osie study", "not a copy of OSIE");
+    assert!(!workshop.path("data").exists());
+}
+
+#[test]
+fn a_sample_profile_is_what_calibration_gives() {
+    let Some(osie) = osie("images") else { return };
+    let workshop = Workshop::new();
+    for model in ["gazeprint-1", "isp-senet-1"] {
+        let file = in_checkout(&format!("public/profiles/{model}/osie-10.json"));
+        let rebuilt = succeeds(
+            workshop
+                .command(&format!("calibrate --model {model} --images"))
+                .arg(osie.join("images"))
+                .arg(&file),
+        );
+        let [rebuilt, shipped] = [rebuilt.into_bytes(), fs::read(file).unwrap()].map(|bytes| {
+            let Profile { embedding, tilt, .. } = Profile::read(&bytes).unwrap();
+            embedding.into_iter().chain(tilt).map(f64::from).collect::<Vec<_>>()
+        });
+        assert!(largest_difference(&rebuilt, &shipped) < 1e-3);
+    }
+}

@@ -1,0 +1,62 @@
+//! What a release shipped or wrote must keep working. Never regenerate these fixtures.
+
+use std::fs;
+
+use gazeprint_formats::Profile;
+use serde_json::Value;
+
+use crate::workshop::*;
+
+/// A profile's format version, and the built-in model that it was made with.
+const RELEASED: [(u32, &str, &str); 2] = [
+    (1, "isp-senet-1", "d3cd4e5fc5892774a725a2353fb89cb683ad80c99b891be0bb71befde744e9ef"),
+    (2, "gazeprint-1", "4367d8f7efc69fce2ee222566a55a59877cc34e0edcee8de1ceb701cffd5eedf"),
+];
+
+#[test]
+fn every_version_of_profile_and_model_predicts_as_it_did() {
+    let workshop = Workshop::new();
+    for (version, model, weights_sha256) in RELEASED {
+        let fixture = in_checkout(&format!("tests/fixtures/profile-v{version}.json"));
+        let stored = fs::read_to_string(&fixture).unwrap();
+        let profile = Profile::read(stored.as_bytes()).unwrap();
+        assert_eq!(profile.model.weights_sha256, weights_sha256);
+        assert_eq!(profile.write().unwrap(), stored);
+
+        let expected = fs::read(in_checkout(&format!("tests/fixtures/profile-v{version}-prediction.json")));
+        let expected: Value = serde_json::from_slice(&expected.unwrap()).unwrap();
+        for model in [model.into(), in_checkout("public/models").join(model)] {
+            let mut predict = workshop.command("predict --decode paper --viewer");
+            predict.arg(&fixture).arg("--model").arg(model).arg(in_checkout("public/pictures/cat.jpg"));
+            let predicted: Value = serde_json::from_str(&succeeds(&mut predict)).unwrap();
+            for key in ["X", "Y", "T"] {
+                assert!(
+                    largest_difference(&numbers(&predicted[0][key]), &numbers(&expected[0][key])) <= 1.0,
+                    "{key}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn an_older_models_profile_is_rebuilt_for_the_default() {
+    let [old, pictures] = ["tests/fixtures/profile-v1.json", "public/pictures"].map(in_checkout);
+    let rebuilt = succeeds(Workshop::new().command("calibrate --images").arg(pictures).arg(&old));
+    let [rebuilt, old] =
+        [rebuilt.into_bytes(), fs::read(old).unwrap()].map(|bytes| Profile::read(&bytes).unwrap());
+    assert!(rebuilt.model != old.model && !rebuilt.tilt.is_empty());
+    assert_eq!((rebuilt.subject, rebuilt.support), (old.subject, old.support));
+}
+
+#[test]
+fn every_sample_profile_fits_its_model() {
+    let workshop = Workshop::new();
+    for (_, model, _) in RELEASED {
+        let mut predict = workshop.command(&format!("predict study/images/0.png --model {model}"));
+        for entry in fs::read_dir(in_checkout("public/profiles").join(model)).unwrap() {
+            predict.arg("--viewer").arg(entry.unwrap().path());
+        }
+        assert_eq!(serde_json::from_str::<Vec<Value>>(&succeeds(&mut predict)).unwrap().len(), 5);
+    }
+}

@@ -1,0 +1,120 @@
+//! A scratch folder with a small made-up study, in which the command runs.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::sync::LazyLock;
+
+use image::{Rgb, RgbImage};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+/// Downloaded once, into the user's own cache.
+pub static BACKBONE: LazyLock<PathBuf> = LazyLock::new(|| {
+    let source = std::env::var("GAZEPRINT_BACKBONE").unwrap_or_else(|_| "facebook/dinov2-small".into());
+    gazeprint_files::pretrained(&source).unwrap().folder.canonicalize().unwrap()
+});
+
+pub fn in_checkout(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
+}
+
+/// `study/` is a data folder of 16 small pictures, `0.png` to `15.png`, each with one bright spot.
+/// Viewers 0 to 3 look at the spot, the odd ones for three times as long.
+pub struct Workshop(TempDir);
+
+impl Workshop {
+    pub fn new() -> Self {
+        let workshop = Self(tempfile::tempdir().unwrap());
+        fs::create_dir_all(workshop.path("study/images")).unwrap();
+        let mut records = Vec::new();
+        for picture in 0..16_u32 {
+            let (x, y) = (8 + picture * 13 % 28, 7 + picture * 5 % 15);
+            let pixel = |u: u32, v: u32| {
+                if u.abs_diff(x) < 5 && v.abs_diff(y) < 5 { Rgb([255, 40, 0]) } else { Rgb([20, 30, 40]) }
+            };
+            RgbImage::from_fn(42, 28, pixel)
+                .save(workshop.path(&format!("study/images/{picture}.png")))
+                .unwrap();
+            let split = ["train", "train", "train", "train", "train", "train", "validation", "test"]
+                [picture as usize / 2];
+            records.extend((0..4).map(|viewer| {
+                let durations = [100, 110, 120 + picture].map(|ms| ms * (1 + viewer % 2 * 2));
+                json!({"name": format!("{picture}.png"), "subject": viewer, "X": [x, x + 1, x], "Y": [y, y, y + 1], "T": durations, "split": split})
+            }));
+        }
+        workshop.write("study/fixations.json", Value::from(records).to_string());
+        workshop
+    }
+
+    pub fn path(&self, path: &str) -> PathBuf {
+        self.0.path().join(path)
+    }
+
+    pub fn write(&self, path: &str, contents: impl AsRef<[u8]>) {
+        gazeprint_files::write_atomically(&self.path(path), contents.as_ref()).unwrap();
+    }
+
+    pub fn read(&self, path: &str) -> Vec<u8> {
+        fs::read(self.path(path)).unwrap()
+    }
+
+    pub fn json(&self, path: &str) -> Value {
+        serde_json::from_slice(&self.read(path)).unwrap()
+    }
+
+    pub fn edit_json(&self, path: &str, edit: impl FnOnce(&mut Value)) {
+        let mut value = self.json(path);
+        edit(&mut value);
+        self.write(path, value.to_string());
+    }
+
+    /// `line` is split at spaces.
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_gazeprint"));
+        command.args(line.split_whitespace()).current_dir(&self.0);
+        command.env("GAZEPRINT_CACHE", self.path("cache")).env("GAZEPRINT_BACKBONE", &*BACKBONE);
+        command.env("NO_PROXY", "127.0.0.1");
+        command
+    }
+
+    pub fn run(&self, line: &str) -> String {
+        succeeds(&mut self.command(line))
+    }
+
+    pub fn run_json(&self, line: &str) -> Value {
+        serde_json::from_str(&self.run(line)).unwrap()
+    }
+
+    pub fn refuses(&self, line: &str, cause: &str) {
+        fails_with(&mut self.command(line), cause);
+    }
+}
+
+/// Returns standard output.
+pub fn succeeds(command: &mut Command) -> String {
+    let Output { status, stdout, stderr } = command.output().unwrap();
+    assert!(status.success(), "{command:?}: {}", String::from_utf8_lossy(&stderr));
+    String::from_utf8(stdout).unwrap()
+}
+
+/// One error that names `cause`, no result and no panic.
+pub fn fails_with(command: &mut Command, cause: &str) {
+    let Output { status, stdout, stderr } = command.output().unwrap();
+    let stderr = String::from_utf8_lossy(&stderr);
+    assert!(matches!(status.code(), Some(1 | 2)) && stdout.is_empty(), "{command:?} gave {status}: {stderr}");
+    let errors: Vec<_> = stderr.lines().filter(|line| line.starts_with("error: ")).collect();
+    assert!(
+        errors.len() == 1 && errors[0].contains(cause) && !stderr.contains("panicked"),
+        "{command:?}: {stderr}"
+    );
+}
+
+pub fn numbers(list: &Value) -> Vec<f64> {
+    list.as_array().unwrap().iter().map(|number| number.as_f64().unwrap()).collect()
+}
+
+pub fn largest_difference(a: &[f64], b: &[f64]) -> f64 {
+    assert_eq!(a.len(), b.len());
+    a.iter().zip(b).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max)
+}
