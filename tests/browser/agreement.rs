@@ -1,0 +1,49 @@
+use std::io::Write;
+
+use serde_json::json;
+
+use crate::site::*;
+
+#[test]
+fn native_wasm_cpu_and_webgpu_agree() {
+    // The page's own worker gets no model, and so stays out of the way.
+    let site =
+        Site::open_with(Gpu::Software, "", |file, body| (file != "pictures/manifest.json").then_some(body));
+    let fixations =
+        json!([{"x": 20, "y": 14, "ms": 180}, {"x": 3, "y": 25, "ms": 420}, {"x": 39, "y": 2, "ms": 90}])
+            .to_string();
+    let dist = setting("GAZEPRINT_SITE");
+
+    for backend in ["cpu", "webgpu"] {
+        site.evaluate(
+            "await new Promise(resolve => {
+                window.worker = new Worker('gazeprint-js_loader.js', {type: 'module'});
+                worker.onerror = error => resolve(window.reply = {crashed: error.message});
+                worker.onmessage = ({data}) => data === 'listening' ? resolve() : data.progress || (window.reply = data);
+            })",
+        );
+        for model in ["gazeprint-1", "isp-senet-1"] {
+            let expected = native(
+                "examples/trace",
+                site.folder.path(),
+                &[dist.to_str().unwrap(), model, "4.png", &fixations],
+            );
+            let picture = format!("{{name: '4.png', bytes: {}}}", site.bytes("4.png"));
+            let job = format!("{{trace: {{model: '{model}', picture: {picture}, fixations: {fixations}}}}}");
+            site.evaluate(&format!(
+                "(window.reply = null, worker.postMessage({{id: 1, backend: '{backend}', job: {job}}}))"
+            ));
+            site.wait_until("the worker's reply", || site.evaluate("window.reply !== null") == true);
+            let reply = site.evaluate("window.reply");
+            assert_eq!(reply["done"]["backend"], backend, "{:.500}", reply.to_string());
+            for (index, part) in ["features", "embedding", "predictor"].into_iter().enumerate() {
+                let difference =
+                    largest_difference(&reply["done"]["answer"]["trace"][index], &expected[index]);
+                // Written past the test harness, so that every run records it.
+                writeln!(std::io::stderr(), "{model} on {backend} against native, {part}: {difference:.1e}")
+                    .unwrap();
+                assert!(difference < 1e-3);
+            }
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Whatever goes wrong shows as an error, and the page goes on working.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use crate::site::*;
+
+#[test]
+fn bad_files_show_their_cause() {
+    // Asking for WebGPU where there is none also ends on the CPU.
+    let site = Site::open(Gpu::Absent, "?backend=webgpu");
+    let photo = std::fs::read(setting("GAZEPRINT_SITE").join("pictures/cat.jpg")).unwrap();
+    site.write("half.jpg", &photo[..photo.len() / 2]);
+    site.write("text.png", "hello");
+    for name in ["text.png", "half.jpg"] {
+        site.choose("input[data-picture]", [name]);
+        site.wait_for_error(&format!("{name}: not a whole JPEG"));
+        assert!(site.has("[data-state=error]") && !site.has("[data-fixation]"));
+    }
+
+    let profile =
+        std::fs::read_to_string(setting("GAZEPRINT_SITE").join("profiles/gazeprint-1/osie-10.json")).unwrap();
+    site.choose("input[data-picture]", ["1.png"]);
+    for (contents, cause) in [
+        ("[]", "no scanpaths"),
+        (r#"[{"name": "0.png", "X": [1, 2], "Y": [1], "T": [90, 90]}]"#, "2, 1 and 2 values"),
+        (&profile.replace("\"weights_sha256\":\"", "\"weights_sha256\":\"0"), "other weights"),
+        (r#"[{"name": "0.png", "X": [900], "Y": [500], "T": [90]}]"#, "the picture 0.png is missing"),
+    ] {
+        site.write("bad.json", contents);
+        site.choose("input[data-support]", ["bad.json"]);
+        site.wait_for_error(cause);
+    }
+    site.choose("input[data-support]", ["0.png"]);
+    site.click("[data-calibrate]");
+    site.wait_for_error("no fixation lies on the 42x28 picture");
+
+    site.click(".viewers input");
+    site.choose("input[data-picture]", ["2.png"]);
+    assert_eq!(site.drawing("2.png").0, "cpu");
+}
+
+#[test]
+fn broken_downloads_can_be_tried_again() {
+    let [engines, models, backbones] = [0; 3].map(AtomicUsize::new);
+    let site = Site::open_with(Gpu::Software, "?backend=cpu", move |file, body| {
+        let is_first = |requests: &AtomicUsize| requests.fetch_add(1, Ordering::Relaxed) == 0;
+        match file {
+            "gazeprint-js_bg.wasm" if is_first(&engines) => None,
+            "models/gazeprint-1/weights.safetensors" if is_first(&models) => Some(body[..1000].into()),
+            "backbone/model.safetensors" if is_first(&backbones) => None,
+            _ => Some(body),
+        }
+    });
+    for cause in ["could not be downloaded", "cut short", "cannot download backbone/model.safetensors"] {
+        site.wait_for_error(cause);
+        site.click("[data-state=error] [role=status] button");
+    }
+    assert_eq!(site.drawing("astronaut.jpg").0, "cpu");
+}
+
+#[test]
+fn a_gpu_that_is_lost_hands_over_to_the_cpu() {
+    const SABOTAGE: &str = "const request = GPUAdapter.prototype.requestDevice;
+        GPUAdapter.prototype.requestDevice = async function (options) {
+            const device = await request.call(this, options);
+            const submit = device.queue.submit;
+            device.queue.submit = function (work) { device.destroy(); submit.call(this, work); };
+            return device;
+        };";
+    let site = Site::open_with(Gpu::Software, "?backend=webgpu", |file, body| {
+        Some(if file == "gazeprint-js_loader.js" { [SABOTAGE.as_bytes(), &body].concat() } else { body })
+    });
+    assert_eq!(site.drawing("astronaut.jpg").0, "cpu");
+    assert_eq!(site.server.requests().iter().filter(|path| path.ends_with("_loader.js")).count(), 2);
+}

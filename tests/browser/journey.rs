@@ -1,0 +1,96 @@
+//! Ten scanpaths in, and that viewer's drawing out.
+
+use serde_json::json;
+
+use crate::site::*;
+
+fn calibrate_and_predict(site: &Site, backend: &str) {
+    let (used, opening) = site.drawing("astronaut.jpg");
+    assert!(used == backend && !opening[0].as_array().unwrap().is_empty(), "{used} {opening}");
+
+    site.choose(
+        "input[data-support]",
+        (0..10).map(|index| format!("{index}.png")).chain(["support.json".into()]),
+    );
+    site.click("[data-calibrate]");
+    site.wait_for("[data-profile], [role=alert]");
+    assert!(site.text().contains("Your viewer <b>Ada</b>"), "{}", site.text());
+    site.choose("input[data-picture]", ["10.png"]);
+    let (used, drawn) = site.drawing("10.png");
+    assert_eq!(used, backend);
+
+    // The command line makes the same profile, and the same prediction from the page's.
+    let profile = site.evaluate("await (await fetch(document.querySelector('[data-profile]').href)).json()");
+    let expected = native("gazeprint", site.folder.path(), &["calibrate", "support.json", "--images", "."]);
+    for part in ["embedding", "tilt"] {
+        assert!(largest_difference(&profile[part], &expected[part]) < 1e-3, "{part}");
+    }
+    assert!(
+        site.text().contains("longer fixations") && site.text().contains("Personalising helped"),
+        "{}",
+        site.text()
+    );
+    assert_eq!((&profile["model"], profile["support"].as_array().unwrap().len()), (&expected["model"], 10));
+    site.write("profile.json", profile.to_string());
+    let expected =
+        native("gazeprint", site.folder.path(), &["predict", "10.png", "--viewer", "profile.json"]);
+    assert_eq!(
+        [largest_difference(&drawn[0], &expected[0]["X"]), largest_difference(&drawn[1], &expected[0]["Y"])],
+        [0.0; 2]
+    );
+
+    let elsewhere = "performance.getEntriesByType('resource').map(entry => entry.name).filter(url => !url.includes(location.origin))";
+    assert_eq!(site.evaluate(elsewhere), json!([]));
+}
+
+#[test]
+fn on_webgpu() {
+    calibrate_and_predict(&Site::open(Gpu::Software, "?backend=webgpu"), "webgpu");
+}
+
+#[test]
+fn without_webgpu() {
+    calibrate_and_predict(&Site::open(Gpu::Absent, ""), "cpu");
+}
+
+#[test]
+fn every_control_changes_the_drawing() {
+    // A software adapter is slower than the CPU, so the site passes it over.
+    let site = Site::open(Gpu::Software, "");
+    site.evaluate(&format!(
+        "(files => (files.items.add(new File([{}], 'dropped.png')), document.body.dispatchEvent(new DragEvent('drop', {{dataTransfer: files, bubbles: true}}))))(new DataTransfer())",
+        site.bytes("3.png")
+    ));
+    assert_eq!(site.drawing("dropped.png").0, "cpu");
+    for control in
+        ["[data-draw-again]", "[data-draw-again]", "[data-typical]", ".viewers .row:last-child input"]
+    {
+        let markup = || site.evaluate("document.querySelector('[data-state=done] svg')?.outerHTML");
+        let before = markup();
+        site.click(control);
+        site.wait_until(control, || !markup().is_null() && markup() != before);
+    }
+    let fixations = || site.drawing("dropped.png").1[0].as_array().unwrap().len();
+    let before = fixations();
+    site.evaluate("(field => (field.value = 10, field.dispatchEvent(new Event('change', {bubbles: true}))))(document.querySelector('figure [data-seconds]'))");
+    site.wait_until("a longer scanpath", || fixations() > 2 * before);
+    let downloads =
+        site.server.requests().into_iter().filter(|path| path.ends_with("backbone/model.safetensors"));
+    assert_eq!(downloads.count(), 1);
+}
+
+#[test]
+fn an_older_models_profile_fetches_that_model() {
+    let site = Site::open(Gpu::Software, "?backend=cpu");
+    site.drawing("astronaut.jpg");
+    let fetched =
+        || site.server.requests().iter().any(|path| path.ends_with("isp-senet-1/weights.safetensors"));
+    assert!(!fetched());
+    site.write("old.json", include_str!("../fixtures/profile-v1.json"));
+    site.choose("input[data-support]", ["old.json"]);
+    site.wait_for("[data-profile]");
+    site.choose("input[data-picture]", ["10.png"]);
+    let expected = native("gazeprint", site.folder.path(), &["predict", "10.png", "--viewer", "old.json"]);
+    assert_eq!(largest_difference(&site.drawing("10.png").1[0], &expected[0]["X"]), 0.0);
+    assert!(fetched() && !site.has("[data-report]"));
+}
