@@ -119,7 +119,9 @@ fn every_input_reaches_place_duration_and_stopping() {
 #[test]
 fn every_tilt_weight_counts_and_the_evidence_is_its_derivative() {
     let (network, tilt) = (network(), some_tilt(0.1));
-    let replay = replay(&view(&network, &features(0, [16, 12])), &PATH, VIEWING);
+    // Long enough to run out of time, which one weight is about.
+    let path = [&PATH[..], &PATH[..2]].concat();
+    let replay = replay(&view(&network, &features(0, [16, 12])), &path, VIEWING);
     let evidence = |tilt: &[f32]| {
         let mut evidence = Evidence::default();
         replay.testify(tilt, &mut evidence);
