@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 /// Software WebGPU spends minutes compiling shaders on a slow machine.
-const PATIENCE: Duration = Duration::from_secs(900);
+const PATIENCE: Duration = Duration::from_secs(420);
 const SUB_PATH: &str = "/some/where/";
 
 pub fn setting(name: &str) -> PathBuf {

@@ -16,8 +16,8 @@ fn osie(file: &str) -> Option<PathBuf> {
     let folder =
         std::env::var_os("GAZEPRINT_OSIE").map(PathBuf::from).filter(|folder| folder.join(file).exists());
     if folder.is_none() {
-        // Written past the test harness, which would swallow `eprintln!`.
         let test = std::thread::current();
+        #[expect(clippy::explicit_write, reason = "the test harness would swallow `eprintln!`")]
         writeln!(
             std::io::stderr(),
             "SKIPPED {}: GAZEPRINT_OSIE names no folder with {file}",

@@ -32,6 +32,11 @@ fn predictions_follow_the_viewing_time_and_the_start() {
             mean(draws(&format!("--seconds {seconds}")).iter().map(|path| numbers(&path["T"]).iter().sum()));
         assert!((400.0..1000.0).contains(&(dwell / seconds)), "{dwell} ms in {seconds} s");
     }
+    // This viewer's recordings often end early, and that must not cut a long viewing short.
+    workshop
+        .write("hasty.json", std::fs::read(in_checkout("public/profiles/gazeprint-1/osie-14.json")).unwrap());
+    let long = draws("--seconds 30 --viewer hasty.json");
+    assert!(long.iter().filter(|path| numbers(&path["T"]).iter().sum::<f64>() < 15_000.0).count() < 5);
     let first_x = |start| mean(draws(start).iter().map(|path| numbers(&path["X"])[0]));
     assert!(first_x("--start 20,200") + 50.0 < first_x("--start 580,200"));
     let record = &draws("--seconds 2 --start 5,6")[0];

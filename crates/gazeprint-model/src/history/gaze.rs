@@ -10,6 +10,8 @@ pub const TRACES: [(f32, f32); 3] = [(0.035, 1.0), (0.09, 1.0), (0.05, 0.6)];
 /// The time left is read through ramps at these seconds. Beyond the last it makes no difference,
 /// so the model works for viewing times that it was not trained on.
 const DEADLINES: [f32; 9] = [-0.25, 0.0, 0.2, 0.4, 0.6, 0.85, 1.15, 1.5, 2.0];
+/// The most seconds that are ever left in the shipped model's training data.
+const HORIZON: f32 = 4.75;
 const LONG_SCANPATH: usize = 20;
 pub const SUMMARY_WIDTH: usize = 20 + DEADLINES.len() + TRACES.len();
 pub const LANDING_WIDTH: usize = 10 + TRACES.len();
@@ -116,6 +118,12 @@ impl Gaze {
     /// From 0 while more than `seconds` + 0.25 are left, to 1 at `seconds` − 0.25.
     pub fn is_nearing(&self, seconds: f32) -> f32 {
         (0.5 + 2.0 * (seconds - self.seconds_left)).clamp(0.0, 1.0)
+    }
+
+    /// What is taken off the stop logit. Recordings end early now and then, and in a long viewing
+    /// that small chance at every step would add up to nearly every scanpath.
+    pub fn patience(&self) -> f32 {
+        (4.0 * (self.seconds_left - HORIZON)).clamp(0.0, 8.0)
     }
 
     /// `[SUMMARY_WIDTH]`: all that the network reads of the history, apart from what was looked at.

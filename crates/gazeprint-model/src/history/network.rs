@@ -160,11 +160,12 @@ impl Network {
         let gates = part(CONTENT_MAPS, MEMORIES).reshape([steps * MEMORIES, 1]);
         let sought = (likeness * gates).reshape([steps, MEMORIES, LIKENESS_WIDTH]).mean_dim(1).squeeze_dim(1);
         let query = Tensor::cat(vec![part(0, CONTENT_MAPS), sought], 1) / (CONTENT_MAPS as f32).sqrt();
+        let patience = tensor(gazes.iter().map(|gaze| gaze.patience()).collect(), [steps, 1], &device);
         Plan {
             state,
             pull: query.matmul(seen.maps.clone()),
             shape_weights: part(CONTENT_MAPS + MEMORIES, SHAPES),
-            stop: part(CONTENT_MAPS + MEMORIES + SHAPES, 1),
+            stop: part(CONTENT_MAPS + MEMORIES + SHAPES, 1) - patience,
         }
     }
 
