@@ -39,10 +39,7 @@ fn native_wasm_cpu_and_webgpu_agree() {
             for (index, part) in ["features", "embedding", "predictor"].into_iter().enumerate() {
                 let difference =
                     largest_difference(&reply["done"]["answer"]["trace"][index], &expected[index]);
-                #[expect(
-                    clippy::explicit_write,
-                    reason = "past the test harness, so that every run records it"
-                )]
+                // Written past the test harness, so that every run records it.
                 writeln!(std::io::stderr(), "{model} on {backend} against native, {part}: {difference:.1e}")
                     .unwrap();
                 assert!(difference < 1e-3);

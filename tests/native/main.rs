@@ -7,4 +7,5 @@ mod osie;
 mod personal;
 mod released;
 mod training;
+mod webcam;
 mod workshop;

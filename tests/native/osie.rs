@@ -4,7 +4,10 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use gazeprint_core::gaze::{Detected, Tracker, agreement, detect_fixations, estimate_jitter, timeline};
+use gazeprint_core::{Size, Split, Viewing};
 use gazeprint_formats::Profile;
+use gazeprint_model::random_for;
 use gazeprint_test_server::Server;
 use gazeprint_train::read_scanpath_file;
 use serde_json::Value;
@@ -105,4 +108,33 @@ fn a_sample_profile_is_what_calibration_gives() {
         });
         assert!(largest_difference(&rebuilt, &shipped) < 1e-3);
     }
+}
+
+#[test]
+fn real_fixations_are_found_at_30_hertz_under_20_pixels_of_jitter() {
+    let Some(osie) = osie("fixations.json") else { return };
+    let (picture, mut random) = (Size::new(800, 600), random_for(0, "jitter", 0));
+    let mut scanpaths = read_scanpath_file(&osie.join("fixations.json")).unwrap();
+    scanpaths.retain(|path| path.split == Some(Split::Test));
+    let (mut matched, mut total) = (0, 0);
+    for paths in scanpaths.chunks(10) {
+        let truths: Vec<_> =
+            paths.iter().map(|path| timeline(&path.fixations, Viewing::default(), picture)).collect();
+        let tracker = Tracker::with_jitter(20.0, 30.0, picture);
+        let trials: Vec<_> = truths.iter().map(|truth| tracker.record(truth, picture, &mut random)).collect();
+        let jitter = estimate_jitter(trials.iter().map(Vec::as_slice)).unwrap();
+        for ((path, truth), trial) in paths.iter().zip(&truths).zip(&trials) {
+            // The timeline's made-up first and last fixations earn nothing.
+            let real = &truth[1..=path.fixations.len()];
+            let end = |each: &Detected| each.onset_ms + each.fixation.ms;
+            let span = real[0].onset_ms..end(real.last().unwrap());
+            let mut found = detect_fixations(trial, jitter);
+            found.retain(|each| span.contains(&each.onset_ms.midpoint(end(each))));
+            matched += agreement(&found, real);
+            total += found.len() + real.len();
+        }
+    }
+    let f1 = 2.0 * matched as f64 / total as f64;
+    println!("F1 {f1:.3} on {} scanpaths", scanpaths.len());
+    assert!(f1 >= 0.72, "{f1}");
 }

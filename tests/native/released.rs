@@ -10,7 +10,7 @@ use crate::workshop::*;
 /// A profile's format version, and the built-in model that it was made with.
 const RELEASED: [(u32, &str, &str); 2] = [
     (1, "isp-senet-1", "d3cd4e5fc5892774a725a2353fb89cb683ad80c99b891be0bb71befde744e9ef"),
-    (2, "gazeprint-1", "4367d8f7efc69fce2ee222566a55a59877cc34e0edcee8de1ceb701cffd5eedf"),
+    (2, "gazeprint-1", "bd2c8a585ad0240ffca214f579d502f43ece0607a1fd0b260c769568690c8279"),
 ];
 
 #[test]

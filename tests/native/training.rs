@@ -64,7 +64,8 @@ fn history_workshop() -> Workshop {
         [history]
         network = { width = 16, hidden = 16, feature_dropout = 0.1, token_dropout = 0.1 }
         schedule = { epochs = 15, batch = 2, rate = 1e-2, warmup_epochs = 1.0, decay = true, weight_decay = 0.01, betas = [0.9, 0.99], epsilon = 1e-8 }
-        prior = { scanpaths = 8, shrinkage = 0.5, spread = 1.0, tempo_variance = 0.1, ridge = 0.5, half_shots = 2.0, trust = 0.25 }";
+        prior = { scanpaths = 8, shrinkage = 0.5, spread = 1.0, tempo_variance = 0.1, ridge = 0.5, half_shots = 2.0, trust = 0.25 }
+        simulated_webcams = 16";
     workshop.write("tiny.toml", TINY.split("[isp_senet]").next().unwrap().to_owned() + history);
     let mut records = workshop.json("study/fixations.json");
     for record in records.as_array_mut().unwrap() {

@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{calibrate, data, evaluate, likelihood, predict, score, train};
+use commands::{calibrate, convert, data, evaluate, likelihood, predict, score, train};
 
 /// Tensors come and go by the megabyte, and the system's allocator hands each back to the kernel.
 #[global_allocator]
@@ -36,6 +36,8 @@ enum Command {
     Likelihood(likelihood::Arguments),
     /// Compare predicted scanpaths with true ones
     Score(score::Arguments),
+    /// Turn a table of gaze samples or of fixations into scanpaths
+    Convert(convert::Arguments),
     /// Run the paper's few-shot protocol on a data folder
     Evaluate(evaluate::Arguments),
     /// Train a model, or resume training one
@@ -51,6 +53,7 @@ fn main() -> ExitCode {
         Command::Predict(arguments) => predict::run(&arguments),
         Command::Likelihood(arguments) => likelihood::run(&arguments),
         Command::Score(arguments) => score::run(&arguments),
+        Command::Convert(arguments) => convert::run(&arguments),
         Command::Evaluate(arguments) => evaluate::run(&arguments),
         Command::Train(arguments) => train::run(&arguments),
         Command::Data(command) => data::run(&command),

@@ -2,7 +2,7 @@
 
 use gazeprint_core::Estimate;
 use gazeprint_train::evaluation::{
-    Baseline, Evaluation, Likelihood, PerFixation, PersonalRow, Row, ViewerTempo,
+    Baseline, Evaluation, Likelihood, PerFixation, PersonalRow, Row, ViewerTempo, WebcamRow,
 };
 
 use crate::output::markdown;
@@ -14,6 +14,17 @@ pub fn evaluation(Evaluation { rows, swapped, baselines, tempo, likelihood }: &E
     tables.push(bits(likelihood));
     if !likelihood.rows.is_empty() {
         tables.push(gains(&likelihood.rows));
+    }
+    if !likelihood.webcams.is_empty() {
+        let row = |row: &WebcamRow| {
+            let gains = [Some(row.gain), row.control_gain, row.gain_over_control, row.naive_gain];
+            [format!("{}, {}-shot", row.quality, row.shots)]
+                .into_iter()
+                .chain(gains.map(|gain| interval(gain, 3)))
+                .collect()
+        };
+        let header = ["Webcam", "Gain", "Another's gaze, same tracker", "Difference", "Without --webcam"];
+        tables.push(markdown(&header, likelihood.webcams.iter().map(row).collect()));
     }
     if !tempo.is_empty() {
         let row = |ViewerTempo { subject, real, sample }: &ViewerTempo| {

@@ -2,6 +2,7 @@
 
 pub mod draw;
 mod estimate;
+pub mod gaze;
 mod heatmap;
 pub mod metrics;
 mod scanpath;

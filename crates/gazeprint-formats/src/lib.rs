@@ -4,11 +4,13 @@ mod picture;
 mod profile;
 mod report;
 mod scanpaths;
+mod table;
+mod trials;
 
 pub use picture::{MAX_PICTURE_BYTES, Picture};
 pub use profile::{ModelIdentity, Profile, SupportScanpath};
 pub use report::{Report, TellingFixation, Traits};
-pub use scanpaths::{MAX_SCANPATH_BYTES, read_scanpaths, read_support, write_scanpaths};
+pub use scanpaths::{MAX_SCANPATH_BYTES, read_gaze, read_scanpaths, write_scanpaths};
 
 use std::borrow::Cow;
 

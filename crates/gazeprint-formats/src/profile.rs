@@ -1,6 +1,7 @@
 //! A viewer's profile: what a model inferred about them, and the scanpaths it inferred it from.
 
 use anyhow::{Context, Result, ensure};
+use gazeprint_core::gaze::Quality;
 use gazeprint_core::{Scanpath, Subject};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -9,7 +10,7 @@ use crate::Report;
 use crate::scanpaths::{Record, from_records};
 
 const FORMAT: &str = "gazeprint-profile";
-/// Version 2 added `tilt` and `report`. A profile without them is still written as version 1.
+/// Version 2 added `tilt`, `report` and `webcam`. A profile without them is still written as version 1.
 const VERSION: u32 = 2;
 
 /// Which model a profile belongs to.
@@ -38,6 +39,8 @@ pub struct Profile {
     pub embedding: Vec<f32>,
     /// The viewer's weights on a history-aware model's tilt features. ISP-SENet has none.
     pub tilt: Vec<f32>,
+    /// The recording's quality if it came from a webcam, and `None` if from an eye tracker.
+    pub webcam: Option<Quality>,
     pub report: Option<Report>,
     pub support: Vec<SupportScanpath>,
 }
@@ -49,6 +52,8 @@ struct Stored<S> {
     version: u32,
     subject: Subject,
     model: ModelIdentity,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    webcam: Option<Quality>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     report: Option<Report>,
     embedding: Vec<f32>,
@@ -71,7 +76,7 @@ impl Profile {
         embedding: Vec<f32>,
         support: Vec<SupportScanpath>,
     ) -> Self {
-        Self { subject, model, embedding, tilt: Vec::new(), report: None, support }
+        Self { subject, model, embedding, tilt: Vec::new(), webcam: None, report: None, support }
     }
 
     /// Whether `bytes` say that they are a profile, of any version.
@@ -100,8 +105,8 @@ impl Profile {
                 Ok(SupportScanpath { scanpath, picture_sha256: hash.to_owned() })
             })
             .collect::<Result<_>>()?;
-        let Stored { subject, model, embedding, tilt, report, .. } = stored;
-        Ok(Self { subject, model, embedding, tilt, report, support })
+        let Stored { subject, model, embedding, tilt, webcam, report, .. } = stored;
+        Ok(Self { subject, model, embedding, tilt, webcam, report, support })
     }
 
     pub fn write(&self) -> Result<String> {
@@ -114,6 +119,7 @@ impl Profile {
             version: if self.tilt.is_empty() && self.report.is_none() { 1 } else { VERSION },
             subject: self.subject.clone(),
             model: self.model.clone(),
+            webcam: self.webcam,
             report: self.report.clone(),
             embedding: self.embedding.clone(),
             tilt: self.tilt.clone(),

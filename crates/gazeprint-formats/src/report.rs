@@ -9,8 +9,10 @@ pub struct Report {
     /// Those that SE-Net weighed most, the heaviest first.
     pub telling_fixations: Vec<TellingFixation>,
     /// The personal gain in bits per fixation, each picture scored by a profile made without it.
-    /// `None` for a single picture.
+    /// `None` for a single picture, or a webcam's.
     pub held_out_gain: Option<Estimate>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub from_webcam: bool,
 }
 
 /// The viewer minus the average viewer on the same pictures, with intervals across pictures.
@@ -70,6 +72,9 @@ impl Report {
 
     /// Whether the profile predicts this viewer better than the average viewer does.
     pub fn verdict(&self) -> String {
+        if self.from_webcam {
+            return "A webcam's recording cannot show whether personalising helped. The intervals allow for its errors.".into();
+        }
         let Some(gain @ Estimate { mean, ci95: Some(ci95) }) = self.held_out_gain else {
             return "One picture cannot show whether personalising helps. Add more; about ten is usual."
                 .into();
@@ -122,6 +127,7 @@ mod tests {
             traits: Traits { dwell: all, saccade_size: all, centre_pull: all, revisiting: all },
             telling_fixations: Vec::new(),
             held_out_gain: Some(all),
+            from_webcam: false,
         }
     }
 

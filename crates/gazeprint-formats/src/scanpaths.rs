@@ -5,34 +5,48 @@ use gazeprint_core::{Fixation, Scanpath, Split, Subject};
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::table::Table;
+
 pub const MAX_SCANPATH_BYTES: usize = 256 << 20;
 /// Comparing two scanpaths costs the product of their lengths, and of their durations.
 const MAX_FIXATIONS: usize = 2_000;
-const MAX_TOTAL_MS: f64 = 600_000.0;
-const MAX_COORDINATE: f64 = 1e6;
+pub const MAX_TOTAL_MS: f64 = 600_000.0;
+pub const MAX_COORDINATE: f64 = 1e6;
+const EXPECTED: &str = r#"expected a JSON list of {"name", "subject", "X", "Y", "T"}, or a table with the columns name, x, y, and time or duration"#;
 const NO_SCANPATHS: &str = "there are no scanpaths in it";
 
-/// Reads and checks a list of scanpaths, or a single one. Keys may be in any letter case.
+/// Reads and checks JSON scanpaths, or a table of fixations or of samples.
 pub fn read_scanpaths(bytes: &[u8]) -> Result<Vec<Scanpath>> {
-    let scanpaths = read_support(bytes)?;
+    let (scanpaths, _) = read_gaze(bytes, None)?;
     ensure!(!scanpaths.is_empty(), NO_SCANPATHS);
     Ok(scanpaths)
 }
 
-/// The same, but an empty list is allowed: a viewer may have no scanpaths yet.
-pub fn read_support(bytes: &[u8]) -> Result<Vec<Scanpath>> {
+/// The same, with notes on any fixations that were found in samples with that `jitter`. An empty
+/// list is allowed: a viewer may have no scanpaths yet.
+pub fn read_gaze(bytes: &[u8], jitter: Option<f64>) -> Result<(Vec<Scanpath>, Vec<String>)> {
     ensure!(bytes.len() <= MAX_SCANPATH_BYTES, "the file is over {} MB; split it", MAX_SCANPATH_BYTES >> 20);
     let text = crate::text(bytes);
     ensure!(!text.trim().is_empty(), NO_SCANPATHS);
-    // A stream of values also covers one record per line.
+    let not_json = match json_records(&text) {
+        Ok(records) => return Ok((from_records(&records)?, Vec::new())),
+        Err(error) => error,
+    };
+    let table = Table::find(&text)?.ok_or(not_json).context(EXPECTED)?;
+    let (scanpaths, notes) = crate::trials::read(&table, jitter)?;
+    Ok((in_milliseconds(scanpaths)?, notes))
+}
+
+/// A stream of values also covers one record per line.
+fn json_records(text: &str) -> serde_json::Result<Vec<Value>> {
     let mut records = Vec::new();
-    for value in serde_json::Deserializer::from_str(&text).into_iter() {
-        match value.context(r#"expected a JSON list of {"name", "subject", "X", "Y", "T"}"#)? {
+    for value in serde_json::Deserializer::from_str(text).into_iter() {
+        match value? {
             Value::Array(list) => records.extend(list),
             single => records.push(single),
         }
     }
-    from_records(&records)
+    Ok(records)
 }
 
 pub(crate) fn from_records(records: &[Value]) -> Result<Vec<Scanpath>> {
@@ -46,10 +60,14 @@ pub(crate) fn from_records(records: &[Value]) -> Result<Vec<Scanpath>> {
             })
         })
         .collect::<Result<Vec<_>>>()?;
+    in_milliseconds(scanpaths)
+}
+
+fn in_milliseconds(scanpaths: Vec<Scanpath>) -> Result<Vec<Scanpath>> {
     ensure!(
         scanpaths.is_empty()
             || scanpaths.iter().flat_map(|path| &path.fixations).any(|fixation| fixation.ms >= 10.0),
-        "every duration in T is under 10, which looks like seconds; give milliseconds"
+        "every duration is under 10, which looks like seconds; give milliseconds"
     );
     Ok(scanpaths)
 }
@@ -149,18 +167,32 @@ fn fixations(xs: &[f64], ys: &[f64], durations: &[f64]) -> Result<Vec<Fixation>>
         ys.len(),
         durations.len()
     );
-    ensure!(!xs.is_empty(), "it has no fixations; remove the record");
-    if let Some(ms) = durations.iter().find(|&&ms| ms < 0.0) {
+    let fixations: Vec<_> =
+        xs.iter().zip(ys).zip(durations).map(|((&x, &y), &ms)| Fixation { x, y, ms }).collect();
+    check_fixations(&fixations)?;
+    Ok(fixations)
+}
+
+pub fn check_fixations(fixations: &[Fixation]) -> Result<()> {
+    ensure!(!fixations.is_empty(), "it has no fixations; remove the record");
+    ensure!(
+        fixations.len() <= MAX_FIXATIONS,
+        "it has {} fixations and the limit is {MAX_FIXATIONS}",
+        fixations.len()
+    );
+    if let Some(Fixation { ms, .. }) = fixations.iter().find(|fixation| fixation.ms < 0.0) {
         bail!("T holds {ms}; a duration cannot be negative");
     }
-    if let Some(place) = xs.iter().chain(ys).find(|place| place.abs() > MAX_COORDINATE) {
+    if let Some(place) =
+        fixations.iter().flat_map(|at| [at.x, at.y]).find(|place| place.abs() > MAX_COORDINATE)
+    {
         bail!("X or Y holds {place:e}; give the picture's pixels");
     }
     ensure!(
-        durations.iter().sum::<f64>() <= MAX_TOTAL_MS,
+        fixations.iter().map(|fixation| fixation.ms).sum::<f64>() <= MAX_TOTAL_MS,
         "T adds up to over ten minutes; give each fixation's duration in milliseconds"
     );
-    Ok(xs.iter().zip(ys).zip(durations).map(|((&x, &y), &ms)| Fixation { x, y, ms }).collect())
+    Ok(())
 }
 
 /// A scanpath as it is written.

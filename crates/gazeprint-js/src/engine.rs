@@ -63,7 +63,7 @@ impl Engine {
             Job::Calibrate { scanpaths, pictures } => {
                 let scanpaths = read_scanpaths(scanpaths.as_bytes())?;
                 let (model, backbone) = self.models.get(id, None).await?;
-                let mut calibration = Calibration::new(&model, scanpaths[0].subject.clone());
+                let mut calibration = Calibration::new(&model, scanpaths[0].subject.clone(), None);
                 let count = pictures.len();
                 for (index, (scanpath, picture)) in scanpaths.into_iter().zip(pictures).enumerate() {
                     let on_progress = |share| {

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
+use gazeprint_core::gaze::Quality;
 use gazeprint_core::{Estimate, Fixation, Scanpath, Subject, Viewing};
 use gazeprint_formats::{Profile, Report, SupportScanpath, TellingFixation};
 
 use crate::history::Halves;
-use crate::traits::{self, Differences};
+use crate::traits::{self, Comparison};
 use crate::{Bits, Decode, Features, Model, Observation, ScanpathChecks, Scene, Viewer, random_for};
 
 /// Draws of the average viewer that each scanpath's traits are held against.
@@ -42,6 +43,7 @@ pub fn support_of(
 pub struct Calibration<'a> {
     model: &'a Model,
     subject: Subject,
+    webcam: Option<Quality>,
     examples: Vec<Example>,
     checks: ScanpathChecks,
 }
@@ -50,12 +52,13 @@ struct Example {
     support: SupportScanpath,
     observation: Observation,
     /// ISP-SENet gets no report, and so has none.
-    differences: Option<Differences>,
+    comparison: Option<Comparison>,
 }
 
 impl<'a> Calibration<'a> {
-    pub fn new(model: &'a Model, subject: Subject) -> Self {
-        Self { model, subject, examples: Vec::new(), checks: ScanpathChecks::default() }
+    /// `webcam` is the recording's quality, unless it comes from an eye tracker.
+    pub fn new(model: &'a Model, subject: Subject, webcam: Option<Quality>) -> Self {
+        Self { model, subject, webcam, examples: Vec::new(), checks: ScanpathChecks::default() }
     }
 
     pub async fn add(
@@ -67,29 +70,46 @@ impl<'a> Calibration<'a> {
         if !self.checks.add(&scanpath, features.picture) {
             return Ok(());
         }
-        let (model, mut viewing) = (self.model, Viewing::of(&scanpath));
-        viewing.seconds = viewing.seconds.min(Viewing::MAX_PREDICTED_SECONDS);
-        let measure = async {
-            let scene = Scene::new(model, features, scanpath.task.as_deref()).await?;
-            let observation = scene.observe(&scanpath).await?;
-            if !model.config().has_history() {
-                return anyhow::Ok((observation, None));
-            }
-            let mut random = random_for(0, &picture_sha256, 0);
-            let draws = scene
-                .predict(&model.average_viewer(), viewing, Decode::Sample, TRAIT_DRAWS, &mut random)
-                .await?;
-            let differences = traits::differences(&observation.fixations, &draws, features.picture, viewing);
-            Ok((observation, Some(differences)))
-        };
-        let (observation, differences) =
-            measure.await.with_context(|| format!("the scanpath on {}", scanpath.name))?;
+        let measured = self.measure(&scanpath, features, &picture_sha256).await;
+        let (observation, comparison) =
+            measured.with_context(|| format!("the scanpath on {}", scanpath.name))?;
         self.examples.push(Example {
             support: SupportScanpath { scanpath, picture_sha256 },
             observation,
-            differences,
+            comparison,
         });
         Ok(())
+    }
+
+    async fn measure(
+        &self,
+        scanpath: &Scanpath,
+        features: &Features,
+        picture_sha256: &str,
+    ) -> Result<(Observation, Option<Comparison>)> {
+        let (model, mut viewing) = (self.model, Viewing::of(scanpath));
+        let scene = Scene::new(model, features, scanpath.task.as_deref()).await?;
+        let mut random = random_for(0, picture_sha256, 0);
+        if let Some(quality) = self.webcam {
+            let baseline = scene.webcam_baseline(quality, viewing.seconds, &mut random).await?;
+            let observation = scene.observe_webcam(scanpath, &baseline).await?;
+            let comparison = Comparison::with_recordings(
+                &observation.fixations,
+                &baseline.recordings,
+                features.picture,
+                viewing,
+            );
+            return Ok((observation, comparison));
+        }
+        let observation = scene.observe(scanpath).await?;
+        if !model.config().has_history() {
+            return Ok((observation, None));
+        }
+        viewing.seconds = viewing.seconds.min(Viewing::MAX_PREDICTED_SECONDS);
+        let draws =
+            scene.predict(&model.average_viewer(), viewing, Decode::Sample, TRAIT_DRAWS, &mut random).await?;
+        let comparison = Comparison::with_draws(&observation.fixations, &draws, features.picture, viewing);
+        Ok((observation, Some(comparison)))
     }
 
     /// The profile, and any warnings about its scanpaths.
@@ -112,34 +132,38 @@ impl<'a> Calibration<'a> {
         let report = self.report().await?;
         let support = self.examples.into_iter().map(|example| example.support).collect();
         let mut profile = Profile::new(self.subject, self.model.identity(), embedding, support);
-        (profile.tilt, profile.report) = (tilt, report);
+        (profile.tilt, profile.webcam, profile.report) = (tilt, self.webcam, report);
         Ok((profile, warnings))
     }
 
     async fn infer<'e>(&self, examples: impl Iterator<Item = &'e Example>) -> Result<Viewer> {
-        self.model
-            .infer(&examples.map(|example| &example.observation).collect::<Vec<_>>(), Halves::Both)
-            .await
+        let support: Vec<_> = examples.map(|example| &example.observation).collect();
+        match self.webcam {
+            Some(quality) => self.model.infer_from_webcam(&support, quality).await,
+            None => self.model.infer(&support, Halves::Both).await,
+        }
     }
 
     async fn report(&self) -> Result<Option<Report>> {
         let mut by_picture: BTreeMap<_, Vec<&Example>> = BTreeMap::new();
-        for example in self.examples.iter().filter(|example| example.differences.is_some()) {
+        for example in self.examples.iter().filter(|example| example.comparison.is_some()) {
             by_picture.entry(&example.support.picture_sha256).or_default().push(example);
         }
         let pictures: Vec<_> = by_picture.into_values().collect();
-        let differences: Vec<_> = pictures
+        let comparisons: Vec<_> = pictures
             .iter()
-            .map(|examples| examples.iter().filter_map(|example| example.differences).collect())
+            .map(|examples| examples.iter().filter_map(|example| example.comparison.as_ref()).collect())
             .collect();
-        let Some(traits) = traits::summarise(&differences) else { return Ok(None) };
+        let Some(traits) = traits::summarise(&comparisons) else { return Ok(None) };
 
         let mut telling_fixations: Vec<_> =
             self.examples.iter().flat_map(Example::weighed_fixations).collect();
         telling_fixations.sort_by(|a, b| b.weight.total_cmp(&a.weight));
         telling_fixations.truncate(TELLING_FIXATIONS);
-        let held_out_gain = if pictures.len() > 1 { self.held_out_gain(&pictures).await? } else { None };
-        Ok(Some(Report { traits, telling_fixations, held_out_gain }))
+        let from_webcam = self.webcam.is_some();
+        let held_out_gain =
+            if pictures.len() > 1 && !from_webcam { self.held_out_gain(&pictures).await? } else { None };
+        Ok(Some(Report { traits, telling_fixations, held_out_gain, from_webcam }))
     }
 
     async fn held_out_gain(&self, pictures: &[Vec<&Example>]) -> Result<Option<Estimate>> {

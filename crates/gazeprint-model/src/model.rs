@@ -1,8 +1,9 @@
 //! A trained SE-Net and predictor, with their configuration.
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use burn::prelude::*;
 use burn::store::{ModuleSnapshot, SafetensorsStore};
+use gazeprint_core::gaze::Quality;
 use gazeprint_formats::{ModelIdentity, Profile, sha256};
 
 use crate::history::{Halves, Network, StoredPrior, TILT_WEIGHTS};
@@ -148,5 +149,18 @@ impl Model {
             Trained::History(_, prior) => prior.read().await?.infer(&embedding, &replays, halves)?,
         };
         Ok(Viewer { embedding, tilt })
+    }
+
+    /// The same from `Scene::observe_webcam`. SE-Net has never seen such scanpaths, and has no say.
+    pub async fn infer_from_webcam(&self, support: &[&Observation], quality: Quality) -> Result<Viewer> {
+        let Trained::History(_, prior) = &self.predictor else { bail!(self.no_webcams()) };
+        let readings: Vec<_> =
+            support.iter().filter_map(|observation| observation.reading.as_ref()).collect();
+        let tilt = prior.read_webcam(quality).await?.infer(&prior.read().await?, &readings)?;
+        Ok(Viewer { tilt, ..self.average_viewer() })
+    }
+
+    pub(crate) fn no_webcams(&self) -> String {
+        format!("{} cannot allow for a webcam's errors; use the default model", self.config.name)
     }
 }

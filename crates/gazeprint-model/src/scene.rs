@@ -1,11 +1,12 @@
 //! A model on one picture: all that is asked of a predictor, whichever it is.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
+use gazeprint_core::gaze::Quality;
 use gazeprint_core::metrics::most_typical;
 use gazeprint_core::{Fixation, Scanpath, Viewing};
 use rand::rngs::ChaCha8Rng;
 
-use crate::history::{Replay, View};
+use crate::history::{Baseline, Reading, Replay, View};
 use crate::model::Trained;
 use crate::predictor::{EncodedImage, Forecast, Predictor};
 use crate::senet::{Example, SeNetInput};
@@ -38,6 +39,8 @@ pub struct Observation {
     pub weights: Vec<f32>,
     /// `None` under ISP-SENet.
     pub replay: Option<Replay>,
+    /// For a webcam's scanpath.
+    pub reading: Option<Reading>,
 }
 
 impl<'a> Scene<'a> {
@@ -127,7 +130,32 @@ impl<'a> Scene<'a> {
             Prepared::IspSenet(..) => None,
             Prepared::History(view) => Some(view.replay(&fixations, Viewing::of(scanpath)).await?),
         };
-        Ok(Observation { embedding: read_back(output.embedding).await?, fixations, weights, replay })
+        Ok(Observation {
+            embedding: read_back(output.embedding).await?,
+            fixations,
+            weights,
+            replay,
+            reading: None,
+        })
+    }
+
+    /// What `observe_webcam` holds a recording of this quality and length against.
+    pub async fn webcam_baseline(
+        &self,
+        quality: Quality,
+        seconds: f64,
+        random: &mut ChaCha8Rng,
+    ) -> Result<Baseline> {
+        let Prepared::History(view) = &self.prepared else { bail!(self.model.no_webcams()) };
+        Viewing { seconds, start: None }.check_predictable()?;
+        view.baseline(quality, seconds, random).await
+    }
+
+    pub async fn observe_webcam(&self, scanpath: &Scanpath, baseline: &Baseline) -> Result<Observation> {
+        let mut observation = self.observe(scanpath).await?;
+        observation.reading =
+            observation.replay.as_ref().map(|replay| baseline.read(replay.webcam_surprise()));
+        Ok(observation)
     }
 
     /// Every network's raw output on one scanpath, for comparing devices: the features, the

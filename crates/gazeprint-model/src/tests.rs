@@ -203,7 +203,7 @@ fn dropout_can_be_switched_off_for_self_critical_training() {
 fn a_profile_is_the_mean_over_every_support_scanpath() {
     let (model, picture) = (model(&[]), features(0, [4, 3]));
     let paths = [&PATH[..], &PATH[1..], &PATH[..1]];
-    let mut calibration = Calibration::new(&model, "me".into());
+    let mut calibration = Calibration::new(&model, "me".into(), None);
     for path in paths {
         block_on(calibration.add(Scanpath::new("a.jpg", "me".into(), path.into()), &picture, "hash".into()))
             .unwrap();

@@ -62,6 +62,7 @@ pub struct HistoryRecipe {
     pub network: HistoryConfig,
     pub schedule: Schedule,
     pub prior: PriorSettings,
+    pub simulated_webcams: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -180,6 +181,10 @@ impl HistoryRecipe {
             self.prior;
         self.network.check()?;
         self.schedule.check().context("schedule")?;
+        ensure!(
+            (1..=100_000).contains(&self.simulated_webcams),
+            "simulated_webcams must be from 1 to 100000"
+        );
         ensure!(scanpaths > 0, "prior.scanpaths must be at least 1");
         ensure!(
             [shrinkage, tempo_variance, trust].iter().all(|share| (0.0..=1.0).contains(share)),

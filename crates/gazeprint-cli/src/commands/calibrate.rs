@@ -2,21 +2,22 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
+use gazeprint_core::gaze::Quality;
 use gazeprint_core::{Recording, Scanpath, Subject};
 use gazeprint_files::progress_bar;
-use gazeprint_formats::{MAX_SCANPATH_BYTES, Profile, Report, read_support};
+use gazeprint_formats::{MAX_SCANPATH_BYTES, Profile, Report};
 use gazeprint_model::{Calibration, support_of};
 use gazeprint_train::picture_path;
 use pollster::block_on;
 
 use crate::models::ModelChoice;
 use crate::output::{check_outputs, emit};
-use crate::recording::RecordingFlags;
+use crate::recording::{DetectionFlags, RecordingFlags};
 use crate::runtime::Runtime;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The viewer's scanpaths as JSON, or a profile to rebuild for another model
+    /// The viewer's scanpaths as JSON, a table of their fixations or gaze samples, or a profile to rebuild for another model
     fixations: PathBuf,
     /// The folder of the pictures that the scanpaths name
     #[arg(long, value_name = "DIR")]
@@ -26,6 +27,12 @@ pub struct Arguments {
     subject: Option<String>,
     #[command(flatten)]
     recording: RecordingFlags,
+    #[command(flatten)]
+    detection: DetectionFlags,
+    /// The gaze comes from a webcam of this quality: `good`, `typical` or `poor`, for errors of
+    /// about 4, 8 or 15% of the screen's diagonal
+    #[arg(long, value_name = "QUALITY")]
+    webcam: Option<Quality>,
     /// Where to write the profile [default: standard output]
     #[arg(short, long, value_name = "PROFILE")]
     output: Option<PathBuf>,
@@ -38,8 +45,9 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let Arguments { fixations, images, output, runtime, .. } = arguments;
     let in_file = || fixations.display().to_string();
-    let Input { scanpaths, subject, known_hashes } =
-        read(&gazeprint_files::read(fixations, MAX_SCANPATH_BYTES)?).with_context(in_file)?;
+    let Input { scanpaths, subject, webcam, known_hashes } =
+        read(&gazeprint_files::read(fixations, MAX_SCANPATH_BYTES)?, &arguments.detection)
+            .with_context(in_file)?;
     let mut support = support_of(scanpaths, arguments.subject.as_deref(), "choose one with --subject")
         .with_context(in_file)?;
     let subject = support
@@ -47,7 +55,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         .map(|path| path.subject.clone())
         .or(arguments.subject.as_deref().map(Subject::from))
         .or(subject);
-    arguments.recording.over(Recording::default()).apply(&mut support);
+    let webcam = arguments.webcam.or(webcam);
+    // A webcam records from the picture's appearance.
+    arguments
+        .recording
+        .over(Recording { seconds: None, starting_fixation: webcam.is_some() })
+        .apply(&mut support);
     let would_be_lost =
         output.as_ref().filter(|output| support.is_empty() && output.exists() && *output != fixations);
     if let Some(output) = would_be_lost {
@@ -68,7 +81,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let device = runtime.device()?;
     let (model, folder) = arguments.model.load(None, &device)?;
     let mut encoder = runtime.encoder(&model, &device)?;
-    let mut calibration = Calibration::new(&model, subject.unwrap_or_else(|| "unnamed".into()));
+    let mut calibration = Calibration::new(&model, subject.unwrap_or_else(|| "unnamed".into()), webcam);
     for (scanpath, picture) in
         progress_bar("Calibrating", support.len()).wrap_iter(support.into_iter().zip(&pictures))
     {
@@ -112,23 +125,29 @@ fn tell(report: &Report) {
     eprintln!("\n{}", report.verdict());
 }
 
-/// Scanpaths, or a profile to rebuild, which also knows its subject and its pictures' hashes by name.
+/// Scanpaths, or a profile to rebuild, which also knows its subject, its source and its pictures' hashes by name.
 struct Input {
     scanpaths: Vec<Scanpath>,
     subject: Option<Subject>,
+    webcam: Option<Quality>,
     known_hashes: Option<HashMap<String, String>>,
 }
 
-fn read(bytes: &[u8]) -> Result<Input> {
+fn read(bytes: &[u8], detection: &DetectionFlags) -> Result<Input> {
     if !Profile::is_profile(bytes) {
-        return Ok(Input { scanpaths: read_support(bytes)?, subject: None, known_hashes: None });
+        return Ok(Input {
+            scanpaths: detection.read(bytes)?,
+            subject: None,
+            webcam: None,
+            known_hashes: None,
+        });
     }
-    let Profile { subject, support, .. } = Profile::read(bytes)?;
+    let Profile { subject, webcam, support, .. } = Profile::read(bytes)?;
     let split = support.into_iter().map(|mut support| {
         support.scanpath.subject = subject.clone();
         let name = support.scanpath.name.clone();
         (support.scanpath, (name, support.picture_sha256))
     });
     let (scanpaths, hashes) = split.unzip();
-    Ok(Input { scanpaths, subject: Some(subject), known_hashes: Some(hashes) })
+    Ok(Input { scanpaths, subject: Some(subject), webcam, known_hashes: Some(hashes) })
 }

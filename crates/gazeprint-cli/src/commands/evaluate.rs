@@ -3,6 +3,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::builder::RangedU64ValueParser;
+use gazeprint_core::gaze::Quality;
 use gazeprint_core::{Split, Subject};
 use gazeprint_model::Decode;
 use gazeprint_train::DataFolder;
@@ -32,6 +33,9 @@ pub struct Arguments {
     /// Also measure SE-Net alone and the tilt alone
     #[arg(long)]
     halves: bool,
+    /// Also calibrate through simulated webcams, at the most shots: any of `good`, `typical` and `poor`
+    #[arg(long, value_delimiter = ',', value_name = "QUALITY")]
+    webcam: Vec<Quality>,
     /// Another model, whose average viewer stands for one trained without profiles
     #[arg(long, value_name = "NAME|DIR")]
     control: Option<String>,
@@ -109,6 +113,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         draws,
         seed,
         halves,
+        webcams: Quality::ALL.into_iter().filter(|quality| arguments.webcam.contains(quality)).collect(),
         recording,
     };
     let mut encoder = arguments.runtime.encoder(&model, &device)?;

@@ -1,4 +1,5 @@
 pub mod calibrate;
+pub mod convert;
 pub mod data;
 pub mod evaluate;
 pub mod likelihood;

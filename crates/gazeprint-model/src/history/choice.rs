@@ -50,20 +50,31 @@ pub trait Choice {
         reached.unwrap_or_else(last_possible)
     }
 
-    /// Adds φ(outcome) − E[φ] and Cov[φ] under `tilt`, where φ is an outcome's features.
-    fn testify(&self, tilt: &[f32], outcome: usize, evidence: &mut Evidence) {
-        let chances = DVector::from_vec(self.chances(tilt));
-        let (start, count) = (Self::PART.start, Self::PART.len());
-        let roots = chances.map(f32::sqrt);
+    /// The chances under `tilt`, and `[outcomes, weights]`: each outcome's features φ, minus E[φ].
+    fn centred_features(&self, tilt: &[f32]) -> (DVector<f32>, DMatrix<f32>) {
+        let (chances, count) = (DVector::from_vec(self.chances(tilt)), Self::PART.len());
         let mut features = DMatrix::zeros(chances.len(), count);
         for (index, mut column) in features.column_iter_mut().enumerate() {
             self.lean(column.as_mut_slice(), &unit(index, count));
             column.add_scalar_mut(-column.dot(&chances));
-            evidence.surprise[start + index] += f64::from(column[outcome]);
-            column.component_mul_assign(&roots);
         }
+        (chances, features)
+    }
+
+    /// Adds φ(outcome) − E[φ] under the average viewer.
+    fn surprise(&self, outcome: usize, sum: &mut DVector<f64>) {
+        let (_, features) = self.centred_features(&[0.0; TILT_WEIGHTS]);
+        sum.rows_range_mut(Self::PART).add_assign(features.row(outcome).transpose().cast());
+    }
+
+    /// Adds φ(outcome) − E[φ] and Cov[φ] under `tilt`.
+    fn testify(&self, tilt: &[f32], outcome: usize, evidence: &mut Evidence) {
+        let (chances, mut features) = self.centred_features(tilt);
+        evidence.surprise.rows_range_mut(Self::PART).add_assign(features.row(outcome).transpose().cast());
+        let roots = chances.map(f32::sqrt);
+        features.column_iter_mut().for_each(|mut column| column.component_mul_assign(&roots));
         let covariance = (features.transpose() * features).cast::<f64>();
-        evidence.information.view_mut((start, start), (count, count)).add_assign(covariance);
+        evidence.information.view_range_mut(Self::PART, Self::PART).add_assign(covariance);
     }
 }
 

@@ -18,20 +18,24 @@ mod rollout;
 mod shapes;
 mod spot;
 mod stop;
+mod stored;
 #[cfg(test)]
 mod tests;
 mod view;
 mod walk;
+mod webcam;
 
 use std::ops::Range;
 
 pub use cell::CONTENT_WEIGHTS;
 pub use choice::Evidence;
 pub use network::{HistoryConfig, Network};
-pub use prior::{Halves, Prior, StoredPrior};
+pub use prior::{Halves, Prior};
 pub use replay::Replay;
+pub use stored::StoredPrior;
 pub use view::View;
 pub use walk::Walk;
+pub use webcam::{Baseline, Reading, WebcamNoise};
 
 /// Each choice's part of a tilt.
 const CELL: Range<usize> = 0..cell::WEIGHTS;

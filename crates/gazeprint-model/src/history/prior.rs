@@ -1,13 +1,9 @@
 //! How viewers differ, and from that a new viewer's tilt in closed form.
 
 use anyhow::{Context, Result};
-use burn::module::Param;
-use burn::nn::Initializer;
-use burn::prelude::*;
 use nalgebra::{DMatrix, DVector};
 
-use super::{Evidence, Replay, TILT_WEIGHTS};
-use crate::{read_back, tensor};
+use super::{Evidence, Replay};
 
 /// Which halves of calibration to use. Anything but `Both` is for measuring one alone.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -69,55 +65,5 @@ impl Prior {
             }
         }
         Ok(narrow(&best.1))
-    }
-}
-
-/// A prior among a model's weights, so that it is part of the model's identity.
-/// Matrices are stored column by column.
-#[derive(Module, Debug)]
-pub struct StoredPrior {
-    mean: Param<Tensor<2>>,
-    precision: Param<Tensor<2>>,
-    from_embedding: Param<Tensor<2>>,
-    half_shots_and_trust: Param<Tensor<2>>,
-}
-
-impl StoredPrior {
-    pub fn empty(embedding_width: usize, device: &Device) -> Self {
-        let zeros = |shape: [usize; 2]| Initializer::Zeros.init(shape, device);
-        Self {
-            mean: zeros([1, TILT_WEIGHTS]),
-            precision: zeros([TILT_WEIGHTS; 2]),
-            from_embedding: zeros([embedding_width + 1, TILT_WEIGHTS]),
-            half_shots_and_trust: zeros([1, 2]),
-        }
-    }
-
-    pub fn new(prior: &Prior, device: &Device) -> Self {
-        let store = |values: &[f64], rows: usize| {
-            let narrowed = values.iter().map(|&value| value as f32).collect();
-            Param::from_tensor(tensor(narrowed, [values.len() / rows, rows], device))
-        };
-        Self {
-            mean: store(prior.mean.as_slice(), TILT_WEIGHTS),
-            precision: store(prior.precision.as_slice(), TILT_WEIGHTS),
-            from_embedding: store(prior.from_embedding.as_slice(), TILT_WEIGHTS),
-            half_shots_and_trust: store(&[prior.half_shots, prior.trust], 2),
-        }
-    }
-
-    pub async fn read(&self) -> Result<Prior> {
-        let matrix = async |stored: &Param<Tensor<2>>| {
-            let [columns, rows] = stored.dims();
-            anyhow::Ok(DMatrix::from_vec(rows, columns, read_back(stored.val()).await?).cast::<f64>())
-        };
-        let settings = matrix(&self.half_shots_and_trust).await?;
-        Ok(Prior {
-            mean: matrix(&self.mean).await?.column(0).into(),
-            precision: matrix(&self.precision).await?,
-            from_embedding: matrix(&self.from_embedding).await?,
-            half_shots: settings[0],
-            trust: settings[1],
-        })
     }
 }

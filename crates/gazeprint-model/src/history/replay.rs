@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use gazeprint_core::{Fixation, Viewing};
+use nalgebra::DVector;
 
+use super::TILT_WEIGHTS;
 use super::cell::Cell;
 use super::choice::{Choice, Evidence};
 use super::dwell::{BIN_WIDTH, Dwell};
@@ -83,8 +85,35 @@ impl Replay {
         }
     }
 
+    /// `[TILT_WEIGHTS]`: the gradient of its log-likelihood at the average viewer.
+    pub fn surprise(&self) -> DVector<f64> {
+        surprise_of(self.choices())
+    }
+
+    /// The same for what a webcam can measure. It records to the picture's end, so its scanpaths
+    /// never stop, and their last fixation is cut short.
+    pub fn webcam_surprise(&self) -> DVector<f64> {
+        let fixations = self.choices().filter(|made| matches!(made, Made::Fixation(..)));
+        surprise_of(fixations.take(self.walk.outcomes.len() - 1))
+    }
+
     /// The network's raw outputs.
     pub(crate) fn values(&self) -> Vec<f32> {
         [self.plans.values(), self.landings.values()].concat()
     }
+}
+
+fn surprise_of<'a>(choices: impl Iterator<Item = Made<'a>>) -> DVector<f64> {
+    let mut sum = DVector::zeros(TILT_WEIGHTS);
+    for made in choices {
+        match made {
+            Made::Stop(stop, outcome) => stop.surprise(outcome, &mut sum),
+            Made::Fixation(cell, spot, dwell, outcome) => {
+                cell.surprise(outcome.cell, &mut sum);
+                spot.surprise(outcome.spot, &mut sum);
+                dwell.surprise(outcome.bin, &mut sum);
+            }
+        }
+    }
+    sum
 }

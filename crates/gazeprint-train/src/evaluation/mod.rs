@@ -6,12 +6,14 @@ mod personal;
 mod queries;
 mod similarity;
 mod support;
+mod webcam;
 
 pub use baselines::Baseline;
-pub use personal::{Likelihood, PerFixation, PersonalRow};
+pub use personal::{Likelihood, PerFixation, PersonalRow, WebcamRow};
 pub use similarity::{Figures, Row, Tempo, ViewerTempo};
 
 use anyhow::{Result, ensure};
+use gazeprint_core::gaze::Quality;
 use gazeprint_core::{Recording, Split, Subject};
 use gazeprint_model::{Decode, Model};
 use serde::Serialize;
@@ -32,6 +34,8 @@ pub struct Protocol {
     pub seed: u64,
     /// Also measure each half of calibration alone.
     pub halves: bool,
+    /// Also calibrate through simulated webcams of these qualities, at the most shots.
+    pub webcams: Vec<Quality>,
     /// What was applied to the data.
     #[serde(flatten)]
     pub recording: Recording,

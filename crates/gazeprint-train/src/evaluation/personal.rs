@@ -1,6 +1,7 @@
 //! Whether a profile knows its person: the likelihood of their scanpaths under it, and under controls.
 
 use anyhow::{Context, Result};
+use gazeprint_core::gaze::Quality;
 use gazeprint_core::{Estimate, Subject};
 use gazeprint_model::history::Halves;
 use gazeprint_model::{Bits, Model};
@@ -8,7 +9,8 @@ use serde::Serialize;
 
 use super::Protocol;
 use super::queries::{Queries, Query};
-use super::support::{Calibrated, Run};
+use super::support::{Calibrated, Run, Source};
+use super::webcam::Arm;
 
 #[derive(Serialize)]
 pub struct Likelihood {
@@ -18,6 +20,20 @@ pub struct Likelihood {
     /// if that was trained so.
     pub without_profiles: Option<PerFixation>,
     pub rows: Vec<PersonalRow>,
+    pub webcams: Vec<WebcamRow>,
+}
+
+/// Gains on the real scanpaths, from support that a simulated webcam recorded.
+#[derive(Serialize)]
+pub struct WebcamRow {
+    pub quality: Quality,
+    pub shots: usize,
+    pub gain: Estimate,
+    /// With the same trackers and another viewer's scanpaths.
+    pub control_gain: Option<Estimate>,
+    pub gain_over_control: Option<Estimate>,
+    /// When the recording is taken for a laboratory's.
+    pub naive_gain: Option<Estimate>,
 }
 
 /// Bits per fixation.
@@ -69,13 +85,20 @@ pub fn summarise(
         average_viewer: average.into(),
         without_profiles: control.or(model.config().has_history().then_some(average)).map(Into::into),
         rows: rows.collect::<Option<_>>().context("there are no support draws")?,
+        webcams: protocol
+            .webcams
+            .iter()
+            .filter_map(|&quality| webcam_row(queries, calibrated, protocol, quality))
+            .collect(),
     })
 }
 
 fn row(queries: &Queries, calibrated: &Calibrated, protocol: &Protocol, shots: usize) -> Option<PersonalRow> {
     let viewers = protocol.viewers.len();
     let runs_of = |halves| -> Vec<usize> {
-        (0..protocol.draws).filter_map(|draw| calibrated.index_of(Run { halves, shots, draw })).collect()
+        (0..protocol.draws)
+            .filter_map(|draw| calibrated.index_of(Run { source: Source::Laboratory(halves), shots, draw }))
+            .collect()
     };
     let runs = runs_of(Halves::Both);
     let all: Vec<_> = queries.all().collect();
@@ -109,6 +132,30 @@ fn row(queries: &Queries, calibrated: &Calibrated, protocol: &Protocol, shots: u
         tilt_alone_gain: own_gain(Halves::Tilt),
         identified_by_one: among_viewers(&|run| percentage(&mut all.chunks(1), run)),
         identified_by_all: among_viewers(&|run| percentage(&mut by_viewer.iter().map(Vec::as_slice), run)),
+    })
+}
+
+fn webcam_row(
+    queries: &Queries,
+    calibrated: &Calibrated,
+    protocol: &Protocol,
+    quality: Quality,
+) -> Option<WebcamRow> {
+    let (shots, all) = (*protocol.shots.last()?, queries.all().collect::<Vec<_>>());
+    let [own, mut control, naive] = [Arm::Own, Arm::Control, Arm::Naive].map(|arm| {
+        let runs = (0..protocol.draws).filter_map(|draw| {
+            calibrated.index_of(Run { source: Source::Webcam(quality, arm), shots, draw })
+        });
+        runs.map(|run| gain(&all, &[run], 0).total).collect::<Vec<_>>()
+    });
+    control.retain(|_| protocol.viewers.len() > 1);
+    Some(WebcamRow {
+        quality,
+        shots,
+        gain_over_control: Estimate::of(own.iter().zip(&control).map(|(own, control)| own - control)),
+        gain: Estimate::of(own)?,
+        control_gain: Estimate::of(control),
+        naive_gain: Estimate::of(naive),
     })
 }
 

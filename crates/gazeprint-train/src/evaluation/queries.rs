@@ -5,13 +5,12 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, ensure};
 use gazeprint_core::{Fixation, Scanpath, Size, Split, Subject, Viewing};
 use gazeprint_files::progress_bar;
-use gazeprint_model::history::Halves;
 use gazeprint_model::{Bits, Decode, Features, Model, ScanpathChecks, Scene, Viewer, random_for};
 use pollster::block_on;
 use rayon::prelude::*;
 
 use super::Protocol;
-use super::support::Calibrated;
+use super::support::{Calibrated, Source};
 use crate::{DataFolder, PictureEncoder};
 
 /// How many pictures' features are held at once.
@@ -138,7 +137,7 @@ async fn answer<'a>(
                 }
             }
         }
-        for (run, viewers) in calibrated.0.iter().filter(|(run, _)| run.halves == Halves::Both) {
+        for (run, viewers) in calibrated.0.iter().filter(|(run, _)| run.source == Source::USUAL) {
             for &decode in &protocol.decodes {
                 predicted.push((
                     (decode, run.shots, run.draw),

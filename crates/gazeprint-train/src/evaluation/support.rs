@@ -1,6 +1,7 @@
 //! Every viewer's profile for every number of shots and support draw.
 
 use anyhow::{Context, Result, ensure};
+use gazeprint_core::gaze::Quality;
 use gazeprint_core::{Scanpath, Split};
 use gazeprint_files::progress_bar;
 use gazeprint_model::history::Halves;
@@ -11,11 +12,22 @@ use rayon::prelude::*;
 
 use super::Protocol;
 use super::queries::by_stimulus;
+use super::webcam::{self, Arm, Recorded};
 use crate::{DataFolder, PictureEncoder};
 
 #[derive(Clone, Copy, PartialEq)]
+pub enum Source {
+    Laboratory(Halves),
+    Webcam(Quality, Arm),
+}
+
+impl Source {
+    pub const USUAL: Self = Self::Laboratory(Halves::Both);
+}
+
+#[derive(Clone, Copy, PartialEq)]
 pub struct Run {
-    pub halves: Halves,
+    pub source: Source,
     pub shots: usize,
     pub draw: usize,
 }
@@ -31,20 +43,39 @@ impl Calibrated {
         data: &DataFolder,
         protocol: &Protocol,
     ) -> Result<Self> {
-        let observations = observe(model, encoder, data, protocol)?;
+        let (observations, recorded) = observe(model, encoder, data, protocol)?;
         let mut runs = Vec::new();
         for &halves in
             [Halves::Both, Halves::SeNet, Halves::Tilt].iter().take(if protocol.halves { 3 } else { 1 })
         {
             for &shots in &protocol.shots {
-                runs.extend((0..protocol.draws).map(|draw| Run { halves, shots, draw }));
+                runs.extend((0..protocol.draws).map(|draw| Run {
+                    source: Source::Laboratory(halves),
+                    shots,
+                    draw,
+                }));
+            }
+        }
+        for (&quality, &shots) in protocol.webcams.iter().zip(protocol.shots.last().into_iter().cycle()) {
+            for arm in [Arm::Own, Arm::Control, Arm::Naive] {
+                runs.extend((0..protocol.draws).map(|draw| Run {
+                    source: Source::Webcam(quality, arm),
+                    shots,
+                    draw,
+                }));
             }
         }
         let calibrate = |run: Run| {
-            let pictures = &observations[run.draw * run.shots..][..run.shots];
-            let viewers = (0..protocol.viewers.len()).map(|viewer| {
-                let support: Vec<_> = pictures.iter().map(|picture| &picture[viewer]).collect();
-                block_on(model.infer(&support, run.halves))
+            let pictures = run.draw * run.shots..(run.draw + 1) * run.shots;
+            let viewers = (0..protocol.viewers.len()).map(|viewer| match run.source {
+                Source::Laboratory(halves) => {
+                    let support: Vec<_> =
+                        observations[pictures.clone()].iter().map(|picture| &picture[viewer]).collect();
+                    block_on(model.infer(&support, halves))
+                }
+                Source::Webcam(quality, arm) => {
+                    block_on(webcam::infer(model, &recorded[pictures.clone()], quality, arm, viewer))
+                }
             });
             Ok((run, viewers.collect::<Result<_>>()?))
         };
@@ -56,13 +87,13 @@ impl Calibrated {
     }
 }
 
-/// `[pictures][viewers]`
+/// `[pictures][viewers]`, and each picture's webcam recordings.
 fn observe(
     model: &Model,
     encoder: &mut PictureEncoder,
     data: &DataFolder,
     protocol: &Protocol,
-) -> Result<Vec<Vec<Observation>>> {
+) -> Result<(Vec<Vec<Observation>>, Vec<Recorded>)> {
     let Protocol { viewers, draws, .. } = protocol;
     let one_each = |paths: Vec<_>| -> Option<Vec<&Scanpath>> {
         viewers
@@ -84,7 +115,7 @@ fn observe(
     };
     enough(shared.len())?;
 
-    let (mut pictures, bar) = (Vec::new(), progress_bar("Calibrating", needed));
+    let (mut pictures, mut recorded, bar) = (Vec::new(), Vec::new(), progress_bar("Calibrating", needed));
     for paths in shared {
         if pictures.len() == needed {
             break;
@@ -94,10 +125,17 @@ fn observe(
         if paths.iter().all(|path| features.picture.shows(path)) {
             let scene =
                 block_on(Scene::new(model, &features, task.as_deref())).with_context(|| name.clone())?;
+            recorded.push(block_on(webcam::record(
+                &scene,
+                features.picture,
+                &paths,
+                pictures.len() / most,
+                protocol,
+            ))?);
             pictures.push(paths.iter().map(|path| block_on(scene.observe(path))).collect::<Result<_>>()?);
             bar.inc(1);
         }
     }
     enough(pictures.len())?;
-    Ok(pictures)
+    Ok((pictures, recorded))
 }

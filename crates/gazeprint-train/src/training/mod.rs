@@ -10,6 +10,7 @@ mod prior;
 mod recipes;
 mod trainer;
 mod triplet;
+mod webcam;
 
 use std::path::{Path, PathBuf};
 

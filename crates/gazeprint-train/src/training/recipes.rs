@@ -9,8 +9,8 @@ use super::corpus::Corpus;
 use super::history::HistoryStage;
 use super::population::{self, Member};
 use super::prediction::{PredictionStage, SeenViewers};
-use super::prior;
 use super::trainer::Trainer;
+use super::{prior, webcam};
 use crate::config::{HistoryRecipe, IspRecipe, PriorSettings};
 
 /// What every recipe starts from.
@@ -65,7 +65,7 @@ pub fn history(
         return Ok(None);
     };
 
-    eprintln!("Stage 3 of 3: the prior over viewers");
+    eprintln!("Stage 3 of 3: the prior over viewers and webcams");
     let members = population::gather(ingredients, &network, recipe.prior.scanpaths)?;
     let lines = validate_prior(
         corpus,
@@ -75,7 +75,9 @@ pub fn history(
     )?;
     lines.iter().for_each(|line| eprintln!("prior: validation {line}"));
     trainer.results.insert("prior".into(), lines.into());
-    let prior = StoredPrior::new(&prior::fit(&members.iter().collect::<Vec<_>>(), &recipe.prior)?, device);
+    let prior = prior::fit(&members.iter().collect::<Vec<_>>(), &recipe.prior)?;
+    let prior =
+        StoredPrior::new(&prior, &webcam::fit(ingredients, &network, recipe.simulated_webcams)?, device);
     Ok(Some((Architecture::History(recipe.network.clone()), Trained::History(network.into(), prior.into()))))
 }
 

@@ -1,0 +1,101 @@
+//! What is known of viewers and webcams, among a model's weights, so that it is part of the model's identity.
+
+use anyhow::Result;
+use burn::module::Param;
+use burn::nn::Initializer;
+use burn::prelude::*;
+use gazeprint_core::gaze::Quality;
+use nalgebra::DMatrix;
+
+use super::{Prior, TILT_WEIGHTS, WebcamNoise};
+use crate::{read_back, tensor};
+
+#[derive(Module, Debug)]
+pub struct StoredPrior {
+    mean: Param<Tensor<2>>,
+    precision: Param<Tensor<2>>,
+    from_embedding: Param<Tensor<2>>,
+    half_shots_and_trust: Param<Tensor<2>>,
+    /// One for each `Quality`.
+    webcams: Vec<StoredWebcamNoise>,
+}
+
+impl StoredPrior {
+    pub fn empty(embedding_width: usize, device: &Device) -> Self {
+        Self {
+            mean: blank(TILT_WEIGHTS, 1, device),
+            precision: blank(TILT_WEIGHTS, TILT_WEIGHTS, device),
+            from_embedding: blank(TILT_WEIGHTS, embedding_width + 1, device),
+            half_shots_and_trust: blank(2, 1, device),
+            webcams: Quality::ALL.map(|_| StoredWebcamNoise::empty(device)).into(),
+        }
+    }
+
+    pub fn new(prior: &Prior, webcams: &[WebcamNoise; Quality::ALL.len()], device: &Device) -> Self {
+        Self {
+            mean: store(prior.mean.as_slice(), TILT_WEIGHTS, device),
+            precision: store(prior.precision.as_slice(), TILT_WEIGHTS, device),
+            from_embedding: store(prior.from_embedding.as_slice(), TILT_WEIGHTS, device),
+            half_shots_and_trust: store(&[prior.half_shots, prior.trust], 2, device),
+            webcams: webcams.iter().map(|noise| StoredWebcamNoise::new(noise, device)).collect(),
+        }
+    }
+
+    pub async fn read(&self) -> Result<Prior> {
+        let settings = fetch(&self.half_shots_and_trust).await?;
+        Ok(Prior {
+            mean: fetch(&self.mean).await?.column(0).into(),
+            precision: fetch(&self.precision).await?,
+            from_embedding: fetch(&self.from_embedding).await?,
+            half_shots: settings[0],
+            trust: settings[1],
+        })
+    }
+
+    pub async fn read_webcam(&self, quality: Quality) -> Result<WebcamNoise> {
+        self.webcams[quality as usize].read().await
+    }
+}
+
+#[derive(Module, Debug)]
+struct StoredWebcamNoise {
+    response: Param<Tensor<2>>,
+    bias: Param<Tensor<2>>,
+    chance: Param<Tensor<2>>,
+}
+
+impl StoredWebcamNoise {
+    fn empty(device: &Device) -> Self {
+        let [response, bias, chance] = [(); 3].map(|()| blank(TILT_WEIGHTS, TILT_WEIGHTS, device));
+        Self { response, bias, chance }
+    }
+
+    fn new(WebcamNoise { response, bias, chance }: &WebcamNoise, device: &Device) -> Self {
+        let [response, bias, chance] =
+            [response, bias, chance].map(|matrix| store(matrix.as_slice(), TILT_WEIGHTS, device));
+        Self { response, bias, chance }
+    }
+
+    async fn read(&self) -> Result<WebcamNoise> {
+        Ok(WebcamNoise {
+            response: fetch(&self.response).await?,
+            bias: fetch(&self.bias).await?,
+            chance: fetch(&self.chance).await?,
+        })
+    }
+}
+
+fn blank(rows: usize, columns: usize, device: &Device) -> Param<Tensor<2>> {
+    Initializer::Zeros.init([columns, rows], device)
+}
+
+/// `[columns, rows]`, since nalgebra keeps a matrix column by column.
+fn store(values: &[f64], rows: usize, device: &Device) -> Param<Tensor<2>> {
+    let narrowed = values.iter().map(|&value| value as f32).collect();
+    Param::from_tensor(tensor(narrowed, [values.len() / rows, rows], device))
+}
+
+async fn fetch(stored: &Param<Tensor<2>>) -> Result<DMatrix<f64>> {
+    let [columns, rows] = stored.dims();
+    Ok(DMatrix::from_vec(rows, columns, read_back(stored.val()).await?).cast())
+}

@@ -1,0 +1,82 @@
+//! Raw gaze samples, and calibration that knows how noisy they are.
+
+use gazeprint_core::gaze::{Quality, Tracker, timeline};
+use gazeprint_core::{Fixation, Size, Viewing};
+use gazeprint_model::random_for;
+use serde_json::{Value, json};
+
+use crate::workshop::*;
+
+const CALIBRATE: &str = "calibrate --images study/images";
+
+/// A good webcam's samples of someone who goes round the corners of ten pictures, staying `ms` at each.
+fn record(workshop: &Workshop, file: &str, ms: f64) {
+    let (picture, mut random) = (Size::new(42, 28), random_for(0, "camera", 0));
+    let tracker = Tracker::draw(Quality::Good, &mut random);
+    let corners = [(10.0, 8.0), (32.0, 8.0), (32.0, 20.0), (10.0, 20.0)].map(|(x, y)| Fixation { x, y, ms });
+    let mut table = String::from("name,subject,time,x,y\n");
+    for index in 0..10 {
+        let path: Vec<_> =
+            corners.into_iter().cycle().skip(index).take((2700.0 / (ms + 40.0)) as usize).collect();
+        for sample in tracker.record(&timeline(&path, Viewing::default(), picture), picture, &mut random) {
+            table += &format!("{index}.png,ada,{},{},{}\n", sample.ms, sample.x, sample.y);
+        }
+    }
+    workshop.write(file, table);
+}
+
+#[test]
+fn samples_calibrate_as_their_conversion_does() {
+    let workshop = Workshop::new();
+    record(&workshop, "gaze.csv", 400.0);
+    workshop.run("convert gaze.csv -o gaze.json");
+    // The starting fixation is kept, and the lag hides the one that the end cuts short.
+    let first = &workshop.json("gaze.json")[0];
+    assert_eq!([numbers(&first["onset"]).len(), numbers(&first["T"]).len()], [1 + 6; 2], "{first}");
+    assert_eq!(
+        workshop.run(&format!("{CALIBRATE} gaze.csv")),
+        workshop.run(&format!("{CALIBRATE} gaze.json"))
+    );
+    assert_ne!(workshop.run("convert gaze.csv --jitter 30"), workshop.run("convert gaze.csv"));
+    workshop.refuses("convert gaze.csv -o gaze.csv", "also an input");
+}
+
+#[test]
+fn a_webcams_profile_finds_the_tempo_and_remembers_its_source() {
+    let workshop = Workshop::new();
+    let [quick, slow] = [("quick", 140.0), ("slow", 600.0)].map(|(name, ms)| {
+        record(&workshop, "gaze.csv", ms);
+        workshop.run(&format!("{CALIBRATE} gaze.csv --webcam good -o {name}.json"));
+        let draws = workshop.run_json(&format!(
+            "predict study/images/15.png --decode sample --samples 50 --viewer {name}.json"
+        ));
+        draws.as_array().unwrap().iter().map(|draw| numbers(&draw["T"]).len()).sum::<usize>()
+    });
+    assert!(2 * quick > 3 * slow, "{quick} against {slow}");
+
+    let good = workshop.json("slow.json");
+    assert_eq!([&good["webcam"], &good["report"]["held_out_gain"]], [&json!("good"), &Value::Null]);
+    assert_eq!(workshop.run_json(&format!("{CALIBRATE} slow.json")), good);
+    let poor = workshop.run_json(&format!("{CALIBRATE} slow.json --webcam poor"));
+    assert_ne!(poor["tilt"], good["tilt"]);
+    let doubt = |profile: &Value| profile["report"]["traits"]["centre_pull"]["ci95"].as_f64().unwrap();
+    assert!(doubt(&poor) > doubt(&good));
+    workshop.refuses(&format!("{CALIBRATE} slow.json --model isp-senet"), "cannot allow for a webcam");
+}
+
+#[test]
+fn evaluation_sets_a_webcams_profile_beside_its_control() {
+    let report = Workshop::new().run_json(
+        "evaluate --data study --viewers 0,1 --shots 4 --draws 3 --likelihood-only --webcam good --json",
+    );
+    let row = &report["likelihood"]["webcams"][0];
+    let [own, control, difference, naive] = ["gain", "control_gain", "gain_over_control", "naive_gain"]
+        .map(|key| row[key]["mean"].as_f64().unwrap());
+    assert!(
+        row["quality"] == "good"
+            && (own - control - difference).abs() < 1e-9
+            && own != control
+            && own != naive,
+        "{row}"
+    );
+}
