@@ -2,14 +2,16 @@
 
 use anyhow::{Context, Result};
 
-use crate::build_site;
 use crate::shell::{command, output, root, run, step};
 use crate::tools::{WASM, WebTools};
+use crate::trunk;
 
 const WASM_CRATES: [&str; 2] = ["gazeprint-js", "gazeprint-web"];
 /// These have dependencies of their own that, built with the rest, would change Burn's features
 /// and so build it a second time.
 const TOOL_CRATES: [&str; 2] = ["gazeprint-browser-tests", "xtask"];
+/// Linting uses the tests' profiles, so that macros and build scripts are built once.
+const WEB_PROFILE: &str = "web-test";
 
 fn each<'a>(flag: &'a str, crates: &'a [&str]) -> impl Iterator<Item = &'a str> {
     crates.iter().flat_map(move |name| [flag, name])
@@ -29,7 +31,7 @@ pub fn test() -> Result<()> {
     cargo.args(["test", "--locked", "--release", "--workspace"]);
     run(cargo.args(each("--exclude", &WASM_CRATES)).args(each("--exclude", &TOOL_CRATES)))?;
 
-    build_site()?;
+    trunk(&["build", "--cargo-profile", WEB_PROFILE])?;
     step("Running the browser tests");
     let metadata = output(command("cargo").args(["metadata", "--no-deps", "--format-version", "1"]))
         .context("cargo metadata failed")?;
@@ -53,20 +55,27 @@ pub fn lint() -> Result<()> {
         .args([
             "clippy",
             "--locked",
+            "--release",
             "--workspace",
             "--all-targets",
             "--features",
             "gazeprint-cli/wgpu,gazeprint-cli/cuda",
         ])
         .args(each("--exclude", &WASM_CRATES))
+        .args(each("--exclude", &TOOL_CRATES))
         .args(DENY)
         .env("DOCS_RS", "1"))?;
+    for name in TOOL_CRATES {
+        run(command("cargo").args(["clippy", "--locked", "--all-targets", "--package", name]).args(DENY))?;
+    }
 
     step("Linting the wasm code");
     let tools = WebTools::with_compiler()?;
-    run(tools
-        .command("cargo")?
-        .args(["clippy", "--locked", "--all-targets", "--target", WASM])
-        .args(each("--package", &WASM_CRATES))
-        .args(DENY))
+    WASM_CRATES.into_iter().try_for_each(|name| {
+        run(tools
+            .command("cargo")?
+            .args(["clippy", "--locked", "--all-targets", "--target", WASM])
+            .args(["--profile", WEB_PROFILE, "--package", name])
+            .args(DENY))
+    })
 }

@@ -32,7 +32,7 @@ enum Task {
 fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Serve { port } => trunk(&["serve", "--port", &port.to_string()]),
-        Task::Build => build_site(),
+        Task::Build => trunk(&["build"]),
         Task::Test => checks::test(),
         Task::Lint => checks::lint(),
     };
@@ -43,10 +43,6 @@ fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
-}
-
-fn build_site() -> Result<()> {
-    trunk(&["build"])
 }
 
 fn trunk(arguments: &[&str]) -> Result<()> {
