@@ -1,4 +1,6 @@
-//! Tests and lints.
+//! Tests, benchmarks and lints.
+
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
@@ -17,14 +19,18 @@ fn each<'a>(flag: &'a str, crates: &'a [&str]) -> impl Iterator<Item = &'a str> 
     crates.iter().flat_map(move |name| [flag, name])
 }
 
-pub fn test() -> Result<()> {
-    let browser = ["chromium", "chromium-browser", "google-chrome", "chrome"]
+fn browser() -> Result<PathBuf> {
+    let found = ["chromium", "chromium-browser", "google-chrome", "chrome"]
         .into_iter()
         .find_map(|name| which::which(name).ok());
-    let browser = std::env::var_os("CHROME").map(Into::into).or(browser);
-    let browser =
-        browser.context("the browser tests need Chromium; put it on PATH, or its path in CHROME")?;
+    let browser = std::env::var_os("CHROME").map(Into::into).or(found);
+    browser.context("the browser tests need Chromium; put it on PATH, or its path in CHROME")
+}
+
+pub fn test() -> Result<()> {
+    browser()?;
     crate::backbone::prepare()?;
+    crate::face::prepare()?;
 
     step("Running the native tests");
     let mut cargo = command("cargo");
@@ -33,13 +39,25 @@ pub fn test() -> Result<()> {
 
     trunk(&["build", "--cargo-profile", WEB_PROFILE])?;
     step("Running the browser tests");
+    in_browser(&[])
+}
+
+pub fn bench(filter: &str) -> Result<()> {
+    browser()?;
+    trunk(&["build", "--cargo-profile", WEB_PROFILE])?;
+    step("Running the benchmarks");
+    in_browser(&["--ignored", "--nocapture", filter])
+}
+
+fn in_browser(arguments: &[&str]) -> Result<()> {
     let metadata = output(command("cargo").args(["metadata", "--no-deps", "--format-version", "1"]))
         .context("cargo metadata failed")?;
     let metadata: serde_json::Value = serde_json::from_str(&metadata)?;
     let target = metadata["target_directory"].as_str().context("cargo names no target folder")?;
     run(command("cargo")
         .args(["test", "--locked", "--package", TOOL_CRATES[0], "--", "--test-threads", "1"])
-        .env("CHROME", browser)
+        .args(arguments)
+        .env("CHROME", browser()?)
         .env("GAZEPRINT_SITE", root().join("dist"))
         .env("GAZEPRINT_PROGRAMS", format!("{target}/release")))
 }

@@ -1,8 +1,12 @@
 //! `cargo xtask`: each command installs what it lacks, and says what it is doing.
 
 mod backbone;
+mod calibration;
 mod checks;
+mod face;
+mod pinned;
 mod shell;
+mod tflite;
 mod tools;
 
 use std::process::ExitCode;
@@ -25,6 +29,12 @@ enum Task {
     Build,
     /// Run every test: native, then in Chromium
     Test,
+    /// Time face tracking beside TFLite, and watch its memory for ten minutes
+    Bench {
+        /// Part of a benchmark's name
+        #[arg(default_value = "benchmark")]
+        filter: String,
+    },
     /// Run rustfmt and clippy on all code: native, wgpu, CUDA and wasm
     Lint,
 }
@@ -34,6 +44,7 @@ fn main() -> ExitCode {
         Task::Serve { port } => trunk(&["serve", "--port", &port.to_string()]),
         Task::Build => trunk(&["build"]),
         Task::Test => checks::test(),
+        Task::Bench { filter } => checks::bench(&filter),
         Task::Lint => checks::lint(),
     };
     match result {
@@ -49,6 +60,8 @@ fn trunk(arguments: &[&str]) -> Result<()> {
     let mut tools = WebTools::with_compiler()?;
     tools.add_bundlers()?;
     backbone::prepare()?;
+    face::prepare()?;
+    calibration::prepare()?;
     step("Building the site (about 15 minutes on two cores, the first time)");
     // Trunk refuses the common NO_COLOR=1.
     run(tools.command("trunk")?.args(arguments).env_remove("NO_COLOR"))

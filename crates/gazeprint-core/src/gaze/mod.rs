@@ -6,7 +6,7 @@ mod simulator;
 mod tests;
 
 pub use detection::{Detected, agreement, detect_fixations, estimate_jitter};
-pub use simulator::{Quality, Tracker, timeline};
+pub use simulator::{Quality, Tracker, screen_diagonal, timeline};
 
 /// Where a tracker saw the eye, in the picture's pixels, `ms` after the picture appeared.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -26,7 +26,8 @@ const WAVE_NUMBER: f64 = 0.8;
 const SACCADE_MS: f64 = 40.0;
 const GAP_MS: f64 = 150.0;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// From best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Quality {
     Good,
@@ -187,8 +188,8 @@ fn eye_at(truth: &[Detected], ms: f64) -> [f64; 2] {
     [(from.fixation.x, to.x), (from.fixation.y, to.y)].map(|(from, to)| from + share * (to - from))
 }
 
-/// In the picture's pixels.
-fn screen_diagonal(picture: Size) -> f64 {
+/// Of the smallest 16:9 screen that holds the picture, in the picture's pixels.
+pub fn screen_diagonal(picture: Size) -> f64 {
     (f64::from(picture.width) / 16.0).max(f64::from(picture.height) / 9.0) * 16_f64.hypot(9.0)
 }
 

@@ -1,0 +1,71 @@
+//! Following one face from frame to frame.
+
+use anyhow::Result;
+use gazeprint_webcam::Seen;
+
+use crate::detector::Detector;
+use crate::eyes::describe;
+use crate::frame::{Frame, Region};
+use crate::mesh::{Landmarks, Mesh};
+
+/// While a face is followed, the detector only looks for a second one, once in this many frames.
+const FRAMES_BETWEEN_COUNTS: u32 = 30;
+/// A pattern on a shirt passes for a face in a frame or two.
+const FRAMES_TO_BELIEVE_A_CROWD: u32 = 3;
+
+pub struct FaceTracker {
+    detector: Detector,
+    mesh: Mesh,
+    followed: Option<Region>,
+    fingerprint: Option<u64>,
+    frames_since_count: u32,
+    crowded_frames: u32,
+}
+
+impl FaceTracker {
+    /// Takes the contents of `WEIGHT_FILES`.
+    pub fn load([detector, mesh]: [&[u8]; 2]) -> Result<Self> {
+        Ok(Self {
+            detector: Detector::load(detector)?,
+            mesh: Mesh::load(mesh)?,
+            followed: None,
+            fingerprint: None,
+            frames_since_count: 0,
+            crowded_frames: 0,
+        })
+    }
+
+    pub fn see(&mut self, frame: &Frame) -> Result<Seen> {
+        let fingerprint = Some(frame.fingerprint());
+        if std::mem::replace(&mut self.fingerprint, fingerprint) == fingerprint {
+            return Ok(Seen::Repeat);
+        }
+        self.frames_since_count += 1;
+        if self.crowded_frames > 0 || self.frames_since_count >= FRAMES_BETWEEN_COUNTS {
+            self.detect(frame)?;
+        }
+        if self.crowded_frames >= FRAMES_TO_BELIEVE_A_CROWD {
+            self.followed = None;
+            return Ok(Seen::Crowd);
+        }
+        Ok(self.landmarks(frame)?.map_or(Seen::Nobody, |landmarks| Seen::Face(describe(frame, &landmarks))))
+    }
+
+    /// Those of the face in the frame before, or else of the clearest one.
+    pub fn landmarks(&mut self, frame: &Frame) -> Result<Option<Landmarks>> {
+        let region = match self.followed {
+            Some(region) => Some(region),
+            None => self.detect(frame)?,
+        };
+        let landmarks = region.map(|region| self.mesh.fit(frame, region)).transpose()?.flatten();
+        self.followed = landmarks.as_ref().map(Landmarks::region);
+        Ok(landmarks)
+    }
+
+    fn detect(&mut self, frame: &Frame) -> Result<Option<Region>> {
+        let faces = self.detector.faces(frame)?;
+        self.frames_since_count = 0;
+        self.crowded_frames = if faces.len() > 1 { self.crowded_frames.saturating_add(1) } else { 0 };
+        Ok(faces.first().copied())
+    }
+}

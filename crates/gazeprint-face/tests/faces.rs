@@ -1,0 +1,136 @@
+//! The tracker against MediaPipe's own, and on frames that need care. `cargo xtask test` prepares its weights.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use gazeprint_face::{FaceTracker, Frame, WEIGHT_FILES};
+use gazeprint_webcam::{Advice, Face, Seen};
+use image::RgbaImage;
+use image::imageops::{self, FilterType};
+use serde_json::Value;
+
+fn public(file: &str) -> Vec<u8> {
+    std::fs::read(Path::new("../../public").join(file)).expect(file)
+}
+
+fn tracker() -> FaceTracker {
+    let [detector, mesh] = WEIGHT_FILES.map(|file| public(&format!("face/{file}")));
+    FaceTracker::load([&detector, &mesh]).unwrap()
+}
+
+fn frame(image: &RgbaImage) -> Frame<'_> {
+    Frame::new(image, image.width() as usize, image.height() as usize).unwrap()
+}
+
+fn portrait() -> RgbaImage {
+    let photo = image::load_from_memory(&public("pictures/astronaut.jpg")).unwrap();
+    photo.crop_imm(105, 25, 240, 180).resize(640, 480, FilterType::CatmullRom).into_rgba8()
+}
+
+/// As in a video: the first crop comes from the detector, and is rougher than those that follow.
+fn face_in(image: &RgbaImage) -> Face {
+    let mut tracker = tracker();
+    (0..3).for_each(|_| drop(tracker.landmarks(&frame(image))));
+    match tracker.see(&frame(image)).unwrap() {
+        Seen::Face(face) => face,
+        other => panic!("{other:?}"),
+    }
+}
+
+fn clips() -> Option<PathBuf> {
+    let folder = std::env::var_os("GAZEPRINT_WEBCAM").map(PathBuf::from);
+    folder.or_else(|| {
+        eprintln!("SKIPPED: GAZEPRINT_WEBCAM names no folder of clips");
+        None
+    })
+}
+
+fn frames(clip: &Path, [width, height]: [u32; 2]) -> impl Iterator<Item = RgbaImage> + use<> {
+    let mut ffmpeg = Command::new("ffmpeg");
+    ffmpeg.args(["-v", "error", "-i"]).arg(clip);
+    ffmpeg.args(["-fps_mode", "passthrough", "-f", "rawvideo", "-pix_fmt", "rgba", "-"]);
+    let mut ffmpeg = ffmpeg.stdout(Stdio::piped()).spawn().expect("ffmpeg");
+    std::iter::from_fn(move || {
+        let mut image = RgbaImage::new(width, height);
+        let is_whole = ffmpeg.stdout.as_mut()?.read_exact(&mut image).is_ok();
+        assert!(is_whole || ffmpeg.wait().unwrap().success());
+        is_whole.then_some(image)
+    })
+}
+
+#[test]
+fn landmarks_match_mediapipes() {
+    let Some(folder) = clips() else { return };
+    let reference: Value =
+        serde_json::from_str(include_str!("../../../tests/fixtures/face_reference.json")).unwrap();
+    let step = reference["landmark_step"].as_u64().unwrap() as usize;
+    for (name, clip) in reference["clips"].as_object().unwrap() {
+        let (mut tracker, mut errors) = (tracker(), Vec::new());
+        let size = serde_json::from_value(clip["size"].clone()).unwrap();
+        for (index, image) in frames(&folder.join(name), size).enumerate() {
+            let found = tracker.landmarks(&frame(&image)).unwrap();
+            let Some(expected) = clip["frames"].get(index.to_string()) else { continue };
+            let expected: Vec<[f32; 2]> = serde_json::from_value(expected.clone()).unwrap();
+            let found = found.unwrap_or_else(|| panic!("no face in frame {index} of {name}")).0;
+            errors.extend(
+                found.iter().step_by(step).zip(expected).map(|(a, b)| (a[0] - b[0]).hypot(a[1] - b[1])),
+            );
+        }
+        errors.sort_by(f32::total_cmp);
+        let (median, worst) = (errors[errors.len() / 2], errors[errors.len() - 1]);
+        eprintln!(
+            "{name}: a median of {median:.3} px and at worst {worst:.2}, over {} landmarks",
+            errors.len()
+        );
+        assert!(median < 0.5, "{name}");
+    }
+}
+
+#[test]
+fn awkward_clips_get_their_advice() {
+    let Some(folder) = clips() else { return };
+    let advice = |name: &str, size| -> Vec<_> {
+        let (mut tracker, clip) = (tracker(), folder.join("intel-sample-videos").join(name));
+        frames(&clip, size).filter_map(|image| Advice::on(&tracker.see(&frame(&image)).unwrap())).collect()
+    };
+    let pair = advice("head-pose-face-detection-female-and-male.gif", [480, 270]);
+    assert!(pair[2..].iter().all(|&advice| advice == Advice::Crowd), "{pair:?}");
+    let distant = advice("yes.mkv", [640, 480]);
+    assert!(distant.len() > 60 && distant.iter().all(|&advice| advice == Advice::TooFar), "{distant:?}");
+}
+
+#[test]
+fn a_patch_follows_the_eye_and_not_the_light_or_the_place() {
+    let difference = |a: &Face, b: &Face| {
+        a.eyes.iter().zip(&b.eyes).map(|(a, b)| (a - b).abs()).sum::<f32>() / a.eyes.len() as f32
+    };
+    let (usual, mut dim, mut moved, mut shut) = (face_in(&portrait()), portrait(), portrait(), portrait());
+    assert_eq!(Advice::on(&Seen::Face(usual.clone())), None, "{:?}", usual.head);
+
+    dim.iter_mut().for_each(|value| *value /= 2);
+    imageops::overlay(&mut moved, &portrait(), 64, 0);
+    let landmarks = tracker().landmarks(&frame(&shut)).unwrap().unwrap().0;
+    for [x, y, _] in [landmarks[159], landmarks[386]] {
+        let cheek = imageops::crop_imm(&shut, x as u32 - 20, y as u32 + 30, 40, 20).to_image();
+        imageops::overlay(&mut shut, &cheek, x as i64 - 20, y as i64 - 4);
+    }
+    let [dim, moved, shut] = [dim, moved, shut].map(|image| face_in(&image));
+    assert!((dim.brightness / usual.brightness - 0.5).abs() < 0.05);
+    assert!((moved.head.place[0] - usual.head.place[0] - 0.1).abs() < 0.01);
+    let changes = [&dim, &moved, &shut].map(|face| difference(face, &usual));
+    assert!(changes[0].max(changes[1]) < 0.15 && changes[2] > 0.4, "{changes:?}");
+}
+
+#[test]
+fn empty_repeated_and_damaged_input_is_told_apart() {
+    let (mut tracker, wall) = (tracker(), RgbaImage::from_pixel(64, 48, [90; 4].into()));
+    assert!(matches!(tracker.see(&frame(&wall)).unwrap(), Seen::Nobody));
+    assert!(matches!(tracker.see(&frame(&wall)).unwrap(), Seen::Repeat));
+    assert!(matches!(tracker.see(&frame(&portrait())).unwrap(), Seen::Face(_)));
+    assert!(Frame::new(&wall, 64, 47).is_err() && Frame::new(&[], 0, 0).is_err());
+    let mesh = public("face/mesh.safetensors");
+    for (detector, cause) in [(&mesh[..1000], "cut short"), (&mesh, "lacks")] {
+        assert!(FaceTracker::load([detector, &mesh]).err().unwrap().to_string().contains(cause));
+    }
+}

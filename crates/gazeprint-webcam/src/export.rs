@@ -1,0 +1,67 @@
+//! A recording as files.
+
+use anyhow::Result;
+use gazeprint_core::Fixation;
+use gazeprint_formats::write_scanpaths;
+use serde_json::json;
+
+use crate::recording::{SUBJECT, tenths};
+use crate::{Geometry, Recording};
+
+impl Recording {
+    /// A table of samples, in the pictures' pixels.
+    pub fn samples_csv(&self) -> Result<String> {
+        let mut table = csv::Writer::from_writer(Vec::new());
+        table.write_record(["name", "subject", "time", "x", "y", "on_picture"])?;
+        for trial in self.trials.values() {
+            // The same file, by a name that no spreadsheet takes for a formula.
+            let name = &trial.stimulus.name;
+            let name = if name.starts_with(['=', '+', '-', '@', '\t', '\r']) {
+                format!("./{name}")
+            } else {
+                name.clone()
+            };
+            for sample in &trial.samples {
+                let [x, y] = trial.placement.to_picture([sample.x, sample.y]).map(tenths);
+                let is_on = trial.stimulus.size.contains(&Fixation { x, y, ms: 0.0 });
+                table.serialize((&name, SUBJECT, tenths(sample.ms), x, y, is_on))?;
+            }
+        }
+        Ok(String::from_utf8(table.into_inner()?)?)
+    }
+
+    pub fn fixations_json(&self) -> Result<String> {
+        write_scanpaths(&self.scanpaths().into_values().collect::<Vec<_>>())
+    }
+
+    pub fn quality_json(&self, geometry: Option<Geometry>) -> String {
+        let validations = self.validations.iter().map(|validation| {
+            let mut entry = json!(validation);
+            entry["error_percent"] = json!(validation.error_percent());
+            entry["error_degrees"] =
+                json!(geometry.zip(validation.error_px).map(|(geometry, px)| geometry.degrees(px)));
+            entry
+        });
+        let pictures = self.trials.values().map(|trial| {
+            json!({
+                "name": trial.stimulus.name,
+                "placement": trial.placement,
+                "shown_ms": trial.shown_ms,
+                "samples": trial.samples.len(),
+                "coverage": trial.coverage(),
+                "drift_px": trial.drift_px,
+                "validation": trial.validation,
+            })
+        });
+        let report = json!({
+            "format": "gazeprint-quality",
+            "version": 1,
+            "source": self.source,
+            "quality": self.quality(),
+            "geometry": geometry,
+            "validations": validations.collect::<Vec<_>>(),
+            "pictures": pictures.collect::<Vec<_>>(),
+        });
+        format!("{report:#}\n")
+    }
+}

@@ -1,0 +1,299 @@
+//! What to show when: dots, then each picture after a dot of its own.
+//!
+//! The host calls `tick` before each frame that it paints, and shows `screen`. A screen counts as
+//! having appeared at the next tick. Whatever interrupts one costs that screen alone.
+
+use std::collections::VecDeque;
+
+use gazeprint_core::Viewing;
+use gazeprint_core::gaze::Sample;
+
+use crate::calibrator::Calibrator;
+use crate::watch::Watch;
+use crate::window::distance;
+use crate::{
+    Advice, Check, Face, Interruption, Point, Recording, Seen, Source, Stimulus, Trial, Validation, Window,
+    median,
+};
+
+const DOT_MS: f64 = 1500.0;
+/// The eye takes this long to find a dot, and the camera to show it.
+const SETTLING_MS: f64 = 700.0;
+/// Lets a picture's last frames get through the tracker.
+const BLANK_MS: f64 = 300.0;
+/// As a share of the window's yardstick.
+const MOST_DRIFT: f64 = 0.2;
+const MOST_HEAD_MOVEMENT: f64 = 0.4;
+/// One look at a dot is noisy, so only this share of its error is taken off the picture's samples.
+const DRIFT_CORRECTION: f64 = 0.5;
+const POINTER_REACH_PX: f64 = 40.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Calibration,
+    Validation,
+    /// Before a picture.
+    Start,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Screen {
+    /// Waits for `resume`, as do `Validated` and `Paused`.
+    Ready,
+    Dot(Point, Purpose),
+    Validated,
+    Picture(usize),
+    Blank,
+    Paused(Interruption),
+    Finished,
+}
+
+impl Screen {
+    pub fn is_recording(self) -> bool {
+        matches!(self, Self::Dot(..) | Self::Picture(_) | Self::Blank)
+    }
+}
+
+pub struct Procedure {
+    stimuli: Vec<Stimulus>,
+    window: Window,
+    queue: VecDeque<usize>,
+    calibrator: Calibrator,
+    recording: Recording,
+    screen: Screen,
+    appeared_ms: Option<f64>,
+    /// Of the picture under way.
+    onset_ms: f64,
+    drift: Option<Check>,
+    has_second_chance: bool,
+    /// Since the last dot began.
+    faces: Vec<(f64, Face)>,
+    pointer_trail: Vec<(f64, Point)>,
+    pointer: Option<Point>,
+    positioning: Option<Advice>,
+    watch: Watch,
+}
+
+impl Procedure {
+    /// The first `count` pictures are shown. `enqueue` asks for others.
+    pub fn new(source: Source, stimuli: Vec<Stimulus>, count: usize, window: Window) -> Self {
+        Self {
+            queue: (0..count.min(stimuli.len())).collect(),
+            stimuli,
+            window,
+            calibrator: Calibrator::default(),
+            recording: Recording { source, validations: Vec::new(), trials: Default::default() },
+            screen: Screen::Ready,
+            appeared_ms: None,
+            onset_ms: 0.0,
+            drift: None,
+            has_second_chance: true,
+            faces: Vec::new(),
+            pointer_trail: Vec::new(),
+            pointer: None,
+            positioning: None,
+            watch: Watch::default(),
+        }
+    }
+
+    pub fn screen(&self) -> Screen {
+        self.screen
+    }
+
+    pub fn recording(&self) -> &Recording {
+        &self.recording
+    }
+
+    /// The one in force.
+    pub fn validation(&self) -> Option<&Validation> {
+        self.calibrator.validation()
+    }
+
+    pub fn pictures_left(&self) -> usize {
+        self.queue.len()
+    }
+
+    pub fn next_picture(&self) -> Option<usize> {
+        self.queue.front().copied()
+    }
+
+    /// Goes on from wherever it stopped. After a refused validation, that is from the first dot.
+    pub fn resume(&mut self) {
+        if self.validation().is_some_and(|validation| validation.quality().is_none()) {
+            self.recalibrate();
+        }
+        (self.watch, self.has_second_chance) = (Watch::default(), true);
+        self.advance();
+    }
+
+    /// Forgets the calibration, and keeps the finished pictures.
+    pub fn recalibrate(&mut self) {
+        self.calibrator = Calibrator::default();
+        self.stop();
+    }
+
+    pub fn stop(&mut self) {
+        self.show(Screen::Ready);
+    }
+
+    /// Gives up the pictures that are left.
+    pub fn finish(&mut self) {
+        self.queue.clear();
+        self.advance();
+    }
+
+    /// A finished picture stays as it is until its repeat succeeds.
+    pub fn enqueue(&mut self, picture: usize) {
+        if picture < self.stimuli.len() && !self.queue.contains(&picture) {
+            self.queue.push_back(picture);
+        }
+    }
+
+    pub fn skip_picture(&mut self) {
+        self.queue.pop_front();
+    }
+
+    pub fn interrupt(&mut self, cause: Interruption) {
+        let has_moved = matches!(cause, Interruption::Unplugged | Interruption::Resized);
+        if has_moved {
+            self.calibrator.doubt();
+        }
+        if self.screen.is_recording() || has_moved && !matches!(self.screen, Screen::Ready | Screen::Finished)
+        {
+            self.show(Screen::Paused(cause));
+        }
+    }
+
+    pub fn resize(&mut self, window: Window) {
+        if std::mem::replace(&mut self.window, window) != window {
+            self.interrupt(Interruption::Resized);
+        }
+    }
+
+    /// `ms` is when the frame was captured.
+    pub fn see(&mut self, ms: f64, seen: Seen) {
+        self.watch.see(ms, &seen);
+        if self.screen.is_recording() {
+            self.positioning = Advice::on(&seen);
+            if let Seen::Face(face) = seen {
+                self.faces.push((ms, face));
+            }
+        }
+    }
+
+    pub fn point_at(&mut self, place: Point) {
+        self.pointer = Some(place);
+    }
+
+    pub fn tick(&mut self, now: f64) {
+        if !self.screen.is_recording() {
+            return;
+        }
+        let (appeared, source) = (*self.appeared_ms.get_or_insert(now), self.recording.source);
+        if source == Source::Webcam
+            && let Some(cause) = self.watch.trouble(now)
+        {
+            return self.interrupt(cause);
+        }
+        match self.screen {
+            Screen::Dot(place, _) if source == Source::Pointer => {
+                if self.pointer.is_some_and(|pointer| distance(pointer, place) < POINTER_REACH_PX) {
+                    self.show(Screen::Picture(self.queue[0]));
+                }
+            }
+            Screen::Dot(place, purpose) if now - appeared >= DOT_MS => {
+                let from = appeared + SETTLING_MS;
+                let faces: Vec<_> = self.faces.drain(..).filter(|(ms, _)| *ms >= from).collect();
+                // The latest frames are still in the tracker, and must not count as lost.
+                let ms = faces.last().map_or(now, |(ms, _)| *ms).max(from + (now - from) * 0.8) - from;
+                self.finish_dot(place, purpose, faces.into_iter().map(|(_, face)| face).collect(), ms);
+            }
+            Screen::Picture(_) => {
+                self.onset_ms = appeared;
+                self.pointer_trail.extend(self.pointer.map(|place| (now, place)));
+                if now - appeared >= 1000.0 * Viewing::default().seconds * source.slowness() {
+                    self.show(Screen::Blank);
+                }
+            }
+            Screen::Blank if now - appeared >= BLANK_MS => self.finish_picture([self.onset_ms, appeared]),
+            _ => {}
+        }
+    }
+
+    fn show(&mut self, screen: Screen) {
+        (self.screen, self.appeared_ms) = (screen, None);
+        if !matches!(screen, Screen::Picture(_) | Screen::Blank) {
+            self.faces.clear();
+            self.pointer_trail.clear();
+        }
+    }
+
+    fn advance(&mut self) {
+        let dot = self.calibrator.dot(self.window).filter(|_| self.recording.source == Source::Webcam);
+        let (place, purpose) = dot.unwrap_or((self.window.at([0.5; 2]), Purpose::Start));
+        self.show(if self.queue.is_empty() { Screen::Finished } else { Screen::Dot(place, purpose) });
+    }
+
+    fn finish_dot(&mut self, place: Point, purpose: Purpose, faces: Vec<Face>, ms: f64) {
+        if purpose == Purpose::Start {
+            return self.check_drift(place, &faces, ms);
+        }
+        self.calibrator.add(self.window, faces, ms, self.positioning);
+        match self.calibrator.validation() {
+            Some(validation) => {
+                self.recording.validations.push(validation.clone());
+                self.show(Screen::Validated);
+            }
+            None => self.advance(),
+        }
+    }
+
+    fn check_drift(&mut self, place: Point, faces: &[Face], ms: f64) {
+        let Some(estimator) = self.calibrator.estimator() else { return self.stop() };
+        let samples: Vec<_> = faces.iter().filter_map(|face| estimator.gaze(face)).collect();
+        let check = Check::new(place, &samples, ms);
+        if check.error_px.is_some_and(|error| error <= MOST_DRIFT * self.window.yardstick()) {
+            self.drift = Some(check);
+            return self.show(Screen::Picture(self.queue[0]));
+        }
+        let movement = median(faces.iter().map(|face| estimator.head_movement(face)));
+        let has_moved = movement.is_some_and(|movement| movement > MOST_HEAD_MOVEMENT);
+        self.retry(if has_moved { Interruption::HeadMoved } else { Interruption::Drifted });
+    }
+
+    fn finish_picture(&mut self, shown_ms @ [from, to]: [f64; 2]) {
+        let (index, slowness) = (self.queue[0], self.recording.source.slowness());
+        let drift = self.drift.take();
+        let correct = |gaze: Point| match drift {
+            Some(Check { gaze: Some(seen), target, .. }) => {
+                [0, 1].map(|axis| gaze[axis] - DRIFT_CORRECTION * (seen[axis] - target[axis]))
+            }
+            _ => gaze,
+        };
+        let estimator = self.calibrator.estimator();
+        let gazes = self.faces.iter().filter_map(|(ms, face)| Some((*ms, correct(estimator?.gaze(face)?))));
+        let samples =
+            gazes.chain(self.pointer_trail.iter().copied()).filter(|(ms, _)| (from..to).contains(ms));
+        let trial = Trial {
+            stimulus: self.stimuli[index].clone(),
+            placement: self.window.place(self.stimuli[index].size),
+            shown_ms,
+            ms: (to - from) / slowness,
+            samples: samples.map(|(ms, [x, y])| Sample { ms: (ms - from) / slowness, x, y }).collect(),
+            drift_px: drift.as_ref().and_then(|drift| drift.error_px),
+            validation: self.recording.validations.len().checked_sub(1),
+        };
+        if !trial.is_usable() {
+            return self.interrupt(Interruption::BadPicture);
+        }
+        self.recording.trials.insert(index, trial);
+        self.queue.pop_front();
+        self.has_second_chance = true;
+        self.advance();
+    }
+
+    /// One stray glance is not worth a pause.
+    fn retry(&mut self, cause: Interruption) {
+        if std::mem::take(&mut self.has_second_chance) { self.advance() } else { self.interrupt(cause) }
+    }
+}

@@ -1,0 +1,117 @@
+//! The pictures that are finished, and the scanpaths in them.
+
+use std::collections::BTreeMap;
+
+use gazeprint_core::gaze::{Detected, Quality, Sample, detect_fixations, estimate_jitter};
+use gazeprint_core::{Fixation, Scanpath, Size};
+use serde::Serialize;
+
+use crate::{Placement, Validation};
+
+pub(crate) const SUBJECT: &str = "you";
+/// A longer wait for a sample is a gap.
+const GAP_MS: f64 = 150.0;
+const LEAST_COVERAGE: f64 = 0.6;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Source {
+    Webcam,
+    /// It reveals a blurred picture, and stands in for the eye.
+    Pointer,
+}
+
+impl Source {
+    /// How many times longer than the eye it is given. Its samples are sped up by as much.
+    pub(crate) fn slowness(self) -> f64 {
+        if self == Self::Pointer { 2.0 } else { 1.0 }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stimulus {
+    pub name: String,
+    pub size: Size,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Trial {
+    pub stimulus: Stimulus,
+    pub placement: Placement,
+    /// The frames in which it appeared and went.
+    pub shown_ms: [f64; 2],
+    /// Its length on the samples' clock.
+    pub ms: f64,
+    /// In the window.
+    pub samples: Vec<Sample>,
+    /// The error on the dot before it.
+    pub drift_px: Option<f64>,
+    /// Which of the recording's validations it was made under.
+    pub validation: Option<usize>,
+}
+
+impl Trial {
+    /// The share of its time that lies in no gap.
+    pub fn coverage(&self) -> f64 {
+        let times: Vec<_> =
+            [0.0].into_iter().chain(self.samples.iter().map(|sample| sample.ms)).chain([self.ms]).collect();
+        times.windows(2).map(|pair| pair[1] - pair[0]).filter(|&ms| ms <= GAP_MS).sum::<f64>() / self.ms
+    }
+
+    pub(crate) fn is_usable(&self) -> bool {
+        let jitter = estimate_jitter([&self.samples[..]]);
+        self.coverage() >= LEAST_COVERAGE && jitter.is_some_and(|jitter| self.scanpath(jitter).is_some())
+    }
+
+    /// In the picture's pixels.
+    fn fixations(&self, jitter: f64) -> Vec<Detected> {
+        let placed =
+            detect_fixations(&self.samples, jitter).into_iter().map(|Detected { onset_ms, fixation }| {
+                let [x, y] = self.placement.to_picture([fixation.x, fixation.y]).map(tenths);
+                Detected { onset_ms, fixation: Fixation { x, y, ms: fixation.ms } }
+            });
+        placed.collect()
+    }
+
+    /// The first fixation is where the eye started. `None` if no other lies on the picture.
+    fn scanpath(&self, jitter: f64) -> Option<Scanpath> {
+        let found = self.fixations(jitter);
+        let (first, rest) = found.split_first()?;
+        let mut scanpath = Scanpath::new(
+            &self.stimulus.name,
+            SUBJECT.into(),
+            rest.iter().map(|each| each.fixation).collect(),
+        );
+        scanpath.seconds = Some(self.ms.round() / 1000.0);
+        scanpath.start = Some([first.fixation.x, first.fixation.y]);
+        scanpath.onsets = Some(rest.iter().map(|each| each.onset_ms).collect());
+        self.stimulus.size.shows(&scanpath).then_some(scanpath)
+    }
+}
+
+pub(crate) fn tenths(value: f64) -> f64 {
+    (10.0 * value).round() / 10.0
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Recording {
+    pub source: Source,
+    /// Those that were refused too.
+    pub validations: Vec<Validation>,
+    /// By the picture's place in its set.
+    pub trials: BTreeMap<usize, Trial>,
+}
+
+impl Recording {
+    /// The worst that any picture was recorded at. The pointer is trusted as little as the worst webcam.
+    pub fn quality(&self) -> Quality {
+        let each = self.trials.values().filter_map(|trial| self.validations[trial.validation?].quality());
+        each.max().unwrap_or(Quality::Poor)
+    }
+
+    /// By the picture's place in its set. The jitter is estimated over all of them, as it was in training.
+    pub fn scanpaths(&self) -> BTreeMap<usize, Scanpath> {
+        let jitter = estimate_jitter(self.trials.values().map(|trial| &trial.samples[..]));
+        self.trials.iter().filter_map(|(&index, trial)| Some((index, trial.scanpath(jitter?)?))).collect()
+    }
+}

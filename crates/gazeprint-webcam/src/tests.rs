@@ -1,0 +1,278 @@
+//! The procedure on a made-up visitor, whose features are a noisy linear function of their gaze.
+
+use gazeprint_core::Size;
+use gazeprint_core::gaze::Quality;
+use gazeprint_formats::read_scanpaths;
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
+
+use crate::estimator::{Estimator, Target};
+use crate::*;
+
+const WINDOW: Window = Window { width: 1600.0, height: 900.0 };
+const PICTURE: Size = Size::new(800, 600);
+/// In the picture's pixels. The eye starts in the middle, and stays 600 ms at each.
+const ROUTE: [Point; 5] = [[400.0, 300.0], [150.0, 120.0], [650.0, 150.0], [600.0, 480.0], [200.0, 450.0]];
+/// From capture to arrival.
+const DELAY_MS: f64 = 60.0;
+
+struct Visitor {
+    procedure: Procedure,
+    window: Window,
+    random: ChaCha8Rng,
+    now: f64,
+    since: (Screen, f64),
+    noise: f32,
+    ticks_per_frame: u32,
+    follows_dots: bool,
+    head_shift: f32,
+    instead: Option<Seen>,
+}
+
+impl Visitor {
+    fn new(source: Source) -> Self {
+        let stimuli = (0..12).map(|index| Stimulus { name: format!("{index}.jpg"), size: PICTURE });
+        Self {
+            procedure: Procedure::new(source, stimuli.collect(), 10, WINDOW),
+            window: WINDOW,
+            random: ChaCha8Rng::seed_from_u64(1),
+            now: 5000.0,
+            since: (Screen::Ready, 0.0),
+            noise: 0.2,
+            ticks_per_frame: 2,
+            follows_dots: true,
+            head_shift: 0.0,
+            instead: None,
+        }
+    }
+
+    fn face(&mut self, [x, y]: Point) -> Face {
+        let [x, y] = [x / WINDOW.width - 0.5 + 4.0 * f64::from(self.head_shift), y / WINDOW.height - 0.5];
+        let cell = |index: u16| {
+            let angle = f64::from(index);
+            (x * angle.sin() + y * angle.cos()) as f32 + self.noise * self.random.random_range(-1.0..1.0)
+        };
+        Face {
+            eyes: (0..24).map(cell).collect(),
+            head: Head { place: [0.5 + self.head_shift, 0.5], size: 0.4, angles: [0.0; 3] },
+            eye_width: 30.0,
+            openness: 0.3,
+            brightness: 0.5,
+        }
+    }
+
+    fn gaze(&self) -> Point {
+        match self.since {
+            (Screen::Dot(place, _), _) if self.follows_dots => place,
+            (Screen::Picture(_), since) => {
+                let Placement { origin, scale } = self.window.place(PICTURE);
+                let place = ROUTE[((self.now - DELAY_MS - since) / 600.0) as usize % ROUTE.len()];
+                [0, 1].map(|axis| origin[axis] + scale * place[axis])
+            }
+            _ => self.window.at([0.5; 2]),
+        }
+    }
+
+    /// Goes on until the procedure waits or `is_there`.
+    fn run_until(&mut self, is_there: impl Fn(Screen) -> bool) -> Screen {
+        if !self.procedure.screen().is_recording() {
+            self.procedure.resume();
+        }
+        for tick in 0.. {
+            let screen = self.procedure.screen();
+            if !screen.is_recording() || is_there(screen) {
+                break;
+            }
+            self.now += 1000.0 / 60.0;
+            if screen != self.since.0 {
+                self.since = (screen, self.now);
+            }
+            if self.procedure.recording().source == Source::Pointer {
+                self.procedure.point_at(self.gaze());
+            } else if tick % self.ticks_per_frame == 0 {
+                let seen = self.instead.clone().unwrap_or_else(|| Seen::Face(self.face(self.gaze())));
+                self.procedure.see(self.now - DELAY_MS, seen);
+            }
+            self.procedure.tick(self.now);
+        }
+        self.procedure.screen()
+    }
+
+    fn run(&mut self) -> Screen {
+        self.run_until(|_| false)
+    }
+
+    fn verdict(&mut self) -> Verdict {
+        assert_eq!(self.run(), Screen::Validated);
+        self.procedure.validation().unwrap().verdict
+    }
+
+    fn at_the_third_picture() -> Self {
+        let mut visitor = Self::new(Source::Webcam);
+        visitor.run();
+        assert_eq!(visitor.run_until(|screen| screen == Screen::Picture(2)), Screen::Picture(2));
+        visitor
+    }
+
+    fn finished(&self) -> usize {
+        self.procedure.recording().trials.len()
+    }
+}
+
+#[test]
+fn the_whole_procedure_finds_the_route_within_two_minutes() {
+    let mut visitor = Visitor::new(Source::Webcam);
+    assert_eq!(visitor.verdict(), Verdict::Accepted(Quality::Typical));
+    assert_eq!(visitor.run(), Screen::Finished);
+    assert!(visitor.now - 5000.0 < 120_000.0);
+
+    let recording = visitor.procedure.recording();
+    let scanpaths: Vec<_> = recording.scanpaths().into_values().collect();
+    assert_eq!((scanpaths.len(), recording.quality()), (10, Quality::Typical));
+    for scanpath in &scanpaths {
+        let onsets = scanpath.onsets.as_ref().unwrap();
+        for (place, onset) in ROUTE[1..].iter().zip([600.0, 1200.0, 1800.0, 2400.0]) {
+            assert!(onsets.iter().any(|found| (found - onset).abs() < 70.0), "{scanpath:?}");
+            // Noise may split a stay in two, so its place is read halfway through.
+            let found = scanpath.fixations[onsets.iter().rposition(|&found| found < onset + 300.0).unwrap()];
+            assert!(window::distance([found.x, found.y], *place) < 60.0, "{scanpath:?}");
+        }
+    }
+    assert_eq!(read_scanpaths(recording.fixations_json().unwrap().as_bytes()).unwrap(), scanpaths);
+    assert_eq!(read_scanpaths(recording.samples_csv().unwrap().as_bytes()).unwrap().len(), 10);
+
+    let geometry =
+        Geometry { screen_diagonal_px: WINDOW.diagonal(), screen_diagonal_inches: 15.6, distance_cm: 55.0 };
+    let report: serde_json::Value = serde_json::from_str(&recording.quality_json(Some(geometry))).unwrap();
+    let figure = |key: &str| report["validations"][0][key].as_f64().unwrap();
+    assert!((figure("error_degrees") / figure("error_percent") - 0.41).abs() < 0.01, "{report}");
+    assert!(report["pictures"][9]["coverage"].as_f64().unwrap() > 0.99);
+}
+
+#[test]
+fn validation_grades_or_refuses_with_the_cause() {
+    let verdict = |change: fn(&mut Visitor)| {
+        let mut visitor = Visitor::new(Source::Webcam);
+        change(&mut visitor);
+        visitor.verdict()
+    };
+    assert_eq!(verdict(|visitor| visitor.noise = 0.05), Verdict::Accepted(Quality::Good));
+    assert_eq!(verdict(|visitor| visitor.ticks_per_frame = 5), Verdict::Accepted(Quality::Poor));
+    assert_eq!(verdict(|visitor| visitor.ticks_per_frame = 10), Verdict::TooSlow);
+    assert_eq!(verdict(|visitor| visitor.ticks_per_frame = 50), Verdict::EyesNotSeen);
+    assert_eq!(verdict(|visitor| visitor.follows_dots = false), Verdict::Inaccurate);
+}
+
+#[test]
+fn a_refusal_leads_only_to_a_new_calibration() {
+    let mut visitor = Visitor::new(Source::Webcam);
+    visitor.follows_dots = false;
+    visitor.run();
+    assert!(!visitor.procedure.validation().unwrap().advice().is_empty());
+    visitor.follows_dots = true;
+    assert!(matches!(visitor.run_until(|_| true), Screen::Dot(_, Purpose::Calibration)));
+    assert!(matches!(visitor.verdict(), Verdict::Accepted(_)));
+}
+
+#[test]
+fn trouble_in_the_frames_costs_one_picture_at_most() {
+    for (seen, cause) in [
+        (Seen::Nobody, Interruption::FaceLost),
+        (Seen::Crowd, Interruption::SecondFace),
+        (Seen::Repeat, Interruption::Frozen),
+    ] {
+        let mut visitor = Visitor::at_the_third_picture();
+        visitor.instead = Some(seen);
+        assert_eq!((visitor.run(), visitor.finished()), (Screen::Paused(cause), 2));
+        visitor.instead = None;
+        assert_eq!(visitor.run_until(|screen| matches!(screen, Screen::Picture(_))), Screen::Picture(2));
+        assert_eq!((visitor.run(), visitor.finished()), (Screen::Finished, 10));
+    }
+}
+
+#[test]
+fn a_moved_window_or_camera_is_validated_again() {
+    let mut visitor = Visitor::at_the_third_picture();
+    visitor.procedure.interrupt(Interruption::Hidden);
+    assert!(matches!(visitor.run_until(|_| true), Screen::Dot(_, Purpose::Start)));
+    visitor.procedure.interrupt(Interruption::Unplugged);
+    assert!(matches!(visitor.run_until(|_| true), Screen::Dot(_, Purpose::Validation)));
+    visitor.run();
+    visitor.window.width = 1500.0;
+    visitor.procedure.resize(visitor.window);
+    assert_eq!(visitor.procedure.screen(), Screen::Paused(Interruption::Resized));
+    assert_eq!([visitor.run(), visitor.run()], [Screen::Validated, Screen::Finished]);
+    let trials = &visitor.procedure.recording().trials;
+    assert_eq!(
+        [1, 2].map(|index| (trials[&index].validation, trials[&index].placement.origin[0])),
+        [(Some(0), 200.0), (Some(2), 150.0)]
+    );
+}
+
+#[test]
+fn drift_pauses_and_calibrating_again_keeps_the_pictures() {
+    let mut visitor = Visitor::at_the_third_picture();
+    visitor.run_until(|screen| matches!(screen, Screen::Dot(..)));
+    visitor.head_shift = 0.08;
+    assert_eq!(visitor.run(), Screen::Paused(Interruption::Drifted));
+    visitor.head_shift = 0.2;
+    assert_eq!(visitor.run(), Screen::Paused(Interruption::HeadMoved));
+    visitor.procedure.recalibrate();
+    assert_eq!((visitor.run(), visitor.finished()), (Screen::Validated, 3));
+    assert_eq!((visitor.run(), visitor.finished()), (Screen::Finished, 10));
+}
+
+#[test]
+fn a_bad_picture_is_repeated_alone_and_more_can_follow() {
+    let mut visitor = Visitor::at_the_third_picture();
+    let blink = Face { openness: 0.05, ..visitor.face([800.0, 450.0]) };
+    visitor.instead = Some(Seen::Face(blink));
+    assert_eq!((visitor.run(), visitor.finished()), (Screen::Paused(Interruption::BadPicture), 2));
+    visitor.instead = None;
+    visitor.run();
+    let before = visitor.procedure.recording().trials.clone();
+    [4, 11, 11, 12].into_iter().for_each(|picture| visitor.procedure.enqueue(picture));
+    assert_eq!(
+        (visitor.procedure.pictures_left(), visitor.run(), visitor.finished()),
+        (2, Screen::Finished, 11)
+    );
+    let after = &visitor.procedure.recording().trials;
+    assert_eq!(Vec::from_iter((0..10).filter(|index| before[index] != after[index])), [4]);
+}
+
+#[test]
+fn the_pointer_needs_no_dots_and_is_trusted_least() {
+    let mut visitor = Visitor::new(Source::Pointer);
+    assert_eq!(visitor.run(), Screen::Finished);
+    let mut recording = visitor.procedure.recording().clone();
+    let first = &recording.scanpaths()[&0];
+    assert!((first.seconds.unwrap() - 3.0).abs() < 0.05 && first.fixations.len() == 9, "{first:?}");
+    assert_eq!(
+        ([first.fixations[0].x, first.fixations[0].y], recording.quality()),
+        (ROUTE[1], Quality::Poor)
+    );
+
+    recording.trials.get_mut(&0).unwrap().stimulus.name = "=1+1.jpg".into();
+    assert!(recording.samples_csv().unwrap().contains("\n./=1+1.jpg,you,"));
+}
+
+#[test]
+fn the_head_counts_and_blinks_do_not() {
+    // This viewer turns their head instead of their eyes to look sideways, and blinks on every dot.
+    let mut visitor = Visitor::new(Source::Webcam);
+    let mut looking = |[x, y]: Point| {
+        let mut face = visitor.face([800.0, y]);
+        face.head.angles[0] = (x / 4000.0) as f32;
+        face
+    };
+    let shut = |face: Face| Face { eyes: vec![3.0; 24], ..face };
+    let targets = (0..25).map(|cell| {
+        let place = [f64::from(cell % 5) * 400.0, f64::from(cell / 5) * 225.0];
+        let mut faces: Vec<_> = (0..20).map(|_| looking(place)).collect();
+        faces.push(shut(looking(place)));
+        Target { place, faces }
+    });
+    let estimator = Estimator::fit(&targets.collect::<Vec<_>>()).unwrap();
+    assert!(window::distance(estimator.gaze(&looking([1300.0, 300.0])).unwrap(), [1300.0, 300.0]) < 60.0);
+    assert_eq!(estimator.gaze(&shut(looking([1300.0, 300.0]))), None);
+}

@@ -1,0 +1,72 @@
+//! What can stop a recording, and noticing it in the frames.
+
+use std::fmt;
+
+use crate::Seen;
+
+/// Longer than a blink, a dropped frame or a glance down.
+const PATIENCE_MS: f64 = 2000.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Interruption {
+    FaceLost,
+    SecondFace,
+    Frozen,
+    Unplugged,
+    Hidden,
+    Resized,
+    HeadMoved,
+    Drifted,
+    BadPicture,
+}
+
+impl fmt::Display for Interruption {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::FaceLost => "Your face went out of view. Sit as you did before.",
+            Self::SecondFace => "A second face came into view. Only yours should be.",
+            Self::Frozen => "The camera's picture has frozen, or the camera is covered.",
+            Self::Unplugged => {
+                "The camera was unplugged or switched off. Connect it again, or choose another."
+            }
+            Self::Hidden => "Recording paused while this tab was hidden.",
+            Self::Resized => "The window changed its size, which moves everything in it.",
+            Self::HeadMoved => "Your head has moved since the dots. Sit as you did then, or calibrate again.",
+            Self::Drifted => "Your gaze no longer lands on the dot. Look right at it, or calibrate again.",
+            Self::BadPicture => {
+                "Too little of your gaze on that picture was recorded, so it will be shown again."
+            }
+        })
+    }
+}
+
+/// When each thing was last seen, or when the watch began.
+#[derive(Default)]
+pub struct Watch {
+    frame_ms: Option<f64>,
+    face_ms: Option<f64>,
+    is_crowded: bool,
+}
+
+impl Watch {
+    pub fn see(&mut self, ms: f64, seen: &Seen) {
+        if !matches!(seen, Seen::Repeat) {
+            self.frame_ms = Some(ms);
+            self.is_crowded = matches!(seen, Seen::Crowd);
+        }
+        if matches!(seen, Seen::Face(_)) {
+            self.face_ms = Some(ms);
+        }
+    }
+
+    pub fn trouble(&mut self, now: f64) -> Option<Interruption> {
+        let [frame, face] =
+            [&mut self.frame_ms, &mut self.face_ms].map(|last| now - *last.get_or_insert(now));
+        match () {
+            () if self.is_crowded => Some(Interruption::SecondFace),
+            () if face < PATIENCE_MS => None,
+            () if frame > PATIENCE_MS / 2.0 => Some(Interruption::Frozen),
+            () => Some(Interruption::FaceLost),
+        }
+    }
+}
