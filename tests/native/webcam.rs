@@ -61,6 +61,8 @@ fn a_webcams_profile_finds_the_tempo_and_remembers_its_source() {
     assert_ne!(poor["tilt"], good["tilt"]);
     let doubt = |profile: &Value| profile["report"]["traits"]["centre_pull"]["ci95"].as_f64().unwrap();
     assert!(doubt(&poor) > doubt(&good));
+    workshop.edit_json("slow.json", |profile| profile["pointer"] = json!(true));
+    assert_eq!(workshop.run_json(&format!("{CALIBRATE} slow.json"))["pointer"], true);
     workshop.refuses(&format!("{CALIBRATE} slow.json --model isp-senet"), "cannot allow for a webcam");
 }
 
@@ -79,4 +81,20 @@ fn evaluation_sets_a_webcams_profile_beside_its_control() {
             && own != naive,
         "{row}"
     );
+}
+
+#[test]
+fn chosen_pictures_are_the_support_of_every_draw() {
+    let workshop = Workshop::new();
+    workshop.refuses("choose-pictures --data study", "name them with --viewers");
+    workshop.refuses("choose-pictures --data study --viewers 0,1", "only 12 training pictures");
+    workshop.write("set.json", workshop.run("choose-pictures --data study --viewers 0,1 --count 4"));
+    let evaluate = "evaluate --data study --viewers 2,3 --draws 5 --likelihood-only --webcam good --pictures set.json --json";
+    let report = workshop.run_json(&format!("{evaluate} --shots 2,4"));
+    assert_eq!(report["protocol"]["pictures"][3], workshop.json("set.json")[3]["file"]);
+    let doubt = |part: &str| report["likelihood"][part][0]["gain"]["ci95"].as_f64().unwrap();
+    assert!(doubt("rows") < 1e-9 && doubt("webcams") > 1e-3, "{report}");
+    workshop.refuses(&format!("{evaluate} --shots 5"), "only 4 pictures");
+    workshop.edit_json("set.json", |manifest| manifest[0]["file"] = json!("15.png"));
+    workshop.refuses(&format!("{evaluate} --shots 4"), "15.png is not a training picture");
 }

@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{calibrate, convert, data, evaluate, likelihood, predict, score, train};
+use commands::{calibrate, choose_pictures, convert, data, evaluate, likelihood, predict, score, train};
 
 /// Tensors come and go by the megabyte, and the system's allocator hands each back to the kernel.
 #[global_allocator]
@@ -40,6 +40,8 @@ enum Command {
     Convert(convert::Arguments),
     /// Run the paper's few-shot protocol on a data folder
     Evaluate(evaluate::Arguments),
+    /// Print a manifest of the training pictures that best tell viewers apart through a webcam
+    ChoosePictures(choose_pictures::Arguments),
     /// Train a model, or resume training one
     Train(train::Arguments),
     /// Make a data folder from a public data set
@@ -55,6 +57,7 @@ fn main() -> ExitCode {
         Command::Score(arguments) => score::run(&arguments),
         Command::Convert(arguments) => convert::run(&arguments),
         Command::Evaluate(arguments) => evaluate::run(&arguments),
+        Command::ChoosePictures(arguments) => choose_pictures::run(&arguments),
         Command::Train(arguments) => train::run(&arguments),
         Command::Data(command) => data::run(&command),
     };

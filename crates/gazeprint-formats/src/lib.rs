@@ -1,5 +1,6 @@
 //! Bytes to scanpaths, pictures and profiles, and back. Nothing here touches a file system.
 
+mod manifest;
 mod picture;
 mod profile;
 mod report;
@@ -7,6 +8,7 @@ mod scanpaths;
 mod table;
 mod trials;
 
+pub use manifest::{MAX_MANIFEST_BYTES, MAX_SET_PICTURES, ManifestEntry, read_manifest};
 pub use picture::{MAX_PICTURE_BYTES, Picture};
 pub use profile::{ModelIdentity, Profile, SupportScanpath};
 pub use report::{Report, TellingFixation, Traits};

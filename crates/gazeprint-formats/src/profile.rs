@@ -10,7 +10,7 @@ use crate::Report;
 use crate::scanpaths::{Record, from_records};
 
 const FORMAT: &str = "gazeprint-profile";
-/// Version 2 added `tilt`, `report` and `webcam`. A profile without them is still written as version 1.
+/// Version 2 added `tilt`, `report`, `webcam` and `pointer`. A profile without them is still written as version 1.
 const VERSION: u32 = 2;
 
 /// Which model a profile belongs to.
@@ -41,6 +41,8 @@ pub struct Profile {
     pub tilt: Vec<f32>,
     /// The recording's quality if it came from a webcam, and `None` if from an eye tracker.
     pub webcam: Option<Quality>,
+    /// A pointer stood in for the eye, and was read as a webcam of that quality.
+    pub pointer: bool,
     pub report: Option<Report>,
     pub support: Vec<SupportScanpath>,
 }
@@ -54,6 +56,8 @@ struct Stored<S> {
     model: ModelIdentity,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     webcam: Option<Quality>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pointer: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     report: Option<Report>,
     embedding: Vec<f32>,
@@ -76,7 +80,16 @@ impl Profile {
         embedding: Vec<f32>,
         support: Vec<SupportScanpath>,
     ) -> Self {
-        Self { subject, model, embedding, tilt: Vec::new(), webcam: None, report: None, support }
+        Self {
+            subject,
+            model,
+            embedding,
+            tilt: Vec::new(),
+            webcam: None,
+            pointer: false,
+            report: None,
+            support,
+        }
     }
 
     /// Whether `bytes` say that they are a profile, of any version.
@@ -105,8 +118,8 @@ impl Profile {
                 Ok(SupportScanpath { scanpath, picture_sha256: hash.to_owned() })
             })
             .collect::<Result<_>>()?;
-        let Stored { subject, model, embedding, tilt, webcam, report, .. } = stored;
-        Ok(Self { subject, model, embedding, tilt, webcam, report, support })
+        let Stored { subject, model, embedding, tilt, webcam, pointer, report, .. } = stored;
+        Ok(Self { subject, model, embedding, tilt, webcam, pointer, report, support })
     }
 
     pub fn write(&self) -> Result<String> {
@@ -120,6 +133,7 @@ impl Profile {
             subject: self.subject.clone(),
             model: self.model.clone(),
             webcam: self.webcam,
+            pointer: self.pointer,
             report: self.report.clone(),
             embedding: self.embedding.clone(),
             tilt: self.tilt.clone(),

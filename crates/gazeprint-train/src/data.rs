@@ -1,10 +1,10 @@
 //! Scanpath files, and the folders of pictures that they name.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use gazeprint_core::{Scanpath, Split};
+use gazeprint_core::{Scanpath, Split, Subject};
 use gazeprint_formats::{MAX_PICTURE_BYTES, MAX_SCANPATH_BYTES, read_scanpaths};
 
 pub const FIXATIONS_FILE: &str = "fixations.json";
@@ -66,6 +66,24 @@ impl DataFolder {
 
     pub fn in_split(&self, split: Split) -> impl Iterator<Item = &Scanpath> {
         self.scanpaths.iter().filter(move |path| path.split == Some(split))
+    }
+
+    /// The viewers' scanpaths in a split, grouped by picture and task.
+    pub(crate) fn by_stimulus(&self, split: Split, viewers: &[Subject]) -> Vec<Vec<&Scanpath>> {
+        let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for path in self.in_split(split).filter(|path| viewers.contains(&path.subject)) {
+            groups.entry((&path.name, &path.task)).or_default().push(path);
+        }
+        groups.into_values().collect()
+    }
+
+    /// `[stimuli][viewers]`: a scanpath of each viewer, on the training pictures that all of them saw.
+    pub(crate) fn seen_by_all(&self, viewers: &[Subject]) -> Vec<Vec<&Scanpath>> {
+        let groups = self.by_stimulus(Split::Train, viewers);
+        let one_each = groups.iter().filter_map(|paths| {
+            viewers.iter().map(|viewer| paths.iter().copied().find(|path| path.subject == *viewer)).collect()
+        });
+        one_each.collect()
     }
 
     pub fn picture(&self, name: &str) -> Result<PathBuf> {

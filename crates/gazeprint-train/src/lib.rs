@@ -1,6 +1,7 @@
 //! Data sets, cached features, training and evaluation.
 
 mod cache;
+mod choice;
 mod config;
 mod data;
 mod encoder;
@@ -8,6 +9,7 @@ pub mod evaluation;
 pub mod osie;
 mod training;
 
+pub use choice::choose_pictures;
 pub use config::TrainConfig;
 pub use data::{DataFolder, picture_path, read_picture_file, read_scanpath_file};
 pub use encoder::PictureEncoder;

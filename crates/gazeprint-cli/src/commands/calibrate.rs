@@ -45,7 +45,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let Arguments { fixations, images, output, runtime, .. } = arguments;
     let in_file = || fixations.display().to_string();
-    let Input { scanpaths, subject, webcam, known_hashes } =
+    let Input { scanpaths, subject, webcam, pointer, known_hashes } =
         read(&gazeprint_files::read(fixations, MAX_SCANPATH_BYTES)?, &arguments.detection)
             .with_context(in_file)?;
     let mut support = support_of(scanpaths, arguments.subject.as_deref(), "choose one with --subject")
@@ -98,7 +98,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         block_on(calibration.add(scanpath, &features, hash)).with_context(in_file)?;
     }
     let (mut profile, warnings) = block_on(calibration.finish()).with_context(in_file)?;
-    profile.model.folder = folder;
+    (profile.model.folder, profile.pointer) = (folder, pointer);
     for warning in warnings {
         eprintln!("warning: {warning}");
     }
@@ -130,6 +130,7 @@ struct Input {
     scanpaths: Vec<Scanpath>,
     subject: Option<Subject>,
     webcam: Option<Quality>,
+    pointer: bool,
     known_hashes: Option<HashMap<String, String>>,
 }
 
@@ -139,15 +140,16 @@ fn read(bytes: &[u8], detection: &DetectionFlags) -> Result<Input> {
             scanpaths: detection.read(bytes)?,
             subject: None,
             webcam: None,
+            pointer: false,
             known_hashes: None,
         });
     }
-    let Profile { subject, webcam, support, .. } = Profile::read(bytes)?;
+    let Profile { subject, webcam, pointer, support, .. } = Profile::read(bytes)?;
     let split = support.into_iter().map(|mut support| {
         support.scanpath.subject = subject.clone();
         let name = support.scanpath.name.clone();
         (support.scanpath, (name, support.picture_sha256))
     });
     let (scanpaths, hashes) = split.unzip();
-    Ok(Input { scanpaths, subject: Some(subject), webcam, known_hashes: Some(hashes) })
+    Ok(Input { scanpaths, subject: Some(subject), webcam, pointer, known_hashes: Some(hashes) })
 }

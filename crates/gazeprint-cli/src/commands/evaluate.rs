@@ -1,10 +1,11 @@
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::builder::RangedU64ValueParser;
 use gazeprint_core::gaze::Quality;
 use gazeprint_core::{Split, Subject};
+use gazeprint_formats::{MAX_MANIFEST_BYTES, read_manifest};
 use gazeprint_model::Decode;
 use gazeprint_train::DataFolder;
 use gazeprint_train::evaluation::{Protocol, as_in_training, evaluate};
@@ -36,6 +37,9 @@ pub struct Arguments {
     /// Also calibrate through simulated webcams, at the most shots: any of `good`, `typical` and `poor`
     #[arg(long, value_delimiter = ',', value_name = "QUALITY")]
     webcam: Vec<Quality>,
+    /// Calibrate on the first pictures of this manifest in every draw, and vary only the webcams
+    #[arg(long, value_name = "MANIFEST", requires = "webcam")]
+    pictures: Option<PathBuf>,
     /// Another model, whose average viewer stands for one trained without profiles
     #[arg(long, value_name = "NAME|DIR")]
     control: Option<String>,
@@ -114,6 +118,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         seed,
         halves,
         webcams: Quality::ALL.into_iter().filter(|quality| arguments.webcam.contains(quality)).collect(),
+        pictures: arguments.pictures.as_deref().map(named_in).transpose()?.unwrap_or_default(),
         recording,
     };
     let mut encoder = arguments.runtime.encoder(&model, &device)?;
@@ -124,4 +129,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let mut report = serde_json::to_value(evaluation)?;
     (report["model"], report["protocol"]) = (json!(model.identity()), json!(protocol));
     emit(None, &format!("{report:#}\n"))
+}
+
+fn named_in(manifest: &Path) -> Result<Vec<String>> {
+    let entries = read_manifest(&gazeprint_files::read(manifest, MAX_MANIFEST_BYTES)?)
+        .with_context(|| manifest.display().to_string())?;
+    Ok(entries.into_iter().map(|entry| entry.file).collect())
 }

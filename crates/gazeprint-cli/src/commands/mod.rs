@@ -1,4 +1,5 @@
 pub mod calibrate;
+pub mod choose_pictures;
 pub mod convert;
 pub mod data;
 pub mod evaluate;

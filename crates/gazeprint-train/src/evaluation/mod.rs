@@ -36,6 +36,9 @@ pub struct Protocol {
     pub halves: bool,
     /// Also calibrate through simulated webcams of these qualities, at the most shots.
     pub webcams: Vec<Quality>,
+    /// The support of every draw, unless it is empty.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub pictures: Vec<String>,
     /// What was applied to the data.
     #[serde(flatten)]
     pub recording: Recording,

@@ -1,9 +1,7 @@
 //! Running the model on the query pictures, under every profile.
 
-use std::collections::BTreeMap;
-
 use anyhow::{Context, Result, ensure};
-use gazeprint_core::{Fixation, Scanpath, Size, Split, Subject, Viewing};
+use gazeprint_core::{Fixation, Scanpath, Size, Viewing};
 use gazeprint_files::progress_bar;
 use gazeprint_model::{Bits, Decode, Features, Model, ScanpathChecks, Scene, Viewer, random_for};
 use pollster::block_on;
@@ -33,17 +31,8 @@ pub struct Query<'a> {
 /// `[stimuli][scanpaths]`
 pub struct Queries<'a>(pub Vec<Vec<Query<'a>>>);
 
-/// The viewers' scanpaths in a split, grouped by picture and task.
-pub fn by_stimulus<'a>(data: &'a DataFolder, split: Split, viewers: &[Subject]) -> Vec<Vec<&'a Scanpath>> {
-    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for path in data.in_split(split).filter(|path| viewers.contains(&path.subject)) {
-        groups.entry((&path.name, &path.task)).or_default().push(path);
-    }
-    groups.into_values().collect()
-}
-
 pub fn of_every_viewer<'a>(data: &'a DataFolder, protocol: &Protocol) -> Result<Vec<Vec<&'a Scanpath>>> {
-    let groups = by_stimulus(data, protocol.split, &protocol.viewers);
+    let groups = data.by_stimulus(protocol.split, &protocol.viewers);
     for viewer in &protocol.viewers {
         ensure!(
             groups.iter().flatten().any(|path| path.subject == *viewer),

@@ -1,8 +1,8 @@
 //! Every viewer's profile for every number of shots and support draw.
 
 use anyhow::{Context, Result, ensure};
+use gazeprint_core::Scanpath;
 use gazeprint_core::gaze::Quality;
-use gazeprint_core::{Scanpath, Split};
 use gazeprint_files::progress_bar;
 use gazeprint_model::history::Halves;
 use gazeprint_model::{Model, Observation, Scene, Viewer, random_for};
@@ -11,7 +11,6 @@ use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
 use super::Protocol;
-use super::queries::by_stimulus;
 use super::webcam::{self, Arm, Recorded};
 use crate::{DataFolder, PictureEncoder};
 
@@ -36,7 +35,8 @@ pub struct Run {
 pub struct Calibrated(pub Vec<(Run, Vec<Viewer>)>);
 
 impl Calibrated {
-    /// Draw d of n shots is `[d·n..(d+1)·n]` of the same shuffled pictures for every viewer.
+    /// Draw d of n shots is `[d·n..(d+1)·n]` of the same shuffled pictures for every viewer. With
+    /// `Protocol::pictures` it is the first n of those, and draws differ in their trackers alone.
     pub fn new(
         model: &Model,
         encoder: &mut PictureEncoder,
@@ -66,7 +66,9 @@ impl Calibrated {
             }
         }
         let calibrate = |run: Run| {
-            let pictures = run.draw * run.shots..(run.draw + 1) * run.shots;
+            let stride =
+                if protocol.pictures.is_empty() { run.shots } else { observations.len() / protocol.draws };
+            let pictures = run.draw * stride..run.draw * stride + run.shots;
             let viewers = (0..protocol.viewers.len()).map(|viewer| match run.source {
                 Source::Laboratory(halves) => {
                     let support: Vec<_> =
@@ -94,17 +96,8 @@ fn observe(
     data: &DataFolder,
     protocol: &Protocol,
 ) -> Result<(Vec<Vec<Observation>>, Vec<Recorded>)> {
-    let Protocol { viewers, draws, .. } = protocol;
-    let one_each = |paths: Vec<_>| -> Option<Vec<&Scanpath>> {
-        viewers
-            .iter()
-            .map(|viewer| paths.iter().copied().find(|path: &&Scanpath| path.subject == *viewer))
-            .collect()
-    };
-    let mut shared: Vec<_> =
-        by_stimulus(data, Split::Train, viewers).into_iter().filter_map(one_each).collect();
-    shared.shuffle(&mut random_for(protocol.seed, "support", 0));
-    let most = protocol.shots.last().copied().unwrap_or(0);
+    let (draws, most) = (protocol.draws, protocol.shots.last().copied().unwrap_or(0));
+    let shared = support_pictures(data, protocol, most)?;
     let needed = most * draws;
     let enough = |found: usize| {
         ensure!(
@@ -134,8 +127,31 @@ fn observe(
             ))?);
             pictures.push(paths.iter().map(|path| block_on(scene.observe(path))).collect::<Result<_>>()?);
             bar.inc(1);
+        } else {
+            ensure!(protocol.pictures.is_empty(), "a viewer's scanpath on {name} lies off the picture");
         }
     }
     enough(pictures.len())?;
     Ok((pictures, recorded))
+}
+
+/// `[pictures][viewers]`, in the order in which the draws take them.
+fn support_pictures<'a>(
+    data: &'a DataFolder,
+    protocol: &Protocol,
+    shots: usize,
+) -> Result<Vec<Vec<&'a Scanpath>>> {
+    let mut shared = data.seen_by_all(&protocol.viewers);
+    if protocol.pictures.is_empty() {
+        shared.shuffle(&mut random_for(protocol.seed, "support", 0));
+        return Ok(shared);
+    }
+    let named = protocol.pictures.get(..shots).with_context(|| {
+        format!("the manifest has only {} pictures; lower --shots", protocol.pictures.len())
+    })?;
+    let find = |name: &String| {
+        let found = shared.iter().find(|paths| paths[0].name == *name).cloned();
+        found.with_context(|| format!("{name} is not a training picture that every viewer saw"))
+    };
+    (0..protocol.draws).flat_map(|_| named).map(find).collect()
 }

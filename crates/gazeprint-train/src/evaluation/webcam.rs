@@ -30,7 +30,7 @@ pub async fn record(
 ) -> Result<Recorded> {
     let mut qualities = Quality::ALL.map(|_| Vec::new());
     for &quality in &protocol.webcams {
-        let mut random = random_for(protocol.seed, &format!("{quality} {}", real[0].name), 0);
+        let mut random = random_for(protocol.seed, &format!("{quality} {}", real[0].name), draw);
         let baseline = scene.webcam_baseline(quality, Viewing::of(real[0]).seconds, &mut random).await?;
         for viewer in 0..real.len() {
             let tracker =

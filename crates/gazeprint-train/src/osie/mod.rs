@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use gazeprint_core::Split;
 use gazeprint_files::{Downloader, progress_bar, write_atomically};
-use gazeprint_formats::{sha256, write_scanpaths};
+use gazeprint_formats::{ManifestEntry, sha256, write_scanpaths};
 use serde::Deserialize;
 
 use crate::data::{FIXATIONS_FILE, IMAGES_FOLDER};
@@ -30,6 +30,18 @@ fn stimuli() -> Result<Vec<Stimulus>> {
     Ok(csv::Reader::from_reader(&include_bytes!("pictures.csv")[..])
         .deserialize()
         .collect::<Result<_, _>>()?)
+}
+
+/// A picture's entry in a manifest. One of OSIE's gets its credit and its address.
+pub(crate) fn manifest_entry(name: &str, sha256: String) -> ManifestEntry {
+    let known = stimuli().into_iter().flatten().find(|stimulus| stimulus.sha256 == sha256);
+    ManifestEntry {
+        file: name.into(),
+        title: None,
+        credit: known.as_ref().map(|_| "OSIE (Xu et al., 2014)".into()),
+        url: known.map(|stimulus| format!("{ORIGIN}/stimuli/{}", stimulus.name)),
+        sha256: Some(sha256),
+    }
 }
 
 /// Downloads from `origin`, which is `ORIGIN` or a mirror of it.
