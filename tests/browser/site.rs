@@ -55,9 +55,9 @@ pub enum Gpu {
 pub struct Site {
     pub tab: Arc<Tab>,
     pub server: Server,
+    _browser: Browser,
     /// Holds `0.png` to `10.png`, and `support.json` with one viewer's scanpaths on the first ten.
     pub folder: TempDir,
-    _browser: Browser,
 }
 
 impl Site {
@@ -69,6 +69,16 @@ impl Site {
     pub fn open_with(
         gpu: Gpu,
         query: &str,
+        tamper: impl Fn(&str, Vec<u8>) -> Option<Vec<u8>> + Send + 'static,
+    ) -> Self {
+        Self::launch(gpu, query, &[], tamper)
+    }
+
+    /// `extra_flags` are Chromium's.
+    pub fn launch(
+        gpu: Gpu,
+        query: &str,
+        extra_flags: &[&str],
         tamper: impl Fn(&str, Vec<u8>) -> Option<Vec<u8>> + Send + 'static,
     ) -> Self {
         let folder = tempfile::tempdir().unwrap();
@@ -93,11 +103,12 @@ impl Site {
                 if gpu == Gpu::Software && file.ends_with(".jpg") { small_picture.clone() } else { body },
             )
         });
-        let mut flags = vec!["--disable-quic", "--disable-component-update"];
+        let mut flags = [&["--disable-quic", "--disable-component-update"], extra_flags].concat();
         flags.extend((gpu == Gpu::Software).then_some("--enable-unsafe-webgpu"));
         let options = LaunchOptions {
             path: Some(setting("CHROME")),
             sandbox: !is_root(folder.path()),
+            user_data_dir: Some(folder.path().join("browser")),
             window_size: Some((1280, 1000)),
             args: flags.into_iter().map(OsStr::new).collect(),
             idle_browser_timeout: PATIENCE,
@@ -160,8 +171,22 @@ impl Site {
     }
 
     pub fn click(&self, selector: &str) {
-        self.wait_for(selector);
-        self.evaluate(&format!("document.querySelector({}).click()", json!(selector)));
+        let enabled = json!(format!("{selector}:not(:disabled)"));
+        let click =
+            format!("(control => (control?.click(), control !== null))(document.querySelector({enabled}))");
+        self.wait_until(selector, || self.evaluate(&click) == true);
+    }
+
+    pub fn clicks<const N: usize>(&self, selectors: [&str; N]) {
+        selectors.into_iter().for_each(|selector| self.click(selector));
+    }
+
+    /// Of a calibration. A pause that nobody caused fails at once.
+    pub fn wait_for_page(&self, page: &str) {
+        self.wait_until(page, || {
+            assert!(!self.has("[data-page=guide] [role=alert]"), "{}", self.text());
+            self.has(&format!("dialog[open][data-page={page}]"))
+        });
     }
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {

@@ -8,8 +8,9 @@ use crate::pictures::{Pictures, Samples};
 use crate::report::ReportView;
 use crate::result::ResultView;
 use crate::state::{Source, State};
-use crate::support::{Support, SupportPanel, is_json};
+use crate::support::{Support, SupportPanel, is_gaze};
 use crate::viewers::Viewers;
+use crate::webcam::WebcamPanel;
 
 #[component]
 pub fn App() -> impl IntoView {
@@ -29,7 +30,7 @@ pub fn App() -> impl IntoView {
         let files = files_in(event.data_transfer().and_then(|transfer| transfer.files()));
         match &files[..] {
             [] => {}
-            [picture] if !is_json(picture) && !support.is_waiting_for(&picture.name()) => {
+            [picture] if !is_gaze(picture) && !support.is_waiting_for(&picture.name()) => {
                 state.choose_picture(Source::Own(picture.clone()))
             }
             _ => support.add(files),
@@ -43,6 +44,7 @@ pub fn App() -> impl IntoView {
                 {move || state.report.get().map(|report| view! { <ReportView report /> })}
             </div>
             <div class="stack">
+                <WebcamPanel state />
                 <Pictures state samples />
                 <Viewers state />
                 <SupportPanel support />

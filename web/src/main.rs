@@ -9,6 +9,7 @@ mod state;
 mod support;
 mod viewers;
 mod viewing;
+mod webcam;
 mod worker;
 
 fn main() {

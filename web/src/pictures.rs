@@ -1,31 +1,28 @@
 //! Choosing a picture: the visitor's own, or a sample.
 
 use anyhow::{Context, Result};
+use gazeprint_formats::{ManifestEntry, read_manifest};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use serde::Deserialize;
 
 use crate::browser::{fetch, take_files};
 use crate::state::{Outcome, Source, State};
 
-const FOLDER: &str = "pictures";
+pub const SAMPLES_FOLDER: &str = "pictures";
 
-/// An entry of the picture set's manifest.
-#[derive(Clone, PartialEq, Deserialize)]
-pub struct Sample {
-    pub file: String,
-    pub title: String,
-    pub credit: String,
+/// Of a file in a picture set, whose name may hold `#`, `?` or `%`.
+pub fn address(folder: &str, file: &str) -> String {
+    let parts = file.split('/').map(|part| String::from(js_sys::encode_uri_component(part)));
+    format!("{folder}/{}", Vec::from_iter(parts).join("/"))
 }
 
-impl Sample {
-    pub fn url(&self) -> String {
-        format!("{FOLDER}/{}", self.file)
-    }
+pub async fn manifest(folder: &str) -> Result<Vec<ManifestEntry>> {
+    let path = address(folder, "manifest.json");
+    read_manifest(&fetch(&path).await?).context(path)
 }
 
 #[derive(Clone, Copy)]
-pub struct Samples(RwSignal<Vec<Sample>>);
+pub struct Samples(RwSignal<Vec<ManifestEntry>>);
 
 impl Samples {
     pub fn load(state: State) -> Self {
@@ -37,7 +34,7 @@ impl Samples {
     /// Fetches the manifest, and predicts on its first picture unless the visitor was quicker.
     pub fn reload(self, state: State) {
         spawn_local(async move {
-            let first = manifest().await.and_then(|samples| {
+            let first = manifest(SAMPLES_FOLDER).await.and_then(|samples| {
                 self.0.set(samples.clone());
                 samples.into_iter().next().context("there is no sample picture; choose one of your own")
             });
@@ -50,28 +47,27 @@ impl Samples {
     }
 }
 
-async fn manifest() -> Result<Vec<Sample>> {
-    serde_json::from_slice(&fetch(&format!("{FOLDER}/manifest.json")).await?)
-        .context("the sample pictures' manifest is damaged")
-}
-
 #[component]
 pub fn Pictures(state: State, samples: Samples) -> impl IntoView {
-    let thumbnail = move |sample: Sample| {
-        let (url, title, own) = (sample.url(), sample.title.clone(), sample.clone());
+    let thumbnail = move |sample: ManifestEntry| {
+        let (url, title, own) = (
+            address(SAMPLES_FOLDER, &sample.file),
+            sample.title.clone().unwrap_or(sample.file.clone()),
+            sample.clone(),
+        );
         let is_chosen = move || {
             matches!(&*state.source.read(), Some(Source::Sample(chosen)) if *chosen == own).to_string()
         };
         view! {
             <button aria-pressed=is_chosen on:click=move |_| state.choose_picture(Source::Sample(sample.clone()))>
-                <img src=url alt=title />
+                <img src=url alt=title loading="lazy" />
             </button>
         }
     };
     view! {
         <section class="card">
             <h2>"Picture"</h2>
-            <label class="button primary">
+            <label class="button">
                 "Choose your own picture"
                 <input
                     type="file"

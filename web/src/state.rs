@@ -2,22 +2,22 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use gazeprint_core::{Fixation, Size, Viewing};
-use gazeprint_formats::{MAX_PICTURE_BYTES, Picture, Profile, Report};
+use gazeprint_formats::{MAX_PICTURE_BYTES, ManifestEntry, Picture, Profile, Report};
 use gazeprint_messages::{Answer, Backend, File, Job, Progress};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 use crate::browser::{self, ObjectUrl};
-use crate::pictures::Sample;
+use crate::pictures::{SAMPLES_FOLDER, address};
 use crate::viewers::{Viewer, sample_viewers};
 use crate::worker::{ModelWorker, Update};
 
 /// Where a picture comes from. It is kept, so that a failed download can be tried again.
 #[derive(Clone)]
 pub enum Source {
-    Sample(Sample),
+    Sample(ManifestEntry),
     Own(web_sys::File),
 }
 
@@ -93,10 +93,39 @@ impl State {
         self.predict();
     }
 
-    /// Adds a viewer and predicts for them.
-    pub fn add_viewer(self, viewer: Viewer) {
-        self.viewers.write().push(viewer);
-        self.choose_viewer(self.viewers.read_untracked().len() - 1);
+    /// Puts a viewer in the `place` of another, or else last, and predicts for them. Returns their place.
+    pub fn put_viewer(self, place: Option<usize>, viewer: Viewer) -> usize {
+        let mut viewers = self.viewers.write();
+        match place {
+            Some(place) => viewers[place] = viewer,
+            None => viewers.push(viewer),
+        }
+        let place = place.unwrap_or(viewers.len() - 1);
+        drop(viewers);
+        self.choose_viewer(place);
+        place
+    }
+
+    /// `on_end` hears the profile's JSON and its warnings.
+    pub fn calibrate(
+        self,
+        job: Job,
+        on_progress: impl Fn(Progress) + 'static,
+        on_end: impl Fn(Result<(String, Vec<String>)>) + 'static,
+    ) {
+        self.worker.get_value().send(job, move |update| {
+            let message = match update {
+                Update::Progress(progress) => return on_progress(progress),
+                Update::Done(_, Answer::Profile { json, warnings }) => return on_end(Ok((json, warnings))),
+                Update::Done(..) => "the model gave no profile".into(),
+                Update::Failed(message) => message,
+            };
+            on_end(Err(anyhow!(message)));
+            // Calibrating replaced any prediction that was under way.
+            if matches!(self.outcome.get_untracked(), Outcome::Working(_)) {
+                self.predict();
+            }
+        });
     }
 
     pub fn predict(self) {
@@ -140,7 +169,11 @@ impl State {
     fn show(self, source: &Source, file: Option<&File>) {
         let (name, credit) = match source {
             Source::Sample(sample) => {
-                (sample.file.clone(), Some(format!("{}. Photo: {}.", sample.title, sample.credit)))
+                let title = sample.title.as_ref().unwrap_or(&sample.file);
+                (
+                    sample.file.clone(),
+                    sample.credit.as_ref().map(|credit| format!("{title}. Photo: {credit}.")),
+                )
             }
             Source::Own(file) => (file.name(), None),
         };
@@ -152,9 +185,10 @@ impl State {
 impl Source {
     async fn load(&self) -> Result<File> {
         let file = match self {
-            Self::Sample(sample) => {
-                File { name: sample.file.clone(), bytes: browser::fetch(&sample.url()).await? }
-            }
+            Self::Sample(sample) => File {
+                name: sample.file.clone(),
+                bytes: browser::fetch(&address(SAMPLES_FOLDER, &sample.file)).await?,
+            },
             Self::Own(file) => browser::read(file, MAX_PICTURE_BYTES).await?,
         };
         Picture::size_of(&file.bytes).with_context(|| file.name.clone())?;

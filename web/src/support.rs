@@ -7,22 +7,23 @@ use gazeprint_core::{Recording, Scanpath, Subject};
 use gazeprint_formats::{
     MAX_PICTURE_BYTES, MAX_SCANPATH_BYTES, Profile, read_scanpaths, text, write_scanpaths,
 };
-use gazeprint_messages::{Answer, Job, Progress};
+use gazeprint_messages::{Job, Progress};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 use crate::browser::{read, take_files};
 use crate::result::ProgressView;
-use crate::state::{Outcome, State};
+use crate::state::State;
 use crate::viewers::Viewer;
 use crate::viewing::SecondsField;
-use crate::worker::Update;
 
 /// The pictures are held in memory several times over on their way to the worker.
 const MAX_SUPPORT_BYTES: usize = 256 << 20;
 
-pub fn is_json(file: &web_sys::File) -> bool {
-    file.name().to_lowercase().ends_with(".json")
+const GAZE_ENDINGS: [&str; 4] = [".json", ".csv", ".tsv", ".txt"];
+
+pub fn is_gaze(file: &web_sys::File) -> bool {
+    GAZE_ENDINGS.iter().any(|ending| file.name().to_lowercase().ends_with(ending))
 }
 
 /// A browser knows a chosen file by its name alone.
@@ -108,7 +109,7 @@ impl Support {
 
     fn add_viewer(self, json: &str) -> Result<()> {
         let subject = Profile::read(json.as_bytes())?.subject;
-        self.state.add_viewer(Viewer::own(format!("Your viewer {subject}"), json)?);
+        self.state.put_viewer(None, Viewer::own(format!("Your viewer {subject}"), json)?);
         Ok(())
     }
 
@@ -139,21 +140,20 @@ impl Support {
         for file in &files {
             pictures.push(read(file, MAX_PICTURE_BYTES).await?);
         }
-        Ok(Job::Calibrate { scanpaths: write_scanpaths(&scanpaths)?, pictures })
+        Ok(Job::Calibrate { scanpaths: write_scanpaths(&scanpaths)?, pictures, webcam: None, pointer: false })
     }
 
     fn calibrate(self) {
         self.progress.set(Some(Progress { doing: "Reading the pictures".into(), share: None }));
         self.attempt(async move {
             let job = self.job().await.inspect_err(|_| self.progress.set(None))?;
-            self.state.worker.get_value().send(job, move |update| match update {
-                Update::Progress(progress) => self.progress.set(Some(progress)),
-                Update::Done(_, Answer::Profile { json, warnings }) => {
-                    self.finish(self.add_viewer(&json).map(|()| warnings))
-                }
-                Update::Done(..) => self.finish(Err(anyhow::anyhow!("the model gave no profile"))),
-                Update::Failed(message) => self.finish(Err(anyhow::anyhow!(message))),
-            });
+            self.state.calibrate(
+                job,
+                move |progress| self.progress.set(Some(progress)),
+                move |made| {
+                    self.finish(made.and_then(|(json, warnings)| self.add_viewer(&json).map(|()| warnings)))
+                },
+            );
             Ok(())
         });
     }
@@ -164,13 +164,7 @@ impl Support {
             Ok(warnings) => self
                 .notes
                 .set([vec!["Calibrated. The new viewer is now selected above.".into()], warnings].concat()),
-            Err(error) => {
-                self.error.set(Some(format!("{error:#}")));
-                // Calibrating replaced any prediction that was under way.
-                if matches!(self.state.outcome.get_untracked(), Outcome::Working(_)) {
-                    self.state.predict();
-                }
-            }
+            Err(error) => self.error.set(Some(format!("{error:#}"))),
         }
     }
 }
@@ -216,14 +210,14 @@ pub fn SupportPanel(support: Support) -> impl IntoView {
 
     view! {
         <section class="card" data-calibration>
-            <h2>"Add a viewer"</h2>
+            <h2>"Add a viewer from an eye tracker"</h2>
             <p class="hint">
                 "Choose about ten of their scanpaths, as a JSON list of " <code>"{name, subject, X, Y, T}"</code>
-                ", together with the pictures. A saved profile needs no pictures."
+                " or a table of fixations or samples, together with the pictures. A saved profile needs no pictures."
             </p>
             <label class="button">
                 "Choose scanpaths and pictures"
-                <input type="file" multiple accept=".json,image/jpeg,image/png,image/webp" data-support on:change:target=move |event| support.add(take_files(&event.target())) />
+                <input type="file" multiple accept=GAZE_ENDINGS.join(",") + ",image/jpeg,image/png,image/webp" data-support on:change:target=move |event| support.add(take_files(&event.target())) />
             </label>
             {chooser}
             <Show when=move || !support.scanpaths.read().is_empty()>

@@ -12,6 +12,13 @@ use web_sys::{Event, MessageEvent, Worker, WorkerOptions, WorkerType};
 /// Trunk names it after the worker's crate.
 const SCRIPT: &str = "./gazeprint-js_loader.js";
 
+pub fn spawn(name: &str) -> Result<Worker, JsValue> {
+    let options = WorkerOptions::new();
+    options.set_type(WorkerType::Module);
+    options.set_name(name);
+    Worker::new_with_options(SCRIPT, &options)
+}
+
 pub enum Update {
     Progress(Progress),
     Done(Backend, Answer),
@@ -74,9 +81,7 @@ impl ModelWorker {
     }
 
     fn start(&self) {
-        let options = WorkerOptions::new();
-        options.set_type(WorkerType::Module);
-        let Ok(worker) = Worker::new_with_options(SCRIPT, &options) else {
+        let Ok(worker) = spawn("model") else {
             return self.recover("this browser cannot start a worker");
         };
         let this = self.clone();

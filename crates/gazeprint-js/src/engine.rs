@@ -15,7 +15,7 @@ use crate::models::Models;
 use crate::scope::{report, yield_to_messages};
 
 /// A support set and a few pictures more, at 2.4 MB each.
-const PICTURES_KEPT: usize = 16;
+const PICTURES_KEPT: usize = 24;
 
 /// Ends a prediction that a later request has made pointless.
 #[derive(Debug)]
@@ -60,10 +60,10 @@ impl Engine {
                     scene.predict(&viewer, Viewing { seconds, start: None }, decode, 1, &mut random).await?;
                 Ok(Answer::Prediction { size: features.picture, fixations: drawn.concat() })
             }
-            Job::Calibrate { scanpaths, pictures } => {
+            Job::Calibrate { scanpaths, pictures, webcam, pointer } => {
                 let scanpaths = read_scanpaths(scanpaths.as_bytes())?;
                 let (model, backbone) = self.models.get(id, None).await?;
-                let mut calibration = Calibration::new(&model, scanpaths[0].subject.clone(), None);
+                let mut calibration = Calibration::new(&model, scanpaths[0].subject.clone(), webcam);
                 let count = pictures.len();
                 for (index, (scanpath, picture)) in scanpaths.into_iter().zip(pictures).enumerate() {
                     let on_progress = |share| {
@@ -77,7 +77,8 @@ impl Engine {
                     let (features, hash) = self.encode(&backbone, &picture, on_progress).await?;
                     calibration.add(scanpath, &features, hash).await?;
                 }
-                let (profile, warnings) = calibration.finish().await?;
+                let (mut profile, warnings) = calibration.finish().await?;
+                profile.pointer = pointer;
                 Ok(Answer::Profile { json: profile.write()?, warnings })
             }
             Job::Trace { model, picture, fixations } => {

@@ -1,20 +1,23 @@
-//! The Web Worker in which the site's model runs, on WebGPU or on the CPU.
+//! The site's Web Workers. One runs the model, on WebGPU or on the CPU. Another tracks faces, from the
+//! same download.
 
 mod device;
 mod engine;
+mod faces;
 mod inbox;
 mod models;
 mod scope;
 
-use gazeprint_messages::{Reply, Request};
+use gazeprint_messages::{FACE_WORKER, Reply, Request};
 use gazeprint_model::DeviceFailure;
+use wasm_bindgen_futures::spawn_local;
 
 use engine::{Engine, Replaced};
 use inbox::Inbox;
 
 fn main() {
     console_error_panic_hook::set_once();
-    wasm_bindgen_futures::spawn_local(serve());
+    if scope::scope().name() == FACE_WORKER { spawn_local(faces::serve()) } else { spawn_local(serve()) }
 }
 
 /// Answers requests one at a time, in order.

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use gazeprint_messages::{Progress, Reply};
 use js_sys::{Promise, Uint8Array};
+use serde::Serialize;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{
@@ -15,7 +16,7 @@ pub fn scope() -> DedicatedWorkerGlobalScope {
 }
 
 /// A reply that cannot be sent ends the worker, which the page notices.
-pub fn post(reply: &Reply) {
+pub fn post(reply: &impl Serialize) {
     let message = serde_wasm_bindgen::to_value(reply).expect("replies are plain data");
     scope().post_message(&message).expect("plain data can be posted");
 }
@@ -61,7 +62,7 @@ pub async fn download(path: &str, progress: impl Fn(usize, Option<usize>)) -> Re
         .map_err(|error| anyhow!("cannot download {path} ({error}); check the connection and try again"))
 }
 
-fn js_error(error: JsValue) -> anyhow::Error {
+pub fn js_error(error: JsValue) -> anyhow::Error {
     anyhow!(
         "{}",
         error

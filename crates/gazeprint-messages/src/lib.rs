@@ -1,7 +1,9 @@
-//! What the page and the model's worker say to each other. It is private to the site: both sides
+//! What the page and its workers say to each other. It is private to the site: both sides
 //! are built and shipped together.
 
+use gazeprint_core::gaze::Quality;
 use gazeprint_core::{Fixation, Size};
+use gazeprint_webcam::Seen;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,8 +34,9 @@ pub enum Job {
     /// `profile` is a profile's JSON, or `None` for the average viewer. `draw` seeds a random scanpath,
     /// and `None` asks for the typical one. A later request replaces this one.
     Predict { picture: File, profile: Option<String>, seconds: f64, draw: Option<u32> },
-    /// `scanpaths` is one viewer's, as JSON, and `pictures` has the file for each in turn.
-    Calibrate { scanpaths: String, pictures: Vec<File> },
+    /// `scanpaths` is one viewer's, as JSON, and `pictures` has the file for each in turn. The rest
+    /// is as in a profile.
+    Calibrate { scanpaths: String, pictures: Vec<File>, webcam: Option<Quality>, pointer: bool },
     /// The networks' raw outputs, for comparing backends.
     Trace { model: String, picture: File, fixations: Vec<Fixation> },
 }
@@ -75,4 +78,21 @@ pub enum Answer {
     Prediction { size: Size, fixations: Vec<Fixation> },
     Profile { json: String, warnings: Vec<String> },
     Trace([Vec<f32>; 3]),
+}
+
+/// A worker of this name tracks faces and runs no jobs. It takes `[ImageBitmap, ms]`, and answers each.
+pub const FACE_WORKER: &str = "face";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FaceReply {
+    /// The worker now hears frames.
+    Listening,
+    Seen {
+        ms: f64,
+        seen: Seen,
+    },
+    Failed {
+        message: String,
+    },
 }

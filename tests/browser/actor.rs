@@ -1,0 +1,85 @@
+//! A fake camera with a face in it: a photograph, with painted irises that follow what the page shows.
+
+use std::ops::Deref;
+
+use serde_json::json;
+
+use crate::site::*;
+
+/// Where the actor looks on each picture, as shares of it, for 600 ms each.
+pub const ROUTE: [[f64; 2]; 5] = [[0.5, 0.5], [0.2, 0.25], [0.8, 0.25], [0.75, 0.8], [0.25, 0.75]];
+
+/// `actor.scene` is `alone`, `pair`, `empty` or `frozen`. `getUserMedia` waits for `actor.permission`.
+const SCRIPT: &str = "async route => {
+    const photo = await createImageBitmap(await (await fetch('pictures/astronaut.jpg')).blob());
+    const face = await createImageBitmap(photo, 105, 25, 240, 180, {resizeWidth: 640, resizeHeight: 480, resizeQuality: 'high'});
+    const canvas = Object.assign(document.createElement('canvas'), {width: 1280, height: 720});
+    const pen = canvas.getContext('2d', {alpha: false});
+    let seed = 1, since = 0;
+    const random = () => (seed = seed * 16807 % 2147483647) / 2147483647;
+    const grain = await createImageBitmap(new ImageData(Uint8ClampedArray.from({length: 4 * 400 * 200}, (_, index) => index % 4 == 3 ? 14 : 255 * random()), 400));
+
+    const target = now => {
+        const dot = document.querySelector('[data-dot]'), picture = document.querySelector('.stage.showing img');
+        if (!picture) since = now;
+        if (dot) return [dot.offsetLeft / innerWidth, dot.offsetTop / innerHeight];
+        if (!picture) return [0.5, 0.5];
+        const scale = Math.min(innerWidth / picture.naturalWidth, innerHeight / picture.naturalHeight);
+        const [x, y] = route[Math.floor((now - since) / 600) % route.length];
+        return [0.5 + (x - 0.5) * scale * picture.naturalWidth / innerWidth, 0.5 + (y - 0.5) * scale * picture.naturalHeight / innerHeight];
+    };
+    const oval = (x, y, width, height, colour) => (pen.fillStyle = colour, pen.beginPath(), pen.ellipse(x, y, width, height, 0, 0, 7), pen.fill());
+    const person = (left, [across, down]) => {
+        pen.drawImage(face, left, 120);
+        for (const [x, y] of [[left + 263, 326], [left + 380, 330]]) {
+            pen.save();
+            oval(x, y, 23, 10, '#d8cfc8');
+            pen.clip();
+            oval(x - 16 * (across - 0.5), y + 8 * (down - 0.5), 9, 9, '#4a3a2c');
+            oval(x - 16 * (across - 0.5), y + 8 * (down - 0.5), 4, 4, '#080808');
+            pen.restore();
+        }
+    };
+    window.actor = {scene: 'alone', tracks: [], canvas, paint() {
+        const gaze = target(performance.now());
+        if (actor.scene == 'frozen') return;
+        pen.fillStyle = '#9a968e';
+        pen.fillRect(0, 0, 1280, 720);
+        for (const left of {alone: [320], pair: [40, 600], empty: []}[actor.scene]) person(left, gaze);
+        pen.drawImage(grain, Math.floor(80 * random()), Math.floor(80 * random()), 320, 120, 480, 270, 320, 120);
+    }};
+    navigator.mediaDevices.getUserMedia = async () => {
+        await actor.permission;
+        const stream = canvas.captureStream();
+        actor.tracks.push(...stream.getTracks());
+        actor.timer ??= setInterval(actor.paint, 33);
+        return stream;
+    };
+}";
+
+pub struct Actor<'a>(&'a Site);
+
+impl Deref for Actor<'_> {
+    type Target = Site;
+
+    fn deref(&self) -> &Site {
+        self.0
+    }
+}
+
+impl<'a> Actor<'a> {
+    pub fn enter(site: &'a Site) -> Self {
+        site.evaluate(&format!("await ({SCRIPT})({})", json!(ROUTE)));
+        Self(site)
+    }
+
+    pub fn play(&self, scene: &str) {
+        self.evaluate(&format!("actor.scene = '{scene}'"));
+    }
+
+    /// Whether it has been used, and every use has ended.
+    pub fn is_released(&self) -> bool {
+        self.evaluate("actor.tracks.length > 0 && actor.tracks.every(track => track.readyState == 'ended')")
+            == true
+    }
+}
