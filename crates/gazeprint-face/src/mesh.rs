@@ -35,7 +35,7 @@ impl Landmarks {
 }
 
 enum Layer {
-    Conv(Conv),
+    Conv(Box<Conv>),
     Block(Box<Block>),
 }
 
@@ -65,7 +65,7 @@ impl Mesh {
         let weights = Weights::read(bytes)?;
         let conv = |number: usize, stride| weights.conv(&format!("conv2d_{number}"), stride);
         let plain =
-            |number, stride, slopes| Ok((Layer::Conv(conv(number, stride)?), weights.slopes(slopes)?));
+            |number, stride, slopes| Ok((Layer::Conv(conv(number, stride)?.into()), weights.slopes(slopes)?));
         let block = |depthwise, pointwise, stride, slopes| {
             Ok((Layer::Block(weights.block(depthwise, pointwise, stride)?.into()), weights.slopes(slopes)?))
         };

@@ -197,7 +197,9 @@ impl Procedure {
         }
         match self.screen {
             Screen::Dot(place, _) if source == Source::Pointer => {
-                if self.pointer.is_some_and(|pointer| distance(pointer, place) < POINTER_REACH_PX) {
+                let is_on_it =
+                    self.pointer.is_some_and(|pointer| distance(pointer, place) < POINTER_REACH_PX);
+                if is_on_it {
                     self.show(Screen::Picture(self.queue[0]));
                 }
             }
