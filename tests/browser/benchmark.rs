@@ -17,7 +17,7 @@ const MEAN_FRAME_MS: &str = "await (async () => {
         (await createImageBitmap(actor.canvas)).close();
         const started = performance.now(), bitmap = await createImageBitmap(actor.canvas);
         worker.postMessage([bitmap, started], [bitmap]);
-        if (!(await reply()).seen.seen.face) throw 'no face';
+        if (!(await reply()).seen.seen.Face) throw 'no face';
         times.push(performance.now() - started);
     }
     return times.slice(60).reduce((sum, ms) => sum + ms) / 600;
