@@ -1,5 +1,6 @@
 //! The `gazeprint` command, run as a user runs it, on the real backbone.
 
+mod areas;
 mod backbone;
 mod bad_input;
 mod journey;

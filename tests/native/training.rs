@@ -199,7 +199,7 @@ fn tasks_in_the_data_reach_profiles_and_predictions() {
 #[test]
 fn the_paper_preset_takes_a_step_in_every_stage() {
     let workshop = workshop();
-    let preset = std::fs::read_to_string(in_checkout("configs/paper.toml")).unwrap();
+    let preset = std::fs::read_to_string(in_checkout("crates/gazeprint-train/configs/paper.toml")).unwrap();
     workshop.write(
         "paper.toml",
         preset

@@ -3,32 +3,56 @@
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use tiny_http::{Header, Response};
+use tiny_http::{Header, Request, Response};
 
 pub struct Server {
     server: Arc<tiny_http::Server>,
-    requests: Arc<Mutex<Vec<String>>>,
+    state: Arc<Mutex<State>>,
+}
+
+#[derive(Default)]
+struct State {
+    requests: Vec<String>,
+    sent_bytes: usize,
+    headers: Vec<Header>,
+    is_down: bool,
+}
+
+impl State {
+    fn respond(&mut self, request: Request, path: &str, body: Option<Vec<u8>>) {
+        if self.is_down {
+            // This is not HTTP, so the client sees a network error.
+            return drop(request.into_writer().write_all(b"the line is dead\r\n\r\n"));
+        }
+        let tag = header("ETag", &format!("\"{}\"", body.as_ref().map_or(0, Vec::len)));
+        let is_kept = |asked: &Header| asked.field.equiv("If-None-Match") && asked.value == tag.value;
+        let mut response = match body {
+            Some(_) if request.headers().iter().any(is_kept) => Response::from_data([]).with_status_code(304),
+            Some(body) => Response::from_data(body).with_header(content_type(path)).with_header(tag),
+            None => Response::from_data([]).with_status_code(404),
+        };
+        self.headers.iter().for_each(|header| response.add_header(header.clone()));
+        self.sent_bytes += response.data_length().unwrap_or(0);
+        // A client that reads slowly, or never, must not hold up the others.
+        std::thread::spawn(|| request.respond(response.with_chunked_threshold(usize::MAX)));
+    }
 }
 
 impl Server {
     /// `answer` gives the body for a path, or `None` for 404.
     pub fn start(answer: impl Fn(&str) -> Option<Vec<u8>> + Send + 'static) -> Self {
         let server = Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap());
-        let requests = Arc::new(Mutex::new(Vec::new()));
-        let (incoming, log) = (server.clone(), requests.clone());
+        let state = Arc::new(Mutex::new(State::default()));
+        let (incoming, shared) = (server.clone(), state.clone());
         std::thread::spawn(move || {
             for request in incoming.incoming_requests() {
                 let path = request.url().split('?').next().unwrap().to_owned();
-                let response = match answer(&path) {
-                    Some(body) => Response::from_data(body).with_header(content_type(&path)),
-                    None => Response::from_data([]).with_status_code(404),
-                };
-                log.lock().unwrap().push(path);
-                // A client that reads slowly, or never, must not hold up the others.
-                std::thread::spawn(|| request.respond(response.with_chunked_threshold(usize::MAX)));
+                let (body, mut state) = (answer(&path), shared.lock().unwrap());
+                state.respond(request, &path, body);
+                state.requests.push(path);
             }
         });
-        Self { server, requests }
+        Self { server, state }
     }
 
     pub fn url(&self) -> String {
@@ -37,7 +61,20 @@ impl Server {
 
     /// The paths asked for so far.
     pub fn requests(&self) -> Vec<String> {
-        self.requests.lock().unwrap().clone()
+        self.state.lock().unwrap().requests.clone()
+    }
+
+    pub fn sent_bytes(&self) -> usize {
+        self.state.lock().unwrap().sent_bytes
+    }
+
+    /// To every response from now on.
+    pub fn add_header(&self, name: &str, value: &str) {
+        self.state.lock().unwrap().headers.push(header(name, value));
+    }
+
+    pub fn go_down(&self) {
+        self.state.lock().unwrap().is_down = true;
     }
 }
 
@@ -56,5 +93,9 @@ fn content_type(path: &str) -> Header {
         Some("wasm") => "application/wasm",
         Some(_) => "application/octet-stream",
     };
-    Header::from_bytes("Content-Type", kind).unwrap()
+    header("Content-Type", kind)
+}
+
+fn header(name: &str, value: &str) -> Header {
+    Header::from_bytes(name, value).unwrap()
 }

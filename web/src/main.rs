@@ -1,18 +1,39 @@
 //! The Gazeprint site. The model runs in a worker, and this crate knows nothing of Burn.
 
 mod app;
-mod browser;
+mod area_pad;
+mod area_table;
+mod areas;
+mod canvas;
+mod export;
+mod figure;
+mod files;
+mod forecast;
+mod gallery;
+mod library;
+mod model_panel;
+mod models;
 mod pictures;
+mod profile;
+mod replay;
 mod report;
 mod result;
 mod state;
+mod status;
+mod store;
 mod support;
+mod viewer;
 mod viewers;
 mod viewing;
 mod webcam;
-mod worker;
+mod work;
+
+use leptos::prelude::document;
+use wasm_bindgen::JsCast;
 
 fn main() {
     console_error_panic_hook::set_once();
-    leptos::mount::mount_to_body(app::App);
+    let place = document().get_element_by_id("app").expect("index.html has a place for the app");
+    place.set_text_content(None);
+    leptos::mount::mount_to(place.unchecked_into(), app::App).forget();
 }

@@ -1,87 +1,92 @@
-//! Choosing a picture: the visitor's own, or a sample.
+//! Choosing a picture, and a screenful of a long one.
 
-use anyhow::{Context, Result};
-use gazeprint_formats::{ManifestEntry, read_manifest};
+use gazeprint_client::Photo;
+use gazeprint_core::Screenful;
 use leptos::prelude::*;
-use leptos::task::spawn_local;
 
-use crate::browser::{fetch, take_files};
-use crate::state::{Outcome, Source, State};
+use crate::files::{FileButton, PICTURE_TYPES};
+use crate::gallery::Gallery;
+use crate::state::State;
 
-pub const SAMPLES_FOLDER: &str = "pictures";
-
-/// Of a file in a picture set, whose name may hold `#`, `?` or `%`.
-pub fn address(folder: &str, file: &str) -> String {
-    let parts = file.split('/').map(|part| String::from(js_sys::encode_uri_component(part)));
-    format!("{folder}/{}", Vec::from_iter(parts).join("/"))
-}
-
-pub async fn manifest(folder: &str) -> Result<Vec<ManifestEntry>> {
-    let path = address(folder, "manifest.json");
-    read_manifest(&fetch(&path).await?).context(path)
-}
-
-#[derive(Clone, Copy)]
-pub struct Samples(RwSignal<Vec<ManifestEntry>>);
-
-impl Samples {
-    pub fn load(state: State) -> Self {
-        let samples = Self(RwSignal::default());
-        samples.reload(state);
-        samples
-    }
-
-    /// Fetches the manifest, and predicts on its first picture unless the visitor was quicker.
-    pub fn reload(self, state: State) {
-        spawn_local(async move {
-            let first = manifest(SAMPLES_FOLDER).await.and_then(|samples| {
-                self.0.set(samples.clone());
-                samples.into_iter().next().context("there is no sample picture; choose one of your own")
-            });
-            match first {
-                _ if state.source.read_untracked().is_some() => {}
-                Ok(sample) => state.choose_picture(Source::Sample(sample)),
-                Err(error) => state.outcome.set(Outcome::Failed(format!("{error:#}"))),
-            }
-        });
-    }
-}
+const REFUSALS_SHOWN: usize = 5;
 
 #[component]
-pub fn Pictures(state: State, samples: Samples) -> impl IntoView {
-    let thumbnail = move |sample: ManifestEntry| {
-        let (url, title, own) = (
-            address(SAMPLES_FOLDER, &sample.file),
-            sample.title.clone().unwrap_or(sample.file.clone()),
-            sample.clone(),
-        );
-        let is_chosen = move || {
-            matches!(&*state.source.read(), Some(Source::Sample(chosen)) if *chosen == own).to_string()
-        };
+pub fn Pictures(state: State) -> impl IntoView {
+    let gallery = state.gallery;
+    let thumbnail = move |photo: Photo| {
+        let (url, title, own) =
+            (photo.url.0.clone(), photo.title.clone().unwrap_or(photo.name.clone()), photo.clone());
+        let tip = title.clone();
         view! {
-            <button aria-pressed=is_chosen on:click=move |_| state.choose_picture(Source::Sample(sample.clone()))>
-                <img src=url alt=title loading="lazy" />
+            <button
+                title=tip
+                aria-pressed=move || (gallery.photo().as_ref() == Some(&own)).to_string()
+                on:click=move |_| gallery.choose(photo.clone())
+            >
+                <img loading="lazy" src=url alt=title />
             </button>
         }
+    };
+    let refusals = move || {
+        let (refusals, error) =
+            (gallery.refusals.get(), |message| view! { <p class="error" role="alert">{message}</p> });
+        let rest = refusals.len().checked_sub(REFUSALS_SHOWN).filter(|&rest| rest > 0);
+        let rest = rest.map(|rest| format!("{rest} more files were left out"));
+        refusals.into_iter().take(REFUSALS_SHOWN).chain(rest).map(error).collect_view()
+    };
+    let remove = move || {
+        let photo = gallery.photo().filter(|photo| gallery.own.read().contains(photo))?;
+        Some(
+            view! { <button class="link" data-remove-picture on:click=move |_| gallery.remove(&photo)>"Remove this picture"</button> },
+        )
     };
     view! {
         <section class="card">
             <h2>"Picture"</h2>
-            <label class="button">
-                "Choose your own picture"
-                <input
-                    type="file"
-                    accept="image/jpeg,image/png,image/webp"
-                    data-picture
-                    on:change:target=move |event| {
-                        if let Some(file) = take_files(&event.target()).pop() {
-                            state.choose_picture(Source::Own(file));
-                        }
-                    }
-                />
-            </label>
-            <p class="hint">"Or drop one on the page, or try a sample."</p>
-            <div class="samples">{move || samples.0.get().into_iter().map(thumbnail).collect_view()}</div>
+            <FileButton label="Add your own pictures" kind="picture" accept=PICTURE_TYPES on_files=move |files| gallery.add(files) />
+            <p class="hint">"Or drop or paste them anywhere on the page."</p>
+            {refusals}
+            <div class="thumbnails" data-own>
+                <For each=move || gallery.own.get() key=|photo| photo.url.0.clone() children=thumbnail />
+            </div>
+            {remove}
+            <div class="thumbnails">
+                <For each=move || gallery.samples.get() key=|photo| photo.url.0.clone() children=thumbnail />
+            </div>
         </section>
+    }
+}
+
+/// For any picture that may be a page, being half again as tall as it is wide.
+#[component]
+pub fn Screens(gallery: Gallery) -> impl IntoView {
+    const CHOICES: [(Screenful, &str); 3] = [
+        (Screenful::Whole, "All at once"),
+        (Screenful::Desktop, "Desktop screens"),
+        (Screenful::Phone, "Phone screens"),
+    ];
+    let may_be_a_page =
+        move || gallery.photo().is_some_and(|photo| 2 * photo.size.height > 3 * photo.size.width);
+    let count = move || gallery.viewports().len();
+    let turn = move |step: usize| gallery.screen.set((gallery.screen.get() + step) % count());
+    let is_split = move || count() > 1;
+    view! {
+        <Show when=may_be_a_page>
+            <div class="row" data-screens>
+                <label class="field">
+                    "Seen as"
+                    <select on:change:target=move |event| gallery.set_screenful(CHOICES[event.target().selected_index() as usize].0)>
+                        {CHOICES.map(|(choice, label)| view! { <option prop:selected=move || gallery.screenful.get() == choice>{label}</option> })}
+                    </select>
+                </label>
+                <Show when=is_split>
+                    <div class="field">
+                        <button aria-label="Screen above" on:click=move |_| turn(count() - 1)>"↑"</button>
+                        <span role="status">{move || format!("Screen {} of {}", gallery.screen.get() + 1, count())}</span>
+                        <button aria-label="Screen below" data-next-screen on:click=move |_| turn(1)>"↓"</button>
+                    </div>
+                </Show>
+            </div>
+        </Show>
     }
 }

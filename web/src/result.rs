@@ -1,104 +1,136 @@
-//! The picture with its predicted scanpath, or the wait or error in its place.
+//! The picture with its prediction, and the controls of the view that it is shown in.
 
-use gazeprint_core::draw::{Layer, svg};
-use gazeprint_messages::{Backend, Progress};
-use leptos::either::EitherOf3;
+use std::sync::Arc;
+
+use gazeprint_core::Viewing;
+use gazeprint_messages::Backend;
 use leptos::prelude::*;
 
-use crate::pictures::Samples;
-use crate::state::{Outcome, Prediction, ShownPicture, State};
-use crate::viewing::SecondsField;
+use crate::area_table::AreaTable;
+use crate::canvas::Canvas;
+use crate::export::Exports;
+use crate::figure::panels;
+use crate::forecast::{Forecast, Forecaster, Outcome};
+use crate::pictures::Screens;
+use crate::replay::{Replay, ReplayControls};
+use crate::state::{Mode, State};
+use crate::status::Status;
+use crate::viewing::{SecondsField, WindowSliders};
+use crate::work::{Work, WorkView};
 
 #[component]
-pub fn ResultView(state: State, samples: Samples) -> impl IntoView {
-    let prediction = Memo::new(move |_| match &*state.outcome.read() {
-        Outcome::Done(prediction) => Some(prediction.clone()),
-        _ => None,
+pub fn ResultView(state: State) -> impl IntoView {
+    let forecaster = Forecaster::new(state);
+    let forecast = Memo::new(move |_| forecaster.forecast());
+    let panels = Memo::new(move |_| {
+        let (Some(ask), forecast) = (forecaster.ask.get(), forecast.get()) else { return Vec::new() };
+        let [from, to] = state.window.get().map(|share| share * ask.seconds);
+        let areas = state.areas.shown().into_iter().map(|(_, area)| area).collect();
+        panels(&ask, forecast.as_ref().map_or(&[], |forecast| &forecast.gazes), from..to, areas)
     });
-    let phase = move || match *state.outcome.read() {
-        Outcome::Working(_) => "working",
-        Outcome::Done(_) => "done",
-        Outcome::Failed(_) => "error",
+    let (replay, saving, loading_areas) = (replay_of(forecast), Work::default(), Work::default());
+    announce_the_first(forecast);
+
+    let phase = move || match (forecaster.outcome(), forecast.get()) {
+        (Outcome::Failed(_), _) => "error",
+        (_, Some(_)) => "done",
+        _ => "working",
     };
     let backend = move || {
-        prediction
-            .get()
-            .map(|prediction| if prediction.backend == Backend::WebGpu { "webgpu" } else { "cpu" })
+        forecast.get().map(|forecast| if forecast.backend == Backend::WebGpu { "webgpu" } else { "cpu" })
     };
-    let picture = move |get: fn(ShownPicture) -> Option<String>| state.picture.get().and_then(get);
-    let url = move || picture(|picture| Some(picture.url?.0.clone()));
-    let name = move || picture(|picture| Some(picture.name));
-    // The drawing holds numbers only, so it is safe as markup.
-    let drawing = move || {
-        let draw = |Prediction { size, fixations, .. }| {
-            svg(size, None, &[Layer { label: "", draws: vec![&fixations] }])
-        };
-        prediction.get().map(draw).unwrap_or_default()
+    let name =
+        move || state.gallery.chosen.get()?.map_or_else(|problem| problem.name, |photo| Some(photo.name));
+    let credit = move || {
+        let photo = state.gallery.photo()?;
+        let title = photo.title.unwrap_or(photo.name);
+        Some(photo.credit.map_or(title.clone(), |credit| format!("{title}. Photo: {credit}.")))
     };
-    let draw_again = move |_| {
-        state.draw.update(|draw| *draw = Some(draw.map_or(0, |seed| seed + 1)));
-        state.predict();
+    let modes = [Mode::Scanpath, Mode::Heatmap, Mode::Draws, Mode::Compare, Mode::Areas].map(|mode| {
+        let label = format!("{mode:?}");
+        let is_chosen = move || (state.mode.get() == mode).to_string();
+        view! { <button data-mode=label.to_lowercase() aria-pressed=is_chosen on:click=move |_| state.mode.set(mode)>{label.clone()}</button> }
+    });
+    let mode = Memo::new(move |_| state.mode.get());
+    let controls = move || match mode.get() {
+        Mode::Scanpath => view! { <ReplayControls replay /> }.into_any(),
+        Mode::Compare => view! { <ReplayControls replay /> <RivalField state forecaster /> }.into_any(),
+        Mode::Heatmap => view! { <WindowSliders state /> }.into_any(),
+        Mode::Draws | Mode::Areas => ().into_any(),
     };
-    let show_typical = move |_| {
-        state.draw.set(None);
-        state.predict();
-    };
-    let set_seconds = move |seconds| {
-        state.seconds.set(seconds);
-        state.predict();
-    };
-    let try_again = move |_| {
-        if state.source.read_untracked().is_some() { state.predict() } else { samples.reload(state) }
-    };
-    let status = move || match state.outcome.get() {
-        Outcome::Working(progress) => EitherOf3::A(view! { <ProgressView progress /> }),
-        Outcome::Done(prediction) => EitherOf3::B(view! { <p>{summary(state, &prediction)}</p> }),
-        Outcome::Failed(message) => EitherOf3::C(view! {
-            <p class="error" role="alert">{message}</p>
-            <button on:click=try_again>"Try again"</button>
-        }),
-    };
-
+    let set_seconds =
+        move |seconds: Option<f64>| state.seconds.set(seconds.unwrap_or(Viewing::default().seconds));
     view! {
-        <figure class="card" data-state=phase data-backend=backend data-image=name>
-            <div class="frame">
-                <Show when=move || url().is_some()>
-                    <img src=url alt=name />
-                </Show>
-                <div inner_html=drawing></div>
-            </div>
-            <figcaption class="stack">
-                <div class="status" role="status">{status}</div>
-                <div class="row">
-                    <SecondsField label="Viewing time" on_change=set_seconds />
-                    <div class="row">
-                        <button on:click=show_typical aria-pressed=move || state.draw.get().is_none().to_string() data-typical>"Most typical"</button>
-                        <button on:click=draw_again data-draw-again>"Draw one at random"</button>
+        <section class="card result" aria-label="Prediction" data-state=phase data-backend=backend data-image=name>
+            <div class="modes" role="group" aria-label="View">{modes}</div>
+            <Screens gallery=state.gallery />
+            <Canvas state forecaster panels replay />
+            {controls}
+            <Status state forecaster panels />
+            <Show when=move || mode.get() == Mode::Areas>
+                <AreaTable state forecast work=loading_areas />
+            </Show>
+            <div class="row tools">
+                <SecondsField label="Viewing time" value=Viewing::default().seconds on_change=set_seconds />
+                <Show when=move || !matches!(mode.get(), Mode::Heatmap | Mode::Areas)>
+                    <div class="field">
+                        <button class="small" data-typical aria-pressed=move || state.draw.get().is_none().to_string() on:click=move |_| state.draw.set(None)>"Most typical"</button>
+                        <button class="small" data-draw-again on:click=move |_| state.draw.update(|draw| *draw = Some(draw.map_or(0, |seed| seed + 1)))>"Draw at random"</button>
                     </div>
-                </div>
-                <span class="hint">{move || picture(|picture| picture.credit.or(Some(picture.name)))}</span>
-            </figcaption>
-        </figure>
+                </Show>
+                <Exports state forecast panels work=saving />
+            </div>
+            <WorkView work=saving />
+            <p class="hint">{credit}</p>
+        </section>
     }
 }
 
-fn summary(state: State, Prediction { backend, fixations, .. }: &Prediction) -> String {
-    let viewer = &state.viewers.read_untracked()[state.chosen_viewer.get_untracked()].label;
-    let seconds = fixations.iter().map(|fixation| fixation.ms).sum::<f64>() / 1000.0;
-    let count =
-        if fixations.len() == 1 { "1 fixation".into() } else { format!("{} fixations", fixations.len()) };
-    let kind = if state.draw.read_untracked().is_some() { "a random" } else { "their most typical" };
-    let place = if *backend == Backend::WebGpu { "GPU" } else { "CPU" };
-    format!(
-        "{viewer}, {kind} scanpath: {count} lasting {seconds:.1}\u{a0}s, computed on your {place}. Numbers give the order, and a larger ring is a longer look."
-    )
+/// It plays by itself once for each new picture.
+fn replay_of(forecast: Memo<Option<Arc<Forecast>>>) -> Replay {
+    let replay = Replay::new(move || {
+        let ends = |forecast: Arc<Forecast>| {
+            let times = forecast.gazes.iter().flat_map(|gaze| Viewing::timeline(&gaze.scanpath));
+            times.map(|(_, time)| time.end).fold(0.0, f64::max)
+        };
+        forecast.get().map_or(0.0, ends)
+    });
+    Effect::new(move |played: Option<Option<String>>| {
+        replay.pause_at(None);
+        let Some(forecast) = forecast.get() else { return played.flatten() };
+        let picture = Some(forecast.ask.photo.url.0.clone());
+        if played.flatten() != picture && forecast.ask.mode == Mode::Scanpath {
+            replay.play_unasked();
+        }
+        picture
+    });
+    replay
+}
+
+/// `start.js` then has the rest of the site kept for offline use.
+fn announce_the_first(forecast: Memo<Option<Arc<Forecast>>>) {
+    Effect::new(move || {
+        if forecast.read().is_some() {
+            let _ = web_sys::Event::new("predicted").and_then(|event| window().dispatch_event(&event));
+        }
+    });
 }
 
 #[component]
-pub fn ProgressView(progress: Progress) -> impl IntoView {
-    let Progress { doing, share } = progress;
+fn RivalField(state: State, forecaster: Forecaster) -> impl IntoView {
+    let library = state.library;
+    let options = move || {
+        let shown = forecaster.ask.get()?.viewers;
+        let (first, last) = (&shown[0].0, &shown[shown.len() - 1].0);
+        let options = library.viewers.get().into_iter().filter(|viewer| viewer.id != first.id).map(|viewer| {
+            view! { <option value=viewer.id.clone() prop:selected=viewer.id == last.id>{viewer.name()}</option> }
+        });
+        Some(options.collect_view())
+    };
     view! {
-        <p>{format!("{doing}…")}</p>
-        <progress value=share aria-label=doing></progress>
+        <label class="field">
+            "Compare with"
+            <select data-rival on:change:target=move |event| library.rival.set(Some(event.target().value()))>{options}</select>
+        </label>
     }
 }

@@ -1,46 +1,36 @@
-//! Calibrating a new viewer from their scanpaths and pictures, or loading a saved profile.
+//! Calibrating a new viewer from their scanpaths and pictures.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
+use gazeprint_client::{Photo, read};
 use gazeprint_core::{Recording, Scanpath, Subject};
-use gazeprint_formats::{
-    MAX_PICTURE_BYTES, MAX_SCANPATH_BYTES, Profile, read_scanpaths, text, write_scanpaths,
-};
-use gazeprint_messages::{Job, Progress};
+use gazeprint_formats::{MAX_PICTURE_BYTES, MAX_SCANPATH_BYTES, Profile, read_scanpaths, write_scanpaths};
+use gazeprint_messages::Lesson;
 use leptos::prelude::*;
-use leptos::task::spawn_local;
 
-use crate::browser::{read, take_files};
-use crate::result::ProgressView;
+use crate::files::{FileButton, GAZE_ENDINGS, PICTURE_TYPES};
+use crate::library::Library;
 use crate::state::State;
-use crate::viewers::Viewer;
+use crate::viewer::counted;
 use crate::viewing::SecondsField;
+use crate::work::{Work, WorkView};
 
-/// The pictures are held in memory several times over on their way to the worker.
-const MAX_SUPPORT_BYTES: usize = 256 << 20;
-
-const GAZE_ENDINGS: [&str; 4] = [".json", ".csv", ".tsv", ".txt"];
-
-pub fn is_gaze(file: &web_sys::File) -> bool {
-    GAZE_ENDINGS.iter().any(|ending| file.name().to_lowercase().ends_with(ending))
-}
-
-/// A browser knows a chosen file by its name alone.
 fn file_name(scanpath: &Scanpath) -> &str {
-    scanpath.name.rsplit(['/', '\\']).next().unwrap_or_default()
+    gazeprint_messages::file_name(&scanpath.name)
 }
 
 #[derive(Clone, Copy)]
 pub struct Support {
     state: State,
+    is_open: RwSignal<bool>,
     scanpaths: RwSignal<Vec<Scanpath>>,
     subject: RwSignal<Option<Subject>>,
     recording: RwSignal<Recording>,
     /// By name. They may arrive before or after their scanpaths.
     pictures: RwSignal<HashMap<String, web_sys::File>, LocalStorage>,
-    progress: RwSignal<Option<Progress>>,
-    error: RwSignal<Option<String>>,
+    reading: Work,
+    calibrating: Work,
     notes: RwSignal<Vec<String>>,
 }
 
@@ -48,12 +38,13 @@ impl Support {
     pub fn new(state: State) -> Self {
         Self {
             state,
+            is_open: RwSignal::default(),
             scanpaths: RwSignal::default(),
             subject: RwSignal::default(),
             recording: RwSignal::default(),
             pictures: RwSignal::new_local(HashMap::new()),
-            progress: RwSignal::default(),
-            error: RwSignal::default(),
+            reading: Work::default(),
+            calibrating: Work::default(),
             notes: RwSignal::default(),
         }
     }
@@ -70,19 +61,13 @@ impl Support {
         own.cloned().partition(|scanpath| pictures.contains_key(file_name(scanpath)))
     }
 
-    fn attempt(self, action: impl Future<Output = Result<()>> + 'static) {
-        self.error.set(None);
-        self.notes.set(Vec::new());
-        spawn_local(async move {
-            action.await.unwrap_or_else(|error| self.error.set(Some(format!("{error:#}"))))
-        });
-    }
-
     pub fn add(self, files: Vec<web_sys::File>) {
         let (pictures, others): (Vec<_>, Vec<_>) =
             files.into_iter().partition(|file| file.type_().starts_with("image/"));
         self.pictures.write().extend(pictures.into_iter().map(|file| (file.name(), file)));
-        self.attempt(async move {
+        self.is_open.set(true);
+        self.notes.set(Vec::new());
+        self.reading.start("Reading", async move {
             match &others[..] {
                 [] => Ok(()),
                 [file] => {
@@ -99,7 +84,7 @@ impl Support {
 
     fn open(self, bytes: &[u8]) -> Result<()> {
         if Profile::is_profile(bytes) {
-            return self.add_viewer(&text(bytes));
+            return Profile::read(bytes).map(|profile| self.state.library.import(profile));
         }
         let scanpaths = read_scanpaths(bytes)?;
         self.subject.set(scanpaths.first().map(|scanpath| scanpath.subject.clone()));
@@ -107,65 +92,30 @@ impl Support {
         Ok(())
     }
 
-    fn add_viewer(self, json: &str) -> Result<()> {
-        let subject = Profile::read(json.as_bytes())?.subject;
-        self.state.put_viewer(None, Viewer::own(format!("Your viewer {subject}"), json)?);
+    async fn calibrate(self) -> Result<()> {
+        let (scanpaths, _) = untrack(|| self.sorted());
+        let mut photos = Vec::new();
+        for name in BTreeSet::from_iter(scanpaths.iter().map(file_name)) {
+            let file = self.pictures.read_untracked()[name].clone();
+            photos.push(Photo::new(read(&file, MAX_PICTURE_BYTES).await?)?);
+        }
+        let lesson = Lesson {
+            scanpaths: write_scanpaths(&scanpaths)?,
+            subject: None,
+            recording: self.recording.get_untracked(),
+            pictures: photos.iter().map(|photo| photo.link(None)).collect(),
+            webcam: None,
+            pointer: false,
+        };
+        let State { engine, models, library, .. } = self.state;
+        let calibrated = engine
+            .get_value()
+            .calibrate(untrack(|| models.current()), lesson, self.calibrating.reporter())
+            .await?;
+        library.put(Library::new_id(), Profile::read(calibrated.json.as_bytes())?, photos);
+        self.notes
+            .set([vec!["Calibrated. The new viewer is now chosen.".into()], calibrated.warnings].concat());
         Ok(())
-    }
-
-    async fn job(self) -> Result<Job> {
-        let (mut scanpaths, _) = untrack(|| self.sorted());
-        self.recording.get_untracked().apply(&mut scanpaths);
-        ensure!(!scanpaths.is_empty(), "no scanpath has more than its starting fixation");
-        let files: Vec<_> = scanpaths
-            .iter()
-            .map(|scanpath| self.pictures.read_untracked()[file_name(scanpath)].clone())
-            .collect();
-        let mut name_of = HashMap::new();
-        for scanpath in &scanpaths {
-            let first = *name_of.entry(file_name(scanpath)).or_insert(&scanpath.name);
-            ensure!(
-                *first == scanpath.name,
-                "{first} and {} have one file name, which a browser cannot tell apart; rename one",
-                scanpath.name
-            );
-        }
-        let bytes: f64 = files.iter().map(|file| file.size()).sum();
-        ensure!(
-            bytes <= MAX_SUPPORT_BYTES as f64,
-            "the pictures come to over {} MB; use fewer, or the command line",
-            MAX_SUPPORT_BYTES >> 20
-        );
-        let mut pictures = Vec::new();
-        for file in &files {
-            pictures.push(read(file, MAX_PICTURE_BYTES).await?);
-        }
-        Ok(Job::Calibrate { scanpaths: write_scanpaths(&scanpaths)?, pictures, webcam: None, pointer: false })
-    }
-
-    fn calibrate(self) {
-        self.progress.set(Some(Progress { doing: "Reading the pictures".into(), share: None }));
-        self.attempt(async move {
-            let job = self.job().await.inspect_err(|_| self.progress.set(None))?;
-            self.state.calibrate(
-                job,
-                move |progress| self.progress.set(Some(progress)),
-                move |made| {
-                    self.finish(made.and_then(|(json, warnings)| self.add_viewer(&json).map(|()| warnings)))
-                },
-            );
-            Ok(())
-        });
-    }
-
-    fn finish(self, warnings: Result<Vec<String>>) {
-        self.progress.set(None);
-        match warnings {
-            Ok(warnings) => self
-                .notes
-                .set([vec!["Calibrated. The new viewer is now selected above.".into()], warnings].concat()),
-            Err(error) => self.error.set(Some(format!("{error:#}"))),
-        }
     }
 }
 
@@ -195,42 +145,38 @@ pub fn SupportPanel(support: Support) -> impl IntoView {
                 format!("the pictures of {count} scanpaths are missing, such as {}; add them", first.name)
             }
         });
-        let label = format!(
-            "Calibrate on {} {}",
-            ready.len(),
-            if ready.len() == 1 { "scanpath" } else { "scanpaths" }
-        );
-        let can_start = !ready.is_empty() && support.progress.read().is_none();
+        let label = format!("Calibrate on {}", counted(ready.len(), "scanpath"));
+        let can_start = !ready.is_empty() && !support.calibrating.is_busy();
+        let start = move |_| support.calibrating.start("Reading the pictures", support.calibrate());
         view! {
             {(pictures > 0 && support.scanpaths.read().is_empty()).then(|| view! { <p class="hint">"Now add the file of scanpaths for these pictures."</p> })}
             {lacking.map(|message| view! { <p class="error" role="alert">{message}</p> })}
-            {can_start.then(|| view! { <button class="primary" data-calibrate on:click=move |_| support.calibrate()>{label}</button> })}
+            {can_start.then(|| view! { <button class="primary" data-calibrate on:click=start>{label}</button> })}
         }
     };
 
     view! {
-        <section class="card" data-calibration>
-            <h2>"Add a viewer from an eye tracker"</h2>
-            <p class="hint">
-                "Choose about ten of their scanpaths, as a JSON list of " <code>"{name, subject, X, Y, T}"</code>
-                " or a table of fixations or samples, together with the pictures. A saved profile needs no pictures."
-            </p>
-            <label class="button">
-                "Choose scanpaths and pictures"
-                <input type="file" multiple accept=GAZE_ENDINGS.join(",") + ",image/jpeg,image/png,image/webp" data-support on:change:target=move |event| support.add(take_files(&event.target())) />
-            </label>
-            {chooser}
-            <Show when=move || !support.scanpaths.read().is_empty()>
-                <SecondsField label="Each was shown for" on_change=move |seconds| support.recording.write().seconds = seconds />
-                <label class="field hint">
-                    <input type="checkbox" on:change:target=move |event| support.recording.write().starting_fixation = event.target().checked() />
-                    "The first fixation began before the picture appeared"
-                </label>
-            </Show>
-            {readiness}
-            {move || support.progress.get().map(|progress| view! { <div role="status"><ProgressView progress /></div> })}
-            {move || support.error.get().map(|message| view! { <p class="error" role="alert">{message}</p> })}
-            {move || support.notes.get().into_iter().map(|note| view! { <p class="hint sentence" role="status">{note}</p> }).collect_view()}
-        </section>
+        <details data-calibration prop:open=support.is_open>
+            <summary>"Add a viewer from an eye tracker"</summary>
+            <div class="stack">
+                <p class="hint">
+                    "Choose about ten of their scanpaths, as a JSON list of " <code>"{name, subject, X, Y, T}"</code>
+                    " or a table of fixations or samples, together with the pictures."
+                </p>
+                <FileButton label="Choose scanpaths and pictures" kind="support" accept=format!("{GAZE_ENDINGS},{PICTURE_TYPES}") on_files=move |files| support.add(files) />
+                {chooser}
+                <Show when=move || !support.scanpaths.read().is_empty()>
+                    <SecondsField label="Each was shown for" on_change=move |seconds| support.recording.write().seconds = seconds />
+                    <label class="field hint">
+                        <input type="checkbox" on:change:target=move |event| support.recording.write().starting_fixation = event.target().checked() />
+                        "The first fixation began before the picture appeared"
+                    </label>
+                </Show>
+                {readiness}
+                <WorkView work=support.reading />
+                <WorkView work=support.calibrating />
+                {move || support.notes.get().into_iter().map(|note| view! { <p class="hint sentence" role="status">{note}</p> }).collect_view()}
+            </div>
+        </details>
     }
 }

@@ -1,83 +1,64 @@
 //! Choosing whose gaze to predict.
 
-use std::sync::Arc;
-
-use anyhow::Result;
+use anyhow::Context;
+use gazeprint_client::read;
+use gazeprint_formats::{MAX_SCANPATH_BYTES, Profile};
 use leptos::prelude::*;
 
-use crate::browser::{ObjectUrl, fetch};
+use crate::files::FileButton;
 use crate::state::State;
-
-/// Those of OSIE's viewers with a profile in `public/profiles`. The model never saw them.
-const SAMPLE_VIEWERS: [u32; 5] = [10, 11, 12, 13, 14];
-
-#[derive(Clone)]
-pub struct Viewer {
-    pub label: String,
-    profile: ProfileSource,
-}
-
-#[derive(Clone)]
-enum ProfileSource {
-    Average,
-    Sample(String),
-    Own { json: Arc<str>, download: Arc<ObjectUrl> },
-}
-
-impl Viewer {
-    pub fn own(label: String, json: &str) -> Result<Self> {
-        Ok(Self {
-            label,
-            profile: ProfileSource::Own { json: json.into(), download: ObjectUrl::new(json.as_bytes())? },
-        })
-    }
-
-    /// The profile's JSON, or `None` for the average viewer.
-    pub async fn profile(&self) -> Result<Option<String>> {
-        Ok(match &self.profile {
-            ProfileSource::Average => None,
-            ProfileSource::Sample(path) => Some(gazeprint_formats::text(&fetch(path).await?).into_owned()),
-            ProfileSource::Own { json, .. } => Some(json.to_string()),
-        })
-    }
-}
-
-/// The average viewer, then the sample viewers.
-pub fn sample_viewers() -> Vec<Viewer> {
-    let sample = |id| Viewer {
-        label: format!("Sample viewer {id}"),
-        profile: ProfileSource::Sample(format!("profiles/gazeprint-1/osie-{id}.json")),
-    };
-    let average = Viewer { label: "Average viewer".into(), profile: ProfileSource::Average };
-    std::iter::once(average).chain(SAMPLE_VIEWERS.map(sample)).collect()
-}
+use crate::viewer::Viewer;
+use crate::work::{Work, WorkView};
 
 #[component]
 pub fn Viewers(state: State) -> impl IntoView {
-    let option = move |(index, Viewer { label, profile }): (usize, Viewer)| {
-        let save = match profile {
-            ProfileSource::Own { download, .. } => Some(
-                view! { <a href=download.0.clone() download="profile.json" data-profile>"Save profile"</a> },
-            ),
-            _ => None,
-        };
+    let (library, work) = (state.library, Work::default());
+    let option = move |viewer: Viewer| {
+        let (id, origin) = (StoredValue::new(viewer.id.clone()), viewer.origin().filter(|_| viewer.is_own));
         view! {
-            <div class="row">
-                <label>
-                    <input type="radio" name="viewer" prop:checked=move || state.chosen_viewer.get() == index on:change=move |_| state.choose_viewer(index) />
-                    {label}
-                </label>
-                {save}
-            </div>
+            <label data-viewer=viewer.id.clone()>
+                <input
+                    type="radio"
+                    name="viewer"
+                    prop:checked=move || library.chosen.get() == Some(id.get_value())
+                    on:change=move |_| library.chosen.set(Some(id.get_value()))
+                />
+                <span>{viewer.name()} {origin.map(|origin| view! { <small>{origin}</small> })}</span>
+            </label>
         }
+    };
+    let import = move |files: Vec<web_sys::File>| {
+        work.start("Reading", async move {
+            let mut outcome = Ok(());
+            for file in files {
+                let profile = read(&file, MAX_SCANPATH_BYTES)
+                    .await
+                    .and_then(|file| Profile::read(&file.bytes).context(file.name));
+                outcome = outcome.and(profile.map(|profile| library.import(profile)));
+            }
+            outcome
+        })
+    };
+    let unsaved = move || {
+        let alerts = library.unsaved.get().into_iter().map(|(id, message)| {
+            view! {
+                <p class="error" role="alert">{message} ". Free some space, or delete a profile."</p>
+                <button data-save-again on:click=move |_| library.save(id.clone())>"Try saving again"</button>
+            }
+        });
+        alerts.collect_view()
     };
     view! {
         <section class="card">
             <h2 id="viewer-heading">"Viewer"</h2>
             <div class="viewers" role="radiogroup" aria-labelledby="viewer-heading">
-                {move || state.viewers.get().into_iter().enumerate().map(option).collect_view()}
+                <For each=move || library.viewers.get() key=|viewer| (viewer.id.clone(), viewer.name(), viewer.origin()) children=option />
             </div>
-            <p class="hint">"The sample viewers are real people whom the model knows from ten pictures each."</p>
+            {unsaved}
+            {move || library.problems.get().into_iter().map(|message| view! { <p class="error" role="alert">{message}</p> }).collect_view()}
+            <p class="hint">"The sample viewers are real people, known from ten pictures each."</p>
+            <FileButton label="Import profiles" kind="import" accept=".json" on_files=import />
+            <WorkView work />
         </section>
     }
 }

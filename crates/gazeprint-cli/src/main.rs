@@ -12,7 +12,9 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{calibrate, choose_pictures, convert, data, evaluate, likelihood, predict, score, train};
+use commands::{
+    areas, calibrate, choose_pictures, convert, data, evaluate, likelihood, predict, score, train,
+};
 
 /// Tensors come and go by the megabyte, and the system's allocator hands each back to the kernel.
 #[global_allocator]
@@ -32,6 +34,8 @@ enum Command {
     Calibrate(calibrate::Arguments),
     /// Predict scanpaths on pictures
     Predict(predict::Arguments),
+    /// Predict the attention that areas of interest get
+    Areas(areas::Arguments),
     /// Measure how well a profile explains real scanpaths, in bits per fixation
     Likelihood(likelihood::Arguments),
     /// Compare predicted scanpaths with true ones
@@ -53,6 +57,7 @@ fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Calibrate(arguments) => calibrate::run(&arguments),
         Command::Predict(arguments) => predict::run(&arguments),
+        Command::Areas(arguments) => areas::run(&arguments),
         Command::Likelihood(arguments) => likelihood::run(&arguments),
         Command::Score(arguments) => score::run(&arguments),
         Command::Convert(arguments) => convert::run(&arguments),

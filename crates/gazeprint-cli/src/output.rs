@@ -4,6 +4,7 @@ use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use gazeprint_core::{Screenful, Size};
 
 /// Writes to `file`, or to standard output.
 pub fn emit(file: Option<&Path>, text: &str) -> Result<()> {
@@ -31,6 +32,15 @@ pub fn check_outputs(
         ensure!(!is_input, "{} is also an input and would be lost; choose another name", output.display());
     }
     Ok(())
+}
+
+pub fn warn_of_a_long_page(name: &str, size: Size) {
+    let screens = Screenful::usual_for(size).viewports(size).len();
+    if screens > 1 {
+        eprintln!(
+            "warning: {name} is {screens} screenfuls tall and is predicted as one view; if it is a page, crop it to each"
+        );
+    }
 }
 
 /// A table with aligned columns.

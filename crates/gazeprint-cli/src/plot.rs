@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use gazeprint_core::draw::{Layer, svg};
+use gazeprint_core::draw::{Drawing, Layer};
 use gazeprint_core::{Heatmap, Size};
 use gazeprint_formats::Picture;
 use image::codecs::jpeg::JpegEncoder;
@@ -38,31 +38,28 @@ impl PlotFormat {
     }
 
     /// Colours run from purple to yellow over a grey copy of the picture.
-    pub fn heatmap(self, picture: &Picture, Heatmap { size, values }: &Heatmap) -> Result<Vec<u8>> {
+    pub fn heatmap(self, picture: &Picture, map: &Heatmap) -> Result<Vec<u8>> {
         let mut backdrop = backdrop(picture);
-        let heat = ImageBuffer::<Luma<f32>, _>::from_vec(size.width, size.height, values.clone())
+        let heat = ImageBuffer::<Luma<f32>, _>::from_vec(map.size.width, map.size.height, map.values.clone())
             .context("the heatmap has no pixels")?;
         let heat = resize(&heat, backdrop.width(), backdrop.height(), FilterType::Triangle);
         for (pixel, &Luma([heat])) in backdrop.pixels_mut().zip(heat.pixels()) {
-            // The root keeps weaker regions in sight beside a face, which takes most of the time.
-            let strength = heat.sqrt();
-            let (grey, cover) = (0.8 * f32::from(pixel.to_luma()[0]), (2.0 * strength - 0.1).clamp(0.0, 0.7));
-            let colour = colorous::INFERNO.eval_continuous(strength.into()).as_array();
+            let [colour @ .., cover] = map.colour(heat);
+            let (grey, cover) = (0.8 * f32::from(pixel.to_luma()[0]), f32::from(cover) / 255.0);
             pixel.0 = colour.map(|channel| (grey + cover * (f32::from(channel) - grey)) as u8);
         }
         self.encode(picture.size(), backdrop, &[])
     }
 
     fn encode(self, size: Size, backdrop: RgbImage, layers: &[Layer]) -> Result<Vec<u8>> {
-        let mut bytes = Vec::new();
+        let (mut bytes, drawing) = (Vec::new(), Drawing::new(size.into(), layers));
         match self {
-            Self::Png => rasterise(&svg(size, None, layers), &backdrop)?
+            Self::Png => rasterise(&drawing.svg(), &backdrop)?
                 .write_to(&mut Cursor::new(&mut bytes), ImageFormat::Png)?,
             Self::Svg => {
                 backdrop.write_with_encoder(JpegEncoder::new_with_quality(&mut bytes, 90))?;
-                bytes =
-                    svg(size, Some(&format!("data:image/jpeg;base64,{}", STANDARD.encode(bytes))), layers)
-                        .into_bytes();
+                let url = format!("data:image/jpeg;base64,{}", STANDARD.encode(bytes));
+                bytes = Drawing { picture: Some(&url), ..drawing }.svg().into_bytes();
             }
         }
         Ok(bytes)

@@ -2,11 +2,16 @@
 
 use std::f64::consts::TAU;
 
-use crate::{Fixation, Size};
+use crate::{Area, Fixation, Size, Viewing, Viewport};
 
 /// Okabe and Ito's colour-blind-safe palette: the colours on which dark numerals read well.
 const COLOURS: [&str; 6] = ["#f0e442", "#56b4e9", "#e69f00", "#cc79a7", "#00b386", "#ffffff"];
 const INK: &str = "#14181f";
+const FONT: &str = r#"font-family="DejaVu Sans, Verdana, sans-serif" font-weight="bold""#;
+/// Makes the picture under a map grey and a little darker.
+const GREY: &str = r#"<filter id="grey" color-interpolation-filters="sRGB"><feColorMatrix values=".17 .57 .06 0 0 .17 .57 .06 0 0 .17 .57 .06 0 0 0 0 0 1 0"/></filter>"#;
+/// Of what a replay has yet to reach.
+const AHEAD_OPACITY: f64 = 0.25;
 
 /// Lengths are in units of a thousandth of the picture's diagonal.
 const BADGE_RADIUS: f64 = 13.0;
@@ -19,40 +24,109 @@ pub struct Layer<'a> {
     pub draws: Vec<&'a [Fixation]>,
 }
 
-/// An SVG document in the picture's pixels. `picture` is a URL to draw underneath.
-/// Several layers get a legend. Each numbered fixation is a group with `data-fixation="x,y"`.
-pub fn svg(size: Size, picture: Option<&str>, layers: &[Layer]) -> String {
-    let Size { width, height } = size;
-    let mut canvas =
-        Canvas { size, unit: f64::from(width).hypot(f64::from(height)) / 1000.0, badges: Vec::new() };
-    let mut parts = vec![format!(
-        r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" font-family="DejaVu Sans, Verdana, sans-serif" font-weight="bold" stroke-linejoin="round">"#
-    )];
-    parts.extend(
-        picture.map(|url| format!(r#"<image width="{width}" height="{height}" href="{}"/>"#, escape(url))),
-    );
-    let coloured = || layers.iter().zip(COLOURS.into_iter().cycle());
-    for (layer, colour) in coloured() {
-        for (index, draw) in layer.draws.iter().enumerate().rev() {
-            parts.push(canvas.route(draw, colour, index == 0));
+pub struct Drawing<'a> {
+    pub viewport: Viewport,
+    /// The URL of the viewport's part of the picture.
+    pub picture: Option<&'a str>,
+    /// The URL of a heatmap's colours.
+    pub map: Option<&'a str>,
+    /// Several get a legend.
+    pub layers: &'a [Layer<'a>],
+    pub areas: &'a [Area],
+    /// The moment of a replay, in seconds from the picture's appearance.
+    pub moment: Option<f64>,
+    /// Enlarges the marks of a drawing that is shown small.
+    pub mark_scale: f64,
+}
+
+impl<'a> Drawing<'a> {
+    pub fn new(viewport: Viewport, layers: &'a [Layer<'a>]) -> Self {
+        Self { viewport, picture: None, map: None, layers, areas: &[], moment: None, mark_scale: 1.0 }
+    }
+
+    /// A document in the picture's pixels. Each numbered fixation is a group with `data-fixation="x,y"`.
+    pub fn svg(&self) -> String {
+        let Viewport { top, size: size @ Size { width, height } } = self.viewport;
+        let mut canvas =
+            Canvas { viewport: self.viewport, unit: self.mark_scale * unit(size), badges: Vec::new() };
+        let image = |url, filter| {
+            format!(
+                r#"<image y="{top}" width="{width}" height="{height}" preserveAspectRatio="none"{filter} href="{}"/>"#,
+                escape(url)
+            )
+        };
+        let mut parts = vec![format!(
+            r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 {top} {width} {height}" {FONT} stroke-linejoin="round">"#
+        )];
+        parts.extend(self.picture.map(|url| match self.map {
+            Some(_) => GREY.to_owned() + &image(url, r#" filter="url(#grey)""#),
+            None => image(url, ""),
+        }));
+        parts.extend(self.map.map(|url| image(url, "")));
+        parts.extend(self.areas.iter().map(|area| canvas.area(area)));
+
+        let coloured = || self.layers.iter().zip(COLOURS.into_iter().cycle());
+        let faint = |part: String| format!(r#"<g opacity="{AHEAD_OPACITY}">{part}</g>"#);
+        let mut badges = Vec::new();
+        for (layer, colour) in coloured() {
+            let Some((first, others)) = layer.draws.split_first() else { continue };
+            let past = self.past(first);
+            parts.extend(others.iter().map(|draw| canvas.route(draw, colour, false)));
+            parts.extend((past != *first).then(|| faint(canvas.route(first, colour, true))));
+            parts.push(canvas.route(&past, colour, true));
+            for (index, fixation) in first.iter().enumerate() {
+                let badge = canvas.badge(fixation, index + 1, colour);
+                badges.push(if index < past.len() { badge } else { faint(badge) });
+            }
         }
-    }
-    for (layer, colour) in coloured() {
-        for (index, fixation) in layer.draws.iter().take(1).copied().flatten().enumerate() {
-            parts.push(canvas.badge(fixation, index + 1, colour));
+        parts.extend(badges);
+        if self.layers.len() > 1 {
+            parts.extend(coloured().enumerate().map(|(row, (layer, colour))| {
+                let place = [12.0 * canvas.unit, f64::from(top) + (28 + 26 * row) as f64 * canvas.unit];
+                canvas.label(place, &format!("● {}", layer.label), colour)
+            }));
         }
+        parts.push("</svg>\n".into());
+        parts.join("\n")
     }
-    if layers.len() > 1 {
-        parts.extend(
-            coloured().enumerate().map(|(row, (layer, colour))| canvas.legend(row, layer.label, colour)),
-        );
+
+    /// The fixations so far. The one under way is as long as it has yet lasted.
+    fn past(&self, draw: &[Fixation]) -> Vec<Fixation> {
+        let moment = self.moment.unwrap_or(f64::MAX);
+        let begun = Viewing::timeline(draw).filter(|(_, time)| time.start <= moment);
+        begun.map(|(&at, time)| Fixation { ms: at.ms.min(1000.0 * (moment - time.start)), ..at }).collect()
     }
-    parts.push("</svg>\n".into());
-    parts.join("\n")
+}
+
+/// One document of drawings of the same `size`, two in a row, each under its caption.
+pub fn sheet(size: Size, drawings: &[(&str, String)]) -> String {
+    let (unit, columns) = (unit(size), drawings.len().clamp(1, 2));
+    let (gap, band) = (12.0 * unit, 44.0 * unit);
+    let (across, down) = (f64::from(size.width) + gap, f64::from(size.height) + band);
+    let (width, height) =
+        (across * columns as f64 + gap, down * drawings.len().div_ceil(columns) as f64 + gap);
+    let cells = drawings.iter().enumerate().map(|(index, (caption, drawing))| {
+        format!(
+            r##"<g transform="translate({:.2} {:.2})"><text y="{:.2}" font-size="{:.2}" fill="#ffffff">{}</text>{drawing}</g>"##,
+            gap + across * (index % columns) as f64,
+            band + down * (index / columns) as f64,
+            -14.0 * unit,
+            17.0 * unit,
+            escape(caption)
+        )
+    });
+    format!(
+        r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width:.2}" height="{height:.2}" viewBox="0 0 {width:.2} {height:.2}" {FONT}><rect width="100%" height="100%" fill="{INK}"/>{}</svg>"#,
+        String::from_iter(cells)
+    )
+}
+
+fn unit(size: Size) -> f64 {
+    f64::from(size.width).hypot(f64::from(size.height)) / 1000.0
 }
 
 struct Canvas {
-    size: Size,
+    viewport: Viewport,
     unit: f64,
     /// Centres of the badges placed so far.
     badges: Vec<(f64, f64)>,
@@ -113,28 +187,40 @@ impl Canvas {
     fn free_place(&self, fixation: &Fixation) -> (f64, f64) {
         const DIRECTIONS: usize = 12;
         let radius = BADGE_RADIUS * self.unit;
-        let inside = |place: f64, extent: u32| place.min(f64::from(extent) - radius).max(radius);
+        let Viewport { top, size } = self.viewport;
+        let inside = |place: f64, start: u32, extent: u32| {
+            place.min(f64::from(start + extent) - radius).max(f64::from(start) + radius)
+        };
         (0..10 * DIRECTIONS)
             .map(|step| {
                 let reach = step.div_ceil(DIRECTIONS) as f64 * radius / 2.0;
                 let (sin, cos) = (step as f64 * TAU / DIRECTIONS as f64).sin_cos();
                 (
-                    inside(fixation.x + reach * cos, self.size.width),
-                    inside(fixation.y + reach * sin, self.size.height),
+                    inside(fixation.x + reach * cos, 0, size.width),
+                    inside(fixation.y + reach * sin, top, size.height),
                 )
             })
             .find(|(x, y)| self.badges.iter().all(|(u, v)| (x - u).hypot(y - v) >= 1.9 * radius))
             .unwrap_or((fixation.x, fixation.y))
     }
 
-    fn legend(&self, row: usize, label: &str, colour: &str) -> String {
+    fn area(&self, Area { name, x, y, width, height }: &Area) -> String {
+        let outline = |colour: &str, thickness: f64| {
+            format!(
+                r#"<rect x="{x}" y="{y}" width="{width}" height="{height}" fill="none" stroke="{colour}" stroke-width="{:.2}"/>"#,
+                thickness * self.unit
+            )
+        };
+        let corner = [x.max(0.0) + 8.0 * self.unit, y.max(self.viewport.top.into()) + 24.0 * self.unit];
+        outline(INK, 6.0) + &outline("#ffffff", 2.5) + &self.label(corner, name, "#ffffff")
+    }
+
+    fn label(&self, [x, y]: [f64; 2], text: &str, colour: &str) -> String {
         format!(
-            r#"<text x="{:.2}" y="{:.2}" font-size="{:.2}" fill="{colour}" stroke="{INK}" stroke-width="{:.2}" paint-order="stroke">● {}</text>"#,
-            12.0 * self.unit,
-            (28 + 26 * row) as f64 * self.unit,
+            r#"<text x="{x:.2}" y="{y:.2}" font-size="{:.2}" fill="{colour}" stroke="{INK}" stroke-width="{:.2}" paint-order="stroke">{}</text>"#,
             18.0 * self.unit,
             5.0 * self.unit,
-            escape(label)
+            escape(text)
         )
     }
 }
@@ -157,13 +243,14 @@ mod tests {
 
     #[test]
     fn only_the_first_draw_is_numbered() {
-        let drawing = svg(SIZE, None, &[Layer { label: "a", draws: vec![&[SPOT; 3], &[SPOT; 5]] }]);
+        let drawing =
+            Drawing::new(SIZE.into(), &[Layer { label: "a", draws: vec![&[SPOT; 3], &[SPOT; 5]] }]).svg();
         assert_eq!(drawing.matches(r#"data-fixation="400.5,300""#).count(), 3);
     }
 
     #[test]
     fn returns_to_one_spot_keep_their_numbers_apart() {
-        let mut canvas = Canvas { size: SIZE, unit: 1.0, badges: Vec::new() };
+        let mut canvas = Canvas { viewport: SIZE.into(), unit: 1.0, badges: Vec::new() };
         for number in 1..=10 {
             canvas.badge(&SPOT, number, INK);
         }
@@ -176,7 +263,19 @@ mod tests {
     #[test]
     fn labels_stay_text() {
         let layer = |label| Layer { label, draws: vec![&[SPOT]] };
-        let drawing = svg(SIZE, None, &[layer("<script>\u{0}&"), layer("b")]);
-        assert!(drawing.contains("&lt;script&gt;&amp;</text>"));
+        let text = "<script>\u{0}&";
+        let (layers, areas) = (
+            [layer(text), layer("b")],
+            [Area { name: text.into(), x: 0.0, y: 0.0, width: 9.0, height: 9.0 }],
+        );
+        let drawing = Drawing { areas: &areas, ..Drawing::new(SIZE.into(), &layers) }.svg();
+        assert_eq!(sheet(SIZE, &[(text, drawing)]).matches("&lt;script&gt;&amp;</text>").count(), 3);
+    }
+
+    #[test]
+    fn a_replay_grows_the_fixation_under_way() {
+        let past = |moment| Drawing { moment, ..Drawing::new(SIZE.into(), &[]) }.past(&[SPOT; 3]);
+        assert_eq!((past(Some(0.1)), past(None)), (vec![], vec![SPOT; 3]));
+        assert_eq!(Vec::from_iter(past(Some(0.545)).iter().map(|at| at.ms.round())), [200.0, 50.0]);
     }
 }

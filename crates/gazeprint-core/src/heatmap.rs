@@ -1,81 +1,143 @@
-//! Where many scanpaths spend their time.
+//! Where many scanpaths spend their time, and where two viewers' differ.
 
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
 
-use crate::{Fixation, Size, Viewing};
+use crate::{Fixation, Size, Viewing, Viewport};
 
 const LONGER_SIDE: f64 = 256.0;
 /// As a share of the picture's diagonal: about a degree of visual angle on a monitor.
 const BLUR: f64 = 0.022;
+/// In blurs. A fixation adds nothing visible further out.
+const REACH: f64 = 4.0;
+/// Draws are split this many ways to see how far chance moves a difference.
+const BATCHES: usize = 8;
+/// Student's t for a 95% interval over the batches.
+const T: f32 = 2.365;
+/// Okabe and Ito's orange and sky blue.
+const MORE_AND_LESS: [[u8; 3]; 2] = [[0xe6, 0x9f, 0x00], [0x56, 0xb4, 0xe9]];
 
 pub struct Heatmap {
     pub size: Size,
-    /// Row by row, and 1 where the most time is spent.
+    /// Row by row, and 1 where the most time is spent. A difference runs from −1 to 1.
     pub values: Vec<f32>,
+    is_difference: bool,
 }
 
 impl Heatmap {
     /// `window` is in seconds from the picture's appearance.
-    pub fn new(picture: Size, draws: &[Vec<Fixation>], window: Range<f64>) -> Result<Self> {
-        let (width, height) = (f64::from(picture.width), f64::from(picture.height));
-        let side = |extent: f64| (extent * LONGER_SIDE / width.max(height)).ceil() as u32;
-        let size = Size::new(side(width), side(height));
-        let blur = BLUR * width.hypot(height);
-        let bell = |centre: f64, extent: f64, count: u32| {
-            let offsets =
-                (0..count).map(move |index| (f64::from(index) + 0.5) * extent / f64::from(count) - centre);
-            offsets.map(|offset| (-0.5 * (offset / blur).powi(2)).exp() as f32)
-        };
-
-        let mut values = vec![0.0_f32; (size.width * size.height) as usize];
-        for (fixation, seconds) in draws.iter().flat_map(|draw| time_within(draw, window.clone())) {
-            let across: Vec<_> = bell(fixation.x, width, size.width).collect();
-            let rows = values.chunks_mut(across.len()).zip(bell(fixation.y, height, size.height));
-            for (row, down) in rows.filter(|&(_, down)| down > 1e-4) {
-                for (value, across) in row.iter_mut().zip(&across) {
-                    *value += seconds as f32 * down * across;
-                }
-            }
-        }
-        let most = values.iter().copied().fold(0.0, f32::max);
+    pub fn new(viewport: Viewport, draws: &[Vec<Fixation>], window: Range<f64>) -> Result<Self> {
+        let mut map = Self::shares(viewport, draws, window);
+        let most = map.most();
         ensure!(
             most > 0.0,
             "no fixation falls in that window; the first begins {} s after the picture appears",
             Viewing::LATENCY_SECONDS
         );
-        values.iter_mut().for_each(|value| *value /= most);
-        Ok(Self { size, values })
+        map.values.iter_mut().for_each(|value| *value /= most);
+        Ok(map)
     }
-}
 
-/// The fixations that overlap `window`, and by how many seconds.
-fn time_within(draw: &[Fixation], window: Range<f64>) -> impl Iterator<Item = (&Fixation, f64)> {
-    let mut onset = Viewing::LATENCY_SECONDS;
-    draw.iter().filter_map(move |fixation| {
-        let end = onset + fixation.ms / 1000.0;
-        let overlap = end.min(window.end) - onset.max(window.start);
-        onset = end + Viewing::SACCADE_SECONDS;
-        (overlap > 0.0).then_some((fixation, overlap))
-    })
+    /// Where `first` spends a larger share of its time than `second`, or a smaller one, beyond the 95%
+    /// interval of the draws. The scale is half of the hottest place, so a small difference looks small.
+    pub fn difference(viewport: Viewport, first: &[Vec<Fixation>], second: &[Vec<Fixation>]) -> Self {
+        let batch = |draws: &[Vec<Fixation>], index: usize| {
+            let part = &draws[index * draws.len() / BATCHES..(index + 1) * draws.len() / BATCHES];
+            Self::shares(viewport, part, 0.0..f64::MAX)
+        };
+        let pairs: [_; BATCHES] = std::array::from_fn(|index| [batch(first, index), batch(second, index)]);
+        let count = BATCHES as f32;
+        let hottest = pairs.iter().map(|[a, b]| a.most().max(b.most())).sum::<f32>() / count;
+        let values = (0..pairs[0][0].values.len()).map(|cell| {
+            let differences = pairs.each_ref().map(|[a, b]| a.values[cell] - b.values[cell]);
+            let mean = differences.iter().sum::<f32>() / count;
+            let variance = differences.iter().map(|each| (each - mean).powi(2)).sum::<f32>() / (count - 1.0);
+            let clear = (mean.abs() - T * (variance / count).sqrt()).max(0.0);
+            (2.0 * clear / hottest.max(f32::MIN_POSITIVE)).min(1.0).copysign(mean)
+        });
+        Self { size: pairs[0][0].size, values: values.collect(), is_difference: true }
+    }
+
+    /// RGBA, to lay over a grey picture. Both scales suit colour-blind eyes.
+    pub fn colour(&self, value: f32) -> [u8; 4] {
+        // The root keeps weaker regions in sight beside a face, which takes most of the time.
+        let strength = value.abs().sqrt();
+        let ([red, green, blue], cover) = if self.is_difference {
+            (MORE_AND_LESS[usize::from(value < 0.0)], (1.8 * strength - 0.1).clamp(0.0, 0.9))
+        } else {
+            let colour = colorous::INFERNO.eval_continuous(strength.into()).as_array();
+            (colour, (2.0 * strength - 0.1).clamp(0.0, 0.7))
+        };
+        [red, green, blue, (255.0 * cover) as u8]
+    }
+
+    fn most(&self) -> f32 {
+        self.values.iter().copied().fold(0.0, f32::max)
+    }
+
+    /// In proportion to each cell's share of the time.
+    fn shares(Viewport { top, size: shown }: Viewport, draws: &[Vec<Fixation>], window: Range<f64>) -> Self {
+        let (width, height) = (f64::from(shown.width), f64::from(shown.height));
+        let side = |extent: f64| (extent * LONGER_SIDE / width.max(height)).ceil() as u32;
+        let size = Size::new(side(width), side(height));
+        let blur = BLUR * width.hypot(height);
+        let bell = |centre: f64, extent: f64, count: u32| {
+            let step = extent / f64::from(count);
+            let [first, last] = [-REACH, REACH].map(|reach| ((centre + reach * blur) / step) as usize);
+            (first..(last + 1).min(count as usize)).map(move |index| {
+                (index, (-0.5 * (((index as f64 + 0.5) * step - centre) / blur).powi(2)).exp() as f32)
+            })
+        };
+
+        let (mut values, mut total) = (vec![0.0_f32; (size.width * size.height) as usize], f32::MIN_POSITIVE);
+        for (fixation, time) in draws.iter().flat_map(|draw| Viewing::timeline(draw)) {
+            let seconds = (time.end.min(window.end) - time.start.max(window.start)) as f32;
+            let (columns, across): (Vec<_>, Vec<_>) = bell(fixation.x, width, size.width).unzip();
+            let Some(&left) = columns.first().filter(|_| seconds > 0.0) else { continue };
+            total += seconds;
+            for (row, down) in bell(fixation.y - f64::from(top), height, size.height) {
+                for (value, across) in values[row * size.width as usize + left..].iter_mut().zip(&across) {
+                    *value += seconds * down * across;
+                }
+            }
+        }
+        values.iter_mut().for_each(|value| *value /= total);
+        Self { size, values, is_difference: false }
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    const SCREEN: Viewport = Viewport { top: 1000, size: Size::new(256, 128) };
+
+    fn at(x: f64, ms: f64) -> Fixation {
+        Fixation { x, y: 1064.5, ms }
+    }
+
+    fn percent(map: &Heatmap) -> [f32; 2] {
+        [64, 192].map(|x| (100.0 * map.values[64 * 256 + x]).round())
+    }
+
     #[test]
     fn heat_follows_the_time_spent_in_the_window() {
-        let draws =
-            [vec![Fixation { x: 64.5, y: 64.5, ms: 200.0 }, Fixation { x: 192.5, y: 64.5, ms: 400.0 }]];
-        let heat = |window| {
-            let heatmap = Heatmap::new(Size::new(256, 128), &draws, window)?;
-            anyhow::Ok([64, 192].map(|x| (100.0 * heatmap.values[64 * 256 + x]).round()))
-        };
+        let draws = [vec![at(64.5, 200.0), at(192.5, 400.0)]];
+        let heat = |window| Heatmap::new(SCREEN, &draws, window).map(|map| percent(&map));
         assert_eq!(heat(0.0..3.0).unwrap(), [50.0, 100.0]);
         assert_eq!(heat(0.0..0.45).unwrap(), [100.0, 0.0]);
         assert_eq!(heat(0.4..0.595).unwrap(), [50.0, 100.0]);
         assert!(heat(2.0..3.0).is_err());
+    }
+
+    #[test]
+    fn a_difference_shows_only_what_chance_does_not_explain() {
+        let even = vec![vec![at(64.5, 300.0), at(192.5, 300.0)]; BATCHES];
+        let leaning = vec![vec![at(64.5, 400.0), at(192.5, 200.0)]; BATCHES];
+        assert_eq!(percent(&Heatmap::difference(SCREEN, &leaning, &even)), [50.0, -50.0]);
+        let erratic =
+            Vec::from_iter((0..BATCHES).map(|index| vec![at(if index < 5 { 64.5 } else { 192.5 }, 300.0)]));
+        assert_eq!(percent(&Heatmap::difference(SCREEN, &erratic, &even)), [0.0; 2]);
     }
 }

@@ -1,5 +1,7 @@
 //! The circumstances of a look at a picture: for how long, and from where.
 
+use std::ops::Range;
+
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +31,15 @@ impl Viewing {
 
     pub fn of(scanpath: &Scanpath) -> Self {
         Self { seconds: scanpath.seconds.unwrap_or(Self::default().seconds), start: scanpath.start }
+    }
+
+    /// Each fixation with its seconds from the picture's appearance, at the typical times.
+    pub fn timeline(fixations: &[Fixation]) -> impl Iterator<Item = (&Fixation, Range<f64>)> {
+        fixations.iter().scan(Self::LATENCY_SECONDS, |onset, fixation| {
+            let time = *onset..*onset + fixation.ms / 1000.0;
+            *onset = time.end + Self::SACCADE_SECONDS;
+            Some((fixation, time))
+        })
     }
 
     /// Whether `fixations` could not have fitted into the time, give or take a last one that ran over.

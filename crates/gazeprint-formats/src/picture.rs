@@ -3,7 +3,7 @@
 use std::io::Cursor;
 
 use anyhow::{Context, Result, ensure};
-use gazeprint_core::Size;
+use gazeprint_core::{Size, Viewport};
 use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageReader, Rgb, RgbImage};
 
@@ -34,6 +34,14 @@ impl Picture {
             Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH => Size::new(height, width),
             _ => Size::new(width, height),
         })
+    }
+
+    pub fn cropped(self, Viewport { top, size }: Viewport) -> Result<Self> {
+        let Size { width, height } = self.size();
+        let fits = size.width == width && size.height > 0 && top.saturating_add(size.height) <= height;
+        ensure!(fits, "{size} from row {top} is not a part of the {width}x{height} picture");
+        let part = || image::imageops::crop_imm(&self.pixels, 0, top, width, size.height).to_image();
+        Ok(if size.height == height { self } else { Self { pixels: part() } })
     }
 
     pub fn size(&self) -> Size {

@@ -92,6 +92,11 @@ impl Profile {
         }
     }
 
+    pub fn rename(&mut self, subject: Subject) {
+        self.support.iter_mut().for_each(|support| support.scanpath.subject = subject.clone());
+        self.subject = subject;
+    }
+
     /// Whether `bytes` say that they are a profile, of any version.
     pub fn is_profile(bytes: &[u8]) -> bool {
         #[derive(Deserialize)]

@@ -32,13 +32,13 @@ pub fn read_gaze(bytes: &[u8], jitter: Option<f64>) -> Result<(Vec<Scanpath>, Ve
         Ok(records) => return Ok((from_records(&records)?, Vec::new())),
         Err(error) => error,
     };
-    let table = Table::find(&text)?.ok_or(not_json).context(EXPECTED)?;
+    let table = Table::find(&text, &crate::trials::COLUMNS)?.ok_or(not_json).context(EXPECTED)?;
     let (scanpaths, notes) = crate::trials::read(&table, jitter)?;
     Ok((in_milliseconds(scanpaths)?, notes))
 }
 
 /// A stream of values also covers one record per line.
-fn json_records(text: &str) -> serde_json::Result<Vec<Value>> {
+pub(crate) fn json_records(text: &str) -> serde_json::Result<Vec<Value>> {
     let mut records = Vec::new();
     for value in serde_json::Deserializer::from_str(text).into_iter() {
         match value? {
@@ -110,7 +110,7 @@ fn from_record(record: &Value) -> Result<Scanpath> {
 }
 
 /// The value under `key` in any letter case. A null counts as absent.
-fn field<'a>(record: &'a Value, key: &str) -> Result<Option<&'a Value>> {
+pub(crate) fn field<'a>(record: &'a Value, key: &str) -> Result<Option<&'a Value>> {
     let record =
         record.as_object().context(r#"expected an object with "name", "subject", "X", "Y" and "T""#)?;
     let mut found = record.iter().filter(|(name, _)| name.trim().eq_ignore_ascii_case(key));

@@ -3,6 +3,8 @@
 use anyhow::{Context, Result, bail, ensure};
 use csv::{ReaderBuilder, StringRecord, Trim};
 
+use crate::spreadsheet::unguarded;
+
 /// A header is looked for among this many lines, after any titles.
 const HEADER_LINES: usize = 50;
 const SEPARATORS: [u8; 4] = *b",;\t|";
@@ -16,11 +18,25 @@ pub enum Column {
     X,
     Y,
     Duration,
+    Trial,
+    Width,
+    Height,
+    Image,
 }
 
 /// In the order of `Column`: its title, and the unit that the title may be followed by.
-const TITLES: [(&str, &str); 6] =
-    [("name", ""), ("subject", ""), ("time", "ms"), ("x", "px"), ("y", "px"), ("duration", "ms")];
+const TITLES: [(&str, &str); 10] = [
+    ("name", ""),
+    ("subject", ""),
+    ("time", "ms"),
+    ("x", "px"),
+    ("y", "px"),
+    ("duration", "ms"),
+    ("trial", ""),
+    ("width", "px"),
+    ("height", "px"),
+    ("image", ""),
+];
 
 pub struct Table<'a> {
     text: &'a str,
@@ -37,10 +53,10 @@ pub struct Row<'a> {
 }
 
 impl<'a> Table<'a> {
-    /// `None` if no early line has the titles `x` and `y`.
-    pub fn find(text: &'a str) -> Result<Option<Self>> {
+    /// `None` if no early line has the titles `x` and `y`. Columns that are not `wanted` are ignored.
+    pub fn find(text: &'a str, wanted: &[Column]) -> Result<Option<Self>> {
         let is_header = |cells: &StringRecord| {
-            ["x", "y"].iter().all(|wanted| cells.iter().any(|cell| title(cell).0 == *wanted))
+            ["x", "y"].iter().all(|axis| cells.iter().any(|cell| title(cell).0 == *axis))
         };
         let found = SEPARATORS.into_iter().find_map(|separator| {
             Some((separator, records(text, separator).take(HEADER_LINES).flatten().find(is_header)?))
@@ -49,7 +65,9 @@ impl<'a> Table<'a> {
         let mut columns = [None; TITLES.len()];
         for (index, cell) in header.iter().enumerate() {
             let (name, unit) = title(cell);
-            let Some(column) = TITLES.iter().position(|(title, _)| *title == name) else { continue };
+            let column =
+                wanted.iter().map(|&column| column as usize).find(|&column| TITLES[column].0 == name);
+            let Some(column) = column else { continue };
             let expected = TITLES[column].1;
             ensure!(
                 unit.is_empty() || unit == expected || expected.is_empty(),
@@ -62,7 +80,7 @@ impl<'a> Table<'a> {
         let is_decimal = |cell: &str| {
             cell.split_once(',').is_some_and(|(_, digits)| digits.len() != 3 && !digits.contains(['.', ',']))
         };
-        let numeric = [Column::Time, Column::X, Column::Y, Column::Duration];
+        let numeric = [Column::Time, Column::X, Column::Y, Column::Duration, Column::Width, Column::Height];
         let has_decimal_commas =
             table.rows().flatten().any(|row| numeric.iter().any(|&column| is_decimal(row.text(column))));
         table.has_decimal_commas = has_decimal_commas;
@@ -109,7 +127,7 @@ impl Row<'_> {
 
     /// Empty if the table has no such column.
     pub fn text(&self, column: Column) -> &str {
-        self.table.columns[column as usize].and_then(|index| self.cells.get(index)).unwrap_or_default()
+        self.table.columns[column as usize].and_then(|index| self.cells.get(index)).map_or("", unguarded)
     }
 
     /// `None` if the cell is empty or marked as missing.

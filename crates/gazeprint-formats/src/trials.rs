@@ -1,4 +1,4 @@
-//! A plain table of gaze samples or of fixations, as scanpaths.
+//! A plain table of gaze samples or of fixations, as scanpaths and back.
 
 use std::collections::HashMap;
 
@@ -7,16 +7,21 @@ use gazeprint_core::gaze::{Sample, detect_fixations, estimate_jitter, interval_m
 use gazeprint_core::{Fixation, Scanpath, Subject};
 
 use crate::scanpaths::{MAX_COORDINATE, MAX_TOTAL_MS, check_fixations};
+use crate::spreadsheet::as_text;
 use crate::table::{Column, Row, Table};
+
+pub const COLUMNS: [Column; 7] =
+    [Column::Name, Column::Subject, Column::Trial, Column::Time, Column::X, Column::Y, Column::Duration];
 
 /// No tracker is faster, so shorter intervals are seconds.
 const SHORTEST_INTERVAL_MS: f64 = 0.25;
 /// A fixation takes several samples.
 const LONGEST_INTERVAL_MS: f64 = 200.0;
 
-/// One viewer's rows on one picture, up to their next picture.
+/// One viewer's rows on one picture, up to their next picture or `trial`.
 struct Trial<T> {
     name: String,
+    mark: String,
     subject: Subject,
     rows: Vec<T>,
 }
@@ -32,6 +37,17 @@ pub fn read(table: &Table, jitter: Option<f64>) -> Result<(Vec<Scanpath>, Vec<St
     } else {
         from_samples(table, jitter)
     }
+}
+
+pub fn write_fixations_csv(scanpaths: &[Scanpath]) -> Result<String> {
+    let mut table = csv::Writer::from_writer(Vec::new());
+    table.write_record(["name", "subject", "trial", "x", "y", "duration"])?;
+    for (trial, Scanpath { name, subject, fixations, .. }) in (1..).zip(scanpaths) {
+        for Fixation { x, y, ms } in fixations {
+            table.serialize((as_text(name), as_text(subject), trial, x, y, ms))?;
+        }
+    }
+    Ok(String::from_utf8(table.into_inner()?)?)
 }
 
 fn from_fixations(table: &Table) -> Result<Vec<Scanpath>> {
@@ -131,11 +147,16 @@ fn trials<T>(table: &Table, read: impl Fn(&Row, &[T]) -> Result<T>) -> Result<Ve
             "line {} has no name or no subject; complete or remove it",
             row.line()
         );
-        let index =
-            latest.get(id).copied().filter(|&index| trials[index].name == name).unwrap_or_else(|| {
+        let mark = row.text(Column::Trial);
+        let index = latest
+            .get(id)
+            .copied()
+            .filter(|&index| trials[index].name == name && trials[index].mark == mark)
+            .unwrap_or_else(|| {
                 let number = id.parse().ok().filter(|number: &i64| number.to_string() == id);
                 trials.push(Trial {
                     name: name.into(),
+                    mark: mark.into(),
                     subject: number.map_or(id.into(), Subject::Number),
                     rows: Vec::new(),
                 });

@@ -1,8 +1,8 @@
-//! What the page and its workers say to each other. It is private to the site: both sides
-//! are built and shipped together.
+//! What a page and its workers say to each other. It is private: both sides are built and shipped
+//! together. Files travel as URLs, which for a visitor's own are `blob:` ones.
 
 use gazeprint_core::gaze::Quality;
-use gazeprint_core::{Fixation, Size};
+use gazeprint_core::{Fixation, Recording, Viewport};
 use gazeprint_webcam::Seen;
 use serde::{Deserialize, Serialize};
 
@@ -13,55 +13,104 @@ pub enum Backend {
     Cpu,
 }
 
+/// A worker's first message. It hears no other until it has said `Listening`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    /// Takes `Order`s. `None` leaves the backend to the worker.
+    Model { backend: Option<Backend>, backbone: ModelUrls },
+    /// Takes `[ImageBitmap, ms]`, and answers each with `Seen`.
+    Faces { detector: String, mesh: String },
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct File {
+pub struct ModelUrls {
+    pub config: String,
+    pub weights: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PictureUrl {
     pub name: String,
-    #[serde(with = "serde_bytes")]
-    pub bytes: Vec<u8>,
+    pub url: String,
+    /// `None` is all of it.
+    pub viewport: Option<Viewport>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Order {
+    Run(Box<Request>),
+    /// That request gets no answer.
+    Cancel(u32),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Request {
     pub id: u32,
-    /// `None` leaves the choice to the worker. Only a worker's first request decides.
-    pub backend: Option<Backend>,
+    pub model: ModelUrls,
     pub job: Job,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Job {
-    /// `profile` is a profile's JSON, or `None` for the average viewer. `draw` seeds a random scanpath,
-    /// and `None` asks for the typical one. A later request replaces this one.
-    Predict { picture: File, profile: Option<String>, seconds: f64, draw: Option<u32> },
-    /// `scanpaths` is one viewer's, as JSON, and `pictures` has the file for each in turn. The rest
-    /// is as in a profile.
-    Calibrate { scanpaths: String, pictures: Vec<File>, webcam: Option<Quality>, pointer: bool },
+    /// Loads the model, and encodes a picture for later jobs.
+    Prepare(Option<PictureUrl>),
+    Predict(Question),
+    Calibrate(Lesson),
     /// The networks' raw outputs, for comparing backends.
-    Trace { model: String, picture: File, fixations: Vec<Fixation> },
+    Trace {
+        picture: PictureUrl,
+        fixations: Vec<Fixation>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Question {
+    pub picture: PictureUrl,
+    /// A profile's JSON, or `None` for the average viewer.
+    pub profile: Option<String>,
+    pub seconds: f64,
+    /// How many scanpaths to draw at random. `None` asks for the typical one.
+    pub samples: Option<usize>,
+    pub seed: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Lesson {
+    /// The text of a file of scanpaths.
+    pub scanpaths: String,
+    /// Whose to use, if they are several viewers'.
+    pub subject: Option<String>,
+    pub recording: Recording,
+    /// By their name in the scanpaths, with or without its folders.
+    pub pictures: Vec<PictureUrl>,
+    pub webcam: Option<Quality>,
+    pub pointer: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Reply {
-    /// The worker now hears requests. Earlier ones would be lost.
     Listening,
-    Progress {
-        id: u32,
-        progress: Progress,
-    },
+    /// Of the job under way, on which any others wait.
+    Progress(Progress),
     Done {
         id: u32,
-        backend: Backend,
         answer: Answer,
     },
     Failed {
         id: u32,
         message: String,
     },
-    /// The device is at fault, not the request. The page should replace the worker.
+    /// The worker or its device is at fault, not a request. The page should replace it.
     Broken {
         message: String,
+    },
+    Seen {
+        ms: f64,
+        seen: Box<Seen>,
     },
 }
 
@@ -72,27 +121,44 @@ pub struct Progress {
     pub share: Option<f64>,
 }
 
+impl Progress {
+    pub fn of(doing: &str) -> Self {
+        Self { doing: doing.into(), share: None }
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Answer {
-    Prediction { size: Size, fixations: Vec<Fixation> },
-    Profile { json: String, warnings: Vec<String> },
-    Trace([Vec<f32>; 3]),
+    Prepared(Prepared),
+    Prediction(Prediction),
+    Profile(Calibrated),
+    Trace(Backend, [Vec<f32>; 3]),
 }
 
-/// A worker of this name tracks faces and runs no jobs. It takes `[ImageBitmap, ms]`, and answers each.
-pub const FACE_WORKER: &str = "face";
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Prepared {
+    pub backend: Backend,
+    /// The model's.
+    pub name: String,
+    pub weights_sha256: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Prediction {
+    pub backend: Backend,
+    pub viewport: Viewport,
+    /// In the whole picture's pixels.
+    pub draws: Vec<Vec<Fixation>>,
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum FaceReply {
-    /// The worker now hears frames.
-    Listening,
-    Seen {
-        ms: f64,
-        seen: Seen,
-    },
-    Failed {
-        message: String,
-    },
+pub struct Calibrated {
+    pub json: String,
+    pub warnings: Vec<String>,
+}
+
+/// A browser knows a chosen file by its name alone.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or_default()
 }

@@ -12,9 +12,9 @@ use gazeprint_model::{BackboneConfig, Manner};
 use serde::{Deserialize, Serialize};
 
 const PRESETS: [(&str, &str); 3] = [
-    ("small", include_str!("../../../configs/small.toml")),
-    ("paper", include_str!("../../../configs/paper.toml")),
-    ("default", include_str!("../../../configs/default.toml")),
+    ("small", include_str!("../configs/small.toml")),
+    ("paper", include_str!("../configs/paper.toml")),
+    ("default", include_str!("../configs/default.toml")),
 ];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -2,36 +2,32 @@
 
 use anyhow::Result;
 use gazeprint_core::Fixation;
-use gazeprint_formats::write_scanpaths;
+use gazeprint_formats::{as_text, write_scanpaths};
 use serde_json::json;
 
-use crate::recording::{SUBJECT, tenths};
+use crate::recording::tenths;
 use crate::{Geometry, Recording};
 
 impl Recording {
     /// A table of samples, in the pictures' pixels.
-    pub fn samples_csv(&self) -> Result<String> {
+    pub fn samples_csv(&self, subject: &str) -> Result<String> {
         let mut table = csv::Writer::from_writer(Vec::new());
         table.write_record(["name", "subject", "time", "x", "y", "on_picture"])?;
         for trial in self.trials.values() {
-            // The same file, by a name that no spreadsheet takes for a formula.
-            let name = &trial.stimulus.name;
-            let name = if name.starts_with(['=', '+', '-', '@', '\t', '\r']) {
-                format!("./{name}")
-            } else {
-                name.clone()
-            };
+            let name = as_text(&trial.stimulus.name);
             for sample in &trial.samples {
                 let [x, y] = trial.placement.to_picture([sample.x, sample.y]).map(tenths);
                 let is_on = trial.stimulus.size.contains(&Fixation { x, y, ms: 0.0 });
-                table.serialize((&name, SUBJECT, tenths(sample.ms), x, y, is_on))?;
+                table.serialize((&name, as_text(subject), tenths(sample.ms), x, y, is_on))?;
             }
         }
         Ok(String::from_utf8(table.into_inner()?)?)
     }
 
-    pub fn fixations_json(&self) -> Result<String> {
-        write_scanpaths(&self.scanpaths().into_values().collect::<Vec<_>>())
+    pub fn fixations_json(&self, subject: &str) -> Result<String> {
+        let mut scanpaths: Vec<_> = self.scanpaths().into_values().collect();
+        scanpaths.iter_mut().for_each(|scanpath| scanpath.subject = subject.into());
+        write_scanpaths(&scanpaths)
     }
 
     pub fn quality_json(&self, geometry: Option<Geometry>) -> String {

@@ -8,7 +8,6 @@ use serde::Serialize;
 
 use crate::{Placement, Validation};
 
-pub(crate) const SUBJECT: &str = "you";
 /// A longer wait for a sample is a gap.
 const GAP_MS: f64 = 150.0;
 const LEAST_COVERAGE: f64 = 0.6;
@@ -79,7 +78,7 @@ impl Trial {
         let (first, rest) = found.split_first()?;
         let mut scanpath = Scanpath::new(
             &self.stimulus.name,
-            SUBJECT.into(),
+            Recording::SUBJECT.into(),
             rest.iter().map(|each| each.fixation).collect(),
         );
         scanpath.seconds = Some(self.ms.round() / 1000.0);
@@ -103,6 +102,9 @@ pub struct Recording {
 }
 
 impl Recording {
+    /// The viewer's id, unless they are given another.
+    pub const SUBJECT: &str = "you";
+
     /// The worst that any picture was recorded at. The pointer is trusted as little as the worst webcam.
     pub fn quality(&self) -> Quality {
         let each = self.trials.values().filter_map(|trial| self.validations[trial.validation?].quality());

@@ -138,8 +138,14 @@ fn the_whole_procedure_finds_the_route_within_two_minutes() {
             assert!(window::distance([found.x, found.y], *place) < 60.0, "{scanpath:?}");
         }
     }
-    assert_eq!(read_scanpaths(recording.fixations_json().unwrap().as_bytes()).unwrap(), scanpaths);
-    assert_eq!(read_scanpaths(recording.samples_csv().unwrap().as_bytes()).unwrap().len(), 10);
+    assert_eq!(
+        read_scanpaths(recording.fixations_json(Recording::SUBJECT).unwrap().as_bytes()).unwrap(),
+        scanpaths
+    );
+    assert_eq!(
+        read_scanpaths(recording.samples_csv(Recording::SUBJECT).unwrap().as_bytes()).unwrap().len(),
+        10
+    );
 
     let geometry =
         Geometry { screen_diagonal_px: WINDOW.diagonal(), screen_diagonal_inches: 15.6, distance_cm: 55.0 };
@@ -253,7 +259,7 @@ fn the_pointer_needs_no_dots_and_is_trusted_least() {
     );
 
     recording.trials.get_mut(&0).unwrap().stimulus.name = "=1+1.jpg".into();
-    assert!(recording.samples_csv().unwrap().contains("\n./=1+1.jpg,you,"));
+    assert!(recording.samples_csv(Recording::SUBJECT).unwrap().contains("\n'=1+1.jpg,you,"));
 }
 
 #[test]

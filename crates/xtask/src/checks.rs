@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use crate::shell::{command, output, root, run, step};
-use crate::tools::{WASM, WebTools};
-use crate::trunk;
+use crate::shell::{command, root, run, step, target_folder};
+use crate::tools::{WASM, WebTools, node_tool};
+use crate::{package, trunk};
 
-const WASM_CRATES: [&str; 2] = ["gazeprint-js", "gazeprint-web"];
+const WASM_CRATES: [&str; 5] =
+    ["gazeprint-client", "gazeprint-flow", "gazeprint-js", "gazeprint-web", "gazeprint-worker"];
 /// These have dependencies of their own that, built with the rest, would change Burn's features
 /// and so build it a second time.
 const TOOL_CRATES: [&str; 2] = ["gazeprint-browser-tests", "xtask"];
@@ -38,6 +39,7 @@ pub fn test() -> Result<()> {
     run(cargo.args(each("--exclude", &WASM_CRATES)).args(each("--exclude", &TOOL_CRATES)))?;
 
     trunk(&["build", "--cargo-profile", WEB_PROFILE])?;
+    package::pack(WEB_PROFILE)?;
     step("Running the browser tests");
     in_browser(&[])
 }
@@ -50,16 +52,12 @@ pub fn bench(filter: &str) -> Result<()> {
 }
 
 fn in_browser(arguments: &[&str]) -> Result<()> {
-    let metadata = output(command("cargo").args(["metadata", "--no-deps", "--format-version", "1"]))
-        .context("cargo metadata failed")?;
-    let metadata: serde_json::Value = serde_json::from_str(&metadata)?;
-    let target = metadata["target_directory"].as_str().context("cargo names no target folder")?;
     run(command("cargo")
         .args(["test", "--locked", "--package", TOOL_CRATES[0], "--", "--test-threads", "1"])
         .args(arguments)
         .env("CHROME", browser()?)
         .env("GAZEPRINT_SITE", root().join("dist"))
-        .env("GAZEPRINT_PROGRAMS", format!("{target}/release")))
+        .env("GAZEPRINT_PROGRAMS", target_folder()?.join("release")))
 }
 
 pub fn lint() -> Result<()> {
@@ -89,11 +87,18 @@ pub fn lint() -> Result<()> {
 
     step("Linting the wasm code");
     let tools = WebTools::with_compiler()?;
-    WASM_CRATES.into_iter().try_for_each(|name| {
+    // In the groups that they are built in, which keeps the worker's features out of the page.
+    for crates in [&WASM_CRATES[..4], &WASM_CRATES[4..]] {
         run(tools
             .command("cargo")?
-            .args(["clippy", "--locked", "--all-targets", "--target", WASM])
-            .args(["--profile", WEB_PROFILE, "--package", name])
-            .args(DENY))
-    })
+            .args(["clippy", "--locked", "--all-targets", "--target", WASM, "--profile", WEB_PROFILE])
+            .args(each("--package", crates))
+            .args(DENY))?;
+    }
+
+    step("Checking the scripts' types, and the workflow");
+    for project in [".", "web", package::FOLDER] {
+        run(node_tool("tsc")?.args(["--noEmit", "--project", project]))?;
+    }
+    run(tools.actionlint()?.arg(".github/workflows/pages.yml"))
 }

@@ -4,6 +4,7 @@ mod backbone;
 mod calibration;
 mod checks;
 mod face;
+mod package;
 mod pinned;
 mod shell;
 mod tflite;
@@ -27,6 +28,8 @@ enum Task {
     },
     /// Build the site into dist/
     Build,
+    /// Build the site, and pack the npm package into gazeprint-VERSION.tgz
+    Pack,
     /// Run every test: native, then in Chromium
     Test,
     /// Time face tracking beside TFLite, and watch its memory for ten minutes
@@ -35,7 +38,7 @@ enum Task {
         #[arg(default_value = "benchmark")]
         filter: String,
     },
-    /// Run rustfmt and clippy on all code: native, wgpu, CUDA and wasm
+    /// Run rustfmt, clippy (native, wgpu, CUDA and wasm), tsc and actionlint
     Lint,
 }
 
@@ -43,6 +46,7 @@ fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Serve { port } => trunk(&["serve", "--port", &port.to_string()]),
         Task::Build => trunk(&["build"]),
+        Task::Pack => trunk(&["build"]).and_then(|()| package::pack("web")),
         Task::Test => checks::test(),
         Task::Bench { filter } => checks::bench(&filter),
         Task::Lint => checks::lint(),

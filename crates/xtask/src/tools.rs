@@ -55,6 +55,16 @@ impl WebTools {
         Ok(())
     }
 
+    pub fn actionlint(&self) -> Result<Command> {
+        let folder = self.folder.join("actionlint");
+        let find = || which::which("actionlint").or_else(|_| which::which(folder.join("bin/actionlint")));
+        if find().is_err() {
+            conda_create(&folder, &["actionlint".into()])
+                .context("install actionlint, or micromamba, mamba or conda")?;
+        }
+        Ok(command(find()?))
+    }
+
     /// `program`, found among these tools first, as are the programs that it starts.
     pub fn command(&self, program: &str) -> Result<Command> {
         let inherited = std::env::var_os("PATH").unwrap_or_default();
@@ -89,6 +99,16 @@ impl WebTools {
         cargo.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "1").env_remove("CARGO_TARGET_DIR");
         run(cargo.arg("install").args(arguments).arg("--root").arg(self.folder.join("cargo")))
     }
+}
+
+/// One of the programs in the checkout's `package.json`.
+pub fn node_tool(name: &str) -> Result<Command> {
+    let npm = which::which("npm").context("this needs Node.js 20 or later, with npm")?;
+    if output(command(&npm).arg("ls")).is_none() {
+        step("Installing the JavaScript tools");
+        run(command(npm).args(["ci", "--no-audit", "--no-fund"]))?;
+    }
+    Ok(command(which::which(root().join("node_modules/.bin").join(name))?))
 }
 
 fn conda_create(prefix: &Path, packages: &[String]) -> Result<()> {

@@ -11,7 +11,7 @@ use gazeprint_train::DataFolder;
 use gazeprint_train::evaluation::{Protocol, as_in_training, evaluate};
 use serde_json::json;
 
-use crate::models::{self, ModelChoice};
+use crate::models::ModelChoice;
 use crate::output::emit;
 use crate::recording::RecordingFlags;
 use crate::runtime::Runtime;
@@ -72,7 +72,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let control = arguments
         .control
         .as_deref()
-        .map(|source| models::load(source, &device))
+        .map(|source| gazeprint_train::load_model(source, &device))
         .transpose()?
         .map(|(control, _)| control);
     ensure!(

@@ -1,3 +1,4 @@
+pub mod areas;
 pub mod calibrate;
 pub mod choose_pictures;
 pub mod convert;

@@ -12,8 +12,8 @@ use gazeprint_model::{AVERAGE_VIEWER, Decode, Scene, random_for};
 use gazeprint_train::read_picture_file;
 use pollster::block_on;
 
-use crate::models::{ModelChoice, read_profile};
-use crate::output::{check_outputs, emit};
+use crate::models::ModelChoice;
+use crate::output::{check_outputs, emit, warn_of_a_long_page};
 use crate::plot::PlotFormat;
 use crate::recording::seconds;
 use crate::runtime::Runtime;
@@ -88,20 +88,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     for image in images {
         ensure!(image.exists(), "there is no picture {}", image.display());
     }
-    let profiles = profile_files.iter().map(|file| read_profile(file)).collect::<Result<Vec<_>>>()?;
 
     let device = runtime.device()?;
-    let (model, _) = arguments.model.load(profiles.first().map(|profile| &profile.model), &device)?;
+    let (model, mut viewers) = arguments.model.load_with_viewers(profile_files, &device)?;
     model.config().tasks.vector(target.as_deref())?;
     if viewing != Viewing::default() && !model.config().has_history() {
         eprintln!("warning: {} reads neither --seconds nor --start", model.config().name);
-    }
-    let mut viewers = Vec::new();
-    for (profile, file) in profiles.iter().zip(profile_files) {
-        viewers.push((
-            profile.subject.clone(),
-            model.viewer(Some(profile)).with_context(|| file.display().to_string())?,
-        ));
     }
     if viewers.is_empty() {
         viewers.push((AVERAGE_VIEWER.into(), model.average_viewer()));
@@ -112,6 +104,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     for image in progress_bar("Predicting", images.len()).wrap_iter(images.iter()) {
         let (features, hash) = encoder.encode(image)?;
         let name = image.file_name().unwrap_or_default().to_string_lossy();
+        warn_of_a_long_page(&name, features.picture);
         if let Some([x, y]) = start {
             let is_on_it = (0.0..=features.picture.width.into()).contains(&x)
                 && (0.0..=features.picture.height.into()).contains(&y);
@@ -135,7 +128,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             }
         }
         if !heatmaps.is_empty() {
-            heat.push(Heatmap::new(features.picture, &attention, window.clone())?);
+            heat.push(Heatmap::new(features.picture.into(), &attention, window.clone())?);
         }
     }
 

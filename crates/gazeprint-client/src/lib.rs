@@ -1,0 +1,18 @@
+//! A page's end of the workers, the camera and the canvas, for both the site and the package. It knows
+//! nothing of Burn or Leptos.
+
+mod browser;
+pub mod camera;
+mod engine;
+mod host;
+pub mod paint;
+mod photo;
+mod task;
+mod tracking;
+
+pub use browser::{File, ObjectUrl, fetch, js_error, read};
+pub use engine::Engine;
+pub use host::Host;
+pub use photo::{Photo, SAMPLES_FOLDER};
+pub use task::Task;
+pub use tracking::Tracking;

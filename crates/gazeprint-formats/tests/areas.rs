@@ -1,0 +1,61 @@
+use gazeprint_core::{Area, Fixation, Scanpath};
+use gazeprint_formats::*;
+
+fn area(name: &str) -> Area {
+    Area { name: name.into(), x: 1.5, y: 2.0, width: 30.0, height: 40.0 }
+}
+
+#[test]
+fn tables_and_json_give_the_same_areas() {
+    for file in [
+        r#"[{"name": "logo", "x": 1.5, "y": 2, "width": 30, "height": 40}]"#,
+        r#"{"Name": "logo", "X": "1.5", "Y": 2, "Width": 30, "Height": 40, "image": "a.png"}"#,
+        "name,x,y,width,height\nlogo,1.5,2,30,40",
+        "My areas\r\n\r\nImage;Name;X;Y;Width (px);Height (px)\r\nshots/A.PNG;logo;1,5;2;30;40\r\nb.png;other;0;0;9;9",
+    ] {
+        assert_eq!(AreaFile::read(file.as_bytes()).unwrap().on("a.png").unwrap(), [area("logo")], "{file}");
+    }
+}
+
+#[test]
+fn faults_are_named() {
+    for (file, cause) in [
+        ("", "no areas"),
+        ("[1]", "expected a table or a JSON list"),
+        ("name,x,y\nlogo,1,2", "width and height"),
+        ("name,x,y,width,height\nlogo,1,2,-3,4", "line 2: the width and height of logo"),
+        ("name,x,y,width,height\nlogo,0.1,0.2,0.3,0.4", "fractions"),
+        ("name,x,y,width,height,image\nlogo,1,2,3,4,b.png", "none of its areas is on a.png"),
+        (r#"[{"name": "logo", "x": 1, "y": 2, "width": 3}]"#, "record 1: its height"),
+        (r#"[{"name": "logo", "x": "NaN", "y": 2, "width": 3, "height": 3}]"#, "picture's pixels"),
+    ] {
+        let error = AreaFile::read(file.as_bytes()).and_then(|file| file.on("a.png")).unwrap_err();
+        assert!(format!("{error:#}").contains(cause), "{file}: {error:#}");
+    }
+}
+
+#[test]
+fn formulas_are_written_as_text_and_read_back_whole() {
+    let fixations = vec![Fixation { x: 5.0, y: 5.0, ms: 200.0 }];
+    for name in ["=1+1", "'=1+1", "@a,\"b\"", "-2+3"] {
+        let has_no_formula =
+            |table: &str| !table.split([',', '\n', '"']).any(|cell| cell.starts_with(['=', '@', '-']));
+        let result = |subject: &str| AreaResult {
+            image: name.into(),
+            area: area(name),
+            subject: subject.into(),
+            seconds: 3.0,
+            attention: area(name).attention(std::slice::from_ref(&fixations)),
+        };
+        let results = [result(name), result("average")];
+        assert!(has_no_formula(&write_areas_csv(&results).unwrap()));
+        for file in [write_areas_csv(&results).unwrap(), write_areas_json(&results).unwrap()] {
+            assert_eq!(AreaFile::read(file.as_bytes()).unwrap().on(name).unwrap(), [area(name)]);
+        }
+
+        let draws = vec![Scanpath::new(name, name.into(), fixations.clone()); 2];
+        let table = write_fixations_csv(&draws).unwrap();
+        assert!(has_no_formula(&table));
+        assert_eq!(read_scanpaths(table.as_bytes()).unwrap(), draws);
+    }
+}

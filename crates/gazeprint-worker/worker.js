@@ -1,0 +1,28 @@
+// Downloads the workers' wasm, with progress, and starts it in the role that the page names.
+import init, { start } from "./gazeprint-worker.js";
+
+/** @type {Promise<unknown>} */
+const role = new Promise((resolve) => addEventListener("message", ({ data }) => resolve(data), { once: true }));
+
+async function download() {
+  const response = await fetch(new URL("./gazeprint-worker_bg.wasm", import.meta.url));
+  if (!response.ok || !response.body) throw new Error(`the server answered ${response.status}`);
+  // A compressed response gives its length before unpacking.
+  const length = response.headers.has("content-encoding") ? 0 : Number(response.headers.get("content-length"));
+  let done = 0;
+  /** @type {TransformStream<Uint8Array, Uint8Array>} */
+  const counter = new TransformStream({
+    transform(chunk, stream) {
+      done += chunk.length;
+      const doing = `Downloading the engine (${Math.floor(done / 1e6)} MB)`;
+      postMessage({ progress: { doing, share: done <= length ? done / length : null } });
+      stream.enqueue(chunk);
+    },
+  });
+  // Not every host knows this type, which compiling while it arrives needs.
+  return new Response(response.body.pipeThrough(counter), { headers: { "content-type": "application/wasm" } });
+}
+
+init({ module_or_path: download() })
+  .then(async () => start(await role))
+  .catch((error) => postMessage({ broken: { message: `its worker could not be downloaded (${error.message})` } }));

@@ -1,0 +1,75 @@
+//! The npm package: its own wasm and scripts, with the site's worker, models and pictures.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use gazeprint_files::write_atomically;
+use serde_json::json;
+
+use crate::shell::{command, root, run, step, target_folder};
+use crate::tools::{WASM, WebTools, node_tool};
+
+pub const FOLDER: &str = "crates/gazeprint-js/package";
+const WORKER: [&str; 3] = ["worker.js", "gazeprint-worker.js", "gazeprint-worker_bg.wasm"];
+const ASSETS: [&str; 5] = ["backbone", "calibration", "face", "models", "pictures"];
+
+/// After the site has been built under the same Cargo `profile`.
+pub fn pack(profile: &str) -> Result<()> {
+    step("Packing the npm package");
+    let (site, dist, tools) =
+        (root().join("dist"), root().join(FOLDER).join("dist"), WebTools::with_compiler()?);
+    if dist.exists() {
+        fs::remove_dir_all(&dist)?;
+    }
+    // With the site's crate, their dependencies keep the features that they were just built with.
+    run(tools.command("cargo")?.args(["build", "--locked", "--target", WASM, "--profile", profile]).args([
+        "--package",
+        "gazeprint-js",
+        "--package",
+        "gazeprint-web",
+    ]))?;
+    run(tools
+        .command("wasm-bindgen")?
+        .arg(target_folder()?.join(WASM).join(profile).join("gazeprint_js.wasm"))
+        .args(["--target", "web", "--no-typescript", "--out-name", "gazeprint-js", "--out-dir"])
+        .arg(&dist))?;
+    run(node_tool("tsc")?.args(["--project", FOLDER]))?;
+
+    let mut assets = Vec::new();
+    ASSETS.into_iter().try_for_each(|folder| list(&site, folder.into(), &mut assets))?;
+    assets.sort();
+    for file in assets.iter().map(String::as_str).chain(WORKER) {
+        copy(&site.join(file), &dist.join(file))?;
+    }
+    for file in ["LICENSE-APACHE", "LICENSE-MIT"] {
+        copy(&root().join(file), &dist.join(file))?;
+    }
+    let addresses =
+        assets.iter().filter(|file| !file.ends_with(".md") && !file.ends_with(".txt")).map(|file| {
+            // Vite would turn a small file into a `data:` address, which a strict page may not fetch.
+            format!(
+                "  {}: new URL({}, import.meta.url).href,\n",
+                json!(file),
+                json!(format!("./{file}?no-inline"))
+            )
+        });
+    write_atomically(
+        &dist.join("files.js"),
+        format!("export const files = {{\n{}}};\n", String::from_iter(addresses)).as_bytes(),
+    )?;
+    run(command(which::which("npm")?).args(["pack", "--loglevel", "warn"]).arg(root().join(FOLDER)))
+}
+
+/// Adds the paths of the files under `folder`, from `site`.
+fn list(site: &Path, folder: String, files: &mut Vec<String>) -> Result<()> {
+    for entry in site.join(&folder).read_dir().with_context(|| format!("the site has no {folder}"))? {
+        let path = format!("{folder}/{}", entry?.file_name().to_string_lossy());
+        if site.join(&path).is_dir() { list(site, path, files)? } else { files.push(path) }
+    }
+    Ok(())
+}
+
+fn copy(from: &Path, to: &Path) -> Result<()> {
+    write_atomically(to, &fs::read(from).with_context(|| format!("cannot read {}", from.display()))?)
+}
