@@ -1,7 +1,9 @@
 //! A fake camera with a face in it: a photograph, with painted irises that follow what the page shows.
 
+use std::cell::Cell;
 use std::ops::Deref;
 
+use headless_chrome::browser::tab::point::Point;
 use serde_json::json;
 
 use crate::site::*;
@@ -10,8 +12,8 @@ use crate::site::*;
 pub const ROUTE: [[f64; 2]; 5] = [[0.5, 0.5], [0.2, 0.25], [0.8, 0.25], [0.75, 0.8], [0.25, 0.75]];
 
 /// `actor.scene` is `alone`, `pair`, `empty` or `frozen`. `getUserMedia` waits for `actor.permission`.
-const SCRIPT: &str = "async route => {
-    const photo = await createImageBitmap(await (await fetch('pictures/astronaut.jpg')).blob());
+const SCRIPT: &str = "async (route, portrait) => {
+    const photo = await createImageBitmap(await (await fetch(portrait)).blob());
     const face = await createImageBitmap(photo, 105, 25, 240, 180, {resizeWidth: 640, resizeHeight: 480, resizeQuality: 'high'});
     const canvas = Object.assign(document.createElement('canvas'), {width: 1280, height: 720});
     const pen = canvas.getContext('2d', {alpha: false});
@@ -20,7 +22,7 @@ const SCRIPT: &str = "async route => {
     const grain = await createImageBitmap(new ImageData(Uint8ClampedArray.from({length: 4 * 400 * 200}, (_, index) => index % 4 == 3 ? 14 : 255 * random()), 400));
 
     const target = now => {
-        const dot = document.querySelector('[data-dot]'), picture = document.querySelector('.stage.showing img');
+        const dot = $('[data-dot]'), picture = $('.stage.showing img');
         if (!picture) since = now;
         if (dot) return [dot.offsetLeft / innerWidth, dot.offsetTop / innerHeight];
         if (!picture) return [0.5, 0.5];
@@ -57,6 +59,22 @@ const SCRIPT: &str = "async route => {
     };
 }";
 
+/// Follows the dots and then the route with the pointer, until there is a profile.
+pub fn point_along_the_route(site: &Site) {
+    let [width, height]: [f64; 2] =
+        serde_json::from_value(site.evaluate("[innerWidth, innerHeight]")).unwrap();
+    let moves = Cell::new(0);
+    site.wait_until("the pictures", || {
+        let [x, y] = if site.has("[data-dot]") {
+            ROUTE[0]
+        } else {
+            ROUTE[moves.replace(moves.get() + 1) / 6 % ROUTE.len()]
+        };
+        site.tab.move_mouse_to_point(Point { x: x * width, y: y * height }).unwrap();
+        site.has("[data-built], [data-tested]")
+    });
+}
+
 pub struct Actor<'a>(&'a Site);
 
 impl Deref for Actor<'_> {
@@ -69,7 +87,11 @@ impl Deref for Actor<'_> {
 
 impl<'a> Actor<'a> {
     pub fn enter(site: &'a Site) -> Self {
-        site.evaluate(&format!("await ({SCRIPT})({})", json!(ROUTE)));
+        Self::enter_from(site, "pictures/astronaut.jpg")
+    }
+
+    pub fn enter_from(site: &'a Site, portrait: &str) -> Self {
+        site.evaluate(&format!("await ({SCRIPT})({}, {})", json!(ROUTE), json!(portrait)));
         Self(site)
     }
 

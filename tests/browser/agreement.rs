@@ -15,30 +15,33 @@ fn native_wasm_cpu_and_webgpu_agree() {
     let dist = setting("GAZEPRINT_SITE");
 
     for backend in ["cpu", "webgpu"] {
-        site.evaluate(
-            "await new Promise(resolve => {
-                window.worker = new Worker('gazeprint-js_loader.js', {type: 'module'});
-                worker.onerror = error => resolve(window.reply = {crashed: error.message});
-                worker.onmessage = ({data}) => data === 'listening' ? resolve() : data.progress || (window.reply = data);
-            })",
-        );
+        site.evaluate(&format!(
+            "await new Promise(resolve => {{
+                window.worker = new Worker('worker.js', {{type: 'module'}});
+                worker.postMessage({{model: {{backend: '{backend}', backbone: {{config: 'backbone/config.json', weights: 'backbone/model.safetensors'}}}}}});
+                worker.onerror = error => resolve(window.reply = {{crashed: error.message}});
+                worker.onmessage = ({{data}}) => data === 'listening' ? resolve() : data.progress || (window.reply = data);
+            }})",
+        ));
         for model in ["gazeprint-1", "isp-senet-1"] {
             let expected = native(
                 "examples/trace",
                 site.folder.path(),
                 &[dist.to_str().unwrap(), model, "4.png", &fixations],
             );
-            let picture = format!("{{name: '4.png', bytes: {}}}", site.bytes("4.png"));
-            let job = format!("{{trace: {{model: '{model}', picture: {picture}, fixations: {fixations}}}}}");
+            let picture =
+                format!("{{name: '4.png', url: URL.createObjectURL(new Blob([{}]))}}", site.bytes("4.png"));
+            let job = format!("{{trace: {{picture: {picture}, fixations: {fixations}}}}}");
+            let files = json!({"config": format!("models/{model}/model.json"), "weights": format!("models/{model}/weights.safetensors")});
             site.evaluate(&format!(
-                "(window.reply = null, worker.postMessage({{id: 1, backend: '{backend}', job: {job}}}))"
+                "(window.reply = null, worker.postMessage({{run: {{id: 1, model: {files}, job: {job}}}}}))"
             ));
             site.wait_until("the worker's reply", || site.evaluate("window.reply !== null") == true);
             let reply = site.evaluate("window.reply");
-            assert_eq!(reply["done"]["backend"], backend, "{:.500}", reply.to_string());
+            let trace = &reply["done"]["answer"]["trace"];
+            assert_eq!(trace[0], backend, "{:.500}", reply.to_string());
             for (index, part) in ["features", "embedding", "predictor"].into_iter().enumerate() {
-                let difference =
-                    largest_difference(&reply["done"]["answer"]["trace"][index], &expected[index]);
+                let difference = largest_difference(&trace[1][index], &expected[index]);
                 // Written past the test harness, so that every run records it.
                 writeln!(std::io::stderr(), "{model} on {backend} against native, {part}: {difference:.1e}")
                     .unwrap();

@@ -8,8 +8,9 @@ use crate::site::*;
 
 /// From copying a frame to hearing what it showed, one frame at a time. The detector's turns are included.
 const MEAN_FRAME_MS: &str = "await (async () => {
-    const worker = new Worker('gazeprint-js_loader.js', {type: 'module', name: 'face'});
-    const reply = () => new Promise(resolve => worker.onmessage = event => resolve(event.data));
+    const worker = new Worker('worker.js', {type: 'module'});
+    worker.postMessage({faces: {detector: 'face/detector.safetensors', mesh: 'face/mesh.safetensors'}});
+    const reply = () => new Promise(resolve => worker.onmessage = ({data}) => data.progress || resolve(data));
     await reply();
     const times = [];
     while (times.length < 660) {
@@ -25,7 +26,7 @@ const MEAN_FRAME_MS: &str = "await (async () => {
 
 fn idle_site() -> Site {
     let site = Site::open(Gpu::Absent, "");
-    site.drawing("astronaut.jpg");
+    site.wait_for("html[data-offline]");
     site
 }
 

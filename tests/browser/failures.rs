@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use headless_chrome::protocol::cdp::Storage::OverrideQuotaForOrigin;
+
 use crate::site::*;
 
 #[test]
@@ -45,13 +47,15 @@ fn broken_downloads_can_be_tried_again() {
     let site = Site::open_with(Gpu::Software, "?backend=cpu", move |file, body| {
         let is_first = |requests: &AtomicUsize| requests.fetch_add(1, Ordering::Relaxed) == 0;
         match file {
-            "gazeprint-js_bg.wasm" if is_first(&engines) => None,
+            "gazeprint-worker_bg.wasm" if is_first(&engines) => None,
             "models/gazeprint-1/weights.safetensors" if is_first(&models) => Some(body[..1000].into()),
             "backbone/model.safetensors" if is_first(&backbones) => None,
             _ => Some(body),
         }
     });
-    for cause in ["could not be downloaded", "cut short", "cannot download backbone/model.safetensors"] {
+    for cause in
+        ["could not be downloaded", "cut short", "backbone/model.safetensors (the server answered 404)"]
+    {
         site.wait_for_error(cause);
         site.click("[data-state=error] [role=status] button");
     }
@@ -67,9 +71,43 @@ fn a_gpu_that_is_lost_hands_over_to_the_cpu() {
             device.queue.submit = function (work) { device.destroy(); submit.call(this, work); };
             return device;
         };";
-    let site = Site::open_with(Gpu::Software, "?backend=webgpu", |file, body| {
-        Some(if file == "gazeprint-js_loader.js" { [SABOTAGE.as_bytes(), &body].concat() } else { body })
-    });
+    let site = Site::open_with(Gpu::Software, "?backend=webgpu", prepend("worker.js", SABOTAGE));
     assert_eq!(site.drawing("astronaut.jpg").0, "cpu");
-    assert_eq!(site.server.requests().iter().filter(|path| path.ends_with("_loader.js")).count(), 2);
+    assert_eq!(site.server.requests().iter().filter(|path| path.ends_with("/worker.js")).count(), 2);
+}
+
+#[test]
+fn a_worker_that_crashes_in_a_job_is_replaced() {
+    const CRASH: &str = "addEventListener('message', event => {
+        if (event.data.run?.id != 4) return;
+        event.stopImmediatePropagation();
+        throw new Error('crash');
+    });";
+    let (starts, crashing) = (AtomicUsize::new(0), prepend("worker.js", CRASH));
+    let site = Site::quick_with(move |file, body| {
+        let is_first = file == "worker.js" && starts.fetch_add(1, Ordering::Relaxed) == 0;
+        if is_first { crashing(file, body) } else { Some(body) }
+    });
+    site.choose("input[data-picture]", ["1.png"]);
+    assert_ne!(site.drawing("1.png").1[0], serde_json::json!([]));
+    assert_eq!(site.server.requests().iter().filter(|path| path.ends_with("/worker.js")).count(), 2);
+}
+
+#[test]
+fn full_storage_loses_no_profile() {
+    let site = Site::quick();
+    let limit = |quota_size| {
+        site.tab.call_method(OverrideQuotaForOrigin { origin: site.server.url(), quota_size }).unwrap()
+    };
+    limit(Some(1.0));
+    site.calibrate();
+    site.wait_for_error("unless you export the profile: this browser's storage is full");
+    let profile = site.saved("[data-profile]");
+    site.drawing("astronaut.jpg");
+
+    limit(None);
+    site.click("[data-save-again]");
+    site.wait_until("the warning to go", || !site.has("[role=alert]"));
+    site.reload();
+    assert_eq!(site.saved("[data-profile]"), profile);
 }

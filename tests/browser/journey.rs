@@ -8,19 +8,14 @@ fn calibrate_and_predict(site: &Site, backend: &str) {
     let (used, opening) = site.drawing("astronaut.jpg");
     assert!(used == backend && !opening[0].as_array().unwrap().is_empty(), "{used} {opening}");
 
-    site.choose(
-        "input[data-support]",
-        (0..10).map(|index| format!("{index}.png")).chain(["support.json".into()]),
-    );
-    site.click("[data-calibrate]");
-    site.wait_for("[data-profile], [role=alert]");
-    assert!(site.text().contains("Your viewer <b>Ada</b>"), "{}", site.text());
+    site.calibrate();
+    assert!(site.text().contains("<b>Ada</b>"), "{}", site.text());
     site.choose("input[data-picture]", ["10.png"]);
     let (used, drawn) = site.drawing("10.png");
     assert_eq!(used, backend);
 
     // The command line makes the same profile, and the same prediction from the page's.
-    let profile = site.evaluate("await (await fetch(document.querySelector('[data-profile]').href)).json()");
+    let profile = site.saved_json("[data-profile]");
     let expected = native("gazeprint", site.folder.path(), &["calibrate", "support.json", "--images", "."]);
     for part in ["embedding", "tilt"] {
         assert!(largest_difference(&profile[part], &expected[part]) < 1e-3, "{part}");
@@ -54,35 +49,8 @@ fn without_webgpu() {
 }
 
 #[test]
-fn every_control_changes_the_drawing() {
-    // A software adapter is slower than the CPU, so the site passes it over.
-    let site = Site::open(Gpu::Software, "");
-    site.evaluate(&format!(
-        "(files => (files.items.add(new File([{}], 'dropped.png')), document.body.dispatchEvent(new DragEvent('drop', {{dataTransfer: files, bubbles: true}}))))(new DataTransfer())",
-        site.bytes("3.png")
-    ));
-    assert_eq!(site.drawing("dropped.png").0, "cpu");
-    for control in
-        ["[data-draw-again]", "[data-draw-again]", "[data-typical]", ".viewers .row:last-child input"]
-    {
-        let markup = || site.evaluate("document.querySelector('[data-state=done] svg')?.outerHTML");
-        let before = markup();
-        site.click(control);
-        site.wait_until(control, || !markup().is_null() && markup() != before);
-    }
-    let fixations = || site.drawing("dropped.png").1[0].as_array().unwrap().len();
-    let before = fixations();
-    site.evaluate("(field => (field.value = 10, field.dispatchEvent(new Event('change', {bubbles: true}))))(document.querySelector('figure [data-seconds]'))");
-    site.wait_until("a longer scanpath", || fixations() > 2 * before);
-    let downloads =
-        site.server.requests().into_iter().filter(|path| path.ends_with("backbone/model.safetensors"));
-    assert_eq!(downloads.count(), 1);
-}
-
-#[test]
 fn an_older_models_profile_fetches_that_model() {
-    let site = Site::open(Gpu::Software, "?backend=cpu");
-    site.drawing("astronaut.jpg");
+    let site = Site::quick();
     let fetched =
         || site.server.requests().iter().any(|path| path.ends_with("isp-senet-1/weights.safetensors"));
     assert!(!fetched());

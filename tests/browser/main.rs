@@ -1,9 +1,18 @@
-//! The built site in a real Chromium. `cargo xtask test` builds it and says where things are.
+//! The built site and the packed package in a real Chromium. `cargo xtask test` builds them and says where
+//! things are.
 
+mod accessibility;
 mod actor;
 mod agreement;
+mod areas;
 mod benchmark;
+mod driving;
 mod failures;
+mod hosting;
 mod journey;
+mod package;
+mod pictures;
+mod profiles;
 mod site;
+mod views;
 mod webcam;

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use gazeprint_test_server::Server;
 use headless_chrome::{Browser, LaunchOptions, Tab};
@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 /// Software WebGPU spends minutes compiling shaders on a slow machine.
-const PATIENCE: Duration = Duration::from_secs(420);
+pub const PATIENCE: Duration = Duration::from_secs(420);
 const SUB_PATH: &str = "/some/where/";
 
 pub fn setting(name: &str) -> PathBuf {
@@ -22,7 +22,7 @@ pub fn setting(name: &str) -> PathBuf {
         .into()
 }
 
-/// Runs a native program on the site's own backbone, and returns the JSON that it prints.
+/// Runs a native program on the site's own backbone, and returns the JSON or the text that it prints.
 pub fn native(program: &str, folder: &Path, arguments: &[&str]) -> Value {
     let mut command = Command::new(setting("GAZEPRINT_PROGRAMS").join(program));
     command
@@ -30,7 +30,8 @@ pub fn native(program: &str, folder: &Path, arguments: &[&str]) -> Value {
         .env("GAZEPRINT_CACHE", folder.join("cache"));
     let output = command.current_dir(folder).args(arguments).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    serde_json::from_slice(&output.stdout).unwrap()
+    serde_json::from_slice(&output.stdout)
+        .unwrap_or_else(|_| String::from_utf8(output.stdout).unwrap().into())
 }
 
 pub fn largest_difference(a: &Value, b: &Value) -> f64 {
@@ -39,8 +40,25 @@ pub fn largest_difference(a: &Value, b: &Value) -> f64 {
     a.iter().zip(b).map(|(a, b)| (a.as_f64().unwrap() - b.as_f64().unwrap()).abs()).fold(0.0, f64::max)
 }
 
+/// Runs `script` before the file `target`.
+pub fn prepend(target: &'static str, script: &'static str) -> impl Fn(&str, Vec<u8>) -> Option<Vec<u8>> {
+    move |file, body| Some(if file == target { [script.as_bytes(), &body].concat() } else { body })
+}
+
+/// Cuts each picture set down to `count`.
+pub fn shortened(file: &str, body: Vec<u8>, count: usize) -> Vec<u8> {
+    if !file.ends_with("manifest.json") {
+        return body;
+    }
+    serde_json::to_vec(&serde_json::from_slice::<Vec<Value>>(&body).unwrap()[..count]).unwrap()
+}
+
+pub fn in_checkout(path: &str) -> PathBuf {
+    setting("CARGO_MANIFEST_DIR").join("../..").join(path)
+}
+
 /// A small picture, since a small grid keeps software WebGPU quick.
-fn picture(index: u32) -> RgbImage {
+pub fn picture(index: u32) -> RgbImage {
     RgbImage::from_fn(42, 28, |x, y| {
         Rgb([x * 6 + index * 40, y * 9, (x / 7 + y / 7 + index) % 2 * 200].map(|value| value as u8))
     })
@@ -81,6 +99,38 @@ impl Site {
         extra_flags: &[&str],
         tamper: impl Fn(&str, Vec<u8>) -> Option<Vec<u8>> + Send + 'static,
     ) -> Self {
+        let site = Self::serve(setting("GAZEPRINT_SITE"), gpu, extra_flags, tamper);
+        site.visit(query);
+        site.wait_for("input[data-picture]");
+        site
+    }
+
+    /// On the CPU, with small sample pictures and its first prediction made.
+    pub fn quick() -> Self {
+        Self::quick_with(|_, body| Some(body))
+    }
+
+    pub fn quick_with(tamper: impl Fn(&str, Vec<u8>) -> Option<Vec<u8>> + Send + 'static) -> Self {
+        let site = Self::open_with(Gpu::Software, "?backend=cpu", tamper);
+        site.drawing("astronaut.jpg");
+        site
+    }
+
+    pub fn visit(&self, page: &str) {
+        self.tab
+            .navigate_to(&format!("{}{SUB_PATH}{page}", self.server.url()))
+            .unwrap()
+            .wait_until_navigated()
+            .unwrap();
+    }
+
+    /// The files under `root`, and a browser that has not yet visited them.
+    pub fn serve(
+        root: PathBuf,
+        gpu: Gpu,
+        extra_flags: &[&str],
+        tamper: impl Fn(&str, Vec<u8>) -> Option<Vec<u8>> + Send + 'static,
+    ) -> Self {
         let folder = tempfile::tempdir().unwrap();
         for index in 0..11 {
             picture(index).save(folder.path().join(format!("{index}.png"))).unwrap();
@@ -96,7 +146,7 @@ impl Site {
         let server = Server::start(move |path| {
             let file =
                 Some(path.strip_prefix(SUB_PATH)?).filter(|file| !file.is_empty()).unwrap_or("index.html");
-            let body = std::fs::read(setting("GAZEPRINT_SITE").join(file)).ok()?;
+            let body = std::fs::read(root.join(file)).ok()?;
             // The opening prediction would take software WebGPU minutes at full size.
             tamper(
                 file,
@@ -117,91 +167,7 @@ impl Site {
         };
         let browser = Browser::new(options).unwrap();
         let tab = browser.new_tab().unwrap();
-        tab.navigate_to(&format!("{}{SUB_PATH}{query}", server.url())).unwrap();
-        let site = Self { tab, server, folder, _browser: browser };
-        site.wait_for("input[data-picture]");
-        site
-    }
-
-    /// The value of a JavaScript expression, which may await.
-    pub fn evaluate(&self, expression: &str) -> Value {
-        let result = self
-            .tab
-            .evaluate(&format!("(async () => JSON.stringify({expression}) ?? 'null')()"), true)
-            .unwrap();
-        let text = result.value.unwrap_or_else(|| panic!("{expression} threw {:?}", result.description));
-        serde_json::from_str(text.as_str().unwrap()).unwrap()
-    }
-
-    pub fn text(&self) -> String {
-        self.evaluate("document.body?.innerText ?? ''").as_str().unwrap().to_owned()
-    }
-
-    pub fn has(&self, selector: &str) -> bool {
-        self.evaluate(&format!("document.querySelector({}) !== null", json!(selector))) == true
-    }
-
-    pub fn wait_until(&self, what: &str, condition: impl Fn() -> bool) {
-        let started = Instant::now();
-        while !condition() {
-            assert!(
-                started.elapsed() < PATIENCE,
-                "gave up waiting for {what}; the page says:\n{}",
-                self.text()
-            );
-            std::thread::sleep(Duration::from_millis(100));
-        }
-    }
-
-    pub fn wait_for(&self, selector: &str) {
-        self.wait_until(selector, || self.has(selector));
-    }
-
-    pub fn wait_for_error(&self, cause: &str) {
-        let alerts = "[...document.querySelectorAll('[role=alert]')].map(alert => alert.textContent).join()";
-        self.wait_until(cause, || self.evaluate(alerts).as_str().unwrap().contains(cause));
-    }
-
-    /// Waits for the drawing on `image`, and returns its backend and its fixations' `[xs, ys]`.
-    pub fn drawing(&self, image: &str) -> (Value, Value) {
-        self.wait_for(&format!("[data-image='{image}']:not([data-state=working])"));
-        assert!(self.has("[data-state=done]"), "{}", self.text());
-        let places = "[0, 1].map(axis => [...document.querySelectorAll('[data-state] svg [data-fixation]')].map(mark => +mark.dataset.fixation.split(',')[axis]))";
-        (self.evaluate("document.querySelector('[data-state]').dataset.backend"), self.evaluate(places))
-    }
-
-    pub fn click(&self, selector: &str) {
-        let enabled = json!(format!("{selector}:not(:disabled)"));
-        let click =
-            format!("(control => (control?.click(), control !== null))(document.querySelector({enabled}))");
-        self.wait_until(selector, || self.evaluate(&click) == true);
-    }
-
-    pub fn clicks<const N: usize>(&self, selectors: [&str; N]) {
-        selectors.into_iter().for_each(|selector| self.click(selector));
-    }
-
-    /// Of a calibration. A pause that nobody caused fails at once.
-    pub fn wait_for_page(&self, page: &str) {
-        self.wait_until(page, || {
-            assert!(!self.has("[data-page=guide] [role=alert]"), "{}", self.text());
-            self.has(&format!("dialog[open][data-page={page}]"))
-        });
-    }
-
-    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
-        std::fs::write(self.folder.path().join(name), contents).unwrap();
-    }
-
-    pub fn choose(&self, input: &str, names: impl IntoIterator<Item: AsRef<Path>>) {
-        let paths: Vec<_> = names.into_iter().map(|name| self.folder.path().join(name)).collect();
-        let paths: Vec<_> = paths.iter().map(|path| path.to_str().unwrap()).collect();
-        self.tab.find_element(input).unwrap().set_input_files(&paths).unwrap();
-    }
-
-    /// An expression for the bytes of a file in `folder`.
-    pub fn bytes(&self, name: &str) -> String {
-        format!("new Uint8Array({:?})", std::fs::read(self.folder.path().join(name)).unwrap())
+        Self { tab, server, folder, _browser: browser }
     }
 }
 

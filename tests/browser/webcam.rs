@@ -1,15 +1,14 @@
 //! Calibrating with a fake camera, and without one.
 
-use std::cell::Cell;
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use headless_chrome::browser::tab::point::Point;
 use headless_chrome::types::Bounds;
 use serde_json::{Value, json};
 
-use crate::actor::{Actor, ROUTE};
+use crate::accessibility::check_with_axe;
+use crate::actor::{Actor, ROUTE, point_along_the_route};
 use crate::site::*;
 
 const FAKE_DEVICE: &str = "--use-fake-device-for-media-stream";
@@ -22,23 +21,10 @@ const HEAR_REQUESTS: &str = "(window.requests = new Set(), (window.channel = new
 /// With `count` pictures in each set.
 fn open(flags: &[&str], count: usize, has_calibration_set: bool) -> Site {
     Site::launch(Gpu::Absent, "", flags, move |file, body| match file {
-        "gazeprint-js_loader.js" => Some([TELL_REQUESTS.as_bytes(), &body].concat()),
+        "worker.js" => Some([TELL_REQUESTS.as_bytes(), &body].concat()),
         "calibration/manifest.json" if !has_calibration_set => None,
-        _ if file.ends_with("manifest.json") => {
-            serde_json::to_vec(&serde_json::from_slice::<Vec<Value>>(&body).unwrap()[..count]).ok()
-        }
-        _ => Some(body),
+        _ => Some(shortened(file, body, count)),
     })
-}
-
-fn saved(site: &Site, selector: &str) -> String {
-    let text = site
-        .evaluate(&format!("await (await fetch(document.querySelector({}).href)).text()", json!(selector)));
-    text.as_str().unwrap().to_owned()
-}
-
-fn saved_json(site: &Site, selector: &str) -> Value {
-    serde_json::from_str(&saved(site, selector)).unwrap()
 }
 
 #[test]
@@ -65,6 +51,7 @@ fn a_recorded_face_that_ignores_the_dots_is_refused() {
         "{}",
         site.text()
     );
+    check_with_axe(&site);
     assert!(site.text().contains("keep your head still") && !site.has("[data-resume], [data-profile]"));
     site.clicks(["[data-recalibrate]", "[data-resume]"]);
     site.wait_for("[data-dot]");
@@ -78,16 +65,20 @@ fn a_synthetic_face_gets_a_profile_and_keeps_it_through_interruptions() {
     site.drawing("astronaut.jpg");
     let actor = Actor::enter(&site);
     record_ten_pictures(&actor);
-    let fixations = saved_json(&site, "[download='fixations.json']");
+    let fixations = site.saved_json("[download='fixations.json']");
     check_the_route(&fixations);
     check_the_profile(&site);
 
     record_two_more_with_interruptions(&actor);
-    let profile = saved_json(&site, "[data-profile]");
+    let profile = site.saved_json("[data-profile]");
     assert_eq!(profile["support"].as_array().unwrap().len(), 12);
     assert_eq!(site.evaluate("document.querySelectorAll('[data-profile]').length"), 1);
-    let report = saved_json(&site, "[download='quality.json']");
+    let report = site.saved_json("[download='quality.json']");
     assert_eq!([9, 11].map(|picture| &report["pictures"][picture]["validation"]), [0, 1]);
+
+    check_with_axe(&site);
+    test_it_on_me(&actor);
+    assert_eq!(site.saved_json("[data-profile]"), profile);
 
     site.click("[data-done]");
     site.choose("input[data-picture]", ["10.png"]);
@@ -102,6 +93,16 @@ fn a_synthetic_face_gets_a_profile_and_keeps_it_through_interruptions() {
         site.evaluate(&format!("{requests}.filter(url => new URL(url).origin != location.origin)")),
         json!([])
     );
+}
+
+fn test_it_on_me(actor: &Actor) {
+    actor.clicks(["[data-done]", "[data-test-me]", "[data-resume]"]);
+    actor.wait_until("both predictions", || actor.count("[data-predicted]") == 2);
+    assert!(actor.has("[data-tested='photographer.jpg']") && actor.is_released());
+    assert!(
+        actor.count("[data-tested] [data-fixation]") >= 3 && actor.has("[data-predicted] [data-fixation]")
+    );
+    check_with_axe(actor);
 }
 
 fn record_ten_pictures(actor: &Actor) {
@@ -147,14 +148,13 @@ fn pictures() -> PathBuf {
 
 /// The command line makes the same one from the saved fixations, and reads the saved samples.
 fn check_the_profile(site: &Site) {
-    let (profile, report) =
-        (saved_json(site, "[data-profile]"), saved_json(site, "[download='quality.json']"));
+    let (profile, report) = (site.saved_json("[data-profile]"), site.saved_json("[download='quality.json']"));
     assert!(
         profile["webcam"] == report["quality"] && report["validations"][0]["error_degrees"].is_f64(),
         "{report}"
     );
     for file in ["fixations.json", "samples.csv"] {
-        site.write(file, saved(site, &format!("[download='{file}']")));
+        site.write(file, site.saved(&format!("[download='{file}']")));
     }
     let (images, quality) = (pictures(), report["quality"].as_str().unwrap());
     let calibrate =
@@ -236,6 +236,7 @@ fn another_camera_can_be_chosen() {
     let site = open(&[&format!("{FAKE_DEVICE}=device-count=2"), ALLOW], 1, true);
     site.clicks(["[data-webcam]", "[data-begin]"]);
     site.wait_until("advice", || site.text().contains("No face is in view"));
+    check_with_axe(&site);
     site.evaluate("window.first = document.querySelector('video').srcObject.getTracks()[0]");
     site.evaluate("(list => (list.selectedIndex = 1 - list.selectedIndex, list.dispatchEvent(new Event('change', {bubbles: true}))))(document.querySelector('dialog select'))");
     let has_changed = "first.readyState == 'ended' && (document.querySelector('video').srcObject?.getTracks()[0].label ?? first.label) != first.label";
@@ -253,23 +254,13 @@ fn the_pointer_stands_in_on_the_sample_pictures_and_says_so() {
         "{}",
         site.text()
     );
+    check_with_axe(&site);
     site.click("dialog[open] [data-begin]");
-    let [width, height]: [f64; 2] =
-        serde_json::from_value(site.evaluate("[innerWidth, innerHeight]")).unwrap();
-    let moves = Cell::new(0);
-    site.wait_until("the pictures", || {
-        let [x, y] = if site.has("[data-dot]") {
-            ROUTE[0]
-        } else {
-            ROUTE[moves.replace(moves.get() + 1) / 6 % ROUTE.len()]
-        };
-        site.tab.move_mouse_to_point(Point { x: x * width, y: y * height }).unwrap();
-        site.has("[data-built]")
-    });
-    let profile = saved_json(&site, "[data-profile]");
+    point_along_the_route(&site);
+    let profile = site.saved_json("[data-profile]");
     assert_eq!(
         [&profile["pointer"], &profile["support"][1]["name"]],
         [&json!(true), &json!("photographer.jpg")]
     );
-    assert!(site.text().contains("You (pointer, not gaze)"));
+    assert!(site.text().contains("2 pictures, pointer, not gaze"));
 }

@@ -1,0 +1,189 @@
+//! Reading and working an open page.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use crate::site::{PATIENCE, Site};
+
+/// `$` finds an element, also in the package's shadow trees, and `$$` lists all in the document.
+const SELECTORS: &str = "
+    const $ = selector => [document, ...[...document.body?.children ?? []].map(child => child.shadowRoot)].map(root => root?.querySelector(selector)).find(Boolean) ?? null;
+    const $$ = selector => [...document.querySelectorAll(selector)];";
+
+impl Site {
+    /// The value of a JavaScript expression, which may await.
+    pub fn evaluate(&self, expression: &str) -> Value {
+        let result = self
+            .tab
+            .evaluate(
+                &format!("(async () => {{ {SELECTORS} return JSON.stringify({expression}) ?? 'null' }})()"),
+                true,
+            )
+            .unwrap();
+        let text = result.value.unwrap_or_else(|| panic!("{expression} threw {:?}", result.description));
+        serde_json::from_str(text.as_str().unwrap()).unwrap()
+    }
+
+    pub fn text(&self) -> String {
+        self.evaluate("(document.body?.innerText ?? '') + ($(':host dialog')?.innerText ?? '')")
+            .as_str()
+            .unwrap()
+            .to_owned()
+    }
+
+    pub fn has(&self, selector: &str) -> bool {
+        self.evaluate(&format!("$({}) !== null", json!(selector))) == true
+    }
+
+    pub fn wait_until(&self, what: &str, condition: impl Fn() -> bool) {
+        let started = Instant::now();
+        while !condition() {
+            assert!(
+                started.elapsed() < PATIENCE,
+                "gave up waiting for {what}; the page says:\n{}",
+                self.text()
+            );
+            std::thread::sleep(Duration::from_millis(100));
+        }
+    }
+
+    pub fn wait_for_truth(&self, expression: &str) {
+        self.wait_until(expression, || self.evaluate(&format!("!!({expression})")) == true);
+    }
+
+    pub fn count(&self, selector: &str) -> u64 {
+        self.evaluate(&format!("$$({}).length", json!(selector))).as_u64().unwrap()
+    }
+
+    /// Gives a field its value, as a visitor would.
+    pub fn set(&self, selector: &str, value: impl ToString) {
+        self.wait_for(selector);
+        self.evaluate(&format!(
+            "(field => (field.value = {}, ['input', 'change'].map(kind => field.dispatchEvent(new Event(kind, {{bubbles: true}})))))($({}))",
+            json!(value.to_string()),
+            json!(selector)
+        ));
+    }
+
+    /// Switches the view, and waits for its prediction.
+    pub fn show(&self, mode: &str) {
+        self.click(&format!("[data-mode={mode}]"));
+        self.wait_for(&format!("[data-state=done] [data-mode={mode}][aria-pressed=true]"));
+    }
+
+    /// The text of the file behind a link.
+    pub fn saved(&self, link: &str) -> String {
+        self.wait_for(link);
+        self.evaluate(&format!("await (await fetch($({}).href)).text()", json!(link)))
+            .as_str()
+            .unwrap()
+            .into()
+    }
+
+    pub fn saved_json(&self, link: &str) -> Value {
+        serde_json::from_str(&self.saved(link)).unwrap()
+    }
+
+    /// The name and the bytes of the file that an export saves.
+    pub fn export(&self, format: &str) -> (String, Vec<u8>) {
+        self.evaluate(
+            "(window.saved = null, HTMLAnchorElement.prototype.click = function () { saved = this })",
+        );
+        self.click(&format!("[data-export={format}]"));
+        self.wait_for_truth("saved");
+        serde_json::from_value(
+            self.evaluate("[saved.download, [...await (await fetch(saved.href)).bytes()]]"),
+        )
+        .unwrap()
+    }
+
+    pub fn export_text(&self, format: &str) -> String {
+        String::from_utf8(self.export(format).1).unwrap()
+    }
+
+    /// Drops or pastes files from `folder` on the page.
+    pub fn hand_over(&self, event: &str, names: &[&str]) {
+        let files = names.iter().map(|name| format!("new File([{}], {})", self.bytes(name), json!(name)));
+        let event = match event {
+            "drop" => "new DragEvent('drop', {dataTransfer: data, bubbles: true})",
+            _ => "new ClipboardEvent('paste', {clipboardData: data, bubbles: true})",
+        };
+        self.evaluate(&format!(
+            "(data => ([{}].forEach(file => data.items.add(file)), document.body.dispatchEvent({event})))(new DataTransfer())",
+            Vec::from_iter(files).join(",")
+        ));
+    }
+
+    /// From `support.json`.
+    pub fn calibrate(&self) {
+        self.choose(
+            "input[data-support]",
+            (0..10).map(|index| format!("{index}.png")).chain(["support.json".into()]),
+        );
+        self.click("[data-calibrate]");
+        self.wait_until("the profile", || {
+            self.text().contains("Calibrated.") || self.has(".card [role=alert]:not(.viewers ~ *)")
+        });
+        assert!(self.has("[data-profile]"), "{}", self.text());
+    }
+
+    pub fn reload(&self) {
+        self.evaluate("window.isOld = true");
+        self.tab.reload(false, None).unwrap();
+        let is_new =
+            || self.tab.evaluate("!window.isOld && !!document.querySelector('.viewers :checked')", false);
+        self.wait_until("the page again", || is_new().is_ok_and(|result| result.value == Some(true.into())));
+    }
+
+    pub fn wait_for(&self, selector: &str) {
+        self.wait_until(selector, || self.has(selector));
+    }
+
+    pub fn wait_for_error(&self, cause: &str) {
+        let alerts = "$$('[role=alert]').map(alert => alert.textContent).join()";
+        self.wait_until(cause, || self.evaluate(alerts).as_str().unwrap().contains(cause));
+    }
+
+    /// Waits for the drawing on `image`, and returns its backend and its fixations' `[xs, ys]`.
+    pub fn drawing(&self, image: &str) -> (Value, Value) {
+        self.wait_for(&format!("[data-image='{image}']:not([data-state=working])"));
+        assert!(self.has("[data-state=done]"), "{}", self.text());
+        let places = "[0, 1].map(axis => $$('[data-state] svg [data-fixation]').map(mark => +mark.dataset.fixation.split(',')[axis]))";
+        (self.evaluate("$('[data-state]').dataset.backend"), self.evaluate(places))
+    }
+
+    pub fn click(&self, selector: &str) {
+        let enabled = json!(format!("{selector}:not(:disabled)"));
+        let click = format!("(control => (control?.click(), control !== null))($({enabled}))");
+        self.wait_until(selector, || self.evaluate(&click) == true);
+    }
+
+    pub fn clicks<const N: usize>(&self, selectors: [&str; N]) {
+        selectors.into_iter().for_each(|selector| self.click(selector));
+    }
+
+    /// Of a calibration. A pause that nobody caused fails at once.
+    pub fn wait_for_page(&self, page: &str) {
+        self.wait_until(page, || {
+            assert!(!self.has("[data-page=guide] [role=alert]"), "{}", self.text());
+            self.has(&format!("dialog[open][data-page={page}]"))
+        });
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        std::fs::write(self.folder.path().join(name), contents).unwrap();
+    }
+
+    pub fn choose(&self, input: &str, names: impl IntoIterator<Item: AsRef<Path>>) {
+        let paths: Vec<_> = names.into_iter().map(|name| self.folder.path().join(name)).collect();
+        let paths: Vec<_> = paths.iter().map(|path| path.to_str().unwrap()).collect();
+        self.tab.find_element(input).unwrap().set_input_files(&paths).unwrap();
+    }
+
+    /// An expression for the bytes of a file in `folder`.
+    pub fn bytes(&self, name: &str) -> String {
+        format!("new Uint8Array({:?})", std::fs::read(self.folder.path().join(name)).unwrap())
+    }
+}

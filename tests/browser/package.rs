@@ -1,0 +1,173 @@
+//! The packed tarball, in projects outside the checkout.
+
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::accessibility::check_with_axe;
+use crate::actor::{Actor, point_along_the_route};
+use crate::site::*;
+
+const TARBALL: &str = concat!("gazeprint-", env!("CARGO_PKG_VERSION"), ".tgz");
+const VITE: &str = "vite@8.3.4";
+
+fn run(folder: &Path, program: impl AsRef<Path>, arguments: &[&str]) {
+    let output = Command::new(program.as_ref()).args(arguments).current_dir(folder).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
+}
+
+/// With the tarball and `packages` installed.
+fn project(packages: &[&str]) -> TempDir {
+    let (project, tarball) = (tempfile::tempdir().unwrap(), in_checkout(TARBALL));
+    std::fs::write(project.path().join("package.json"), "{}").unwrap();
+    run(project.path(), "npm", &[&["install", "--no-audit", tarball.to_str().unwrap()], packages].concat());
+    project
+}
+
+struct Running(Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.0.kill().and_then(|()| self.0.wait()).unwrap();
+    }
+}
+
+#[test]
+fn the_readmes_lines_calibrate_and_predict_in_a_vite_project() {
+    let readme = std::fs::read_to_string(in_checkout("crates/gazeprint-js/package/README.md")).unwrap();
+    let code = readme.split("```js\n").nth(1).unwrap().split("```").next().unwrap();
+    assert!(code.lines().count() <= 10);
+    let project = project(&[VITE]);
+    let (root, vite) = (project.path(), project.path().join("node_modules/.bin/vite"));
+    let site = Site::serve(root.join("dist"), Gpu::Absent, &[], |_, body| Some(body));
+    std::fs::create_dir_all(root.join("public/pictures")).unwrap();
+    let pictures = (0..10).map(|index| (format!("{index}.png"), format!("pictures/{index}.png")));
+    for (from, to) in
+        pictures.chain([("support.json".into(), "ada.json".into()), ("10.png".into(), "new.png".into())])
+    {
+        std::fs::copy(site.folder.path().join(from), root.join("public").join(to)).unwrap();
+    }
+    std::fs::write(root.join("main.ts"), code).unwrap();
+    std::fs::write(root.join("index.html"), r#"<body><script>onerror = error => document.body.textContent = window.failure = error</script><script type="module" src="main.ts"></script>"#).unwrap();
+    run(
+        root,
+        in_checkout("node_modules/.bin/tsc"),
+        &["--noEmit", "--strict", "--module", "preserve", "main.ts"],
+    );
+
+    native(
+        "gazeprint",
+        site.folder.path(),
+        &["calibrate", "support.json", "--images", ".", "-o", "ada.json"],
+    );
+    let expected = native("gazeprint", site.folder.path(), &["predict", "10.png", "--viewer", "ada.json"]);
+    let check = || {
+        site.wait_for_truth("window.failure || $('svg')");
+        let drawn = site.evaluate(
+            "window.failure ?? $$('[data-fixation]').map(mark => parseFloat(mark.dataset.fixation))",
+        );
+        assert!(drawn.is_array() && largest_difference(&drawn, &expected[0]["X"]) < 0.11, "{drawn}");
+    };
+    run(root, &vite, &["build", "--base", "./"]);
+    site.visit("");
+    check();
+
+    let mut serving = Command::new(vite);
+    serving.args(["--host", "127.0.0.1"]).env("NO_COLOR", "1").current_dir(root).stdout(Stdio::piped());
+    let mut server = Running(serving.spawn().unwrap());
+    let mut lines = BufReader::new(server.0.stdout.take().unwrap()).lines();
+    let url = lines.find_map(|line| Some(line.unwrap().split_once("Local:")?.1.trim().to_owned())).unwrap();
+    site.tab.navigate_to(&url).unwrap().wait_until_navigated().unwrap();
+    check();
+}
+
+/// With one picture to calibrate on.
+fn example(name: &str, packages: &[&str]) -> (Site, TempDir) {
+    let project = project(packages);
+    std::fs::copy(in_checkout("examples").join(name), project.path().join(name)).unwrap();
+    let site =
+        Site::serve(project.path().into(), Gpu::Absent, &[], |file, body| Some(shortened(file, body, 1)));
+    site.visit(name);
+    (site, project)
+}
+
+#[test]
+fn the_plain_example_runs_a_whole_webcam_calibration() {
+    let (site, _project) = example("plain.html", &[]);
+    let actor = Actor::enter_from(&site, "node_modules/gazeprint/dist/pictures/astronaut.jpg");
+    site.evaluate(
+        "['cancel', 'profile'].forEach(name => addEventListener(name, event => window[name] = event))",
+    );
+    site.clicks(["[part=button]", "[data-begin]"]);
+    site.wait_for("[data-resume]:enabled");
+    check_with_axe(&site);
+    site.click("[data-leave]");
+    site.wait_for_truth("window.cancel");
+    assert!(actor.is_released());
+
+    site.clicks(["[part=button]", "[data-camera]", "[data-resume]"]);
+    site.wait_for_page("accuracy");
+    site.click("[data-resume]");
+    site.wait_for_page("review");
+    site.click("[data-done]");
+    site.wait_for("main [data-fixation]");
+    let result = site.evaluate("profile.detail");
+    assert_eq!([&result["profile"]["subject"], &result["scanpaths"][0]["subject"]], ["visitor"; 2]);
+    assert!(
+        result["profile"]["webcam"] == result["quality"]["quality"]
+            && actor.is_released()
+            && !site.has("dialog")
+    );
+}
+
+#[test]
+fn the_jspsych_example_keeps_the_profile_in_its_data() {
+    let wanted: Value =
+        std::fs::read_to_string(in_checkout("examples/package.json")).unwrap().parse().unwrap();
+    let others = wanted["dependencies"].as_object().unwrap().iter().filter(|(name, _)| *name != "gazeprint");
+    let packages =
+        Vec::from_iter(others.map(|(name, version)| format!("{name}@{}", version.as_str().unwrap())));
+    let (site, _project) = example("jspsych.html", &Vec::from_iter(packages.iter().map(String::as_str)));
+    site.clicks(["[data-choice='1']", "[data-begin]"]);
+    point_along_the_route(&site);
+    site.click("[data-done]");
+    site.wait_for("#drawing [data-fixation]");
+    site.click("[data-choice='0']");
+    site.wait_for("#jspsych-data-display");
+    assert_eq!(
+        site.evaluate("JSON.parse($('#jspsych-data-display').textContent)[1].value.profile.pointer"),
+        true
+    );
+}
+
+#[test]
+fn calls_report_progress_and_can_be_cancelled_and_disposed_of() {
+    let (site, _project) = example("plain.html", &[]);
+    let outcome = site.evaluate(&format!(
+        "await (async () => {{
+            const {{load}} = await import('./node_modules/gazeprint/dist/index.js'), shares = [], stop = new AbortController();
+            const why = call => call.then(() => 'no failure', error => error.message ?? error);
+            const missing = await why(load({{model: 'nowhere'}}));
+            const gazeprint = await load({{onProgress: ({{share}}) => shares.push(share)}}), picture = new File([{}], 'a.png');
+            const onProgress = ({{share}}) => share > 0.02 && stop.abort('enough');
+            const cancelled = await why(gazeprint.predict(picture, {{samples: 10000, signal: stop.signal, onProgress}}));
+            const refused = await why(gazeprint.predict(new Blob(['text'])));
+            const prediction = await gazeprint.predict(picture, {{samples: 50}});
+            const layers = (await gazeprint.draw(prediction, {{view: 'heatmap'}})).querySelectorAll('image').length;
+            const underWay = why(gazeprint.predict(picture, {{samples: 10000}}));
+            gazeprint.dispose();
+            return {{missing, cancelled, refused, layers, draws: prediction.scanpaths.length, progressed: shares.some(share => share > 0 && share < 1), disposed: [await underWay, await why(gazeprint.predict(picture))]}};
+        }})()",
+        site.bytes("1.png")
+    ));
+    assert!(outcome["missing"].to_string().contains("nowhere/model.json"), "{outcome}");
+    assert!(outcome["refused"].to_string().contains("not a whole JPEG"), "{outcome}");
+    assert_eq!(
+        json!(["cancelled", "draws", "layers", "progressed"].map(|key| &outcome[key])),
+        json!(["enough", 50, 2, true])
+    );
+    assert_eq!(outcome["disposed"], json!(vec!["this Gazeprint has been disposed of"; 2]));
+}
