@@ -24,5 +24,9 @@ async function download() {
 }
 
 init({ module_or_path: download() })
-  .then(async () => start(await role))
+  .then(async (wasm) => {
+    // See build.rs.
+    wasm.__wasm_call_ctors();
+    start(await role);
+  })
   .catch((error) => postMessage({ broken: { message: `its worker could not be downloaded (${error.message})` } }));
