@@ -36,7 +36,7 @@ fn bad_files_show_their_cause() {
     site.click("[data-calibrate]");
     site.wait_for_error("no fixation lies on the 42x28 picture");
 
-    site.click(".viewers input");
+    site.click("[data-viewer=average]");
     site.choose("input[data-picture]", ["2.png"]);
     assert_eq!(site.drawing("2.png").0, "cpu");
 }

@@ -22,7 +22,8 @@ impl State {
     fn respond(&mut self, request: Request, path: &str, body: Option<Vec<u8>>) {
         if self.is_down {
             // This is not HTTP, so the client sees a network error.
-            return drop(request.into_writer().write_all(b"the line is dead\r\n\r\n"));
+            let mut writer = request.into_writer();
+            return drop(writer.write_all(b"the line is dead\r\n\r\n").and_then(|()| writer.flush()));
         }
         let tag = header("ETag", &format!("\"{}\"", body.as_ref().map_or(0, Vec::len)));
         let is_kept = |asked: &Header| asked.field.equiv("If-None-Match") && asked.value == tag.value;
