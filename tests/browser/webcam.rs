@@ -97,6 +97,8 @@ fn a_synthetic_face_gets_a_profile_and_keeps_it_through_interruptions() {
 
 fn test_it_on_me(actor: &Actor) {
     actor.clicks(["[data-done]", "[data-test-me]", "[data-resume]"]);
+    actor.wait_for_page("accuracy");
+    actor.click("[data-resume]");
     actor.wait_until("both predictions", || actor.count("[data-predicted]") == 2);
     assert!(actor.has("[data-tested='photographer.jpg']") && actor.is_released());
     assert!(
