@@ -7,6 +7,7 @@ mod agreement;
 mod areas;
 mod benchmark;
 mod driving;
+mod exports;
 mod failures;
 mod hosting;
 mod journey;

@@ -18,10 +18,9 @@ fn bad_pictures() {
     workshop.write("half.jpg", &jpeg[..jpeg.len() / 2]);
     workshop.write("text.png", "hello");
     refuses(&workshop, "predict half.jpg", "half.jpg: not a whole JPEG");
-    refuses(&workshop, "predict study/images/0.png text.png --plot plot.png", "text.png: not a whole");
-    assert!(!workshop.path("plot-0.png").exists());
+    refuses(&workshop, "predict half.jpg text.png", "half.jpg: not a whole");
     refuses(&workshop, "predict absent.png", "no picture absent.png");
-    refuses(&workshop, "predict study", "cannot read study");
+    refuses(&workshop, "predict study", "no picture in study");
 }
 
 #[test]

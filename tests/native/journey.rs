@@ -26,7 +26,7 @@ fn assert_slow_is_slower(workshop: &Workshop) {
             .command("predict --viewer brief.json --viewer slow.json --decode sample --samples 200")
             .arg(picture),
     );
-    let predicted = gazeprint_formats::read_scanpaths(predicted.as_bytes()).unwrap();
+    let predicted = gazeprint_import::read_scanpaths(predicted.as_bytes()).unwrap();
     assert!(
         predicted
             .iter()

@@ -3,10 +3,13 @@
 mod areas;
 mod backbone;
 mod bad_input;
+mod exports;
+mod interruptions;
 mod journey;
 mod osie;
 mod personal;
 mod released;
+mod study;
 mod training;
 mod webcam;
 mod workshop;

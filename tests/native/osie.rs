@@ -9,7 +9,6 @@ use gazeprint_core::{Size, Split, Viewing};
 use gazeprint_formats::Profile;
 use gazeprint_model::random_for;
 use gazeprint_test_server::Server;
-use gazeprint_train::read_scanpath_file;
 use serde_json::Value;
 
 use crate::workshop::*;
@@ -71,9 +70,9 @@ fn fetching_and_importing_give_the_papers_data() {
     let whole = mirror(&osie, "");
     workshop.run(&format!("data fetch osie -o fetched --from {}", whole.url()));
     assert_eq!(whole.requests().len(), 1 + 600, "the first 100 pictures were there already");
-    let fetched = read_scanpath_file(&workshop.path("fetched/fixations.json")).unwrap();
+    let fetched = scanpaths_in(&workshop.path("fetched/fixations.json")).unwrap();
     assert_eq!(fetched.len(), 10_500);
-    assert!(fetched == read_scanpath_file(&osie.join("fixations.json")).unwrap());
+    assert!(fetched == scanpaths_in(&osie.join("fixations.json")).unwrap());
 
     succeeds(workshop.command("data import osie").arg(&osie));
     assert!(workshop.read("data/osie/fixations.json") == workshop.read("fetched/fixations.json"));
@@ -114,7 +113,7 @@ fn a_sample_profile_is_what_calibration_gives() {
 fn real_fixations_are_found_at_30_hertz_under_20_pixels_of_jitter() {
     let Some(osie) = osie("fixations.json") else { return };
     let (picture, mut random) = (Size::new(800, 600), random_for(0, "jitter", 0));
-    let mut scanpaths = read_scanpath_file(&osie.join("fixations.json")).unwrap();
+    let mut scanpaths = scanpaths_in(&osie.join("fixations.json")).unwrap();
     scanpaths.retain(|path| path.split == Some(Split::Test));
     let (mut matched, mut total) = (0, 0);
     for paths in scanpaths.chunks(10) {

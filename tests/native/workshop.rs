@@ -110,6 +110,10 @@ pub fn fails_with(command: &mut Command, cause: &str) {
     );
 }
 
+pub fn scanpaths_in(file: &Path) -> anyhow::Result<Vec<gazeprint_core::Scanpath>> {
+    gazeprint_import::read_scanpaths(&fs::read(file)?)
+}
+
 pub fn numbers(list: &Value) -> Vec<f64> {
     list.as_array().unwrap().iter().map(|number| number.as_f64().unwrap()).collect()
 }

@@ -9,7 +9,8 @@ use crate::pictures::Pictures;
 use crate::profile::ProfileCard;
 use crate::result::ResultView;
 use crate::state::State;
-use crate::support::{Support, SupportPanel};
+use crate::support::Support;
+use crate::support_panel::SupportPanel;
 use crate::viewers::Viewers;
 use crate::webcam::WebcamPanel;
 

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use anyhow::{Context, ensure};
 use gazeprint_client::read;
 use gazeprint_core::{Area, Attention, Interval, Viewport};
-use gazeprint_formats::{AreaFile, MAX_AREA_BYTES, MAX_AREAS_PER_PICTURE};
+use gazeprint_import::{AreaFile, MAX_AREA_BYTES, MAX_AREAS_PER_PICTURE};
 use leptos::prelude::*;
 
-use crate::files::{FileButton, GAZE_ENDINGS};
+use crate::files::FileButton;
 use crate::forecast::Forecast;
 use crate::state::State;
 use crate::work::{Work, WorkView};
@@ -69,7 +69,7 @@ pub fn AreaTable(state: State, forecast: Memo<Option<Arc<Forecast>>>, work: Work
     view! {
         <div class="actions">
             <button data-add-area on:click=add>"Add an area"</button>
-            <FileButton label="Load areas" kind="areas" accept=GAZE_ENDINGS on_files=load />
+            <FileButton label="Load areas" kind="areas" accept=".json,.csv,.tsv,.txt" on_files=load />
         </div>
         <WorkView work />
         <For each=places key=|&index| index children=row />

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use gazeprint_core::Area;
-use gazeprint_formats::{AreaResult, MAX_AREAS_PER_PICTURE};
+use gazeprint_formats::AreaResult;
+use gazeprint_import::MAX_AREAS_PER_PICTURE;
 use leptos::prelude::*;
 
 use crate::forecast::Forecast;

@@ -10,10 +10,9 @@ use wasm_bindgen::JsCast;
 use web_sys::{File, FileList, HtmlAnchorElement};
 
 pub const PICTURE_TYPES: &str = "image/jpeg,image/png,image/webp";
-pub const GAZE_ENDINGS: &str = ".json,.csv,.tsv,.txt";
 
 pub fn is_gaze(file: &File) -> bool {
-    GAZE_ENDINGS.split(',').any(|ending| file.name().to_lowercase().ends_with(ending))
+    gazeprint_import::ENDINGS.iter().any(|ending| file.name().to_lowercase().ends_with(ending))
 }
 
 pub fn files_in(list: Option<FileList>) -> Vec<File> {

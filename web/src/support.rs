@@ -1,48 +1,80 @@
-//! Calibrating a new viewer from their scanpaths and pictures.
+//! A new viewer in the making: their files of gaze, how to read them, and their pictures.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
-use gazeprint_client::{Photo, read};
-use gazeprint_core::{Recording, Scanpath, Subject};
-use gazeprint_formats::{MAX_PICTURE_BYTES, MAX_SCANPATH_BYTES, Profile, read_scanpaths, write_scanpaths};
+use anyhow::{Context, Result};
+use gazeprint_client::{Photo, read, read_gaze};
+use gazeprint_core::gaze::Quality;
+use gazeprint_core::{Recording, Subject};
+use gazeprint_formats::{MAX_PICTURE_BYTES, Profile, write_scanpaths};
+use gazeprint_import::{Catalogue, Options, Placed, Placement, Study};
 use gazeprint_messages::Lesson;
 use leptos::prelude::*;
+use web_sys::File;
 
-use crate::files::{FileButton, GAZE_ENDINGS, PICTURE_TYPES};
 use crate::library::Library;
 use crate::state::State;
-use crate::viewer::counted;
-use crate::viewing::SecondsField;
-use crate::work::{Work, WorkView};
+use crate::work::Work;
 
-fn file_name(scanpath: &Scanpath) -> &str {
-    gazeprint_messages::file_name(&scanpath.name)
-}
+/// A larger file is no profile, and is not read twice to see.
+const LARGEST_PROFILE_BYTES: usize = 16 << 20;
 
 #[derive(Clone, Copy)]
 pub struct Support {
     state: State,
-    is_open: RwSignal<bool>,
-    scanpaths: RwSignal<Vec<Scanpath>>,
-    subject: RwSignal<Option<Subject>>,
-    recording: RwSignal<Recording>,
+    pub is_open: RwSignal<bool>,
+    pub files: RwSignal<Vec<File>, LocalStorage>,
+    pub options: RwSignal<Options>,
+    pub placement: RwSignal<Placement>,
+    /// Of the first file's columns.
+    pub titles: RwSignal<Vec<String>>,
+    pub study: RwSignal<Option<Arc<Study>>>,
+    pub subject: RwSignal<Option<Subject>>,
+    pub recording: RwSignal<Recording>,
     /// By name. They may arrive before or after their scanpaths.
-    pictures: RwSignal<HashMap<String, web_sys::File>, LocalStorage>,
-    reading: Work,
-    calibrating: Work,
-    notes: RwSignal<Vec<String>>,
+    pub pictures: RwSignal<BTreeMap<String, Photo>>,
+    /// Still to be opened. Choosing more starts that work again, with these too.
+    unopened: StoredValue<Vec<File>, LocalStorage>,
+    /// The chosen viewer's scanpaths, on the pictures that are here.
+    pub placed: Memo<Option<Result<Placed, String>>>,
+    pub opening: Work,
+    pub reading: Work,
+    pub calibrating: Work,
+    pub notes: RwSignal<Vec<String>>,
 }
 
 impl Support {
     pub fn new(state: State) -> Self {
+        let (study, subject) =
+            (RwSignal::<Option<Arc<Study>>>::default(), RwSignal::<Option<Subject>>::default());
+        let (pictures, placement) = (RwSignal::<BTreeMap<String, Photo>>::default(), RwSignal::default());
+        let placed = Memo::new(move |_| {
+            let (mut study, pictures) = (Study::clone(&*study.get()?), pictures.read());
+            study.choose(&subject.get()?);
+            let catalogue = Catalogue::new(pictures.keys().cloned());
+            let mut find = |name: &str| {
+                let file = catalogue
+                    .find(name)?
+                    .with_context(|| format!("the picture {name} is missing; add it"))?;
+                Ok((file.to_owned(), pictures[file].size))
+            };
+            Some(study.place(placement.get(), Some(&mut find)).map_err(|error| format!("{error:#}")))
+        });
         Self {
             state,
             is_open: RwSignal::default(),
-            scanpaths: RwSignal::default(),
-            subject: RwSignal::default(),
+            files: RwSignal::new_local(Vec::new()),
+            options: RwSignal::default(),
+            placement,
+            titles: RwSignal::default(),
+            study,
+            subject,
             recording: RwSignal::default(),
-            pictures: RwSignal::new_local(HashMap::new()),
+            pictures,
+            unopened: StoredValue::new_local(Vec::new()),
+            placed,
+            opening: Work::default(),
             reading: Work::default(),
             calibrating: Work::default(),
             notes: RwSignal::default(),
@@ -50,61 +82,92 @@ impl Support {
     }
 
     pub fn is_waiting_for(self, picture: &str) -> bool {
-        untrack(|| self.sorted().1).iter().any(|scanpath| file_name(scanpath) == picture)
+        let catalogue = Catalogue::new([picture.to_owned()]);
+        let is_named =
+            |study: Arc<Study>| study.names().any(|name| matches!(catalogue.find(name), Ok(Some(_))));
+        !self.pictures.read_untracked().contains_key(picture)
+            && self.study.get_untracked().is_some_and(is_named)
     }
 
-    /// The chosen viewer's scanpaths: those whose picture is here, and the rest.
-    fn sorted(self) -> (Vec<Scanpath>, Vec<Scanpath>) {
-        let (scanpaths, subject, pictures) =
-            (self.scanpaths.read(), self.subject.read(), self.pictures.read());
-        let own = scanpaths.iter().filter(|scanpath| Some(&scanpath.subject) == subject.as_ref());
-        own.cloned().partition(|scanpath| pictures.contains_key(file_name(scanpath)))
-    }
-
-    pub fn add(self, files: Vec<web_sys::File>) {
+    pub fn add(self, files: Vec<File>) {
         let (pictures, others): (Vec<_>, Vec<_>) =
             files.into_iter().partition(|file| file.type_().starts_with("image/"));
-        self.pictures.write().extend(pictures.into_iter().map(|file| (file.name(), file)));
         self.is_open.set(true);
         self.notes.set(Vec::new());
-        self.reading.start("Reading", async move {
-            match &others[..] {
-                [] => Ok(()),
-                [file] => {
-                    self.open(&read(file, MAX_SCANPATH_BYTES).await?.bytes).with_context(|| file.name())
-                }
-                [first, second, ..] => bail!(
-                    "{} and {} are both not pictures; choose one scanpath file at a time",
-                    first.name(),
-                    second.name()
-                ),
-            }
-        });
+        if !others.is_empty() {
+            self.reading.start("Reading", self.open(others));
+        }
+        if !pictures.is_empty() {
+            self.unopened.write_value().extend(pictures);
+            self.opening.start("Opening the pictures", self.open_pictures());
+        }
     }
 
-    fn open(self, bytes: &[u8]) -> Result<()> {
-        if Profile::is_profile(bytes) {
-            return Profile::read(bytes).map(|profile| self.state.library.import(profile));
+    /// A bad one stops no other.
+    async fn open_pictures(self) -> Result<()> {
+        let (mut photos, mut outcome) = (Vec::new(), Ok(()));
+        for file in self.unopened.get_value() {
+            let photo = read(&file, MAX_PICTURE_BYTES).await.and_then(Photo::new);
+            outcome = outcome.and(photo.map(|photo| photos.push((photo.name.clone(), photo))));
         }
-        let scanpaths = read_scanpaths(bytes)?;
-        self.subject.set(scanpaths.first().map(|scanpath| scanpath.subject.clone()));
-        self.scanpaths.set(scanpaths);
+        self.unopened.set_value(Vec::new());
+        self.pictures.write().extend(photos);
+        outcome
+    }
+
+    async fn open(self, files: Vec<File>) -> Result<()> {
+        if let [file] = &files[..]
+            && let Ok(file) = read(file, LARGEST_PROFILE_BYTES).await
+            && Profile::is_profile(&file.bytes)
+        {
+            return Profile::read(&file.bytes)
+                .map(|profile| self.state.library.import(profile))
+                .context(file.name);
+        }
+        self.options.set(Options::default());
+        self.placement.set(Placement::default());
+        self.titles.set(Vec::new());
+        self.files.set(files);
+        self.read().await
+    }
+
+    pub fn read_with(self, change: impl FnOnce(&mut Options)) {
+        self.options.update(change);
+        self.reading.start("Reading", self.read());
+    }
+
+    async fn read(self) -> Result<()> {
+        self.study.set(None);
+        let (files, host) = (self.files.get_untracked(), self.state.engine.get_value().host);
+        let (titles, study) =
+            read_gaze(&host, &files, self.options.get_untracked(), self.reading.reporter()).await?;
+        if *self.titles.read_untracked() != titles {
+            self.titles.set(titles);
+        }
+        let study = study.and_then(|study| {
+            Some(study).filter(|study| !study.is_empty()).context("there are no scanpaths in it")
+        });
+        let study = if let [file] = &files[..] { study.context(file.name())? } else { study? };
+        let subjects = study.subjects();
+        let kept = self.subject.get_untracked().filter(|subject| subjects.contains(subject));
+        self.subject.set(kept.or(subjects.into_iter().next()));
+        self.recording.write().starting_fixation = study.is_from_webcam || study.has_starting_fixations();
+        self.study.set(Some(study.into()));
         Ok(())
     }
 
-    async fn calibrate(self) -> Result<()> {
-        let (scanpaths, _) = untrack(|| self.sorted());
-        let mut photos = Vec::new();
-        for name in BTreeSet::from_iter(scanpaths.iter().map(file_name)) {
-            let file = self.pictures.read_untracked()[name].clone();
-            photos.push(Photo::new(read(&file, MAX_PICTURE_BYTES).await?)?);
-        }
+    pub async fn calibrate(self, placed: Placed) -> Result<()> {
+        let scanpaths = placed.for_a_model()?;
+        let names = BTreeSet::from_iter(scanpaths.iter().map(|path| &path.name));
+        let photos =
+            Vec::from_iter(names.into_iter().map(|name| self.pictures.read_untracked()[name].clone()));
+        let is_from_webcam = self.study.get_untracked().is_some_and(|study| study.is_from_webcam);
         let lesson = Lesson {
             scanpaths: write_scanpaths(&scanpaths)?,
             subject: None,
             recording: self.recording.get_untracked(),
             pictures: photos.iter().map(|photo| photo.link(None)).collect(),
-            webcam: None,
+            webcam: is_from_webcam.then_some(Quality::Typical),
             pointer: false,
         };
         let State { engine, models, library, .. } = self.state;
@@ -116,67 +179,5 @@ impl Support {
         self.notes
             .set([vec!["Calibrated. The new viewer is now chosen.".into()], calibrated.warnings].concat());
         Ok(())
-    }
-}
-
-#[component]
-pub fn SupportPanel(support: Support) -> impl IntoView {
-    let subjects = Memo::new(move |_| {
-        Subject::distinct(support.scanpaths.read().iter().map(|scanpath| &scanpath.subject))
-    });
-    let chooser = move || {
-        (subjects.read().len() > 1).then(|| {
-            view! {
-                <label class="row">
-                    "Whose scanpaths"
-                    <select on:change:target=move |event| support.subject.set(subjects.read().get(event.target().selected_index() as usize).cloned())>
-                        {subjects.get().into_iter().map(|subject| view! { <option>{subject.to_string()}</option> }).collect_view()}
-                    </select>
-                </label>
-            }
-        })
-    };
-    let readiness = move || {
-        let (ready, missing) = support.sorted();
-        let pictures = support.pictures.read().len();
-        let lacking = missing.first().map(|first| match missing.len() {
-            1 => format!("the picture {} is missing; add it", first.name),
-            count => {
-                format!("the pictures of {count} scanpaths are missing, such as {}; add them", first.name)
-            }
-        });
-        let label = format!("Calibrate on {}", counted(ready.len(), "scanpath"));
-        let can_start = !ready.is_empty() && !support.calibrating.is_busy();
-        let start = move |_| support.calibrating.start("Reading the pictures", support.calibrate());
-        view! {
-            {(pictures > 0 && support.scanpaths.read().is_empty()).then(|| view! { <p class="hint">"Now add the file of scanpaths for these pictures."</p> })}
-            {lacking.map(|message| view! { <p class="error" role="alert">{message}</p> })}
-            {can_start.then(|| view! { <button class="primary" data-calibrate on:click=start>{label}</button> })}
-        }
-    };
-
-    view! {
-        <details data-calibration prop:open=support.is_open>
-            <summary>"Add a viewer from an eye tracker"</summary>
-            <div class="stack">
-                <p class="hint">
-                    "Choose about ten of their scanpaths, as a JSON list of " <code>"{name, subject, X, Y, T}"</code>
-                    " or a table of fixations or samples, together with the pictures."
-                </p>
-                <FileButton label="Choose scanpaths and pictures" kind="support" accept=format!("{GAZE_ENDINGS},{PICTURE_TYPES}") on_files=move |files| support.add(files) />
-                {chooser}
-                <Show when=move || !support.scanpaths.read().is_empty()>
-                    <SecondsField label="Each was shown for" on_change=move |seconds| support.recording.write().seconds = seconds />
-                    <label class="field hint">
-                        <input type="checkbox" on:change:target=move |event| support.recording.write().starting_fixation = event.target().checked() />
-                        "The first fixation began before the picture appeared"
-                    </label>
-                </Show>
-                {readiness}
-                <WorkView work=support.reading />
-                <WorkView work=support.calibrating />
-                {move || support.notes.get().into_iter().map(|note| view! { <p class="hint sentence" role="status">{note}</p> }).collect_view()}
-            </div>
-        </details>
     }
 }

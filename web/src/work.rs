@@ -32,6 +32,10 @@ impl Work {
         self.progress.read().is_some()
     }
 
+    pub fn has_failed(self) -> bool {
+        self.error.read().is_some()
+    }
+
     fn cancel(self) {
         self.task.set_value(None);
         self.progress.set(None);

@@ -1,9 +1,11 @@
 //! The `gazeprint` command.
 
+mod batch;
 mod commands;
 mod models;
 mod output;
 mod plot;
+mod reading;
 mod recording;
 mod runtime;
 mod tables;
@@ -40,7 +42,7 @@ enum Command {
     Likelihood(likelihood::Arguments),
     /// Compare predicted scanpaths with true ones
     Score(score::Arguments),
-    /// Turn a table of gaze samples or of fixations into scanpaths
+    /// Turn a tracker's export or a table into scanpaths, and show what was understood
     Convert(convert::Arguments),
     /// Run the paper's few-shot protocol on a data folder
     Evaluate(evaluate::Arguments),

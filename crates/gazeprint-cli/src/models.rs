@@ -47,6 +47,11 @@ impl ModelChoice {
     }
 }
 
+/// A folder stands for the profiles in it.
+pub fn profile_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    crate::batch::expanded(paths, "profile", |name| name.to_lowercase().ends_with(".json"))
+}
+
 pub fn read_profile(file: &Path) -> Result<Profile> {
     let bytes = gazeprint_files::read(file, MAX_SCANPATH_BYTES)?;
     Profile::read(&bytes)

@@ -8,10 +8,14 @@ use gazeprint_core::{Screenful, Size};
 
 /// Writes to `file`, or to standard output.
 pub fn emit(file: Option<&Path>, text: &str) -> Result<()> {
+    stream(file, &|output| output.write_all(text.as_bytes()))
+}
+
+pub fn stream(file: Option<&Path>, write: &dyn Fn(&mut dyn Write) -> std::io::Result<()>) -> Result<()> {
     if let Some(file) = file {
-        return gazeprint_files::write_atomically(file, text.as_bytes());
+        return gazeprint_files::stream_atomically(file, write);
     }
-    match std::io::stdout().lock().write_all(text.as_bytes()) {
+    match write(&mut std::io::stdout().lock()) {
         // The reader, such as `head`, has all it wants.
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         result => result.context("cannot write to standard output"),

@@ -1,9 +1,10 @@
 //! Scanpaths or a heatmap over their picture, as a PNG or SVG file.
 
+use std::collections::HashSet;
 use std::io::Cursor;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use gazeprint_core::draw::{Drawing, Layer};
@@ -91,4 +92,25 @@ fn rasterise(drawing: &str, backdrop: &RgbImage) -> Result<RgbImage> {
     let pixels =
         canvas.pixels().iter().flat_map(|pixel| [pixel.red(), pixel.green(), pixel.blue()]).collect();
     RgbImage::from_vec(width, height, pixels).context("the plot has no pixels")
+}
+
+/// A plot's file and format for each picture.
+pub fn plot_files(plot: &Path, images: &[PathBuf]) -> Result<Vec<(PathBuf, PlotFormat)>> {
+    let format = PlotFormat::of(plot)?;
+    if images.len() == 1 {
+        return Ok(vec![(plot.to_owned(), format)]);
+    }
+    let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    let extension = plot.extension().unwrap_or_default().to_string_lossy();
+    let mut taken = HashSet::new();
+    let file = |image: &PathBuf| {
+        let file = plot.with_file_name(format!("{}-{}.{extension}", stem(plot), stem(image)));
+        ensure!(
+            taken.insert(file.clone()),
+            "two pictures would both be plotted to {}; rename one",
+            file.display()
+        );
+        Ok((file, format))
+    };
+    images.iter().map(file).collect()
 }

@@ -1,7 +1,8 @@
 //! Flags that say what a file of scanpaths may not.
 
 use anyhow::{Context, Result};
-use gazeprint_core::{Recording, Scanpath};
+use gazeprint_core::Recording;
+use gazeprint_import::Study;
 
 #[derive(clap::Args)]
 pub struct RecordingFlags {
@@ -21,30 +22,14 @@ impl RecordingFlags {
             starting_fixation: self.starting_fixation.unwrap_or(usual.starting_fixation),
         }
     }
-}
 
-#[derive(clap::Args)]
-pub struct DetectionFlags {
-    /// For gaze samples: their standard deviation within a fixation, on each axis [default: estimated for each viewer]
-    #[arg(long, value_name = "PIXELS", value_parser = jitter)]
-    jitter: Option<f64>,
-}
-
-impl DetectionFlags {
-    /// Says what it found, if `bytes` are samples.
-    pub fn read(&self, bytes: &[u8]) -> Result<Vec<Scanpath>> {
-        let (scanpaths, notes) = gazeprint_formats::read_gaze(bytes, self.jitter)?;
-        notes.iter().for_each(|note| eprintln!("note: {note}"));
-        Ok(scanpaths)
+    pub fn warn_of_starting_fixations(&self, study: &Study) {
+        if self.starting_fixation.is_none() && study.has_starting_fixations() {
+            eprintln!(
+                "warning: most trials begin with a fixation that was already under way; give --starting-fixation, or --starting-fixation=false if the viewer chose it"
+            );
+        }
     }
-}
-
-fn jitter(text: &str) -> Result<f64> {
-    text.trim()
-        .parse()
-        .ok()
-        .filter(|&pixels| pixels > 0.0 && pixels <= 1e6)
-        .context("expected a number of pixels above 0")
 }
 
 pub fn seconds(text: &str) -> Result<f64> {

@@ -164,7 +164,7 @@ impl Engine {
                 link.pending.values().for_each(|pending| link.post(&pending.order));
             }
             Reply::Broken { message } => self.recover(&message),
-            Reply::Seen { .. } => self.recover(MISMATCHED),
+            Reply::Seen { .. } | Reply::Read { .. } => self.recover(MISMATCHED),
         }
     }
 

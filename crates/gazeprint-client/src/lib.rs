@@ -7,6 +7,7 @@ mod engine;
 mod host;
 pub mod paint;
 mod photo;
+mod reader;
 mod task;
 mod tracking;
 
@@ -14,5 +15,6 @@ pub use browser::{File, ObjectUrl, fetch, js_error, read};
 pub use engine::Engine;
 pub use host::Host;
 pub use photo::{Photo, SAMPLES_FOLDER};
+pub use reader::read_gaze;
 pub use task::Task;
 pub use tracking::Tracking;

@@ -1,5 +1,5 @@
 use std::fs::{self, File};
-use std::io::{Read, Write};
+use std::io::{BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -31,20 +31,29 @@ pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>> {
 
 /// Replaces `path` whole or not at all, and makes its folder if need be.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    stream_atomically(path, &|file| file.write_all(bytes))
+}
+
+/// The same, with what `write` writes.
+pub fn stream_atomically(path: &Path, write: &dyn Fn(&mut dyn Write) -> std::io::Result<()>) -> Result<()> {
+    let fill = |file: &File| {
+        let mut file = BufWriter::new(file);
+        write(&mut file).and_then(|()| file.flush())
+    };
     let attempt = || -> Result<()> {
         // Renaming would replace a device or a pipe, such as /dev/stdout.
         if path.exists() && !path.is_file() {
-            return Ok(fs::write(path, bytes)?);
+            return Ok(fill(&File::create(path)?)?);
         }
         let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
         let folder = path.parent().context("it is not a file name")?;
         fs::create_dir_all(folder)?;
         // `File::create_new` gives the usual permissions, where a temporary file would be private.
-        let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+        let file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
         if let Ok(old) = path.metadata() {
             file.as_file().set_permissions(old.permissions())?;
         }
-        file.write_all(bytes)?;
+        fill(file.as_file())?;
         file.as_file().sync_all()?;
         file.persist(&path)?;
         Ok(())

@@ -5,7 +5,7 @@ mod download;
 mod hub;
 mod progress;
 
-pub use disk::{cache_folder, read, write_atomically};
+pub use disk::{cache_folder, read, stream_atomically, write_atomically};
 pub use download::Downloader;
 pub use hub::{Pretrained, pretrained};
-pub use progress::progress_bar;
+pub use progress::{byte_bar, progress_bar};

@@ -5,7 +5,7 @@ pub fn progress_bar(what: &str, total: usize) -> ProgressBar {
     bar(what, total as u64, "{prefix} {wide_bar} {pos}/{len}, {eta} left {msg}")
 }
 
-pub(crate) fn byte_bar(what: &str, total: u64) -> ProgressBar {
+pub fn byte_bar(what: &str, total: u64) -> ProgressBar {
     bar(what, total, "{prefix} {wide_bar} {bytes}/{total_bytes}, {eta} left")
 }
 

@@ -20,6 +20,7 @@ pub use flow::{Flow, Setup};
 pub use picture_set::CALIBRATION_FOLDER;
 pub use profile::Made;
 pub use progress::ProgressView;
+pub use trial::traced;
 
 /// The site links these files instead.
 pub const STYLES: &str = concat!(include_str!("../theme.css"), include_str!("../flow.css"));

@@ -1,4 +1,4 @@
-//! Bytes to scanpaths, pictures and profiles, and back. Nothing here touches a file system.
+//! Gazeprint's own files, and pictures. Nothing here touches a file system.
 
 mod areas;
 mod manifest;
@@ -7,19 +7,17 @@ mod profile;
 mod report;
 mod scanpaths;
 mod spreadsheet;
-mod table;
-mod trials;
 
-pub use areas::{
-    AreaFile, AreaResult, MAX_AREA_BYTES, MAX_AREAS_PER_PICTURE, write_areas_csv, write_areas_json,
-};
+pub use areas::{AreaResult, write_areas_csv, write_areas_json};
 pub use manifest::{MAX_MANIFEST_BYTES, MAX_SET_PICTURES, ManifestEntry, read_manifest};
 pub use picture::{MAX_PICTURE_BYTES, Picture};
 pub use profile::{ModelIdentity, Profile, SupportScanpath};
 pub use report::{Report, TellingFixation, Traits};
-pub use scanpaths::{MAX_SCANPATH_BYTES, read_gaze, read_scanpaths, write_scanpaths};
-pub use spreadsheet::as_text;
-pub use trials::write_fixations_csv;
+pub use scanpaths::{
+    MAX_COORDINATE, MAX_SCANPATH_BYTES, MAX_SECONDS, check_length, field, from_record, from_records,
+    json_records, longest_seconds, record_label, stream_scanpaths, write_fixations_csv, write_scanpaths,
+};
+pub use spreadsheet::{as_text, unguarded};
 
 use std::borrow::Cow;
 

@@ -1,44 +1,25 @@
 //! The field's usual JSON: a list of `{"name", "subject", "X", "Y", "T"}`.
 
+use std::io::Write;
+
 use anyhow::{Context, Result, bail, ensure};
 use gazeprint_core::{Fixation, Scanpath, Split, Subject};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::table::Table;
+use crate::spreadsheet::as_text;
 
+/// Of a file that is read whole, or that is all scanpaths.
 pub const MAX_SCANPATH_BYTES: usize = 256 << 20;
+/// Of any recording. Models and metrics take less.
+pub const MAX_SECONDS: f64 = 86_400.0;
 /// Comparing two scanpaths costs the product of their lengths, and of their durations.
 const MAX_FIXATIONS: usize = 2_000;
-pub const MAX_TOTAL_MS: f64 = 600_000.0;
+const MAX_TOTAL_MS: f64 = 600_000.0;
 pub const MAX_COORDINATE: f64 = 1e6;
-const EXPECTED: &str = r#"expected a JSON list of {"name", "subject", "X", "Y", "T"}, or a table with the columns name, x, y, and time or duration"#;
-const NO_SCANPATHS: &str = "there are no scanpaths in it";
-
-/// Reads and checks JSON scanpaths, or a table of fixations or of samples.
-pub fn read_scanpaths(bytes: &[u8]) -> Result<Vec<Scanpath>> {
-    let (scanpaths, _) = read_gaze(bytes, None)?;
-    ensure!(!scanpaths.is_empty(), NO_SCANPATHS);
-    Ok(scanpaths)
-}
-
-/// The same, with notes on any fixations that were found in samples with that `jitter`. An empty
-/// list is allowed: a viewer may have no scanpaths yet.
-pub fn read_gaze(bytes: &[u8], jitter: Option<f64>) -> Result<(Vec<Scanpath>, Vec<String>)> {
-    ensure!(bytes.len() <= MAX_SCANPATH_BYTES, "the file is over {} MB; split it", MAX_SCANPATH_BYTES >> 20);
-    let text = crate::text(bytes);
-    ensure!(!text.trim().is_empty(), NO_SCANPATHS);
-    let not_json = match json_records(&text) {
-        Ok(records) => return Ok((from_records(&records)?, Vec::new())),
-        Err(error) => error,
-    };
-    let table = Table::find(&text, &crate::trials::COLUMNS)?.ok_or(not_json).context(EXPECTED)?;
-    let (scanpaths, notes) = crate::trials::read(&table, jitter)?;
-    Ok((in_milliseconds(scanpaths)?, notes))
-}
 
 /// A stream of values also covers one record per line.
-pub(crate) fn json_records(text: &str) -> serde_json::Result<Vec<Value>> {
+pub fn json_records(text: &str) -> serde_json::Result<Vec<Value>> {
     let mut records = Vec::new();
     for value in serde_json::Deserializer::from_str(text).into_iter() {
         match value? {
@@ -49,30 +30,23 @@ pub(crate) fn json_records(text: &str) -> serde_json::Result<Vec<Value>> {
     Ok(records)
 }
 
-pub(crate) fn from_records(records: &[Value]) -> Result<Vec<Scanpath>> {
-    let scanpaths = records
-        .iter()
-        .enumerate()
-        .map(|(index, record)| {
-            from_record(record).with_context(|| match field(record, "name") {
-                Ok(Some(name)) => format!("record {} ({:.80})", index + 1, name.to_string()),
-                _ => format!("record {}", index + 1),
-            })
-        })
-        .collect::<Result<Vec<_>>>()?;
-    in_milliseconds(scanpaths)
+/// Scanpaths that a model can take.
+pub fn from_records(records: &[Value]) -> Result<Vec<Scanpath>> {
+    let usable = |record| from_record(record).and_then(|path| check_length(&path.fixations).map(|()| path));
+    (1..)
+        .zip(records)
+        .map(|(number, record)| usable(record).with_context(|| record_label(record, number)))
+        .collect()
 }
 
-fn in_milliseconds(scanpaths: Vec<Scanpath>) -> Result<Vec<Scanpath>> {
-    ensure!(
-        scanpaths.is_empty()
-            || scanpaths.iter().flat_map(|path| &path.fixations).any(|fixation| fixation.ms >= 10.0),
-        "every duration is under 10, which looks like seconds; give milliseconds"
-    );
-    Ok(scanpaths)
+pub fn record_label(record: &Value, number: usize) -> String {
+    match field(record, "name") {
+        Ok(Some(name)) => format!("record {number} ({:.80})", name.to_string()),
+        _ => format!("record {number}"),
+    }
 }
 
-fn from_record(record: &Value) -> Result<Scanpath> {
+pub fn from_record(record: &Value) -> Result<Scanpath> {
     let required = |key| {
         field(record, key)?.with_context(|| format!("it has no {key:?}; each record needs name, X, Y and T"))
     };
@@ -89,10 +63,10 @@ fn from_record(record: &Value) -> Result<Scanpath> {
             Some(string(split, "split")?).filter(|split| !split.is_empty()).map(str::parse).transpose()?;
     }
     if let Some(seconds) = field(record, "seconds")? {
-        let usable = number(seconds).filter(|&seconds| seconds > 0.0 && seconds <= MAX_TOTAL_MS / 1000.0);
-        scanpath.seconds = Some(usable.with_context(|| {
-            format!("seconds is {seconds}; give the viewing time in seconds, above 0 and at most 600")
-        })?);
+        let longest = longest_seconds(&scanpath.fixations);
+        let usable = number(seconds).filter(|&seconds| seconds > 0.0 && seconds <= longest);
+        scanpath.seconds =
+            Some(usable.with_context(|| format!("seconds is {seconds}; give the viewing time in seconds"))?);
     }
     if let Some(start) = field(record, "start")? {
         let place = numbers(start, "start").ok().and_then(|place| <[f64; 2]>::try_from(place).ok());
@@ -110,7 +84,7 @@ fn from_record(record: &Value) -> Result<Scanpath> {
 }
 
 /// The value under `key` in any letter case. A null counts as absent.
-pub(crate) fn field<'a>(record: &'a Value, key: &str) -> Result<Option<&'a Value>> {
+pub fn field<'a>(record: &'a Value, key: &str) -> Result<Option<&'a Value>> {
     let record =
         record.as_object().context(r#"expected an object with "name", "subject", "X", "Y" and "T""#)?;
     let mut found = record.iter().filter(|(name, _)| name.trim().eq_ignore_ascii_case(key));
@@ -131,11 +105,6 @@ fn number(value: &Value) -> Option<f64> {
 /// MATLAB and R write a list of one as a bare number.
 fn numbers(value: &Value, key: &str) -> Result<Vec<f64>> {
     let list = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-    ensure!(
-        list.len() <= MAX_FIXATIONS,
-        "{key} has {} values and the limit is {MAX_FIXATIONS}; give fixations, not raw samples",
-        list.len()
-    );
     list.iter()
         .enumerate()
         .map(|(index, value)| {
@@ -169,17 +138,7 @@ fn fixations(xs: &[f64], ys: &[f64], durations: &[f64]) -> Result<Vec<Fixation>>
     );
     let fixations: Vec<_> =
         xs.iter().zip(ys).zip(durations).map(|((&x, &y), &ms)| Fixation { x, y, ms }).collect();
-    check_fixations(&fixations)?;
-    Ok(fixations)
-}
-
-pub fn check_fixations(fixations: &[Fixation]) -> Result<()> {
     ensure!(!fixations.is_empty(), "it has no fixations; remove the record");
-    ensure!(
-        fixations.len() <= MAX_FIXATIONS,
-        "it has {} fixations and the limit is {MAX_FIXATIONS}",
-        fixations.len()
-    );
     if let Some(Fixation { ms, .. }) = fixations.iter().find(|fixation| fixation.ms < 0.0) {
         bail!("T holds {ms}; a duration cannot be negative");
     }
@@ -188,9 +147,24 @@ pub fn check_fixations(fixations: &[Fixation]) -> Result<()> {
     {
         bail!("X or Y holds {place:e}; give the picture's pixels");
     }
+    Ok(fixations)
+}
+
+/// Only a long recording is shown for minutes, so a longer viewing time is in milliseconds.
+pub fn longest_seconds(fixations: &[Fixation]) -> f64 {
+    let fixating: f64 = fixations.iter().map(|fixation| fixation.ms / 1000.0).sum();
+    (100.0 * fixating).clamp(MAX_TOTAL_MS / 1000.0, MAX_SECONDS)
+}
+
+pub fn check_length(fixations: &[Fixation]) -> Result<()> {
+    ensure!(
+        fixations.len() <= MAX_FIXATIONS,
+        "it has {} fixations and the limit is {MAX_FIXATIONS}; cut the recording into trials",
+        fixations.len()
+    );
     ensure!(
         fixations.iter().map(|fixation| fixation.ms).sum::<f64>() <= MAX_TOTAL_MS,
-        "T adds up to over ten minutes; give each fixation's duration in milliseconds"
+        "its fixations add up to over ten minutes; cut the recording into trials"
     );
     Ok(())
 }
@@ -238,9 +212,28 @@ impl<'a> From<&'a Scanpath> for Record<'a> {
 
 /// A JSON list with one record on each line.
 pub fn write_scanpaths(scanpaths: &[Scanpath]) -> Result<String> {
-    let lines = scanpaths
-        .iter()
-        .map(|path| serde_json::to_string(&Record::from(path)))
-        .collect::<Result<Vec<_>, _>>()?;
-    Ok(format!("[\n{}\n]\n", lines.join(",\n")))
+    let mut text = Vec::new();
+    stream_scanpaths(scanpaths, &mut text)?;
+    Ok(String::from_utf8(text)?)
+}
+
+/// The same, without holding the text.
+pub fn stream_scanpaths(scanpaths: &[Scanpath], output: &mut dyn Write) -> std::io::Result<()> {
+    output.write_all(b"[")?;
+    for (index, path) in scanpaths.iter().enumerate() {
+        output.write_all(if index == 0 { b"\n" } else { b",\n" })?;
+        output.write_all(&serde_json::to_vec(&Record::from(path))?)?;
+    }
+    output.write_all(b"\n]\n")
+}
+
+pub fn write_fixations_csv(scanpaths: &[Scanpath]) -> Result<String> {
+    let mut table = csv::Writer::from_writer(Vec::new());
+    table.write_record(["name", "subject", "trial", "x", "y", "duration"])?;
+    for (trial, Scanpath { name, subject, fixations, .. }) in (1..).zip(scanpaths) {
+        for Fixation { x, y, ms } in fixations {
+            table.serialize((as_text(name), as_text(subject), trial, x, y, ms))?;
+        }
+    }
+    Ok(String::from_utf8(table.into_inner()?)?)
 }

@@ -13,6 +13,6 @@ pub fn as_text(text: impl Display) -> String {
 }
 
 /// The text that `as_text` was given.
-pub(crate) fn unguarded(cell: &str) -> &str {
+pub fn unguarded(cell: &str) -> &str {
     cell.strip_prefix('\'').filter(|text| needs_guard(text)).unwrap_or(cell)
 }

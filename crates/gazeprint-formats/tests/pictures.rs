@@ -31,6 +31,25 @@ fn transparency_shows_white() {
 }
 
 #[test]
+fn grey_sixteen_bits_and_cmyk_keep_their_colour() {
+    let grey = || image::GrayImage::from_pixel(16, 8, image::Luma([90]));
+    let deep = image::ImageBuffer::from_pixel(16, 8, Rgba([200 * 257, 60 * 257, 20 * 257, u16::MAX]));
+    for (bytes, colour) in [
+        (encode(grey(), ImageFormat::Jpeg), [90; 3]),
+        (encode(grey(), ImageFormat::Png), [90; 3]),
+        (encode(deep, ImageFormat::Png), [200, 60, 20]),
+        (encode(RgbaImage::new(16, 8), ImageFormat::WebP), [255; 3]),
+        (include_bytes!("../../../tests/fixtures/cmyk.jpg").to_vec(), [200, 60, 20]),
+    ] {
+        let found = Picture::decode(&bytes).unwrap().pixels()[(5, 5)].0;
+        assert!(
+            (0..3).all(|channel| found[channel].abs_diff(colour[channel]) < 4),
+            "{found:?} for {colour:?}"
+        );
+    }
+}
+
+#[test]
 fn a_picture_cut_short_is_refused_in_every_format() {
     for format in [ImageFormat::Jpeg, ImageFormat::Png, ImageFormat::WebP] {
         let bytes = encode(stripes(), format);

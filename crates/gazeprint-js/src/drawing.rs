@@ -2,7 +2,7 @@ use anyhow::Result;
 use gazeprint_client::paint::{map_url, picture_url};
 use gazeprint_core::draw::{Drawing, Layer};
 use gazeprint_core::{Heatmap, Size};
-use gazeprint_formats::read_scanpaths;
+use gazeprint_import::read_scanpaths;
 use wasm_bindgen::prelude::*;
 
 use crate::thrown;

@@ -3,6 +3,7 @@
 
 use gazeprint_core::gaze::Quality;
 use gazeprint_core::{Fixation, Recording, Viewport};
+use gazeprint_import::Options;
 use gazeprint_webcam::Seen;
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +22,8 @@ pub enum Role {
     Model { backend: Option<Backend>, backbone: ModelUrls },
     /// Takes `[ImageBitmap, ms]`, and answers each with `Seen`.
     Faces { detector: String, mesh: String },
+    /// Answers once, with `Read`. Each file is a name and a URL.
+    Reader { files: Vec<(String, String)>, options: Options },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -111,6 +114,12 @@ pub enum Reply {
     Seen {
         ms: f64,
         seen: Box<Seen>,
+    },
+    Read {
+        /// Of the first file's columns.
+        titles: Vec<String>,
+        /// As JSON, or why there is none.
+        study: Result<String, String>,
     },
 }
 

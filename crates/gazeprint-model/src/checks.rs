@@ -31,7 +31,7 @@ impl ScanpathChecks {
         let Some(picture) = last_picture else { return Ok(Vec::new()) };
         ensure!(
             off_picture < fixations,
-            "no fixation lies on the {picture} picture; X and Y must be in its pixels, from the top left"
+            "no fixation lies on the {picture} picture; X and Y must be in its pixels, from the top left, or --screen and --fit must place it"
         );
         ensure!(
             in_pixels,
@@ -40,7 +40,7 @@ impl ScanpathChecks {
         let stray = format!("{off_picture} of {fixations} fixations lie off their pictures");
         ensure!(
             2 * off_picture <= fixations,
-            "{stray}; X and Y must be in the picture's pixels, not the screen's"
+            "{stray}; X and Y must be in the picture's pixels, not the screen's, or --screen and --fit must place it"
         );
         let warnings = [
             (off_picture > 0).then(|| format!("{stray} and were left out")),

@@ -1,53 +1,51 @@
-//! Scanpath files, and the folders of pictures that they name.
+//! Data sets: scanpaths and their pictures, in splits.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use gazeprint_core::{Scanpath, Split, Subject};
-use gazeprint_formats::{MAX_PICTURE_BYTES, MAX_SCANPATH_BYTES, read_scanpaths};
+use gazeprint_formats::sha256;
+
+use crate::{Reading, picture_path};
 
 pub const FIXATIONS_FILE: &str = "fixations.json";
 pub const IMAGES_FOLDER: &str = "images";
+/// With no splits given, one picture in this many is for validation, and one for testing.
+const ONE_IN: usize = 10;
 
-pub fn read_scanpath_file(path: &Path) -> Result<Vec<Scanpath>> {
-    read_scanpaths(&gazeprint_files::read(path, MAX_SCANPATH_BYTES)?)
-        .with_context(|| path.display().to_string())
-}
-
-pub fn read_picture_file(path: &Path) -> Result<Vec<u8>> {
-    gazeprint_files::read(path, MAX_PICTURE_BYTES)
-}
-
-/// The file that a scanpath's `name` stands for. It must exist, inside `folder`.
-pub fn picture_path(folder: &Path, name: &str) -> Result<PathBuf> {
-    let inside =
-        Path::new(name).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
-    ensure!(inside, "the picture name {name:?} leads out of {}; give its file name alone", folder.display());
-    let path = folder.join(name);
-    ensure!(
-        path.is_file(),
-        "the picture {name:?} is missing from {}; add it, or remove its scanpaths",
-        folder.display()
-    );
-    Ok(path)
-}
-
-/// `fixations.json` beside `images/`, with every picture in one split.
+/// `fixations.json` beside `images/`, with every picture in one split. Any other file or folder of gaze called
+/// `fixations` can stand in for the JSON.
 pub struct DataFolder {
     folder: PathBuf,
     pub scanpaths: Vec<Scanpath>,
 }
 
 impl DataFolder {
-    pub fn open(folder: &Path) -> Result<Self> {
-        let file = folder.join(FIXATIONS_FILE);
-        ensure!(
-            file.is_file(),
-            "{} has no {FIXATIONS_FILE}; `gazeprint data fetch osie` makes a data folder",
-            folder.display()
+    pub fn open(folder: &Path, reading: &Reading) -> Result<Self> {
+        let is_it = |path: &PathBuf| {
+            path.file_prefix().is_some_and(|prefix| prefix.eq_ignore_ascii_case("fixations"))
+        };
+        let others = Vec::from_iter(
+            folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).filter(is_it),
         );
-        let scanpaths = read_scanpath_file(&file)?;
+        let file = match (folder.join(FIXATIONS_FILE), &others[..]) {
+            (usual, _) if usual.is_file() => usual,
+            (_, [only]) => only.clone(),
+            _ => anyhow::bail!(
+                "{} has no {FIXATIONS_FILE}, and no one other file or folder called fixations; `gazeprint data fetch osie` makes a data folder",
+                folder.display()
+            ),
+        };
+        let mut scanpaths =
+            reading.scanpaths(&file, |study| reading.place(study, &folder.join(IMAGES_FOLDER)))?;
+        if scanpaths.iter().all(|path| path.split.is_none()) {
+            eprintln!(
+                "note: {} has no splits, so a tenth of its pictures are for validation and a tenth for testing",
+                file.display()
+            );
+            assign_splits(&mut scanpaths);
+        }
         check_splits(&scanpaths).with_context(|| file.display().to_string())?;
         Ok(Self { folder: folder.to_owned(), scanpaths })
     }
@@ -61,7 +59,7 @@ impl DataFolder {
     /// Tells data sets apart by the names of their training pictures.
     pub fn training_pictures_sha256(&self) -> String {
         let names: BTreeSet<_> = self.in_split(Split::Train).map(|path| &path.name[..]).collect();
-        gazeprint_formats::sha256(Vec::from_iter(names).join("\n").as_bytes())
+        sha256(Vec::from_iter(names).join("\n").as_bytes())
     }
 
     pub fn in_split(&self, split: Split) -> impl Iterator<Item = &Scanpath> {
@@ -89,6 +87,16 @@ impl DataFolder {
     pub fn picture(&self, name: &str) -> Result<PathBuf> {
         picture_path(&self.folder.join(IMAGES_FOLDER), name)
     }
+}
+
+/// By the pictures' names alone, so that every command agrees.
+fn assign_splits(scanpaths: &mut [Scanpath]) {
+    let shuffled =
+        BTreeSet::from_iter(scanpaths.iter().map(|path| (sha256(path.name.as_bytes()), path.name.clone())));
+    let split =
+        |rank: usize| [Split::Validation, Split::Test].get(rank % ONE_IN).copied().unwrap_or(Split::Train);
+    let splits: HashMap<_, _> = (0..).zip(shuffled).map(|(rank, (_, name))| (name, split(rank))).collect();
+    scanpaths.iter_mut().for_each(|path| path.split = Some(splits[&path.name]));
 }
 
 fn check_splits(scanpaths: &[Scanpath]) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use gazeprint_core::Size;
 use gazeprint_core::gaze::Quality;
-use gazeprint_formats::read_scanpaths;
+use gazeprint_import::read_scanpaths;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 

@@ -7,7 +7,8 @@ use std::rc::Rc;
 use anyhow::{Context, Result, ensure};
 use burn::prelude::Device;
 use gazeprint_core::{Viewing, Viewport};
-use gazeprint_formats::{Picture, Profile, read_scanpaths, sha256};
+use gazeprint_formats::{Picture, Profile, sha256};
+use gazeprint_import::read_scanpaths;
 use gazeprint_messages::{
     Answer, Backend, Calibrated, Job, Lesson, ModelUrls, PictureUrl, Prediction, Prepared, Question,
     file_name,

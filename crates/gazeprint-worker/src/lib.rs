@@ -1,11 +1,12 @@
-//! The Web Workers. One runs the model, on WebGPU or on the CPU. Another tracks faces, from the same
-//! download.
+//! The Web Workers. One runs the model, on WebGPU or on the CPU. Others, from the same download, track
+//! faces and read files of gaze.
 
 mod device;
 mod engine;
 mod faces;
 mod inbox;
 mod models;
+mod reader;
 mod scope;
 
 use gazeprint_messages::{Backend, ModelUrls, Reply, Request, Role};
@@ -22,6 +23,7 @@ pub fn start(role: JsValue) -> Result<(), JsValue> {
     match serde_wasm_bindgen::from_value(role)? {
         Role::Model { backend, backbone } => spawn_local(serve(backend, backbone)),
         Role::Faces { detector, mesh } => spawn_local(faces::serve([detector, mesh])),
+        Role::Reader { files, options } => spawn_local(reader::serve(files, options)),
     }
     Ok(())
 }

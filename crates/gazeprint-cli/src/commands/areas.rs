@@ -2,25 +2,26 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use gazeprint_core::{Area, Viewing};
-use gazeprint_files::progress_bar;
-use gazeprint_formats::{AreaFile, AreaResult, MAX_AREA_BYTES, write_areas_csv, write_areas_json};
+use gazeprint_formats::{AreaResult, write_areas_csv, write_areas_json};
+use gazeprint_import::{AreaFile, MAX_AREA_BYTES};
 use gazeprint_model::{AVERAGE_VIEWER, Decode, Scene, random_for};
 use pollster::block_on;
 
-use crate::models::ModelChoice;
+use crate::batch;
+use crate::models::{ModelChoice, profile_files};
 use crate::output::{check_outputs, emit, warn_of_a_long_page};
 use crate::recording::seconds;
 use crate::runtime::Runtime;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// JPEG, PNG or WebP pictures
+    /// JPEG, PNG or WebP pictures, or folders of them
     #[arg(required = true, value_name = "IMAGE")]
     images: Vec<PathBuf>,
     /// A table or a JSON list of rectangles: name, x, y, width, height and, if they differ between pictures, image
     #[arg(long, value_name = "FILE")]
     areas: PathBuf,
-    /// A profile from `calibrate`; repeat it for several viewers. The average viewer is always included
+    /// A profile from `calibrate`, or a folder of them; repeat it for several viewers. The average viewer is always included
     #[arg(long, value_name = "PROFILE")]
     viewer: Vec<PathBuf>,
     /// How long the picture is shown, up to 60
@@ -41,18 +42,14 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let Arguments { images, areas: file, viewer: profiles, output, runtime, .. } = arguments;
+    let Arguments { areas: file, output, runtime, .. } = arguments;
+    let images = &batch::pictures(&arguments.images)?;
+    let profiles = &profile_files(&arguments.viewer)?;
     let (viewing, in_file) =
         (Viewing { seconds: arguments.seconds, start: None }, || file.display().to_string());
     viewing.check_predictable().context("--seconds")?;
     check_outputs(output, images.iter().chain(profiles).chain([file]))?;
     let areas = AreaFile::read(&gazeprint_files::read(file, MAX_AREA_BYTES)?).with_context(in_file)?;
-    let pictures = images.iter().map(|image| {
-        ensure!(image.exists(), "there is no picture {}", image.display());
-        let name = image.file_name().unwrap_or_default().to_string_lossy();
-        Ok((image, areas.on(&name).with_context(in_file)?, name))
-    });
-    let pictures = pictures.collect::<Result<Vec<_>>>()?;
 
     let device = runtime.device()?;
     let (model, mut viewers) = arguments.model.load_with_viewers(profiles, &device)?;
@@ -61,7 +58,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         eprintln!("warning: {} does not read --seconds", model.config().name);
     }
     let (mut encoder, mut results) = (runtime.encoder(&model, &device)?, Vec::new());
-    for (image, areas, name) in progress_bar("Predicting", images.len()).wrap_iter(pictures.into_iter()) {
+    let outcome = batch::each("Predicting", "pictures", images.iter(), |image| {
+        let name = image.file_name().unwrap_or_default().to_string_lossy();
+        let areas = areas.on(&name).with_context(in_file)?;
         let (features, hash) = encoder.encode(image)?;
         let size = features.picture;
         warn_of_a_long_page(&name, size);
@@ -85,8 +84,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
                 attention: area.attention(&draws),
             }));
         }
-    }
+        Ok(())
+    })?;
     let is_json = arguments.json
         || output.as_ref().is_some_and(|file| file.extension().is_some_and(|end| end == "json"));
     emit(output.as_deref(), &if is_json { write_areas_json(&results) } else { write_areas_csv(&results) }?)
+        .and(outcome)
 }

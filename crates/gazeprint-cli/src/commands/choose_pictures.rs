@@ -9,6 +9,7 @@ use gazeprint_train::{DataFolder, choose_pictures};
 
 use crate::models::ModelChoice;
 use crate::output::emit;
+use crate::reading::ReadingFlags;
 use crate::recording::RecordingFlags;
 use crate::runtime::Runtime;
 
@@ -28,10 +29,12 @@ pub struct Arguments {
     model: ModelChoice,
     #[command(flatten)]
     runtime: Runtime,
+    #[command(flatten)]
+    reading: ReadingFlags,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let mut data = DataFolder::open(&arguments.data)?;
+    let mut data = DataFolder::open(&arguments.data, &arguments.reading.get())?;
     let device = arguments.runtime.device()?;
     let (model, _) = arguments.model.load(None, &device)?;
     let (unseen, usual) = as_in_training(&model, &data);

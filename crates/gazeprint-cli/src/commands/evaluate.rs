@@ -13,6 +13,7 @@ use serde_json::json;
 
 use crate::models::ModelChoice;
 use crate::output::emit;
+use crate::reading::ReadingFlags;
 use crate::recording::RecordingFlags;
 use crate::runtime::Runtime;
 use crate::tables;
@@ -63,10 +64,12 @@ pub struct Arguments {
     model: ModelChoice,
     #[command(flatten)]
     runtime: Runtime,
+    #[command(flatten)]
+    reading: ReadingFlags,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let mut data = DataFolder::open(&arguments.data)?;
+    let mut data = DataFolder::open(&arguments.data, &arguments.reading.get())?;
     let device = arguments.runtime.device()?;
     let (model, _) = arguments.model.load(None, &device)?;
     let control = arguments

@@ -6,18 +6,19 @@ use gazeprint_core::Recording;
 use gazeprint_files::progress_bar;
 use gazeprint_model::{Bits, ScanpathChecks, Scene};
 use gazeprint_train::evaluation::PerFixation;
-use gazeprint_train::{picture_path, read_scanpath_file};
+use gazeprint_train::picture_path;
 use pollster::block_on;
 use serde_json::json;
 
 use crate::models::{ModelChoice, read_profile};
 use crate::output::{emit, markdown};
+use crate::reading::ReadingFlags;
 use crate::recording::RecordingFlags;
 use crate::runtime::Runtime;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Real scanpaths as JSON. All are scored, whatever their `subject`
+    /// Real scanpaths: a file or a folder of them. All are scored, whatever their `subject`
     fixations: PathBuf,
     /// The folder of the pictures that the scanpaths name
     #[arg(long, value_name = "DIR")]
@@ -34,12 +35,18 @@ pub struct Arguments {
     model: ModelChoice,
     #[command(flatten)]
     runtime: Runtime,
+    #[command(flatten)]
+    reading: ReadingFlags,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let Arguments { fixations, images, runtime, .. } = arguments;
     let in_file = || fixations.display().to_string();
-    let mut scanpaths = read_scanpath_file(fixations)?;
+    let reading = arguments.reading.get();
+    let mut scanpaths = reading.scanpaths(fixations, |study| {
+        arguments.recording.warn_of_starting_fixations(&study);
+        reading.place(study, images)
+    })?;
     arguments.recording.over(Recording::default()).apply(&mut scanpaths);
     ensure!(!scanpaths.is_empty(), "{}: no scanpath has more than its starting fixation", in_file());
     let mut stimuli: BTreeMap<_, Vec<_>> = BTreeMap::new();

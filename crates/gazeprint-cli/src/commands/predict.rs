@@ -1,20 +1,21 @@
 use std::collections::HashSet;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::builder::RangedU64ValueParser;
 use gazeprint_core::draw::Layer;
 use gazeprint_core::{Heatmap, Scanpath, Viewing};
-use gazeprint_files::{progress_bar, write_atomically};
-use gazeprint_formats::{Picture, write_scanpaths};
+use gazeprint_files::write_atomically;
+use gazeprint_formats::{Picture, stream_scanpaths};
 use gazeprint_model::{AVERAGE_VIEWER, Decode, Scene, random_for};
 use gazeprint_train::read_picture_file;
 use pollster::block_on;
 
-use crate::models::ModelChoice;
-use crate::output::{check_outputs, emit, warn_of_a_long_page};
-use crate::plot::PlotFormat;
+use crate::batch;
+use crate::models::{ModelChoice, profile_files};
+use crate::output::{check_outputs, stream, warn_of_a_long_page};
+use crate::plot::{PlotFormat, plot_files};
 use crate::recording::seconds;
 use crate::runtime::Runtime;
 
@@ -23,10 +24,10 @@ const HEATMAP_DRAWS: usize = 1024;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// JPEG, PNG or WebP pictures
+    /// JPEG, PNG or WebP pictures, or folders of them
     #[arg(required = true, value_name = "IMAGE")]
     images: Vec<PathBuf>,
-    /// A profile from `calibrate`; repeat it for several viewers [default: the average viewer]
+    /// A profile from `calibrate`, or a folder of them; repeat it for several viewers [default: the average viewer]
     #[arg(long, value_name = "PROFILE")]
     viewer: Vec<PathBuf>,
     /// `typical` is the most representative of many draws; `sample` draws from the model as it is;
@@ -66,7 +67,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let Arguments { images, viewer: profile_files, target, output, runtime, .. } = arguments;
+    let Arguments { target, output, runtime, .. } = arguments;
+    let images = &batch::pictures(&arguments.images)?;
+    let profile_files = &profile_files(&arguments.viewer)?;
     let Arguments { decode, samples, seed, seconds, start, .. } = *arguments;
     let viewing = Viewing { seconds: seconds.unwrap_or(Viewing::default().seconds), start };
     viewing.check_predictable().context("--seconds")?;
@@ -85,9 +88,6 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         "--plot, --heatmap and -o must not name the same file"
     );
     check_outputs(outputs, images.iter().chain(profile_files))?;
-    for image in images {
-        ensure!(image.exists(), "there is no picture {}", image.display());
-    }
 
     let device = runtime.device()?;
     let (model, mut viewers) = arguments.model.load_with_viewers(profile_files, &device)?;
@@ -100,8 +100,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
 
     let mut encoder = runtime.encoder(&model, &device)?;
-    let (mut scanpaths, mut heat) = (Vec::new(), Vec::new());
-    for image in progress_bar("Predicting", images.len()).wrap_iter(images.iter()) {
+    let mut all = Vec::new();
+    let outcome = batch::each("Predicting", "pictures", images.iter().enumerate(), |(index, image)| {
         let (features, hash) = encoder.encode(image)?;
         let name = image.file_name().unwrap_or_default().to_string_lossy();
         warn_of_a_long_page(&name, features.picture);
@@ -116,7 +116,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         let predict = |viewer, decode, count| {
             block_on(scene.predict(viewer, viewing, decode, count, &mut random_for(seed, &hash, 0)))
         };
-        let mut attention = Vec::new();
+        let (mut scanpaths, mut attention) = (Vec::new(), Vec::new());
         for (subject, viewer) in &viewers {
             scanpaths.extend(predict(viewer, decode, samples)?.into_iter().map(|fixations| {
                 let mut scanpath = Scanpath::new(name.clone(), subject.clone(), fixations);
@@ -127,22 +127,18 @@ pub fn run(arguments: &Arguments) -> Result<()> {
                 attention.extend(predict(viewer, Decode::Sample, HEATMAP_DRAWS)?);
             }
         }
-        if !heatmaps.is_empty() {
-            heat.push(Heatmap::new(features.picture.into(), &attention, window.clone())?);
+        let picture = || Picture::decode(&read_picture_file(image)?);
+        if let Some((file, format)) = heatmaps.get(index) {
+            let heatmap = Heatmap::new(features.picture.into(), &attention, window.clone())?;
+            write_atomically(file, &format.heatmap(&picture()?, &heatmap)?)?;
         }
-    }
-
-    // Nothing is written until every picture has been read.
-    let picture = |image| Picture::decode(&read_picture_file(image)?);
-    for ((image, (file, format)), scanpaths) in
-        images.iter().zip(&plots).zip(scanpaths.chunks(viewers.len() * samples))
-    {
-        write_atomically(file, &draw(*format, &picture(image)?, scanpaths.chunks(samples).collect())?)?;
-    }
-    for ((image, (file, format)), heatmap) in images.iter().zip(&heatmaps).zip(&heat) {
-        write_atomically(file, &format.heatmap(&picture(image)?, heatmap)?)?;
-    }
-    emit(output.as_deref(), &write_scanpaths(&scanpaths)?)
+        if let Some((file, format)) = plots.get(index) {
+            write_atomically(file, &draw(*format, &picture()?, scanpaths.chunks(samples).collect())?)?;
+        }
+        all.extend(scanpaths);
+        Ok(())
+    })?;
+    stream(output.as_deref(), &|output| stream_scanpaths(&all, output)).and(outcome)
 }
 
 fn pair(text: &str) -> Result<[f64; 2]> {
@@ -156,27 +152,6 @@ fn window(text: &str) -> Result<Range<f64>> {
     let [from, to] = pair(text)?;
     ensure!(0.0 <= from && from < to, "the window must end after it begins");
     Ok(from..to)
-}
-
-/// A plot's file and format for each picture.
-fn plot_files(plot: &Path, images: &[PathBuf]) -> Result<Vec<(PathBuf, PlotFormat)>> {
-    let format = PlotFormat::of(plot)?;
-    if images.len() == 1 {
-        return Ok(vec![(plot.to_owned(), format)]);
-    }
-    let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    let extension = plot.extension().unwrap_or_default().to_string_lossy();
-    let mut taken = HashSet::new();
-    let file = |image: &PathBuf| {
-        let file = plot.with_file_name(format!("{}-{}.{extension}", stem(plot), stem(image)));
-        ensure!(
-            taken.insert(file.clone()),
-            "two pictures would both be plotted to {}; predict them apart",
-            file.display()
-        );
-        Ok((file, format))
-    };
-    images.iter().map(file).collect()
 }
 
 /// `viewers` holds each viewer's draws on `picture`.

@@ -5,10 +5,10 @@ use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use gazeprint_core::Size;
 use gazeprint_core::metrics::{Scores, score};
-use gazeprint_formats::Picture;
-use gazeprint_train::{picture_path, read_picture_file, read_scanpath_file};
+use gazeprint_train::{Reading, picture_path, picture_size};
 
 use crate::output::emit;
+use crate::reading::ReadingFlags;
 
 const OSIE_PICTURE: Size = Size::new(800, 600);
 
@@ -16,7 +16,7 @@ const OSIE_PICTURE: Size = Size::new(800, 600);
 pub struct Arguments {
     /// Predicted scanpaths. Repeated draws are averaged
     predicted: PathBuf,
-    /// True scanpaths, paired with the predictions by name, subject and task
+    /// True scanpaths, paired with the predictions by name, subject and task. The flags for reading are for these
     #[arg(value_name = "TRUE")]
     truth: PathBuf,
     /// A benchmark's rules. `osie` also says that the pictures are 800x600
@@ -31,6 +31,8 @@ pub struct Arguments {
     /// Print JSON, with the parts of each score
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    reading: ReadingFlags,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -39,26 +41,29 @@ enum Protocol {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let (predicted, truth) =
-        (read_scanpath_file(&arguments.predicted)?, read_scanpath_file(&arguments.truth)?);
     let protocol_size =
         arguments.protocol.filter(|_| arguments.images.is_none()).map(|Protocol::Osie| OSIE_PICTURE);
-    let scores = match arguments.size.or(protocol_size) {
-        Some(size) => score(&predicted, &truth, |_| Ok(size)),
-        None => {
-            let folder = arguments.images.clone().unwrap_or_else(|| arguments.truth.with_file_name("images"));
-            ensure!(
-                folder.is_dir(),
-                "the pictures' size is unknown, as there is no {}; give --images, --size or --protocol",
-                folder.display()
-            );
-            let mut sizes = HashMap::new();
-            score(&predicted, &truth, |name| match sizes.get(name) {
-                Some(&size) => Ok(size),
-                None => picture_size(&folder, name).inspect(|&size| _ = sizes.insert(name.to_owned(), size)),
-            })
-        }
-    }
+    let size = arguments.size.or(protocol_size);
+    let folder = arguments.images.clone().unwrap_or_else(|| arguments.truth.with_file_name("images"));
+    ensure!(
+        size.is_some() || folder.is_dir(),
+        "the pictures' size is unknown, as there is no {}; give --images, --size or --protocol",
+        folder.display()
+    );
+    let read = |file: &Path, reading: Reading| {
+        reading.scanpaths(file, |study| match size {
+            Some(size) => study.place(reading.placement, Some(&mut |name| Ok((name.into(), size)))),
+            None => reading.place(study, &folder),
+        })
+    };
+    let (predicted, truth) =
+        (read(&arguments.predicted, Reading::default())?, read(&arguments.truth, arguments.reading.get())?);
+    let mut sizes = HashMap::new();
+    let scores = score(&predicted, &truth, |name| match size.or(sizes.get(name).copied()) {
+        Some(size) => Ok(size),
+        None => picture_size(&picture_path(&folder, name)?)
+            .inspect(|&size| _ = sizes.insert(name.to_owned(), size)),
+    })
     .with_context(|| {
         format!("cannot score {} against {}", arguments.predicted.display(), arguments.truth.display())
     })?;
@@ -69,11 +74,6 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         );
     }
     emit(None, &if arguments.json { serde_json::to_string_pretty(&scores)? + "\n" } else { table(&scores) })
-}
-
-fn picture_size(folder: &Path, name: &str) -> Result<Size> {
-    let path = picture_path(folder, name)?;
-    Picture::size_of(&read_picture_file(&path)?).with_context(|| path.display().to_string())
 }
 
 fn table(Scores { sm, mm, sed, r_at_1, pairs, .. }: &Scores) -> String {

@@ -3,13 +3,14 @@ use std::path::PathBuf;
 use anyhow::Result;
 use gazeprint_train::{Outcome, Run, TrainConfig, train};
 
+use crate::reading::ReadingFlags;
 use crate::runtime::Runtime;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A preset (`default`, `small` or `paper`) or a TOML file
     config: PathBuf,
-    /// Data folders, each with fixations.json beside images/
+    /// Data folders, each with fixations.json, or an export called fixations, beside images/
     #[arg(long, required = true, num_args = 1.., value_name = "DIR")]
     data: Vec<PathBuf>,
     /// The model's folder. Training resumes from the checkpoints in it
@@ -23,6 +24,8 @@ pub struct Arguments {
     pause_after: Option<usize>,
     #[command(flatten)]
     runtime: Runtime,
+    #[command(flatten)]
+    reading: ReadingFlags,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
@@ -33,6 +36,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let run = Run {
         config: &config,
         data,
+        reading: &arguments.reading.get(),
         output,
         backbone: runtime.backbone.as_deref(),
         device: &device,

@@ -22,7 +22,7 @@ use gazeprint_model::{CONFIG_FILE, ModelConfig, ModelFiles, WEIGHTS_FILE};
 use serde_json::json;
 
 use crate::config::Recipe;
-use crate::{DataFolder, PictureEncoder, TrainConfig};
+use crate::{DataFolder, PictureEncoder, Reading, TrainConfig};
 use corpus::Corpus;
 use prediction::SeenViewers;
 use recipes::Ingredients;
@@ -32,6 +32,7 @@ use triplet::TripletStage;
 pub struct Run<'a> {
     pub config: &'a TrainConfig,
     pub data: &'a [PathBuf],
+    pub reading: &'a Reading,
     /// The model's folder, which also names it. A run resumes from the checkpoints there.
     pub output: &'a Path,
     /// A folder or a name on the hub that stands in for the configuration's backbone.
@@ -53,7 +54,8 @@ pub fn train(run: &Run) -> Result<Outcome> {
         "{} already holds a trained model; choose another -o",
         output.display()
     );
-    let folders = run.data.iter().map(|folder| DataFolder::open(folder)).collect::<Result<Vec<_>>>()?;
+    let folders =
+        run.data.iter().map(|folder| DataFolder::open(folder, run.reading)).collect::<Result<Vec<_>>>()?;
     let recipe = config.recipe()?;
     let has_tasks = folders.iter().flat_map(|folder| &folder.scanpaths).any(|path| path.task.is_some());
     ensure!(

@@ -1,5 +1,6 @@
 use gazeprint_core::{Fixation, Split};
-use gazeprint_formats::{read_scanpaths, write_scanpaths};
+use gazeprint_formats::write_scanpaths;
+use gazeprint_import::read_scanpaths;
 
 const CLEAN: &str = r#"[{"name": "é.jpg", "subject": 7, "X": [1.5, 30], "Y": [2, 40], "T": [100, 250]}]"#;
 
@@ -28,6 +29,7 @@ fn files_as_people_save_them_read_like_a_clean_one() {
         CLEAN.replace("1.5", "\"1.5\"").replace(": 7", ": 7.0"),
         CLEAN.replace("\"T\"", r#""task": "none", "split": null, "T""#),
         CLEAN[1..CLEAN.len() - 1].to_owned(),
+        format!(r#"{{"version": 2, "data": {CLEAN}}}"#),
     ];
     for bytes in variants.map(String::into_bytes).into_iter().chain([utf16]) {
         assert_eq!(read_scanpaths(&bytes).unwrap(), clean);
@@ -36,23 +38,24 @@ fn files_as_people_save_them_read_like_a_clean_one() {
 
 #[test]
 fn bad_files_are_refused_with_their_cause() {
-    let long = format!("[{}1]", "1,".repeat(2000));
+    let long = format!("[{}20]", "20,".repeat(2000));
     for (text, cause) in [
         (String::new(), "no scanpaths"),
         ("[]".into(), "no scanpaths"),
-        (CLEAN[..40].into(), "line 1"),
+        (CLEAN[..40].into(), "not whole JSON"),
         ("[".repeat(10_000), "recursion limit"),
-        ("[1]".into(), "record 1: expected an object"),
+        (format!("{CLEAN}\n[1]"), "record 2: expected an object"),
+        (r#"{"colour": "red"}"#.into(), "expected a list of"),
         (CLEAN.replace("[2, 40]", "[2]"), "record 1 (\"é.jpg\"): X, Y and T have 2, 1 and 2 values"),
         (r#"[{"name": "a", "X": [], "Y": [], "T": []}]"#.into(), "no fixations"),
         (CLEAN.replace("40", "null"), "value 2 of Y is null"),
         (CLEAN.replace("40", "\"NaN\""), "not a number"),
         (CLEAN.replace("250", "-250"), "negative"),
-        (CLEAN.replace("250", "1e9"), "ten minutes"),
+        (CLEAN.replace("250", "1e6"), "ten minutes"),
         (CLEAN.replace("[100, 250]", "[0.1, 0.25]"), "looks like seconds"),
         (CLEAN.replace("\"T\"", "\"duration\""), "no \"T\""),
         (CLEAN.replace("\"T\"", "\"x\": 1, \"T\""), "keep one"),
-        (CLEAN.replace("[1.5, 30]", &long), "the limit is 2000"),
+        (format!(r#"{{"name": "a", "X": {long}, "Y": {long}, "T": {long}}}"#), "the limit is 2000"),
     ] {
         let message = format!("{:#}", read_scanpaths(text.as_bytes()).unwrap_err());
         assert!(message.contains(cause), "{message}");

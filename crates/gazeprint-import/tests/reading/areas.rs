@@ -1,5 +1,6 @@
 use gazeprint_core::{Area, Fixation, Scanpath};
 use gazeprint_formats::*;
+use gazeprint_import::{AreaFile, read_scanpaths};
 
 fn area(name: &str) -> Area {
     Area { name: name.into(), x: 1.5, y: 2.0, width: 30.0, height: 40.0 }

@@ -1,0 +1,67 @@
+//! Flags that say how to read a file of gaze. Each overrides the file.
+
+use anyhow::{Context, Result};
+use gazeprint_core::Size;
+use gazeprint_import::{Choice, Eye, Fit, Options, Origin, Placement, Role, TimeUnit, Units};
+use gazeprint_train::Reading;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reading gaze")]
+pub struct ReadingFlags {
+    /// The column for name, subject, trial, x, y, duration, time, onset, end, event, id, eye, valid, seconds, split
+    /// or task. Repeat it for each. `ROLE=` ignores one
+    #[arg(long, value_name = "ROLE=TITLE", value_parser = column)]
+    column: Vec<(Role, String)>,
+    /// The picture of every trial
+    #[arg(long, value_name = "PICTURE")]
+    stimulus: Option<String>,
+    /// The screen's size in pixels
+    #[arg(long, value_name = "WxH")]
+    screen: Option<Size>,
+    /// How pictures were put on the screen: `centre` or `top-left` at their own size, `contain`, `cover`, `stretch`,
+    /// or LEFT,TOP,WIDTH,HEIGHT
+    #[arg(long, allow_hyphen_values = true)]
+    fit: Option<Fit>,
+    /// Of x and y: `pixels` or `fractions`
+    #[arg(long, value_parser = Units::parse)]
+    units: Option<Units>,
+    /// Where 0,0 is: `top-left`, `bottom-left`, `centre` (y grows upwards) or `centre-down`
+    #[arg(long, value_parser = Origin::parse)]
+    origin: Option<Origin>,
+    /// `s`, `ms`, `us` or `ns`. It also holds for durations whose unit nothing else gives
+    #[arg(long, value_name = "UNIT", value_parser = TimeUnit::parse)]
+    time_unit: Option<TimeUnit>,
+    #[arg(long, value_name = "UNIT", value_parser = TimeUnit::parse)]
+    duration_unit: Option<TimeUnit>,
+    /// `left`, `right` or `both`, where a trial has several [default: the one with the most fixations]
+    #[arg(long, value_parser = Eye::parse)]
+    eye: Option<Eye>,
+    /// For gaze samples: their standard deviation within a fixation, on each axis [default: estimated for each viewer]
+    #[arg(long, value_name = "PIXELS", value_parser = jitter)]
+    jitter: Option<f64>,
+    /// Leave out the trials whose picture is missing or unreadable, such as instructions
+    #[arg(long)]
+    skip_missing: bool,
+}
+
+impl ReadingFlags {
+    pub fn get(&self) -> Reading {
+        let Self { screen, fit, units, origin, time_unit, duration_unit, eye, jitter, .. } = *self;
+        let (columns, stimulus) = (self.column.clone(), self.stimulus.clone());
+        Reading {
+            options: Options { columns, stimulus, units, origin, time_unit, duration_unit, eye, jitter },
+            placement: Placement { screen, fit },
+            skips_missing: self.skip_missing,
+        }
+    }
+}
+
+fn column(text: &str) -> Result<(Role, String)> {
+    let (role, title) = text.split_once('=').context("expected ROLE=TITLE, such as x=GazeX")?;
+    Ok((Role::parse(role)?, title.into()))
+}
+
+fn jitter(text: &str) -> Result<f64> {
+    let pixels = text.trim().parse().ok().filter(|&pixels| pixels > 0.0 && pixels <= 1e6);
+    pixels.context("expected a number of pixels above 0")
+}

@@ -1,0 +1,129 @@
+//! Files of areas of interest.
+
+use std::collections::HashSet;
+
+use anyhow::{Context, Result, ensure};
+use csv::StringRecord;
+use gazeprint_core::Area;
+use gazeprint_formats::{MAX_COORDINATE, field, json_records};
+use serde_json::Value;
+
+use crate::Units;
+use crate::json::is_json;
+use crate::table::{
+    HEADER_LINES, Numbers, Rows, SEPARATORS, TextRows, Title, cell, check_width, is_note, place_unit,
+};
+
+pub const MAX_AREA_BYTES: usize = 16 << 20;
+pub const MAX_AREAS_PER_PICTURE: usize = 500;
+const EXPECTED: &str = "expected a table or a JSON list with name, x, y, width and height";
+const TITLES: [&str; 6] = ["x", "y", "width", "height", "name", "image"];
+
+/// Each area, with the picture that it is on. Without one, it is on every picture.
+pub struct AreaFile(Vec<(Option<String>, Area)>);
+
+impl AreaFile {
+    pub fn read(bytes: &[u8]) -> Result<Self> {
+        ensure!(bytes.len() <= MAX_AREA_BYTES, "the file is over {} MB; split it", MAX_AREA_BYTES >> 20);
+        let text = gazeprint_formats::text(bytes);
+        let mut areas = if is_json(&text) || text.trim().is_empty() {
+            (1..)
+                .zip(&json_records(&text).context(EXPECTED)?)
+                .map(|(number, record)| from_record(record).with_context(|| format!("record {number}")))
+                .collect::<Result<Vec<_>>>()?
+        } else {
+            let table = SEPARATORS.into_iter().find_map(|separator| {
+                let (mut rows, mut cells) = (TextRows::new(bytes, separator), StringRecord::new());
+                let is_header =
+                    |cells: &StringRecord| TITLES[..5].iter().all(|title| !columns(cells, title).is_empty());
+                let mut early =
+                    (0..HEADER_LINES).map_while(|_| rows.next(&mut cells).ok()?.map(|_| is_header(&cells)));
+                early.any(|is_header| is_header).then_some((rows, cells, Numbers::between(separator)))
+            });
+            let (mut rows, header, numbers) = table.context(EXPECTED)?;
+            from_table(&mut rows, &header, &numbers)?
+        };
+        ensure!(!areas.is_empty(), "there are no areas in it");
+        ensure!(
+            areas.iter().any(|(_, area)| area.width > 1.0 || area.height > 1.0),
+            "every area is at most 1 wide and high, which looks like fractions; give the picture's pixels"
+        );
+        // A table of results repeats each area for every viewer.
+        let mut met = HashSet::new();
+        areas.retain(|entry| met.insert(format!("{entry:?}")));
+        Ok(Self(areas))
+    }
+
+    pub fn on(&self, picture: &str) -> Result<Vec<Area>> {
+        let is_it = |image: &str| {
+            image.rsplit(['/', '\\']).next().is_some_and(|name| name.eq_ignore_ascii_case(picture))
+        };
+        let own = self.0.iter().filter(|(image, _)| image.as_deref().is_none_or(is_it));
+        let areas: Vec<_> = own.map(|(_, area)| area.clone()).collect();
+        ensure!(!areas.is_empty(), "none of its areas is on {picture}; check their `image`");
+        ensure!(
+            areas.len() <= MAX_AREAS_PER_PICTURE,
+            "it has {} areas on {picture} and the limit is {MAX_AREAS_PER_PICTURE}",
+            areas.len()
+        );
+        Ok(areas)
+    }
+}
+
+fn from_record(record: &Value) -> Result<(Option<String>, Area)> {
+    ensure!(record.is_object(), EXPECTED);
+    let text = |key| {
+        let value = field(record, key)?;
+        anyhow::Ok(value.map_or(String::new(), |value| value.as_str().map_or(value.to_string(), Into::into)))
+    };
+    let number =
+        |key| text(key)?.trim().parse().with_context(|| format!("its {key} is missing or no number"));
+    entry(
+        text("image")?.trim(),
+        text("name")?.trim(),
+        [number("x")?, number("y")?, number("width")?, number("height")?],
+    )
+}
+
+fn columns(header: &StringRecord, title: &str) -> Vec<usize> {
+    (0..header.len()).filter(|&column| Title::of(&header[column]).name == title).collect()
+}
+
+fn from_table(
+    rows: &mut dyn Rows,
+    header: &StringRecord,
+    numbers: &Numbers,
+) -> Result<Vec<(Option<String>, Area)>> {
+    let found = TITLES.map(|title| columns(header, title));
+    for (title, columns) in TITLES.iter().zip(&found) {
+        ensure!(columns.len() < 2, "it has two columns called {title}; keep one");
+    }
+    for title in found[..4].iter().map(|columns| &header[columns[0]]) {
+        let is_pixels = |unit: String| place_unit(&unit).is_some_and(|(units, _)| units == Units::Pixels);
+        ensure!(Title::of(title).unit.is_none_or(is_pixels), "the column {title:?} must be in px");
+    }
+    let (mut areas, mut cells, width) =
+        (Vec::new(), StringRecord::new(), found.concat().into_iter().max().unwrap_or(0) + 1);
+    while let Some(line) = rows.next(&mut cells)? {
+        let text = |index: usize| found[index].first().map_or("", |&column| cell(&cells, column));
+        let side = |index: usize| {
+            let title = TITLES[index];
+            numbers
+                .read(text(index), line, title)?
+                .with_context(|| format!("it has no {title}; complete or remove it"))
+        };
+        if cells != *header && !is_note(&cells) {
+            let area = check_width(&cells, width, header)
+                .and_then(|()| entry(text(5), text(4), [side(0)?, side(1)?, side(2)?, side(3)?]));
+            areas.push(area.with_context(|| format!("line {line}"))?);
+        }
+    }
+    numbers.check().map(|()| areas)
+}
+
+fn entry(image: &str, name: &str, sides @ [x, y, width, height]: [f64; 4]) -> Result<(Option<String>, Area)> {
+    ensure!(!name.is_empty(), "the area has no name");
+    ensure!(sides.iter().all(|side| side.abs() <= MAX_COORDINATE), "give {name} in the picture's pixels");
+    ensure!(width > 0.0 && height > 0.0, "the width and height of {name} must be above 0");
+    Ok(((!image.is_empty()).then(|| image.into()), Area { name: name.into(), x, y, width, height }))
+}

@@ -1,0 +1,68 @@
+//! Signs that a file is in other units, or another order, than it was read in.
+
+use std::collections::HashSet;
+
+use anyhow::{Result, ensure};
+use gazeprint_formats::MAX_SECONDS;
+
+use crate::Units;
+use crate::study::Trial;
+
+pub fn are_plausible(trials: &[Trial]) -> Result<()> {
+    let fixations =
+        || trials.iter().flat_map(|trial| trial.fixations.iter().map(|at| (at, trial.space.units)));
+    let count = fixations().count();
+    let most = |is_odd: &dyn Fn(f64) -> bool| 2 * fixations().filter(|(at, _)| is_odd(at.ms)).count() > count;
+    ensure!(
+        !most(&|ms| ms < 10.0),
+        "most durations are under 10, which looks like seconds; give their unit with --duration-unit"
+    );
+    ensure!(
+        !most(&|ms| ms > 30_000.0),
+        "most durations are over 30,000, which looks like microseconds; give their unit with --duration-unit"
+    );
+    let small = |units, most: f64| {
+        fixations().filter(|&(at, own)| own == units && at.x.abs() <= most && at.y.abs() <= most).count()
+    };
+    ensure!(
+        10 * small(Units::Pixels, 1.5) <= 8 * count,
+        "nearly every x and y is about 1 or less, which looks like fractions; if so, give --units fractions"
+    );
+    let fractions = fixations().filter(|&(_, units)| units == Units::Fractions).count();
+    ensure!(
+        2 * small(Units::Fractions, 5.0) >= fractions,
+        "most x and y are far above 1, which looks like pixels; if so, give --units pixels"
+    );
+    for Trial { subject, name, fixations, .. } in trials {
+        let ms: f64 = fixations.iter().map(|at| at.ms).sum();
+        ensure!(
+            ms / 1000.0 <= MAX_SECONDS,
+            "viewer {subject} looks at {name} for over the limit of a day; give the unit with --time-unit"
+        );
+    }
+    Ok(())
+}
+
+/// Of a table that does not number its trials.
+pub fn are_together(trials: &[Trial]) -> Result<()> {
+    let lone = trials.iter().filter(|trial| trial.fixations.len() == 1).count();
+    let distinct = HashSet::<_>::from_iter(trials.iter().map(|trial| (&trial.subject, &trial.name))).len();
+    ensure!(
+        2 * lone <= trials.len() || 3 * distinct > 2 * trials.len(),
+        "each picture's fixations are scattered among others; sort the rows by viewer, picture and time"
+    );
+    Ok(())
+}
+
+pub fn are_in_order(trials: &[Trial]) -> Result<()> {
+    let timed = || trials.iter().filter(|trial| trial.onsets.len() > 1);
+    let overlaps = |trial: &&Trial| {
+        let lasting: f64 = trial.fixations.iter().rev().skip(1).map(|at| at.ms).sum();
+        trial.onsets[trial.onsets.len() - 1] - trial.onsets[0] < lasting / 10.0
+    };
+    ensure!(
+        2 * timed().filter(overlaps).count() <= timed().count(),
+        "each fixation begins long before the last has ended; give the unit of time with --time-unit and --duration-unit, or `--column duration=` if the rows are samples"
+    );
+    Ok(())
+}

@@ -1,0 +1,126 @@
+//! JSON, a record at a time: scanpaths, the COCO-Search18 family's, or jsPsych's trials.
+
+use std::io::{BufReader, Read};
+
+use anyhow::{Context, Result};
+use gazeprint_core::{Fixation, Scanpath};
+use gazeprint_formats::{field, from_record, record_label};
+use serde::Deserialize;
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
+use serde_json::Value;
+
+use crate::drafts::{Drafts, UNNAMED, tidy};
+use crate::study::{Frame, Space, Trial};
+use crate::table::Unrecognised;
+use crate::text::Text;
+use crate::{TimeUnit, jspsych};
+
+pub const FORMAT: &str = "JSON scanpaths";
+/// An object that only wraps the list has it under one of these.
+const WRAPPERS: [&str; 5] = ["trials", "data", "records", "scanpaths", "fixations"];
+
+/// A table's title may begin with a bracket too. JSON under a remark is still best told so.
+pub fn is_json(head: &str) -> bool {
+    let mut marks = head.chars().filter(|mark| !mark.is_whitespace());
+    matches!((marks.next(), marks.next()), (Some('{'), _) | (Some('['), Some('{' | '[' | ']') | None))
+        || head.lines().take(3).any(|line| line == "[" || line.starts_with("[{\"") || line.starts_with("{\""))
+}
+
+pub fn read(bytes: impl Read, drafts: &mut Drafts) -> Result<()> {
+    let (text, record) = Text::new(bytes);
+    let (mut count, mut failure) = (0, None);
+    let mut take = |value: Value| {
+        record.end();
+        failure = add(value, &mut count, drafts).err();
+        failure.is_none()
+    };
+    let mut json = serde_json::Deserializer::from_reader(BufReader::new(text));
+    // Another value may follow, as with one record on each line.
+    let parsed = loop {
+        match Records(&mut take).deserialize(&mut json) {
+            Ok(()) if json.end().is_err() => continue,
+            result => break result,
+        }
+    };
+    failure.map_or(Ok(()), Err)?;
+    parsed.context("it is not whole JSON")
+}
+
+fn add(mut record: Value, count: &mut usize, drafts: &mut Drafts) -> Result<()> {
+    let has = |key| field(&record, key).is_ok_and(|value| value.is_some());
+    let (is_scanpath, is_jspsych) = (has("X"), has("trial_type") || has(jspsych::GAZE));
+    let is_coco = has("bbox") || has("condition") && has("length");
+    let is_other = !is_scanpath && !is_jspsych && !has("name") && *count == 0;
+    if let Some(key) = WRAPPERS.iter().find(|&&key| is_other && record[key].is_array()) {
+        let Value::Array(records) = record[*key].take() else { return Ok(()) };
+        return records.into_iter().try_for_each(|record| add(record, count, drafts));
+    }
+    anyhow::ensure!(
+        !is_other,
+        Unrecognised(r#"expected a list of {"name", "subject", "X", "Y", "T"}, or jsPsych's trials"#.into())
+    );
+    *count += 1;
+    if is_jspsych && !is_scanpath {
+        return jspsych::add(&record, drafts).with_context(|| format!("record {count}"));
+    }
+    // Some copies cut the places at the first look at the target, and not the durations.
+    let places = record["X"].as_array().map(Vec::len).filter(|_| is_coco);
+    if let Some((places, durations)) = places.zip(record.get_mut("T").and_then(Value::as_array_mut)) {
+        drafts.leave_out("durations after a scanpath's last place", durations.len().saturating_sub(places));
+        durations.truncate(places);
+    }
+    let unit = drafts.options.duration_unit.or(drafts.options.time_unit).unwrap_or(TimeUnit::Milliseconds);
+    drafts.recognise(if is_coco { "COCO-Search18 JSON" } else { FORMAT }, unit);
+    let added = from_record(&record).and_then(|path| add_scanpath(path, unit, drafts));
+    added.with_context(|| record_label(&record, *count))
+}
+
+fn add_scanpath(path: Scanpath, unit: TimeUnit, drafts: &mut Drafts) -> Result<()> {
+    let Scanpath { name, subject, fixations, task, split, seconds, start, onsets, .. } = path;
+    let mut draft = drafts.open(None, Some(&name), "", Space::pixels(Frame::Unsaid))?;
+    let in_ms = |value| if unit == TimeUnit::Milliseconds { value } else { tidy(unit.in_ms(value)) };
+    for (index, at) in fixations.into_iter().enumerate() {
+        let onset = onsets.as_ref().map(|onsets| in_ms(onsets[index]));
+        drafts.add_fixation(&mut draft, Fixation { ms: in_ms(at.ms), ..at }, onset)?;
+    }
+    let subject = if subject == UNNAMED.into() { draft.trial.subject.clone() } else { subject };
+    draft.trial = Trial { subject, task, split, seconds, start, ..draft.trial };
+    drafts.close(draft)
+}
+
+/// Hands over each of a list's values, or one object, for as long as they are taken.
+struct Records<'a>(&'a mut dyn FnMut(Value) -> bool);
+
+impl Records<'_> {
+    fn give<E: Error>(&mut self, value: Value) -> Result<(), E> {
+        if (self.0)(value) { Ok(()) } else { Err(E::custom("stopped")) }
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Records<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<(), D::Error> {
+        json.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Records<'_> {
+    type Value = ();
+
+    fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("a list of records")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<(), A::Error> {
+        while let Some(value) = list.next_element()? {
+            self.give(value)?;
+        }
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, map: A) -> Result<(), A::Error> {
+        self.give(Value::deserialize(MapAccessDeserializer::new(map))?)
+    }
+}

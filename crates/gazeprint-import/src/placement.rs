@@ -1,0 +1,265 @@
+//! From a file's own places to the pictures' pixels.
+
+use std::collections::HashMap;
+use std::str::FromStr;
+
+use anyhow::{Context, Result, bail, ensure};
+use gazeprint_core::{Fixation, Scanpath, Size};
+use gazeprint_formats::{MAX_COORDINATE, check_length};
+use serde::{Deserialize, Serialize};
+
+use crate::drafts::tidy;
+use crate::study::{Frame, Shown, Space, Trial};
+use crate::{Choice, Origin, Study, Units};
+
+const NEEDS_SCREEN: &str = "give the screen's size in pixels with --screen WxH";
+/// A picture shown this much wider or taller than it is was probably not what the file placed.
+const MOST_STRETCH: f64 = 1.05;
+
+/// How the pictures were put on the screen.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Fit {
+    /// At their own size.
+    Centre,
+    Contain,
+    Cover,
+    Stretch,
+    /// At their own size, so that the screen's pixels are theirs.
+    TopLeft,
+    /// Left, top, width and height.
+    In([f64; 4]),
+}
+
+impl Choice for Fit {
+    const ALL: &'static [(Self, &'static str)] = &[
+        (Self::Centre, "centre"),
+        (Self::Contain, "contain"),
+        (Self::Cover, "cover"),
+        (Self::Stretch, "stretch"),
+        (Self::TopLeft, "top-left"),
+    ];
+}
+
+impl FromStr for Fit {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let numbers = text.split(',').map(|number| number.trim().parse().ok()).collect::<Option<Vec<f64>>>();
+        match numbers.and_then(|numbers| <[f64; 4]>::try_from(numbers).ok()) {
+            Some(sides) if is_rectangle(sides) => Ok(Self::In(sides)),
+            _ => Self::parse(text).map_err(|error| anyhow::anyhow!("{error}, or LEFT,TOP,WIDTH,HEIGHT")),
+        }
+    }
+}
+
+pub(crate) fn is_rectangle(sides @ [_, _, width, height]: [f64; 4]) -> bool {
+    width >= 1.0 && height >= 1.0 && sides.iter().all(|side| side.abs() <= MAX_COORDINATE)
+}
+
+/// Each overrides the file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Placement {
+    pub screen: Option<Size>,
+    pub fit: Option<Fit>,
+}
+
+/// From what a file calls a picture, to its own name and size.
+pub type Pictures<'a> = &'a mut dyn FnMut(&str) -> Result<(String, Size)>;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Placed {
+    pub scanpaths: Vec<Scanpath>,
+    /// Why each picture that could not be found or read was left out, with its trials.
+    pub missing: Vec<String>,
+    pub off_picture: usize,
+    pub notes: Vec<String>,
+}
+
+impl Placed {
+    /// Converting takes recordings of any length. Models and metrics do not.
+    pub fn for_a_model(self) -> Result<Vec<Scanpath>> {
+        for Scanpath { subject, name, fixations, .. } in &self.scanpaths {
+            check_length(fixations).with_context(|| format!("viewer {subject} on {name}"))?;
+        }
+        Ok(self.scanpaths)
+    }
+}
+
+impl Study {
+    /// Whether placing it needs no pictures.
+    pub fn is_on_pictures(&self, placement: Placement) -> bool {
+        let is_ready = |space: Space| !placement.is_on_screen(space) && !needs_extent(space);
+        self.trials.iter().all(|trial| !trial.is_numbered && is_ready(trial.space))
+    }
+
+    /// Without `pictures`, places on a screen end in its pixels, from the top left.
+    pub fn place(self, placement: Placement, mut pictures: Option<Pictures>) -> Result<Placed> {
+        let (mut placed, mut known) = (Placed::default(), HashMap::new());
+        let (mut stretched, mut in_corner, mut on_screen) = (None, pictures.is_some(), false);
+        placed.scanpaths.reserve(self.trials.len());
+        for mut trial in self.trials {
+            let mut size = None;
+            if let Some(find) = &mut pictures {
+                let found = known.entry(trial.name.clone()).or_insert_with(|| {
+                    find(&trial.name).map_err(|error| placed.missing.push(why_missing(&trial, &error))).ok()
+                });
+                let Some((name, found)) = found else { continue };
+                (trial.name, size) = (name.clone(), Some(*found));
+            }
+            let (scale, shift) = placement.transform(trial.space, size)?;
+            if (scale, shift) != ([1.0; 2], [0.0; 2]) {
+                let moved =
+                    |place: [f64; 2]| [0, 1].map(|axis| tidy(place[axis] * scale[axis] + shift[axis]));
+                trial.fixations.iter_mut().for_each(|at| [at.x, at.y] = moved([at.x, at.y]));
+                trial.start = trial.start.map(moved);
+                let is_near = |at: &Fixation| at.x.abs().max(at.y.abs()) <= MAX_COORDINATE;
+                ensure!(
+                    trial.fixations.iter().all(is_near),
+                    "a fixation lies far off {}; check --units",
+                    trial.name
+                );
+            }
+            on_screen |= size.is_none() && placement.is_on_screen(trial.space);
+            if let Some(size) = size {
+                let corner = Size::new(size.width * 2 / 5, size.height * 2 / 5);
+                placed.off_picture += trial.fixations.iter().filter(|at| !size.contains(at)).count();
+                in_corner &= trial.fixations.iter().all(|at| corner.contains(at));
+                let stretch = (scale[0] / scale[1]).abs();
+                let is_from_file = placement.fit.is_none() && trial.space.units == Units::Pixels;
+                if is_from_file && stretch.max(1.0 / stretch) > MOST_STRETCH {
+                    stretched.get_or_insert_with(|| trial.name.clone());
+                }
+            }
+            placed.scanpaths.push(trial.into());
+        }
+        ensure!(!placed.scanpaths.is_empty() || placed.missing.is_empty(), "{}", placed.missing[0]);
+        check_distinct(known.iter().filter_map(|(given, found)| Some((&given[..], &found.as_ref()?.0[..]))))?;
+        let count: usize = placed.scanpaths.iter().map(|path| path.fixations.len()).sum();
+        let notes = [
+            on_screen.then(|| "places are in the screen's pixels; give --images for the pictures'".into()),
+            stretched.map(|name| format!("{name} has another shape than the place that the file gives it; check it, or give --fit")),
+            (in_corner && count >= 30).then(|| {
+                "every fixation is in the pictures' top left corner; if they were shown smaller, give --screen and --fit".into()
+            }),
+        ];
+        placed.notes.extend(notes.into_iter().flatten());
+        Ok(placed)
+    }
+}
+
+fn why_missing(trial: &Trial, error: &anyhow::Error) -> String {
+    match trial.is_numbered {
+        true => format!(
+            "it does not say which picture {} showed; name the column with --column name=TITLE, give --stimulus PICTURE, or name a picture after each trial",
+            trial.name
+        ),
+        false => format!("{error:#}"),
+    }
+}
+
+/// `cats/1.jpg` and `dogs/1.jpg` must not both pass for `1.jpg`.
+fn check_distinct<'a>(matches: impl Iterator<Item = (&'a str, &'a str)>) -> Result<()> {
+    let mut first = HashMap::new();
+    for (given, file) in matches {
+        let Some(folder) = given.rsplit(['/', '\\']).nth(1) else { continue };
+        let (other, other_folder) = *first.entry(file).or_insert((given, folder));
+        ensure!(
+            folder.eq_ignore_ascii_case(other_folder),
+            "{other} and {given} would both be the picture {file}; keep them in their folders, or rename one"
+        );
+    }
+    Ok(())
+}
+
+impl From<Trial> for Scanpath {
+    fn from(Trial { name, subject, fixations, onsets, seconds, start, task, split, .. }: Trial) -> Self {
+        let mut path = Self::new(name, subject, fixations);
+        (path.seconds, path.start, path.task, path.split) = (seconds, start, task, split);
+        path.onsets = Some(onsets).filter(|onsets| !onsets.is_empty());
+        path
+    }
+}
+
+fn needs_extent(space: Space) -> bool {
+    space.units == Units::Fractions || space.origin != Origin::TopLeft
+}
+
+fn sides(size: Size) -> [f64; 2] {
+    [size.width, size.height].map(f64::from)
+}
+
+impl Placement {
+    fn is_on_screen(self, space: Space) -> bool {
+        self.fit.is_some()
+            || space.frame == Frame::Screen
+            || space.frame == Frame::Unsaid && self.screen.is_some()
+    }
+
+    /// What to multiply each axis by, and then add to it.
+    fn transform(self, space: Space, picture: Option<Size>) -> Result<([f64; 2], [f64; 2])> {
+        let is_on_screen = self.is_on_screen(space);
+        // In these cases the screen's size cancels out.
+        let is_immaterial = match (self.fit, space.units) {
+            (Some(Fit::Stretch), Units::Fractions) | (Some(Fit::TopLeft), _) => true,
+            (Some(Fit::Centre), Units::Pixels) => matches!(space.origin, Origin::Centre | Origin::CentreDown),
+            _ => false,
+        };
+        let extent = match is_on_screen {
+            true => self.screen.or(space.screen).or(picture.filter(|_| is_immaterial)),
+            false => picture.or(self.screen),
+        };
+        if needs_extent(space) && extent.is_none() {
+            let remedy = match (is_on_screen, picture) {
+                (true, None) => NEEDS_SCREEN.into(),
+                (true, Some(_)) => format!("{NEEDS_SCREEN}, or --fit stretch if the picture filled it"),
+                (false, _) => "give the pictures with --images, or their size with --screen WxH".into(),
+            };
+            bail!("its places are {} from the {}; {remedy}", space.units.word(), space.origin.word());
+        }
+        let [width, height] = extent.map_or([0.0; 2], sides);
+        let [across, down] = if space.units == Units::Fractions { [width, height] } else { [1.0; 2] };
+        let (scale, shift) = match space.origin {
+            Origin::TopLeft => ([across, down], [0.0; 2]),
+            Origin::BottomLeft => ([across, -down], [0.0, height]),
+            Origin::Centre => ([across, -down], [width / 2.0, height / 2.0]),
+            Origin::CentreDown => ([across, down], [width / 2.0, height / 2.0]),
+        };
+        let Some(picture) = picture.filter(|_| is_on_screen) else { return Ok((scale, shift)) };
+        let (area, own) = (self.area(space, extent, picture)?, sides(picture));
+        let zoom = |axis: usize| own[axis] / area[2 + axis];
+        Ok((
+            [0, 1].map(|axis| scale[axis] * zoom(axis)),
+            [0, 1].map(|axis| (shift[axis] - area[axis]) * zoom(axis)),
+        ))
+    }
+
+    /// The picture's left, top, width and height on the screen.
+    fn area(self, space: Space, screen: Option<Size>, picture: Size) -> Result<[f64; 4]> {
+        let [width, height] = sides(picture);
+        let around = |[x, y]: [f64; 2], zoom: f64| {
+            [x - zoom * width / 2.0, y - zoom * height / 2.0, zoom * width, zoom * height]
+        };
+        let fit = match (self.fit, space.shown) {
+            (Some(Fit::In(area)), _) | (None, Some(Shown::In(area))) => return Ok(area),
+            (Some(Fit::TopLeft), _) => return Ok([0.0, 0.0, width, height]),
+            (None, Some(Shown::From([left, top]))) => return Ok([left, top, width, height]),
+            (None, Some(Shown::CentredOn(centre))) => return Ok(around(centre, 1.0)),
+            (Some(fit), _) => fit,
+            (None, Some(Shown::Filling)) => Fit::Stretch,
+            (None, None) if screen == Some(picture) => Fit::Stretch,
+            (None, None) => bail!(
+                "its places are on {}, and it does not say where the {picture} picture was; give {}--fit centre, contain, cover, stretch, top-left or LEFT,TOP,WIDTH,HEIGHT",
+                screen.map_or("the screen".into(), |size| format!("a {size} screen")),
+                if screen.is_none() { "--screen WxH and " } else { "" }
+            ),
+        };
+        let [across, down] = sides(screen.context(NEEDS_SCREEN)?);
+        let centre = [across / 2.0, down / 2.0];
+        Ok(match fit {
+            Fit::Contain => around(centre, (across / width).min(down / height)),
+            Fit::Cover => around(centre, (across / width).max(down / height)),
+            Fit::Stretch => [0.0, 0.0, across, down],
+            _ => around(centre, 1.0),
+        })
+    }
+}

@@ -1,0 +1,156 @@
+//! What was read, and an account of it for people.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use gazeprint_core::{Fixation, Size, Split, Subject};
+use serde::{Deserialize, Serialize};
+
+use crate::{Choice, Origin, Role, Units, json};
+
+/// What a file's places are measured on.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Frame {
+    Picture,
+    /// Or a browser's window, or a marked surface.
+    Screen,
+    /// The picture, unless the user speaks of a screen.
+    Unsaid,
+}
+
+/// Where a file says that the picture was, in pixels from the screen's top left.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Shown {
+    /// Left, top, width and height.
+    In([f64; 4]),
+    CentredOn([f64; 2]),
+    From([f64; 2]),
+    Filling,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Space {
+    pub frame: Frame,
+    pub units: Units,
+    pub origin: Origin,
+    pub screen: Option<Size>,
+    pub shown: Option<Shown>,
+}
+
+impl Space {
+    pub const fn pixels(frame: Frame) -> Self {
+        Self { frame, units: Units::Pixels, origin: Origin::TopLeft, screen: None, shown: None }
+    }
+
+    fn describe(self) -> String {
+        let of = match (self.frame, self.screen) {
+            (Frame::Picture, _) => " of the picture".into(),
+            (Frame::Screen, Some(size)) => format!(" of a {size} screen"),
+            (Frame::Screen, None) => " of the screen".into(),
+            (Frame::Unsaid, _) => String::new(),
+        };
+        let placed = if self.shown.is_some() { ", with the picture's place on it" } else { "" };
+        format!("{}{of}, from the {}{placed}", self.units.word(), self.origin.word())
+    }
+}
+
+/// A scanpath that is still in its file's `space`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Trial {
+    pub name: String,
+    /// The file names no picture, and `name` is a number.
+    pub is_numbered: bool,
+    pub subject: Subject,
+    pub space: Space,
+    pub fixations: Vec<Fixation>,
+    /// One for each fixation, or they count as unknown.
+    pub onsets: Vec<f64>,
+    pub seconds: Option<f64>,
+    pub start: Option<[f64; 2]>,
+    pub task: Option<String>,
+    pub split: Option<Split>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Study {
+    pub(crate) trials: Vec<Trial>,
+    pub(crate) formats: BTreeSet<String>,
+    /// The titles that were read.
+    pub columns: Vec<(Role, String)>,
+    pub(crate) time_units: BTreeSet<String>,
+    /// How many of what.
+    pub(crate) left_out: BTreeMap<String, u64>,
+    pub(crate) notes: Vec<String>,
+    pub is_from_webcam: bool,
+}
+
+impl Study {
+    pub fn is_empty(&self) -> bool {
+        self.trials.is_empty()
+    }
+
+    /// Whether it is scanpaths as Gazeprint writes them, of which there is nothing to tell.
+    pub fn is_plain_json(&self) -> bool {
+        self.formats.iter().all(|format| format == json::FORMAT) && self.notes.is_empty()
+    }
+
+    /// Whether most trials seem to begin with a fixation that was under way when the picture appeared.
+    pub fn has_starting_fixations(&self) -> bool {
+        let has_one =
+            |trial: &&Trial| trial.start.is_none() && trial.onsets.first().is_some_and(|&ms| ms < 50.0);
+        2 * self.trials.iter().filter(has_one).count() > self.trials.len()
+    }
+
+    pub fn subjects(&self) -> Vec<Subject> {
+        Subject::distinct(self.trials.iter().map(|trial| &trial.subject))
+    }
+
+    /// Of the pictures, as the files have them.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.trials.iter().map(|trial| &trial.name[..])
+    }
+
+    /// Keeps one viewer's trials. If the files name nobody, all become theirs.
+    pub fn choose(&mut self, subject: &Subject) {
+        if self.subjects() == [crate::drafts::UNNAMED.into()] {
+            self.trials.iter_mut().for_each(|trial| trial.subject = subject.clone());
+        }
+        self.trials.retain(|trial| trial.subject == *subject);
+    }
+
+    /// Labels and their lines.
+    pub fn summary(&self) -> Vec<(&'static str, String)> {
+        let (subjects, trials) = (self.subjects(), &self.trials);
+        let named = trials.iter().filter(|trial| !trial.is_numbered);
+        let pictures = match HashSet::<_>::from_iter(named.clone().map(|trial| &trial.name)).len() {
+            0 => "numbered, since no picture is named".into(),
+            1 => format!("on {}", named.clone().next().map_or("", |trial| &trial.name)),
+            count => format!("on {count} pictures"),
+        };
+        let fixations: usize = trials.iter().map(|trial| trial.fixations.len()).sum();
+        let spaces = trials.chunk_by(|a, b| a.space == b.space).map(|alike| alike[0].space.describe());
+        let columns = self.columns.iter().map(|(role, title)| format!("{} = {title}", role.word()));
+        let mut lines = vec![
+            ("Format", listed(self.formats.clone())),
+            ("Viewers", format!("{} ({})", subjects.len(), Subject::list(&subjects))),
+            ("Trials", format!("{}, {pictures}", trials.len())),
+            ("Fixations", fixations.to_string()),
+            ("Columns", listed(columns)),
+            ("Places", listed(BTreeSet::from_iter(spaces))),
+            ("Times", listed(self.time_units.clone())),
+        ];
+        lines.push(("Left out", listed(self.reasons())));
+        lines.extend(self.notes.iter().map(|note| ("Note", note.clone())));
+        lines.retain(|(_, line)| !line.is_empty());
+        // A name in a file must not steer a terminal.
+        lines.iter_mut().for_each(|(_, line)| *line = line.replace(char::is_control, " "));
+        lines
+    }
+
+    pub(crate) fn reasons(&self) -> impl Iterator<Item = String> {
+        self.left_out.iter().map(|(what, count)| format!("{what}: {count}"))
+    }
+}
+
+pub fn listed(parts: impl IntoIterator<Item = String>) -> String {
+    Vec::from_iter(parts).join("; ")
+}

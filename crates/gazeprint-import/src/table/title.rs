@@ -1,0 +1,74 @@
+//! A column's title, however it is spelt, and the unit in it.
+
+use crate::study::Frame;
+use crate::{TimeUnit, Units};
+
+/// Units that Gazeprint cannot convert, and must not take for part of a name.
+const FOREIGN_UNITS: [&str; 7] = ["deg", "degrees", "dva", "mm", "cm", "pct", "percent"];
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Title {
+    pub name: String,
+    /// Whatever is in brackets, or a unit as the last word.
+    pub unit: Option<String>,
+}
+
+/// Only letters and digits, in lower case.
+pub fn squashed(text: &str) -> String {
+    text.chars().filter(|mark| mark.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+impl Title {
+    pub fn of(cell: &str) -> Self {
+        if let Some((name, unit)) = cell.split_once(['(', '[']) {
+            let unit =
+                unit.trim().strip_prefix("in ").unwrap_or(unit).replace('%', "percent").replace('°', "deg");
+            return Self { name: squashed(name), unit: Some(squashed(&unit)) };
+        }
+        let cell = cell.trim_end_matches(|mark: char| !mark.is_alphanumeric());
+        let pairs = cell.chars().zip(cell.char_indices().skip(1));
+        let starts_word = |&(before, (_, mark)): &(char, (usize, char))| {
+            !before.is_alphanumeric() || before.is_lowercase() && mark.is_uppercase()
+        };
+        let (name, last) = cell.split_at(pairs.filter(starts_word).last().map_or(0, |(_, (at, _))| at));
+        let unit = squashed(last);
+        let is_unit =
+            place_unit(&unit).is_some() || time_unit(&unit).is_some() || FOREIGN_UNITS.contains(&&unit[..]);
+        match is_unit && !squashed(name).is_empty() {
+            true => Self {
+                name: squashed(name.trim_end_matches(" in ").trim_end_matches("_in_")),
+                unit: Some(unit),
+            },
+            false => Self { name: squashed(cell), unit: None },
+        }
+    }
+
+    /// A `pattern` without a unit fits any, and one with empty brackets fits none.
+    pub fn fits(&self, pattern: &Self) -> bool {
+        self.name == pattern.name
+            && pattern.unit.as_deref().is_none_or(|unit| unit == self.unit.as_deref().unwrap_or(""))
+    }
+}
+
+/// Tobii's also say what they are measured on.
+pub fn place_unit(unit: &str) -> Option<(Units, Option<Frame>)> {
+    Some(match unit {
+        "px" | "pix" | "pixel" | "pixels" => (Units::Pixels, None),
+        "norm" | "normalized" | "normalised" | "fraction" | "fractions" | "01" => (Units::Fractions, None),
+        "dacspx" | "adcspx" => (Units::Pixels, Some(Frame::Screen)),
+        "mcspx" => (Units::Pixels, Some(Frame::Picture)),
+        "mcsnorm" => (Units::Fractions, Some(Frame::Picture)),
+        _ => return None,
+    })
+}
+
+pub fn time_unit(unit: &str) -> Option<TimeUnit> {
+    Some(match unit {
+        "s" | "sec" | "secs" | "second" | "seconds" => TimeUnit::Seconds,
+        "ms" | "msec" | "msecs" | "millisecond" | "milliseconds" => TimeUnit::Milliseconds,
+        // The micro sign, and the Greek letter.
+        "us" | "\u{b5}s" | "\u{3bc}s" | "usec" | "microsecond" | "microseconds" => TimeUnit::Microseconds,
+        "ns" | "nsec" | "nanosecond" | "nanoseconds" => TimeUnit::Nanoseconds,
+        _ => return None,
+    })
+}

@@ -1,0 +1,83 @@
+//! Any size of text as a stream of UTF-8, in which every line ends in `\n`.
+
+use std::cell::Cell;
+use std::io::{Error, Read, Result};
+use std::rc::Rc;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+/// One row, line or JSON record is all that is held at a time.
+const MAX_RECORD_BYTES: usize = 16 << 20;
+const MAX_TEXT_BYTES: u64 = 16 << 30;
+
+pub struct Text<'a> {
+    decoded: Box<dyn Read + 'a>,
+    last: u8,
+    total: u64,
+    record: Record,
+}
+
+/// Counts the bytes of the record being read.
+#[derive(Clone, Default)]
+pub struct Record(Rc<Cell<usize>>);
+
+impl Record {
+    pub fn end(&self) {
+        self.0.set(0);
+    }
+}
+
+impl<'a> Text<'a> {
+    pub fn new(bytes: impl Read + 'a) -> (Self, Record) {
+        let mut builder = DecodeReaderBytesBuilder::new();
+        let decoded = Box::new(builder.encoding(Some(encoding_rs::UTF_8)).bom_override(true).build(bytes));
+        let record = Record::default();
+        (Self { decoded, last: b'\n', total: 0, record: record.clone() }, record)
+    }
+
+    pub fn check_size(bytes: u64) -> Result<()> {
+        match bytes {
+            ..=MAX_TEXT_BYTES => Ok(()),
+            _ => Err(Error::other(format!("it is over the limit of {} GB; split it", MAX_TEXT_BYTES >> 30))),
+        }
+    }
+
+    /// Returns how many bytes are left.
+    fn unify_line_ends(&mut self, bytes: &mut [u8]) -> usize {
+        let mut kept = 0;
+        for index in 0..bytes.len() {
+            let byte = bytes[index];
+            bytes[kept] = if byte == b'\r' { b'\n' } else { byte };
+            kept += usize::from(!(byte == b'\n' && self.last == b'\r'));
+            self.last = byte;
+        }
+        kept
+    }
+}
+
+impl Read for Text<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> Result<usize> {
+        loop {
+            let count = self.decoded.read(buffer)?;
+            if count == 0 {
+                let is_open = !matches!(self.last, b'\n' | b'\r');
+                let Some(first) = buffer.first_mut().filter(|_| is_open) else { return Ok(0) };
+                (*first, self.last) = (b'\n', b'\n');
+                return Ok(1);
+            }
+            self.total += count as u64;
+            Self::check_size(self.total)?;
+            self.record.0.update(|bytes| bytes + count);
+            if self.record.0.get() > MAX_RECORD_BYTES {
+                return Err(Error::other(format!(
+                    "a row or record is over the limit of {} MB; look for a quotation mark that is not closed",
+                    MAX_RECORD_BYTES >> 20
+                )));
+            }
+            match self.unify_line_ends(&mut buffer[..count]) {
+                0 => continue,
+                kept => return Ok(kept),
+            }
+        }
+    }
+}

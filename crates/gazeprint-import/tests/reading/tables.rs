@@ -1,0 +1,154 @@
+use crate::{gaze, told};
+use gazeprint_core::{Fixation, Subject};
+use gazeprint_formats::write_scanpaths;
+use gazeprint_import::*;
+
+const FIXATIONS: &str =
+    "name,subject,x,y,duration\na.png,007,10.5,20,200\na.png,007,30,40.25,300\nb.png,7,1,2,100\n";
+
+/// At 50 Hz from `start`: 400 ms at one place with a lost sample, and 600 ms at another.
+fn samples(subject: &str, start: u32) -> Vec<String> {
+    let row = |index: u32| {
+        let place = if index == 5 {
+            "NaN,".into()
+        } else {
+            format!("{},{}", if index < 20 { 100 } else { 500 }, 300 + index % 2)
+        };
+        format!("a.png,{subject},{},{place}\n", start + 20 * index)
+    };
+    (0..50).map(row).collect()
+}
+
+#[test]
+fn a_table_of_fixations_reads_the_same_however_it_is_saved() {
+    let clean = read_scanpaths(FIXATIONS.as_bytes()).unwrap();
+    assert_eq!(
+        clean[0].fixations,
+        [Fixation { x: 10.5, y: 20.0, ms: 200.0 }, Fixation { x: 30.0, y: 40.25, ms: 300.0 }]
+    );
+    assert!(matches!((&clean[0].subject, &clean[1].subject), (Subject::Text(_), Subject::Number(7))));
+    for saved in [
+        FIXATIONS.replace(',', "\t").replace('\n', "\r\n"),
+        FIXATIONS.replace(',', ";").replace("0.", "0,"),
+        FIXATIONS.replace('\n', ",,\n,,,\n\n"),
+        format!("\u{feff}[Study 1]\n\n{}", FIXATIONS.replace("x,y,duration", " X (px), Y ,Duration [ms]")),
+        FIXATIONS.replace('\n', "\r").replace(',', " "),
+        FIXATIONS.replace("name,subject,x,y,duration", "Stimulus,Participant ID,fix_x,FixY,dur_msec"),
+        FIXATIONS.replace("007", r#""=""007""""#) + "b.png,7,NA,,100\nExported on Monday,,,,\n",
+    ] {
+        assert_eq!(read_scanpaths(saved.as_bytes()).unwrap(), clean, "{saved}");
+    }
+}
+
+#[test]
+fn samples_become_fixations_with_onsets_even_when_viewers_are_interleaved() {
+    let rows: String =
+        samples("ada", 0).into_iter().zip(samples("bo", 1_700_000)).map(|(a, b)| a + &b).collect();
+    let table = format!("name,subject,time,x,y\n{rows}b.png,bo,0,,\n");
+    let (found, notes) =
+        (read_scanpaths(table.as_bytes()).unwrap(), told(&gaze(&table, &Options::default()).unwrap()));
+    assert_eq!(found.len(), 2);
+    for path in &found {
+        assert_eq!(
+            path.fixations,
+            [Fixation { x: 100.0, y: 300.5, ms: 375.0 }, Fixation { x: 500.0, y: 300.5, ms: 585.0 }]
+        );
+        assert_eq!((path.seconds, path.onsets.as_deref()), (Some(1.0), Some(&[0.0, 405.0][..])));
+    }
+    assert!(notes.contains("trials with no fixation: 1") && notes.contains("as in blinks: 3"), "{notes}");
+    assert_eq!(read_scanpaths(write_scanpaths(&found).unwrap().as_bytes()).unwrap(), found);
+    let blurred = gaze(&table, &Options { jitter: Some(1000.0), ..Options::default() }).unwrap();
+    assert!(told(&blurred).contains("Fixations 2\n"));
+}
+
+#[test]
+fn a_recording_too_long_to_hold_loses_no_fixation() {
+    // 500 Hz for twenty minutes, with a new place every 400 ms.
+    let row = |index: u32| format!("{},{},{}\n", 2 * index, 100 + index / 200 % 2 * 300, 100 + index % 3);
+    let table = String::from_iter(["t,x,y\n".into()].into_iter().chain((0..600_000).map(row)));
+    let placed = gaze(&table, &Options::default()).unwrap().place(Placement::default(), None).unwrap();
+    assert_eq!((placed.scanpaths[0].fixations.len(), placed.scanpaths[0].seconds), (3000, Some(1200.0)));
+    assert!(format!("{:#}", placed.for_a_model().unwrap_err()).contains("cut the recording into trials"));
+}
+
+#[test]
+fn flags_map_unusual_columns_and_units() {
+    let table = "Bild;Proband;GX;GY;Dauer\na.png;007;10,5;20;0,2\na.png;007;30;40,25;0,3\nb.png;7;1;2;0,1\n";
+    let error = gaze(table, &Options::default()).unwrap_err().to_string();
+    assert!(error.contains("--column") && error.contains("Bild, Proband, GX"), "{error}");
+    let columns = [(Role::Subject, "proband"), (Role::X, "GX"), (Role::Y, "GY"), (Role::Duration, "Dauer")];
+    let mut options =
+        Options { columns: columns.map(|(role, title)| (role, title.into())).into(), ..Options::default() };
+    assert!(gaze(table, &options).unwrap_err().to_string().contains("--duration-unit"));
+    options.duration_unit = Some(TimeUnit::Seconds);
+    let placed = gaze(table, &options).unwrap().place(Placement::default(), None).unwrap();
+    assert_eq!(placed.scanpaths, read_scanpaths(FIXATIONS.as_bytes()).unwrap());
+    options.columns.push((Role::Name, "Foto".into()));
+    assert!(gaze(table, &options).unwrap_err().to_string().contains("no column \"Foto\""));
+}
+
+#[test]
+fn several_files_are_viewers_unless_they_say_whose_they_are() {
+    let table = b"image,x,y,duration\na.png,10,20,200";
+    let files = [
+        ("ada.csv", &table[..]),
+        ("notes.txt", b"It rained."),
+        ("b/gaze.csv", table),
+        ("all.csv", FIXATIONS.as_bytes()),
+    ];
+    let study =
+        read(&files.map(|(name, bytes)| Source::from_bytes(name, bytes)), &Options::default()).unwrap();
+    assert_eq!(Subject::list(&study.subjects()), "ada, b/gaze, 007, 7");
+    assert!(told(&study).contains("no gaze was found in notes.txt"));
+}
+
+#[test]
+fn limits_are_refused_without_reading_on() {
+    let endless = |start: &'static str, bytes| Source {
+        name: String::new(),
+        bytes,
+        open: Box::new(move || Ok(Box::new(std::io::Read::chain(start.as_bytes(), std::io::repeat(b'7'))))),
+    };
+    for (source, cause) in [
+        (endless("name,x,y,duration\n", 17 << 30), "16 GB"),
+        (endless("[{", 300 << 20), "256 MB"),
+        (endless("name,x,y,duration\n\"", 0), "quotation mark"),
+        (endless(r#"[{"name": ""#, 0), "16 MB"),
+    ] {
+        let error = format!("{:#}", read(&[source], &Options::default()).unwrap_err());
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn what_cannot_be_read_for_sure_names_its_cause() {
+    let sampled = |rows: &str| format!("name,time,x,y\n{rows}");
+    for (table, cause) in [
+        (FIXATIONS.replace("10.5", "10,5"), "line 2: it has 6 cells"),
+        (
+            FIXATIONS.replace("300", "\"1,300\"").replace('\n', "\r\n\r\n"),
+            "line 5: duration is \"1,300\", which may have",
+        ),
+        ("name;x;y;duration\ra;5;5;1.300".into(), "line 2: duration is \"1.300\", which may have"),
+        (FIXATIONS.replace("30,", "left,"), "line 3: x is \"left\", not a number"),
+        (FIXATIONS.replace("00\n", "\n"), "looks like seconds"),
+        (FIXATIONS.replace("00\n", "00000\n"), "looks like microseconds"),
+        (FIXATIONS.replace(",x,", ",x (deg),"), "cannot convert"),
+        (FIXATIONS.replace("subject", "X"), "could both be x"),
+        (FIXATIONS.replace("duration", "pupil"), "needs the columns"),
+        (FIXATIONS.replace("b.png", ""), "line 4: it has no picture's name"),
+        (FIXATIONS.replace("007", "Jos\u{fffd}"), "save the file as UTF-8"),
+        ("name,x,y,duration\n".to_owned() + &"a,5,5,90\nb,5,5,90\n".repeat(3), "sort the rows"),
+        ("name,x,y,duration\na,0.5,0.4,90".into(), "--units fractions"),
+        ("x,y,duration\n5,4,90".into(), "does not name its pictures"),
+        (sampled(""), "no rows"),
+        (sampled("a,0,1,1\na,0.033,1,1\n"), "--time-unit"),
+        (sampled("a,0,1,1\na,33000,1,1\n"), "--time-unit"),
+        (sampled("a,1.75469E+18,1,1\n"), "a spreadsheet has rounded"),
+        (sampled("a,33,1,1\na,0,1,1\n"), "line 3: time goes backwards"),
+        (sampled("a,0,,\na,33,1e8,1e8\n"), "no fixation is left in it (samples lost, as in blinks: 2"),
+    ] {
+        let error = format!("{:#}", read_scanpaths(table.as_bytes()).unwrap_err());
+        assert!(error.contains(cause), "{table}: {error}");
+    }
+}
