@@ -13,11 +13,16 @@ const WASM_CRATES: [&str; 5] =
 /// These have dependencies of their own that, built with the rest, would change Burn's features
 /// and so build it a second time.
 const TOOL_CRATES: [&str; 2] = ["gazeprint-browser-tests", "xtask"];
+pub const FUZZ_CRATE: &str = "gazeprint-fuzz";
 /// Linting uses the tests' profiles, so that macros and build scripts are built once.
 const WEB_PROFILE: &str = "web-test";
 
 fn each<'a>(flag: &'a str, crates: &'a [&str]) -> impl Iterator<Item = &'a str> {
     crates.iter().flat_map(move |name| [flag, name])
+}
+
+pub fn native_crates() -> impl Iterator<Item = &'static str> {
+    ["--workspace"].into_iter().chain(each("--exclude", &WASM_CRATES)).chain(each("--exclude", &TOOL_CRATES))
 }
 
 fn browser() -> Result<PathBuf> {
@@ -28,32 +33,47 @@ fn browser() -> Result<PathBuf> {
     browser.context("the browser tests need Chromium; put it on PATH, or its path in CHROME")
 }
 
-pub fn test() -> Result<()> {
+pub fn test(also_lints: bool) -> Result<()> {
     browser()?;
     crate::backbone::prepare()?;
     crate::face::prepare()?;
 
     step("Running the native tests");
-    let mut cargo = command("cargo");
-    cargo.args(["test", "--locked", "--release", "--workspace"]);
-    run(cargo.args(each("--exclude", &WASM_CRATES)).args(each("--exclude", &TOOL_CRATES)))?;
+    run(command("cargo")
+        .args(["test", "--locked", "--release", "--exclude", FUZZ_CRATE])
+        .args(native_crates()))?;
 
     trunk(&["build", "--cargo-profile", WEB_PROFILE])?;
     package::pack(WEB_PROFILE)?;
     step("Running the browser tests");
-    in_browser(&[])
+    // Those that follow the dots run in real time, and so one at a time.
+    let all_in_browser = || {
+        in_browser(&["--test-threads", "1", "webcam", "jspsych"])?;
+        in_browser(&["--test-threads", "2", "--skip", "webcam", "--skip", "jspsych"])
+    };
+    if !also_lints {
+        return all_in_browser();
+    }
+    // The lints take what those leave idle.
+    run(command("cargo").args(["test", "--locked", "--no-run", "--package", TOOL_CRATES[0]]))?;
+    let mut lints = std::process::Command::new("nice");
+    lints.args(["-n", "19"]).arg(std::env::current_exe()?).arg("lint");
+    std::thread::scope(|scope| {
+        let linting = scope.spawn(|| run(&mut lints));
+        all_in_browser().and(linting.join().expect("running a program does not panic"))
+    })
 }
 
 pub fn bench(filter: &str) -> Result<()> {
     browser()?;
     trunk(&["build", "--cargo-profile", WEB_PROFILE])?;
     step("Running the benchmarks");
-    in_browser(&["--ignored", "--nocapture", filter])
+    in_browser(&["--test-threads", "1", "--ignored", "--nocapture", filter])
 }
 
 fn in_browser(arguments: &[&str]) -> Result<()> {
     run(command("cargo")
-        .args(["test", "--locked", "--package", TOOL_CRATES[0], "--", "--test-threads", "1"])
+        .args(["test", "--locked", "--package", TOOL_CRATES[0], "--"])
         .args(arguments)
         .env("CHROME", browser()?)
         .env("GAZEPRINT_SITE", root().join("dist"))
@@ -72,13 +92,11 @@ pub fn lint() -> Result<()> {
             "clippy",
             "--locked",
             "--release",
-            "--workspace",
             "--all-targets",
             "--features",
             "gazeprint-cli/wgpu,gazeprint-cli/cuda",
         ])
-        .args(each("--exclude", &WASM_CRATES))
-        .args(each("--exclude", &TOOL_CRATES))
+        .args(native_crates())
         .args(DENY)
         .env("DOCS_RS", "1"))?;
     for name in TOOL_CRATES {

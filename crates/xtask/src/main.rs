@@ -4,6 +4,7 @@ mod backbone;
 mod calibration;
 mod checks;
 mod face;
+mod fuzz;
 mod package;
 mod pinned;
 mod shell;
@@ -31,24 +32,40 @@ enum Task {
     /// Build the site, and pack the npm package into gazeprint-VERSION.tgz
     Pack,
     /// Run every test: native, then in Chromium
-    Test,
+    Test {
+        /// Also lint, beside the browser tests. It needs `nice`
+        #[arg(long)]
+        lint: bool,
+    },
     /// Time face tracking beside TFLite, and watch its memory for ten minutes
     Bench {
         /// Part of a benchmark's name
         #[arg(default_value = "benchmark")]
         filter: String,
     },
+    /// Fuzz the readers of users' files
+    Fuzz {
+        /// [default: all]
+        targets: Vec<String>,
+        /// For each
+        #[arg(long, default_value_t = 300)]
+        seconds: u32,
+    },
     /// Run rustfmt, clippy (native, wgpu, CUDA and wasm), tsc and actionlint
     Lint,
 }
 
 fn main() -> ExitCode {
+    if std::env::var_os(fuzz::WRAPPING).is_some() {
+        return fuzz::wrap_rustc();
+    }
     let result = match Task::parse() {
         Task::Serve { port } => trunk(&["serve", "--port", &port.to_string()]),
         Task::Build => trunk(&["build"]),
         Task::Pack => trunk(&["build"]).and_then(|()| package::pack("web")),
-        Task::Test => checks::test(),
+        Task::Test { lint } => checks::test(lint),
         Task::Bench { filter } => checks::bench(&filter),
+        Task::Fuzz { targets, seconds } => fuzz::fuzz(&targets, seconds),
         Task::Lint => checks::lint(),
     };
     match result {

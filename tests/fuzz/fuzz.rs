@@ -1,0 +1,205 @@
+//! Everything that reads users' files, under libFuzzer. `cargo xtask fuzz` names the target in `FUZZ_TARGET`, and
+//! an empty folder for its seeds in `FUZZ_CORPUS`. An input of several files has a zero byte between them.
+
+#![no_main]
+
+use std::io::{Cursor, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use anyhow::{Context, Result};
+use burn::prelude::Device;
+use gazeprint_core::{Fixation, Scanpath, Size, Viewing};
+use gazeprint_formats::{Profile, read_manifest, sha256, write_scanpaths};
+use gazeprint_import::{
+    AreaFile, Catalogue, Choice, Fit, Options, Origin, Placement, Role, Source, TimeUnit, Units,
+};
+use gazeprint_model::{Decode, Features, Model, ModelFiles, Scene, Viewer, random_for};
+use pollster::block_on;
+use serde_json::Value;
+
+static TARGET: LazyLock<String> = LazyLock::new(|| std::env::var("FUZZ_TARGET").expect("FUZZ_TARGET is set"));
+const BIDS: [&str; 6] = [
+    "sub-P01/beh/sub-P01_task-view_recording-eye1_physio.tsv.gz",
+    "sub-P01/beh/sub-P01_task-view_recording-eye1_physioevents.tsv.gz",
+    "sub-P01/beh/sub-P01_task-view_events.tsv",
+    "task-view_physio.json",
+    "task-view_physioevents.json",
+    "task-view_events.json",
+];
+const WORKBOOK: [&str; 6] = [
+    "xl/worksheets/sheet2.xml",
+    "xl/sharedStrings.xml",
+    "xl/workbook.xml",
+    "xl/_rels/workbook.xml.rels",
+    "xl/worksheets/sheet1.xml",
+    "_rels/.rels",
+];
+
+libfuzzer_sys::fuzz_target!(init: sow().expect("the seeds can be written"), |bytes: &[u8]| {
+    // Only a panic, a hang or too much memory is a finding.
+    let _ = run(bytes);
+});
+
+fn run(bytes: &[u8]) -> Result<()> {
+    let parts = bytes.split(|&byte| byte == 0);
+    match &TARGET[..] {
+        "bids" => gaze(
+            &Vec::from_iter(BIDS.iter().zip(parts).map(|(name, part)| Source::from_bytes(name, part))),
+            bytes,
+        ),
+        "workbook" if !bytes.starts_with(b"PK") => {
+            let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+            let stored =
+                zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+            for (name, part) in WORKBOOK.iter().zip(parts) {
+                archive.start_file(name, stored)?;
+                archive.write_all(part)?;
+            }
+            gaze(&[Source::from_bytes("", archive.finish()?.get_ref())], bytes)
+        }
+        "areas" => AreaFile::read(bytes)?.on("beach.png").map(drop),
+        "manifest" => read_manifest(bytes).map(drop),
+        "profile" => profile(bytes),
+        "model" => model(bytes),
+        _ => gaze(&[Source::from_bytes("", bytes)], bytes),
+    }
+}
+
+/// Whatever converts must read again.
+fn gaze(sources: &[Source], bytes: &[u8]) -> Result<()> {
+    // Half of the inputs get flags, which their length chooses.
+    fn flag<C: Choice>(dice: usize) -> Option<C> {
+        C::ALL.get(dice / 2 % (C::ALL.len() + 3)).filter(|_| dice % 2 == 1).map(|(choice, _)| *choice)
+    }
+    let dice = bytes.len();
+    let options = Options {
+        columns: Vec::from_iter(flag::<Role>(dice).map(|role| (role, String::new()))),
+        units: flag::<Units>(dice),
+        origin: flag::<Origin>(dice),
+        time_unit: flag::<TimeUnit>(dice / 3),
+        ..Options::default()
+    };
+    let _ = sources.first().map(gazeprint_import::titles);
+    let study = gazeprint_import::read(sources, &options)?;
+    study.summary();
+    let placement = Placement { screen: Some(Size::new(1000, 800)), fit: flag::<Fit>(dice) };
+    let catalogue = Catalogue::new(study.names().take(9).map(Into::into));
+    let mut find = |name: &str| Ok((catalogue.find(name)?.context("missing")?.into(), Size::new(400, 300)));
+    let _ = study.clone().place(placement, Some(&mut find));
+    let written = write_scanpaths(&study.place(placement, None)?.scanpaths)?;
+    for record in serde_json::from_str::<Vec<Value>>(&written).expect("it is JSON") {
+        gazeprint_formats::from_record(&record).unwrap_or_else(|error| panic!("{record}: {error:#}"));
+    }
+    Ok(())
+}
+
+fn built_in(name: &str) -> [&'static [u8]; 2] {
+    gazeprint_models::files(name).expect("it is built in")
+}
+
+fn profile(bytes: &[u8]) -> Result<()> {
+    thread_local! {
+        static MODELS: [Model; 2] = gazeprint_models::NAMES.map(|name| {
+            let [config, weights] = built_in(name).map(Vec::from);
+            Model::load(ModelFiles { config, weights }, &Device::flex()).expect("it loads")
+        });
+    }
+    let profile = Profile::read(bytes)?;
+    profile.write()?;
+    for report in profile.report.iter() {
+        let _ = (
+            report.describe_traits(),
+            report.verdict(),
+            Vec::from_iter(report.telling_fixations.iter().map(ToString::to_string)),
+        );
+    }
+    MODELS.with(|models| {
+        models.iter().try_for_each(|model| {
+            model.viewer(Some(&profile)).map_or(Ok(()), |viewer| predict(model, &viewer))
+        })
+    })
+}
+
+fn header_and_numbers(weights: &[u8]) -> (&[u8], &[u8]) {
+    let (length, rest) = weights.split_first_chunk().expect("it has a header");
+    rest.split_at(u64::from_le_bytes(*length) as usize)
+}
+
+/// A configuration and the weights' header, over a built-in model's numbers and with the hash that they then have.
+fn model(bytes: &[u8]) -> Result<()> {
+    let mut parts = bytes.split(|&byte| byte == 0);
+    let (config, header) = parts.next().zip(parts.next()).context("two parts")?;
+    let mut config: serde_json::Map<String, Value> = serde_json::from_slice(config)?;
+    let name = gazeprint_models::NAMES
+        [usize::from(config.get("architecture").is_some_and(|kind| kind != "history"))];
+    let weights =
+        [&(header.len() as u64).to_le_bytes(), header, header_and_numbers(built_in(name)[1]).1].concat();
+    config.insert("weights_sha256".into(), sha256(&weights).into());
+    let model = Model::load(ModelFiles { config: serde_json::to_vec(&config)?, weights }, &Device::flex())?;
+    predict(&model, &model.average_viewer())
+}
+
+fn predict(model: &Model, viewer: &Viewer) -> Result<()> {
+    let values = (0..4 * model.config().channels).map(|index| (index as f32).sin()).collect();
+    let features = Features { picture: Size::new(28, 28), grid: [2, 2].into(), values };
+    let scene = block_on(Scene::new(model, &features, None))?;
+    block_on(scene.observe(&Scanpath::new("", "".into(), vec![Fixation { x: 9.0, y: 9.0, ms: 5000.0 }])))?;
+    block_on(scene.predict(
+        viewer,
+        Viewing { seconds: 0.5, start: None },
+        Decode::Sample,
+        1,
+        &mut random_for(0, "", 0),
+    ))
+    .map(drop)
+}
+
+fn sow() -> Result<()> {
+    let read = |path: &str| std::fs::read(Path::new("tests/fixtures").join(path));
+    let seeds = match &TARGET[..] {
+        "bids" => {
+            let unpacked = |name: &str| {
+                let (bytes, mut text) = (read(&format!("exports/bids/{name}"))?, Vec::new());
+                let is_packed = flate2::read::GzDecoder::new(&bytes[..]).read_to_end(&mut text).is_ok();
+                anyhow::Ok(if is_packed { text } else { bytes })
+            };
+            vec![BIDS.into_iter().map(unpacked).collect::<Result<Vec<_>>>()?.join(&0)]
+        }
+        "workbook" => {
+            let whole = read("exports/workbook/plain.xlsx")?;
+            let mut archive = zip::ZipArchive::new(Cursor::new(&whole))?;
+            let part = |name| match archive.by_name(name) {
+                Ok(part) => anyhow::Ok(std::io::read_to_string(part)?.into_bytes()),
+                Err(_) => Ok(br#"<sst count="1"><si><t>beach.png</t></si></sst>"#.into()),
+            };
+            vec![WORKBOOK.into_iter().map(part).collect::<Result<Vec<_>>>()?.join(&0), whole]
+        }
+        "areas" => vec![
+            b"Image;Name;X;Y;Width (px);Height\nbeach.png;logo;1,5;2;30;40\n".into(),
+            br#"[{"name": "logo", "x": 1.5, "y": "2", "width": 30, "height": 40}]"#.into(),
+        ],
+        "manifest" => vec![
+            read("../../public/calibration/manifest.json")?,
+            read("../../public/pictures/manifest.json")?,
+        ],
+        "profile" => vec![read("profile-v1.json")?, read("profile-v2.json")?],
+        "model" => {
+            let seed = |[config, weights]: [&[u8]; 2]| [config, header_and_numbers(weights).0].join(&0);
+            gazeprint_models::NAMES.map(built_in).map(seed).into()
+        }
+        folder => {
+            let files = Path::new("tests/fixtures/exports").join(folder).read_dir()?;
+            let mut seeds = files.map(|file| std::fs::read(file?.path())).collect::<Result<Vec<_>, _>>()?;
+            seeds
+                .extend((folder == "table").then(|| {
+                    b"name,subject,time,x,y\na,1,0,5,5\na,1,40,5,6\na,1,80,5,5\na,1,120,,\n".into()
+                }));
+            seeds
+        }
+    };
+    let corpus = PathBuf::from(std::env::var_os("FUZZ_CORPUS").context("FUZZ_CORPUS is set")?);
+    Ok((0..)
+        .zip(seeds)
+        .try_for_each(|(index, seed)| std::fs::write(corpus.join(format!("seed-{index}")), seed))?)
+}
