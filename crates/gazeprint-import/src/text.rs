@@ -15,6 +15,7 @@ pub struct Text<'a> {
     last: u8,
     total: u64,
     record: Record,
+    pub has_ended: bool,
 }
 
 /// Counts the bytes of the record being read.
@@ -32,7 +33,7 @@ impl<'a> Text<'a> {
         let mut builder = DecodeReaderBytesBuilder::new();
         let decoded = Box::new(builder.encoding(Some(encoding_rs::UTF_8)).bom_override(true).build(bytes));
         let record = Record::default();
-        (Self { decoded, last: b'\n', total: 0, record: record.clone() }, record)
+        (Self { decoded, last: b'\n', total: 0, record: record.clone(), has_ended: false }, record)
     }
 
     pub fn check_size(bytes: u64) -> Result<()> {
@@ -61,6 +62,7 @@ impl Read for Text<'_> {
             let count = self.decoded.read(buffer)?;
             if count == 0 {
                 let is_open = !matches!(self.last, b'\n' | b'\r');
+                self.has_ended = !is_open;
                 let Some(first) = buffer.first_mut().filter(|_| is_open) else { return Ok(0) };
                 (*first, self.last) = (b'\n', b'\n');
                 return Ok(1);

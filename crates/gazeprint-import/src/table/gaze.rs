@@ -199,7 +199,7 @@ impl Table<'_, '_> {
         let trial = &mut trials[index];
         ensure!(
             !is_gaze || !goes_back(trial),
-            "time goes backwards; sort each picture's rows by time, or number the trials in a column"
+            "time goes backwards; sort each picture's rows by time, or number the trials in a column, or give --column duration=TITLE if it holds durations"
         );
         if let Some(ms) = time {
             trial.span = Some(trial.span.map_or([ms; 2], |[first, last]| [first, last.max(ms)]));
@@ -256,6 +256,11 @@ impl Table<'_, '_> {
             *last = fixation;
             return Ok(());
         }
+        let numbers = id.parse::<u64>().ok().zip(trial.id.parse::<u64>().ok());
+        ensure!(
+            !layout.is_plain || numbers.is_none_or(|(this, last)| this > last),
+            "the fixations' numbers go backwards; sort the rows by them, or number the trials in a column"
+        );
         id.clone_into(&mut trial.id);
         self.drafts.add_fixation(&mut trial.draft, fixation, onset)
     }

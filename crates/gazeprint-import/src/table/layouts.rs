@@ -177,6 +177,7 @@ const PLAIN: Layout = Layout {
             (End, "end|end time|offset|fixation end|fix end"),
             (Event, "event|event type|type|eye movement type"),
             (Seconds, "seconds|viewing time"),
+            (Id, "fixation index|fix index|fixation id|fix id|fixation number|fix number|fix num"),
         ],
         &[
             (

@@ -34,6 +34,8 @@ impl Rows for TextRows<'_> {
     fn next(&mut self, cells: &mut StringRecord) -> Result<Option<u64>> {
         while self.reader.read_record(cells)? {
             self.record.end();
+            // Every line is ended, so only an open quotation runs into the end of the text.
+            ensure!(!self.reader.get_ref().has_ended, "a quotation mark is not closed");
             if !cells.as_slice().trim().is_empty() {
                 return Ok(Some(self.reader.position().line() - 1));
             }
