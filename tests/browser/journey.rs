@@ -1,16 +1,13 @@
 //! Ten scanpaths in, and that viewer's drawing out.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::site::*;
 
-fn calibrate_and_predict(site: &Site, backend: &str, shots: usize) {
+fn calibrate_and_predict(site: &Site, backend: &str) {
     let (used, opening) = site.drawing("astronaut.jpg");
     assert!(used == backend && !opening[0].as_array().unwrap().is_empty(), "{used} {opening}");
 
-    let all: Vec<Value> =
-        serde_json::from_slice(&std::fs::read(site.folder.path().join("support.json")).unwrap()).unwrap();
-    site.write("support.json", json!(all[..shots]).to_string());
     site.calibrate();
     assert!(site.text().contains("<b>Ada</b>"), "{}", site.text());
     site.choose("input[data-picture]", ["10.png"]);
@@ -23,12 +20,12 @@ fn calibrate_and_predict(site: &Site, backend: &str, shots: usize) {
     for part in ["embedding", "tilt"] {
         assert!(largest_difference(&profile[part], &expected[part]) < 1e-3, "{part}");
     }
-    assert!(site.text().contains("longer fixations"), "{}", site.text());
-    assert!(shots < 10 || site.text().contains("Personalising helped"), "{}", site.text());
-    assert_eq!(
-        (&profile["model"], profile["support"].as_array().unwrap().len()),
-        (&expected["model"], shots)
+    assert!(
+        site.text().contains("longer fixations") && site.text().contains("Personalising helped"),
+        "{}",
+        site.text()
     );
+    assert_eq!((&profile["model"], profile["support"].as_array().unwrap().len()), (&expected["model"], 10));
     site.write("profile.json", profile.to_string());
     let expected =
         native("gazeprint", site.folder.path(), &["predict", "10.png", "--viewer", "profile.json"]);
@@ -41,15 +38,14 @@ fn calibrate_and_predict(site: &Site, backend: &str, shots: usize) {
     assert_eq!(site.evaluate(elsewhere), json!([]));
 }
 
-/// A software adapter takes a quarter of a minute over each picture.
 #[test]
 fn on_webgpu() {
-    calibrate_and_predict(&Site::open(Gpu::Software, "?backend=webgpu"), "webgpu", 3);
+    calibrate_and_predict(&Site::open(Gpu::Software, "?backend=webgpu"), "webgpu");
 }
 
 #[test]
 fn without_webgpu() {
-    calibrate_and_predict(&Site::open(Gpu::Absent, ""), "cpu", 10);
+    calibrate_and_predict(&Site::open(Gpu::Absent, ""), "cpu");
 }
 
 #[test]

@@ -46,10 +46,10 @@ pub fn test(also_lints: bool) -> Result<()> {
     trunk(&["build", "--cargo-profile", WEB_PROFILE])?;
     package::pack(WEB_PROFILE)?;
     step("Running the browser tests");
-    // Those that follow the dots run in real time, and so one at a time.
+    // Those that follow the dots run in real time, and software WebGPU needs both cores.
     let all_in_browser = || {
-        in_browser(&["--test-threads", "1", "webcam", "jspsych"])?;
-        in_browser(&["--test-threads", "2", "--skip", "webcam", "--skip", "jspsych"])
+        in_browser(&["--test-threads", "1", "webcam", "jspsych", "on_webgpu"])?;
+        in_browser(&["--test-threads", "2", "--skip", "webcam", "--skip", "jspsych", "--skip", "on_webgpu"])
     };
     if !also_lints {
         return all_in_browser();
