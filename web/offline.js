@@ -13,6 +13,8 @@ const REST = [
   "backbone/model.safetensors",
   "models/gazeprint-1/model.json",
   "models/gazeprint-1/weights.safetensors",
+  "models/search-1/model.json",
+  "models/search-1/weights.safetensors",
   "face/detector.safetensors",
   "face/mesh.safetensors",
 ];

@@ -142,17 +142,11 @@ fn model(bytes: &[u8]) -> Result<()> {
 
 fn predict(model: &Model, viewer: &Viewer) -> Result<()> {
     let values = (0..4 * model.config().channels).map(|index| (index as f32).sin()).collect();
-    let features = Features { picture: Size::new(28, 28), grid: [2, 2].into(), values };
-    let scene = block_on(Scene::new(model, &features, None))?;
+    let features = Features::new(Size::new(28, 28), [2, 2].into(), values);
+    let scene = block_on(Scene::new(model, &features, &Default::default()))?;
     block_on(scene.observe(&Scanpath::new("", "".into(), vec![Fixation { x: 9.0, y: 9.0, ms: 5000.0 }])))?;
-    block_on(scene.predict(
-        viewer,
-        Viewing { seconds: 0.5, start: None },
-        Decode::Sample,
-        1,
-        &mut random_for(0, "", 0),
-    ))
-    .map(drop)
+    block_on(scene.predict(viewer, Viewing::lasting(0.5), Decode::Sample, 1, &mut random_for(0, "", 0)))
+        .map(drop)
 }
 
 fn sow() -> Result<()> {

@@ -5,17 +5,45 @@ use burn::prelude::Device;
 use gazeprint_formats::Picture;
 use gazeprint_model::{Backbone, BackboneConfig};
 use gazeprint_test_server::Server;
+use gazeprint_train::TextEncoder;
 use image::{ImageFormat, Rgb, RgbImage};
 use pollster::block_on;
 use serde_json::Value;
 
 use crate::workshop::*;
 
+fn reference() -> Value {
+    serde_json::from_str(include_str!("../fixtures/pretrained_reference.json")).unwrap()
+}
+
 #[test]
-fn the_backbone_matches_pytorch() {
-    let reference: Value = serde_json::from_str(include_str!("../fixtures/dinov2_reference.json")).unwrap();
-    let files = gazeprint_files::pretrained(BACKBONE.to_str().unwrap()).unwrap();
-    for case in reference["cases"].as_array().unwrap() {
+fn roberta_matches_pytorch() {
+    let encoder = TextEncoder::load("FacebookAI/roberta-base", &Device::flex()).unwrap();
+    for case in reference()["roberta"].as_array().unwrap() {
+        let embedding = encoder.embed(case["text"].as_str().unwrap()).unwrap();
+        let difference = largest_difference(
+            &Vec::from_iter(embedding.into_iter().map(f64::from)),
+            &numbers(&case["values"]),
+        );
+        println!("RoBERTa, {}: the largest difference from PyTorch is {difference:.1e}", case["text"]);
+        assert!(difference < 1e-3);
+    }
+    assert!(format!("{:#}", encoder.embed(&"a ".repeat(600)).unwrap_err()).contains("limit is 512"));
+}
+
+#[test]
+fn dinov2_matches_pytorch() {
+    assert_matches_pytorch("dinov2", BACKBONE.to_str().unwrap());
+}
+
+#[test]
+fn resnet_matches_pytorch() {
+    assert_matches_pytorch("resnet", "microsoft/resnet-50");
+}
+
+fn assert_matches_pytorch(network: &str, source: &str) {
+    let (reference, files) = (reference(), gazeprint_files::pretrained(source).unwrap());
+    for case in reference[network].as_array().unwrap() {
         let [width, height] = ["width", "height"].map(|side| case[side].as_u64().unwrap() as u32);
         let pattern = RgbImage::from_fn(width, height, |x, y| {
             Rgb([x * y / 16, (x / 24 + y / 17) * 40, x + 3 * y].map(|value| value as u8))
@@ -24,18 +52,15 @@ fn the_backbone_matches_pytorch() {
         pattern.write_to(&mut png, ImageFormat::Png).unwrap();
 
         // As many cells as the picture has patches, so that it is not resized.
-        let config = BackboneConfig {
-            name: String::new(),
-            layers: vec![6, 12],
-            cells: (width / 14 * (height / 14)) as usize,
-        };
+        let layers = serde_json::from_value(case["layers"].clone()).unwrap();
+        let config = BackboneConfig::new("", layers, case["cells"].as_u64().unwrap() as usize);
         let backbone =
             block_on(Backbone::load(&config, &files.config, files.weights.clone(), &Device::flex())).unwrap();
         let features = block_on(backbone.encode(&Picture::decode(png.get_ref()).unwrap())).unwrap();
         let sample = features.values.into_iter().step_by(reference["stride"].as_u64().unwrap() as usize);
         let difference =
             largest_difference(&sample.map(f64::from).collect::<Vec<_>>(), &numbers(&case["values"]));
-        println!("{width}x{height}: the largest difference from PyTorch is {difference:.1e}");
+        println!("{network}, {width}x{height}: the largest difference from PyTorch is {difference:.1e}");
         assert!(difference < 1e-3);
     }
 }

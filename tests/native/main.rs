@@ -3,12 +3,16 @@
 mod areas;
 mod backbone;
 mod bad_input;
+mod coco;
+mod devices;
 mod exports;
 mod interruptions;
 mod journey;
 mod osie;
 mod personal;
 mod released;
+mod reproduce;
+mod search;
 mod study;
 mod training;
 mod webcam;

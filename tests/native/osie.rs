@@ -1,7 +1,6 @@
 //! Tests on the real OSIE need `GAZEPRINT_OSIE`, a folder that `docs/development.md` describes.
 
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use gazeprint_core::gaze::{Detected, Tracker, agreement, detect_fixations, estimate_jitter, timeline};
@@ -15,19 +14,7 @@ use crate::workshop::*;
 
 /// The folder, if it has `file`.
 fn osie(file: &str) -> Option<PathBuf> {
-    let folder =
-        std::env::var_os("GAZEPRINT_OSIE").map(PathBuf::from).filter(|folder| folder.join(file).exists());
-    if folder.is_none() {
-        let test = std::thread::current();
-        #[expect(clippy::explicit_write, reason = "the test harness would swallow `eprintln!`")]
-        writeln!(
-            std::io::stderr(),
-            "SKIPPED {}: GAZEPRINT_OSIE names no folder with {file}",
-            test.name().unwrap_or_default()
-        )
-        .unwrap();
-    }
-    folder
+    data_with("GAZEPRINT_OSIE", file)
 }
 
 /// Serves `osie` in the layout of the authors' repository, apart from the picture `broken`.

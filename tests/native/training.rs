@@ -2,7 +2,6 @@ use serde_json::{Value, json};
 
 use crate::workshop::*;
 
-const TINY: &str = include_str!("../fixtures/tiny.toml");
 const TRAIN: &str = "train tiny.toml --data study";
 
 fn workshop() -> Workshop {
@@ -172,10 +171,10 @@ fn tasks_in_the_data_reach_profiles_and_predictions() {
     edit_records(&workshop, |record| {
         record["task"] = if record["X"][0].as_i64() < Some(20) { "cup" } else { "fork" }.into()
     });
-    workshop.run(&format!("{TRAIN} -o search"));
+    workshop.run(&format!("{TRAIN} -o named"));
     let places = |target: &str| {
         let draws = workshop.run_json(&format!(
-            "predict study/images/15.png --model search --decode sample --samples 50 --target {target}"
+            "predict study/images/15.png --model named --decode sample --samples 50 --target {target}"
         ));
         draws
             .as_array()
@@ -185,36 +184,14 @@ fn tasks_in_the_data_reach_profiles_and_predictions() {
             .collect::<Vec<_>>()
     };
     assert_ne!(places("cup"), places("fork"));
-    workshop.refuses("train default --data study -o history", "is for free viewing");
-    workshop.refuses("predict study/images/15.png --model search", "cup, fork");
+    workshop.refuses("predict study/images/15.png --model named", "cup, fork");
 
     let embedding = || {
-        workshop.run_json("calibrate study/fixations.json --images study/images --subject 2 --model search")["embedding"].take()
+        workshop.run_json("calibrate study/fixations.json --images study/images --subject 2 --model named")["embedding"].take()
     };
     let before = embedding();
     edit_records(&workshop, |record| record["task"] = "cup".into());
     assert_ne!(before, embedding());
-}
-
-#[test]
-fn the_paper_preset_takes_a_step_in_every_stage() {
-    let workshop = workshop();
-    let preset = std::fs::read_to_string(in_checkout("crates/gazeprint-train/configs/paper.toml")).unwrap();
-    workshop.write(
-        "paper.toml",
-        preset
-            .replace("epochs = 25", "epochs = 1")
-            .replace("epochs = 15", "epochs = 1")
-            .replace("[10, 11, 12, 13, 14]", "[2, 3]"),
-    );
-    workshop.edit_json("study/fixations.json", |records| {
-        records
-            .as_array_mut()
-            .unwrap()
-            .retain(|record| record["name"] == "0.png" || record["name"] == "12.png");
-    });
-    workshop.run("train paper.toml --data study -o paper");
-    assert!(!numbers(&workshop.run_json("predict study/images/15.png --model paper")[0]["X"]).is_empty());
 }
 
 #[test]

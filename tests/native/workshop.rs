@@ -1,6 +1,7 @@
 //! A scratch folder with a small made-up study, in which the command runs.
 
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::LazyLock;
@@ -9,11 +10,16 @@ use image::{Rgb, RgbImage};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-/// Downloaded once, into the user's own cache.
+pub const TINY: &str = include_str!("../fixtures/tiny.toml");
+
 pub static BACKBONE: LazyLock<PathBuf> = LazyLock::new(|| {
-    let source = std::env::var("GAZEPRINT_BACKBONE").unwrap_or_else(|_| "facebook/dinov2-small".into());
-    gazeprint_files::pretrained(&source).unwrap().folder.canonicalize().unwrap()
+    pretrained(&std::env::var("GAZEPRINT_BACKBONE").unwrap_or_else(|_| "facebook/dinov2-small".into()))
 });
+
+/// Downloaded once, into the user's own cache.
+pub fn pretrained(source: &str) -> PathBuf {
+    gazeprint_files::pretrained(source).unwrap().folder.canonicalize().unwrap()
+}
 
 pub fn in_checkout(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
@@ -121,4 +127,37 @@ pub fn numbers(list: &Value) -> Vec<f64> {
 pub fn largest_difference(a: &[f64], b: &[f64]) -> f64 {
     assert_eq!(a.len(), b.len());
     a.iter().zip(b).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max)
+}
+
+/// One for each step.
+pub fn losses(workshop: &Workshop, model: &str, stage: &str) -> Vec<f64> {
+    let bytes = workshop.read(&format!("{model}/checkpoints/{stage}.csv"));
+    csv::Reader::from_reader(&bytes[..])
+        .deserialize()
+        .map(|row| row.map(|(_, loss): (usize, f64)| loss).unwrap())
+        .collect()
+}
+
+pub fn assert_loss_falls(workshop: &Workshop, model: &str, stage: &str) {
+    let losses = losses(workshop, model, stage);
+    let third = losses.len() / 3;
+    let [early, late] =
+        [&losses[..third], &losses[losses.len() - third..]].map(|part| part.iter().sum::<f64>());
+    assert!(late < early, "{model}, {stage}: {losses:?}");
+}
+
+/// The folder that `variable` names, if it has `file`. Otherwise the test says that it is skipped.
+pub fn data_with(variable: &str, file: &str) -> Option<PathBuf> {
+    let folder = std::env::var_os(variable).map(PathBuf::from).filter(|folder| folder.join(file).exists());
+    if folder.is_none() {
+        let test = std::thread::current();
+        #[expect(clippy::explicit_write, reason = "the test harness would swallow `eprintln!`")]
+        writeln!(
+            std::io::stderr(),
+            "SKIPPED {}: {variable} names no folder with {file}",
+            test.name().unwrap_or_default()
+        )
+        .unwrap();
+    }
+    folder
 }

@@ -8,6 +8,7 @@ use crate::model_panel::ModelPanel;
 use crate::pictures::Pictures;
 use crate::profile::ProfileCard;
 use crate::result::ResultView;
+use crate::search::SearchPanel;
 use crate::state::State;
 use crate::support::Support;
 use crate::support_panel::SupportPanel;
@@ -46,6 +47,7 @@ pub fn App() -> impl IntoView {
             <div class="side">
                 <Pictures state />
                 <Viewers state />
+                <SearchPanel state />
                 <div class="card more">
                     <SupportPanel support />
                     <ModelPanel state />

@@ -7,6 +7,7 @@ use crate::area_pad::AreaPad;
 use crate::figure::Panel;
 use crate::forecast::Forecaster;
 use crate::replay::Replay;
+use crate::search::TargetPad;
 use crate::state::{Mode, State};
 
 /// The width in CSS pixels below which a drawing's numbers need enlarging.
@@ -58,6 +59,9 @@ pub fn Canvas(
                     <div inner_html=drawing aria-hidden="true"></div>
                     <Show when=move || state.mode.get() == Mode::Areas>
                         <AreaPad state />
+                    </Show>
+                    <Show when=move || state.search.is_picking.get()>
+                        <TargetPad state />
                     </Show>
                 </div>
                 <Show when=is_several>

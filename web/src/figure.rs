@@ -61,6 +61,7 @@ pub fn panels(ask: &Ask, gazes: &[Gaze], window: Range<f64>, areas: Vec<Area>) -
         Panel {
             caption: name(index),
             draws: gazes.get(index).map(draws).unwrap_or_default(),
+            areas: ask.target.iter().filter_map(|target| target.area_on(&ask.photo)).collect(),
             ..Panel::default()
         }
     };

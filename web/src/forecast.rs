@@ -10,6 +10,7 @@ use gazeprint_core::{Area, Fixation, Viewport};
 use gazeprint_messages::{Backend, ModelUrls, Prediction, Progress, Question};
 use leptos::prelude::*;
 
+use crate::search::Target;
 use crate::state::{Mode, State};
 use crate::viewer::Viewer;
 
@@ -23,6 +24,9 @@ pub struct Ask {
     pub mode: Mode,
     pub seconds: f64,
     pub draw: Option<u32>,
+    pub target: Option<Target>,
+    /// The chosen viewer is known from free viewing alone, so the average searcher stands in.
+    pub is_stand_in: bool,
     /// The chosen one first, each with their model or the lack of it.
     pub viewers: Vec<(Viewer, Result<ModelUrls, String>)>,
 }
@@ -137,8 +141,14 @@ impl Forecaster {
             for (part, wanted) in parts.iter_mut().zip([single, many.map(|count| (Some(count), 0))]) {
                 let Some((samples, seed)) = wanted else { continue };
                 let picture = ask.photo.link(Some(ask.viewport));
-                let question =
-                    Question { picture, profile: viewer.json()?, seconds: ask.seconds, samples, seed };
+                let question = Question {
+                    picture,
+                    target: ask.target.as_ref().map(Target::link),
+                    profile: viewer.json()?,
+                    seconds: ask.seconds,
+                    samples,
+                    seed,
+                };
                 let prediction = self
                     .predict((model.clone(), question), move |progress| on_progress(progress, count))
                     .await?;
@@ -173,21 +183,38 @@ impl Forecaster {
 
 fn ask(state: State) -> Option<Ask> {
     let (library, mode) = (state.library, state.mode.get());
-    let viewer = library.viewer()?;
-    let model = state.models.of(&viewer);
+    let (chosen, target) = (library.viewer()?, state.search.target.get());
+    let can_do_it = |viewer: &Viewer| target.is_none() || viewer.may_search();
+    let model_of = |viewer: &Viewer| state.models.of(viewer, target.is_some());
+    let is_stand_in = !can_do_it(&chosen);
+    let viewer = if is_stand_in { Viewer::average() } else { chosen };
+    let model = model_of(&viewer);
     let mut viewers = vec![(viewer.clone(), model.clone())];
     if matches!(mode, Mode::Compare | Mode::Areas) && viewer.profile.is_some() {
         viewers.push((Viewer::average(), model));
     }
     if mode == Mode::Compare {
         let others = || {
-            library.viewers.get().into_iter().filter(|other| other.profile.is_some() && other.id != viewer.id)
+            library
+                .viewers
+                .get()
+                .into_iter()
+                .filter(|other| other.profile.is_some() && other.id != viewer.id && can_do_it(other))
         };
         let chosen = others().find(|other| Some(&other.id) == library.rival.read().as_ref());
         // The average viewer needs someone to stand beside.
         let rival = chosen.or_else(|| others().find(|_| viewer.profile.is_none()));
-        viewers.extend(rival.map(|rival| (rival.clone(), state.models.of(&rival))));
+        viewers.extend(rival.map(|rival| (rival.clone(), model_of(&rival))));
     }
     let (photo, viewport) = state.gallery.photo().zip(state.gallery.viewport())?;
-    Some(Ask { photo, viewport, mode, seconds: state.seconds.get(), draw: state.draw.get(), viewers })
+    Some(Ask {
+        photo,
+        viewport,
+        mode,
+        seconds: state.seconds.get(),
+        draw: state.draw.get(),
+        target,
+        is_stand_in,
+        viewers,
+    })
 }

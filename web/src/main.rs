@@ -19,6 +19,7 @@ mod profile;
 mod replay;
 mod report;
 mod result;
+mod search;
 mod state;
 mod status;
 mod store;

@@ -59,9 +59,12 @@ impl Models {
             .map_or_else(|| self.engine.read_value().host.default_model(), OwnModel::urls)
     }
 
-    pub fn of(self, viewer: &Viewer) -> Result<ModelUrls, String> {
+    pub fn of(self, viewer: &Viewer, is_search: bool) -> Result<ModelUrls, String> {
         let Some(model) = viewer.profile.as_ref().map(|profile| &profile.model) else {
-            return Ok(self.current());
+            let is_built_in_search = is_search && self.chosen.read().is_none();
+            let search =
+                self.engine.read_value().host.built_in_model("search").filter(|_| is_built_in_search);
+            return Ok(search.unwrap_or_else(|| self.current()));
         };
         let own =
             self.own.read().iter().find(|own| own.weights_sha256 == model.weights_sha256).map(OwnModel::urls);

@@ -34,7 +34,7 @@ pub fn ProfileCard(state: State) -> impl IntoView {
     };
     let rebuild = move || {
         let viewer = viewer.get().filter(|viewer| viewer.is_own && !pictures.read().is_empty())?;
-        (state.models.of(&viewer) != Ok(state.models.current())).then(|| {
+        (state.models.of(&viewer, false) != Ok(state.models.current())).then(|| {
             let start = move |_| work.start("Rebuilding", rebuild(state, viewer.clone(), pictures.get(), work));
             view! { <button class="small" data-rebuild on:click=start>"Rebuild for the current model"</button> }
         })

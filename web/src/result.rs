@@ -120,9 +120,9 @@ fn announce_the_first(forecast: Memo<Option<Arc<Forecast>>>) {
 fn RivalField(state: State, forecaster: Forecaster) -> impl IntoView {
     let library = state.library;
     let options = move || {
-        let shown = forecaster.ask.get()?.viewers;
+        let (shown, is_search) = forecaster.ask.get().map(|ask| (ask.viewers, ask.target.is_some()))?;
         let (first, last) = (&shown[0].0, &shown[shown.len() - 1].0);
-        let options = library.viewers.get().into_iter().filter(|viewer| viewer.id != first.id).map(|viewer| {
+        let options = library.viewers.get().into_iter().filter(|viewer| viewer.id != first.id && (!is_search || viewer.may_search())).map(|viewer| {
             view! { <option value=viewer.id.clone() prop:selected=viewer.id == last.id>{viewer.name()}</option> }
         });
         Some(options.collect_view())

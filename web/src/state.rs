@@ -10,6 +10,7 @@ use crate::areas::Areas;
 use crate::gallery::Gallery;
 use crate::library::Library;
 use crate::models::Models;
+use crate::search::Search;
 
 pub type EngineHandle = StoredValue<Engine, LocalStorage>;
 
@@ -29,6 +30,7 @@ pub struct State {
     pub library: Library,
     pub models: Models,
     pub areas: Areas,
+    pub search: Search,
     pub mode: RwSignal<Mode>,
     pub seconds: RwSignal<f64>,
     /// The heatmap's, as shares of the viewing time.
@@ -53,6 +55,7 @@ impl State {
             library: Library::new(),
             models: Models::new(engine),
             areas: Areas::new(gallery),
+            search: Search::default(),
             mode: RwSignal::new(Mode::Scanpath),
             seconds: RwSignal::new(Viewing::default().seconds),
             window: RwSignal::new([0.0, 1.0]),

@@ -35,14 +35,19 @@ pub fn Status(state: State, forecaster: Forecaster, panels: Memo<Vec<Panel>>) ->
             let problem = panels.read().iter().find_map(|panel| panel.problem.clone());
             let key = (forecast.ask.mode == Mode::Heatmap)
                 .then(|| view! { <p class="key hint">"Less time" <span></span> "More time"</p> });
-            view! { <p class="sentence">{problem.unwrap_or_else(|| summary(&forecast))}</p> {key} }.into_any()
+            let stand_in = forecast.ask.is_stand_in.then(|| {
+                view! { <p class="hint" data-stand-in>"The chosen viewer's profile is of free viewing, so this is the average searcher."</p> }
+            });
+            view! { <p class="sentence">{problem.unwrap_or_else(|| summary(&forecast))}</p> {key} {stand_in} }
+                .into_any()
         }
     };
     view! { <div class="status" role="status">{status}</div> }
 }
 
 fn summary(Forecast { ask, backend, gazes }: &Forecast) -> String {
-    let (name, draws) = (ask.viewers[0].0.name(), Area::DRAWS);
+    let (name, draws) =
+        (ask.viewers[0].0.name() + if ask.target.is_some() { ", searching" } else { "" }, Area::DRAWS);
     let kind = if ask.draw.is_some() { "a random" } else { "the most typical" };
     match ask.mode {
         Mode::Scanpath => format!(

@@ -47,6 +47,14 @@ impl Viewer {
         Some(format!("{}, {source}", counted(profile.support.len(), "picture")))
     }
 
+    /// Whether they can be given a target: a profile of free viewing says nothing of search.
+    pub fn may_search(&self) -> bool {
+        let is_of_search = |profile: &Arc<Profile>| {
+            profile.support.iter().any(|support| support.scanpath.search.target_image.is_some())
+        };
+        self.profile.as_ref().is_none_or(is_of_search)
+    }
+
     pub fn json(&self) -> Result<Option<String>> {
         self.profile.as_ref().map(|profile| profile.write()).transpose()
     }

@@ -9,13 +9,15 @@ mod reading;
 mod recording;
 mod runtime;
 mod tables;
+mod targets;
+mod training;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
 use commands::{
-    areas, calibrate, choose_pictures, convert, data, evaluate, likelihood, predict, score, train,
+    areas, calibrate, choose_pictures, convert, data, evaluate, likelihood, predict, reproduce, score, train,
 };
 
 /// Tensors come and go by the megabyte, and the system's allocator hands each back to the kernel.
@@ -50,6 +52,8 @@ enum Command {
     ChoosePictures(choose_pictures::Arguments),
     /// Train a model, or resume training one
     Train(train::Arguments),
+    /// Train and evaluate all that a table of the paper needs, and write it beside the published figures
+    Reproduce(reproduce::Arguments),
     /// Make a data folder from a public data set
     #[command(subcommand)]
     Data(data::Command),
@@ -66,6 +70,7 @@ fn main() -> ExitCode {
         Command::Evaluate(arguments) => evaluate::run(&arguments),
         Command::ChoosePictures(arguments) => choose_pictures::run(&arguments),
         Command::Train(arguments) => train::run(&arguments),
+        Command::Reproduce(arguments) => reproduce::run(&arguments),
         Command::Data(command) => data::run(&command),
     };
     match result {

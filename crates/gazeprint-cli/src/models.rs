@@ -30,14 +30,18 @@ impl ModelChoice {
         }
     }
 
-    /// The model, and the viewer in each of the profiles' `files`.
+    /// The model, and the viewer in each of the profiles' `files`. `usual` is the model if nothing names one.
     pub fn load_with_viewers(
         &self,
         files: &[PathBuf],
+        usual: &str,
         device: &Device,
     ) -> Result<(Model, Vec<(Subject, Viewer)>)> {
         let profiles = files.iter().map(|file| read_profile(file)).collect::<Result<Vec<_>>>()?;
-        let (model, _) = self.load(profiles.first().map(|profile| &profile.model), device)?;
+        let (model, _) = match profiles.first() {
+            Some(profile) => self.load(Some(&profile.model), device)?,
+            None => load_model(self.model.as_deref().unwrap_or(usual), device)?,
+        };
         let viewers = profiles.into_iter().zip(files).map(|(profile, file)| {
             let viewer = model.viewer(Some(&profile)).with_context(|| file.display().to_string())?;
             Ok((profile.subject, viewer))

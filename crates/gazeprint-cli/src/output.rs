@@ -22,7 +22,7 @@ pub fn stream(file: Option<&Path>, write: &dyn Fn(&mut dyn Write) -> std::io::Re
     }
 }
 
-/// Refuses an output that is a folder or one of the command's inputs, before any work is done.
+/// Refuses an output that is a folder or one of the command's inputs, or a file within one, before any work is done.
 pub fn check_outputs(
     outputs: impl IntoIterator<Item: AsRef<Path>>,
     inputs: impl IntoIterator<Item: AsRef<Path>>,
@@ -32,7 +32,8 @@ pub fn check_outputs(
     for output in outputs {
         let output = output.as_ref();
         ensure!(!output.is_dir(), "{} is a folder; give a file's name", output.display());
-        let is_input = output.canonicalize().is_ok_and(|output| inputs.contains(&output));
+        let is_input =
+            output.canonicalize().is_ok_and(|output| output.ancestors().any(|part| inputs.contains(part)));
         ensure!(!is_input, "{} is also an input and would be lost; choose another name", output.display());
     }
     Ok(())

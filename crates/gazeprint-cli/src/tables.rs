@@ -2,12 +2,15 @@
 
 use gazeprint_core::Estimate;
 use gazeprint_train::evaluation::{
-    Baseline, Evaluation, Likelihood, PerFixation, PersonalRow, Row, ViewerTempo, WebcamRow,
+    Adapting, AttentionScores, Baseline, Evaluation, Likelihood, PerFixation, PersonalRow, Reach, Row,
+    Search, ViewerTempo, WebcamRow,
 };
 
 use crate::output::markdown;
 
-pub fn evaluation(Evaluation { rows, swapped, baselines, tempo, likelihood }: &Evaluation) -> String {
+pub fn evaluation(
+    Evaluation { rows, swapped, baselines, tempo, likelihood, adaptation, search }: &Evaluation,
+) -> String {
     let similarity = rows.iter().chain(swapped).map(similarity).chain(baselines.iter().map(baseline));
     let mut tables =
         vec![markdown(&["Decode", "Viewer", "SM ↑", "MM ↑", "SED ↓", "R@1 % ↑"], similarity.collect())];
@@ -41,11 +44,34 @@ pub fn evaluation(Evaluation { rows, swapped, baselines, tempo, likelihood }: &E
         let header = ["Viewer", "Real fixations", "Sampled", "Real median ms", "Sampled"];
         tables.push(markdown(&header, tempo.iter().map(row).collect()));
     }
+    if !adaptation.is_empty() {
+        let row = |Adapting { shots, seconds }: &Adapting| vec![shots.to_string(), format!("{seconds:.3}")];
+        tables.push(markdown(
+            &["Shots", "Seconds to adapt to all the viewers"],
+            adaptation.iter().map(row).collect(),
+        ));
+    }
+    tables.extend(search.iter().flat_map(searching));
     tables.join("\n")
 }
 
+fn searching(Search { reach, task_attention }: &Search) -> Vec<String> {
+    let row = |Reach { scanpaths, in_box, near_box }: &Reach| {
+        vec![scanpaths.clone(), interval(Some(*in_box), 1), interval(Some(*near_box), 1)]
+    };
+    let reach = markdown(
+        &["Search, sampled", "In the target's box, %", "Or near it, %"],
+        reach.iter().map(row).collect(),
+    );
+    let attention = task_attention.as_ref().map(|&AttentionScores { cc, auc }| {
+        let row = vec!["Against the target's box".into(), interval(Some(cc), 2), interval(Some(auc), 2)];
+        markdown(&["Task attention", "CC ↑", "AUC ↑"], vec![row])
+    });
+    [reach].into_iter().chain(attention).collect()
+}
+
 fn similarity(Row { decode, viewer, shots, mean, ci95 }: &Row) -> Vec<String> {
-    let viewer = match *viewer {
+    let viewer = match &viewer[..] {
         "average" => "average".into(),
         "swapped" => format!("{shots}-shot, another's profile"),
         _ => format!("{shots}-shot"),

@@ -39,6 +39,14 @@ impl Heatmap {
         Ok(map)
     }
 
+    /// Any map of weights, row by row.
+    pub fn of_weights(size: Size, values: Vec<f32>) -> Self {
+        let mut map = Self { size, values, is_difference: false };
+        let most = map.most().max(f32::MIN_POSITIVE);
+        map.values.iter_mut().for_each(|value| *value /= most);
+        map
+    }
+
     /// Where `first` spends a larger share of its time than `second`, or a smaller one, beyond the 95%
     /// interval of the draws. The scale is half of the hottest place, so a small difference looks small.
     pub fn difference(viewport: Viewport, first: &[Vec<Fixation>], second: &[Vec<Fixation>]) -> Self {

@@ -5,6 +5,8 @@ use std::str::FromStr;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use crate::Search;
+
 /// One pause of the eye: a place in pixels from the picture's top left, and its duration.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fixation {
@@ -149,13 +151,16 @@ pub struct Scanpath {
     pub name: String,
     pub subject: Subject,
     pub fixations: Vec<Fixation>,
-    /// What the viewer was searching for; `None` in free viewing.
+    /// The name of what the viewer was searching for; `None` in free viewing.
     pub task: Option<String>,
+    pub search: Search,
     pub split: Option<Split>,
     /// How long the picture was shown.
     pub seconds: Option<f64>,
     /// Where the eye was when the picture appeared, in pixels.
     pub start: Option<[f64; 2]>,
+    /// How long it stayed there.
+    pub start_ms: Option<f64>,
     /// Each fixation's start, in milliseconds.
     pub onsets: Option<Vec<f64>>,
 }
@@ -167,11 +172,18 @@ impl Scanpath {
             subject,
             fixations,
             task: None,
+            search: Search::default(),
             split: None,
             seconds: None,
             start: None,
+            start_ms: None,
             onsets: None,
         }
+    }
+
+    /// Scanpaths with the same one were made on one picture, in search of one thing.
+    pub fn stimulus(&self) -> (&str, Option<&str>, Option<&str>) {
+        (&self.name, self.task.as_deref(), self.search.target_image.as_deref())
     }
 }
 

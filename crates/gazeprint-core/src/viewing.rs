@@ -13,11 +13,15 @@ pub struct Viewing {
     pub seconds: f64,
     /// Where the eye is when it appears, in pixels. `None` is the centre.
     pub start: Option<[f64; 2]>,
+    /// The trial ends after this many fixations, if not before.
+    pub most_fixations: Option<usize>,
+    /// It did end so, which makes its end no decision of the viewer's.
+    pub was_cut: bool,
 }
 
 impl Default for Viewing {
     fn default() -> Self {
-        Self { seconds: 3.0, start: None }
+        Self::lasting(3.0)
     }
 }
 
@@ -29,8 +33,19 @@ impl Viewing {
     /// Choosing a typical scanpath costs the square of its length.
     pub const MAX_PREDICTED_SECONDS: f64 = 60.0;
 
-    pub fn of(scanpath: &Scanpath) -> Self {
-        Self { seconds: scanpath.seconds.unwrap_or(Self::default().seconds), start: scanpath.start }
+    /// From the centre.
+    pub const fn lasting(seconds: f64) -> Self {
+        Self { seconds, start: None, most_fixations: None, was_cut: false }
+    }
+
+    pub fn of(Scanpath { seconds, start, search, .. }: &Scanpath) -> Self {
+        Self {
+            seconds: seconds.unwrap_or(Self::default().seconds),
+            start: *start,
+            // Where no start is set apart, the first fixation follows no saccade.
+            most_fixations: search.saccades_allowed.map(|saccades| saccades + usize::from(start.is_none())),
+            was_cut: search.was_cut(),
+        }
     }
 
     /// Each fixation with its seconds from the picture's appearance, at the typical times.
@@ -73,8 +88,8 @@ impl Recording {
         for scanpath in scanpaths.iter_mut() {
             scanpath.seconds = self.seconds.or(scanpath.seconds);
             if self.starting_fixation && scanpath.start.is_none() && !scanpath.fixations.is_empty() {
-                let Fixation { x, y, .. } = scanpath.fixations.remove(0);
-                scanpath.start = Some([x, y]);
+                let Fixation { x, y, ms } = scanpath.fixations.remove(0);
+                (scanpath.start, scanpath.start_ms) = (Some([x, y]), Some(ms));
                 scanpath.onsets = scanpath.onsets.take().map(|onsets| onsets.into_iter().skip(1).collect());
             }
         }
@@ -98,7 +113,7 @@ mod tests {
             assert_eq!(paths.len(), 1);
             assert_eq!(paths[0].fixations, [at(2.0), at(3.0)]);
             assert_eq!(paths[0].onsets, Some(vec![240.0, 480.0]));
-            assert_eq!(Viewing::of(&paths[0]), Viewing { seconds: 5.0, start: Some([1.0, 5.0]) });
+            assert_eq!(Viewing::of(&paths[0]), Viewing { start: Some([1.0, 5.0]), ..Viewing::lasting(5.0) });
         }
     }
 }

@@ -8,6 +8,7 @@ use crate::{Downloader, cache_folder, read, write_atomically};
 
 const CONFIG: &str = "config.json";
 const WEIGHTS: &str = "model.safetensors";
+const TOKENIZER: &str = "tokenizer.json";
 const MAX_FILE_BYTES: usize = 2 << 30;
 
 /// The two files of a network in the layout of the `transformers` library.
@@ -20,12 +21,26 @@ pub struct Pretrained {
 /// `source` is a folder, or a name on the hub such as `facebook/dinov2-small`, downloaded once.
 /// `HF_ENDPOINT` names a mirror of the hub.
 pub fn pretrained(source: &str) -> Result<Pretrained> {
-    let folder = if Path::new(source).is_dir() { PathBuf::from(source) } else { download(source)? };
+    open(source, &[CONFIG, WEIGHTS], "GAZEPRINT_BACKBONE")
+}
+
+/// The same for a network that reads text, with its `tokenizer.json`.
+pub fn pretrained_with_tokenizer(source: &str) -> Result<(Pretrained, Vec<u8>)> {
+    let files = open(source, &[CONFIG, TOKENIZER, WEIGHTS], "GAZEPRINT_TEXT_ENCODER")?;
+    let tokenizer = read(&files.folder.join(TOKENIZER), MAX_FILE_BYTES)?;
+    Ok((files, tokenizer))
+}
+
+/// `variable` is where a user can name a folder instead.
+fn open(source: &str, files: &[&str], variable: &str) -> Result<Pretrained> {
+    let folder =
+        if Path::new(source).is_dir() { PathBuf::from(source) } else { download(source, files, variable)? };
     let [config, weights] = [CONFIG, WEIGHTS].map(|file| read(&folder.join(file), MAX_FILE_BYTES));
     Ok(Pretrained { config: config?, weights: weights?, folder })
 }
 
-fn download(name: &str) -> Result<PathBuf> {
+/// The last of `files` is the weights.
+fn download(name: &str, files: &[&str], variable: &str) -> Result<PathBuf> {
     let plain = |part: &str| {
         part.starts_with(char::is_alphanumeric)
             && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
@@ -35,7 +50,7 @@ fn download(name: &str) -> Result<PathBuf> {
         "{name} is neither a folder nor a name on the Hugging Face hub, such as facebook/dinov2-small"
     );
     let folder = cache_folder()?.join("hub").join(name);
-    if [CONFIG, WEIGHTS].iter().all(|file| folder.join(file).is_file()) {
+    if files.iter().all(|file| folder.join(file).is_file()) {
         return Ok(folder);
     }
     eprintln!("Downloading {name} into {} (once)", folder.display());
@@ -43,14 +58,13 @@ fn download(name: &str) -> Result<PathBuf> {
     let downloader = Downloader::default();
     let get = |file: &str| {
         downloader.get(&format!("{}/{name}/resolve/main/{file}", hub.trim_end_matches('/'))).with_context(|| {
-            format!("{name} is not on this machine; connect to the network, or name a folder with its {CONFIG} and {WEIGHTS} in GAZEPRINT_BACKBONE")
+            format!("{name} is not on this machine; connect to the network, or name a folder with its {} in {variable}", files.join(" and "))
         })
     };
-    let (config, weights) = (get(CONFIG)?, get(WEIGHTS)?);
+    let contents = files.iter().map(|file| get(file)).collect::<Result<Vec<_>>>()?;
     // A captive portal answers any address with its own page, which must not stay in the cache.
-    safetensors::SafeTensors::deserialize(&weights)
+    safetensors::SafeTensors::deserialize(&contents[files.len() - 1])
         .with_context(|| format!("the download of {name} is damaged; check the network and try again"))?;
-    write_atomically(&folder.join(CONFIG), &config)?;
-    write_atomically(&folder.join(WEIGHTS), &weights)?;
+    files.iter().zip(contents).try_for_each(|(file, bytes)| write_atomically(&folder.join(file), &bytes))?;
     Ok(folder)
 }

@@ -95,6 +95,7 @@ async fn predict(
     let typical = async |profile| {
         let question = Question {
             picture: photo.link(None),
+            target: None,
             profile,
             seconds: Viewing::default().seconds,
             samples: None,

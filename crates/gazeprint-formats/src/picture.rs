@@ -37,11 +37,19 @@ impl Picture {
     }
 
     pub fn cropped(self, Viewport { top, size }: Viewport) -> Result<Self> {
-        let Size { width, height } = self.size();
-        let fits = size.width == width && size.height > 0 && top.saturating_add(size.height) <= height;
-        ensure!(fits, "{size} from row {top} is not a part of the {width}x{height} picture");
-        let part = || image::imageops::crop_imm(&self.pixels, 0, top, width, size.height).to_image();
-        Ok(if size.height == height { self } else { Self { pixels: part() } })
+        ensure!(size.width == self.size().width, "{size} is not as wide as the {} picture", self.size());
+        self.part([0, top, size.width, size.height])
+    }
+
+    pub fn part(self, [left, top, width, height]: [u32; 4]) -> Result<Self> {
+        let (whole, size) = (self.size(), Size::new(width, height));
+        let fits = |from: u32, length: u32, extent| length > 0 && from.saturating_add(length) <= extent;
+        ensure!(
+            fits(left, width, whole.width) && fits(top, height, whole.height),
+            "{size} from column {left} and row {top} is not a part of the {whole} picture"
+        );
+        let part = || image::imageops::crop_imm(&self.pixels, left, top, width, height).to_image();
+        Ok(if size == whole { self } else { Self { pixels: part() } })
     }
 
     pub fn size(&self) -> Size {

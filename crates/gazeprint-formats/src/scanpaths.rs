@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use anyhow::{Context, Result, bail, ensure};
-use gazeprint_core::{Fixation, Scanpath, Split, Subject};
+use gazeprint_core::{Fixation, Scanpath, Search, Split, Subject};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -80,7 +80,34 @@ pub fn from_record(record: &Value) -> Result<Scanpath> {
         ensure!(onsets.len() == fixations, "it has {} onsets for {fixations} fixations", onsets.len());
         scanpath.onsets = Some(onsets);
     }
+    scanpath.start_ms =
+        field(record, "start_ms")?.and_then(number).filter(|ms| (0.0..=MAX_TOTAL_MS).contains(ms));
+    scanpath.search = search(record)?;
     Ok(scanpath)
+}
+
+fn search(record: &Value) -> Result<Search> {
+    let mut search = Search::default();
+    if let Some(name) = field(record, "target_image")? {
+        search.target_image = Some(string(name, "target_image")?.to_owned()).filter(|name| !name.is_empty());
+    }
+    // Where the target is absent, files give an empty box, zeros or a word.
+    search.bbox = field(record, "bbox")?
+        .and_then(|bbox| <[f64; 4]>::try_from(numbers(bbox, "bbox").ok()?).ok())
+        .filter(|bbox| {
+            bbox[2] > 0.0 && bbox[3] > 0.0 && bbox.iter().all(|side| side.abs() <= MAX_COORDINATE)
+        });
+    if let Some(found) = field(record, "target_found")? {
+        let word = || found.as_str()?.trim().to_lowercase().parse().ok();
+        let said = found.as_bool().or_else(word).or_else(|| number(found).map(|number| number != 0.0));
+        search.target_found = Some(said.context("target_found must be true, false, 1 or 0")?);
+    }
+    if let Some(allowed) = field(record, "saccades_allowed")? {
+        let count = number(allowed).filter(|count| count.fract() == 0.0 && (1.0..1e9).contains(count));
+        search.saccades_allowed =
+            Some(count.context("saccades_allowed must be a whole number above 0")? as usize);
+    }
+    Ok(search)
 }
 
 /// The value under `key` in any letter case. A null counts as absent.
@@ -182,12 +209,16 @@ pub(crate) struct Record<'a> {
     durations: Vec<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     task: Option<&'a str>,
+    #[serde(flatten)]
+    search: &'a Search,
     #[serde(skip_serializing_if = "Option::is_none")]
     split: Option<Split>,
     #[serde(skip_serializing_if = "Option::is_none")]
     seconds: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     start: Option<[f64; 2]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    start_ms: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     onset: Option<&'a [f64]>,
 }
@@ -202,9 +233,11 @@ impl<'a> From<&'a Scanpath> for Record<'a> {
             ys: column(|fixation| fixation.y),
             durations: column(|fixation| fixation.ms),
             task: path.task.as_deref(),
+            search: &path.search,
             split: path.split,
             seconds: path.seconds,
             start: path.start,
+            start_ms: path.start_ms,
             onset: path.onsets.as_deref(),
         }
     }

@@ -122,7 +122,9 @@ impl<'a> Drafts<'a> {
             onsets: Vec::new(),
             seconds: None,
             start: None,
+            start_ms: None,
             task: None,
+            search: Default::default(),
             split: None,
         };
         let (mark, order) = (mark.into(), self.opened);

@@ -50,7 +50,7 @@ pub fn read(bytes: impl Read, drafts: &mut Drafts) -> Result<()> {
 fn add(mut record: Value, count: &mut usize, drafts: &mut Drafts) -> Result<()> {
     let has = |key| field(&record, key).is_ok_and(|value| value.is_some());
     let (is_scanpath, is_jspsych) = (has("X"), has("trial_type") || has(jspsych::GAZE));
-    let is_coco = has("bbox") || has("condition") && has("length");
+    let is_coco = has("bbox") && !has("target_image") || has("condition") && has("length");
     let is_other = !is_scanpath && !is_jspsych && !has("name") && *count == 0;
     if let Some(key) = WRAPPERS.iter().find(|&&key| is_other && record[key].is_array()) {
         let Value::Array(records) = record[*key].take() else { return Ok(()) };
@@ -77,7 +77,8 @@ fn add(mut record: Value, count: &mut usize, drafts: &mut Drafts) -> Result<()> 
 }
 
 fn add_scanpath(path: Scanpath, unit: TimeUnit, drafts: &mut Drafts) -> Result<()> {
-    let Scanpath { name, subject, fixations, task, split, seconds, start, onsets, .. } = path;
+    let Scanpath { name, subject, fixations, task, search, split, seconds, start, start_ms, onsets, .. } =
+        path;
     let mut draft = drafts.open(None, Some(&name), "", Space::pixels(Frame::Unsaid))?;
     let in_ms = |value| if unit == TimeUnit::Milliseconds { value } else { tidy(unit.in_ms(value)) };
     for (index, at) in fixations.into_iter().enumerate() {
@@ -85,7 +86,7 @@ fn add_scanpath(path: Scanpath, unit: TimeUnit, drafts: &mut Drafts) -> Result<(
         drafts.add_fixation(&mut draft, Fixation { ms: in_ms(at.ms), ..at }, onset)?;
     }
     let subject = if subject == UNNAMED.into() { draft.trial.subject.clone() } else { subject };
-    draft.trial = Trial { subject, task, split, seconds, start, ..draft.trial };
+    draft.trial = Trial { subject, task, search, split, seconds, start, start_ms, ..draft.trial };
     drafts.close(draft)
 }
 

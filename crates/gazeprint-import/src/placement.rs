@@ -112,6 +112,10 @@ impl Study {
                     |place: [f64; 2]| [0, 1].map(|axis| tidy(place[axis] * scale[axis] + shift[axis]));
                 trial.fixations.iter_mut().for_each(|at| [at.x, at.y] = moved([at.x, at.y]));
                 trial.start = trial.start.map(moved);
+                trial.search.bbox = trial.search.bbox.map(|[x, y, width, height]| {
+                    let (a, b) = (moved([x, y]), moved([x + width, y + height]));
+                    [a[0].min(b[0]), a[1].min(b[1]), tidy((a[0] - b[0]).abs()), tidy((a[1] - b[1]).abs())]
+                });
                 let is_near = |at: &Fixation| at.x.abs().max(at.y.abs()) <= MAX_COORDINATE;
                 ensure!(
                     trial.fixations.iter().all(is_near),
@@ -172,9 +176,12 @@ fn check_distinct<'a>(matches: impl Iterator<Item = (&'a str, &'a str)>) -> Resu
 }
 
 impl From<Trial> for Scanpath {
-    fn from(Trial { name, subject, fixations, onsets, seconds, start, task, split, .. }: Trial) -> Self {
+    fn from(
+        Trial { name, subject, fixations, onsets, seconds, start, start_ms, task, search, split, .. }: Trial,
+    ) -> Self {
         let mut path = Self::new(name, subject, fixations);
         (path.seconds, path.start, path.task, path.split) = (seconds, start, task, split);
+        (path.start_ms, path.search) = (start_ms, search);
         path.onsets = Some(onsets).filter(|onsets| !onsets.is_empty());
         path
     }

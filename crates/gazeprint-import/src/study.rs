@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use gazeprint_core::{Fixation, Size, Split, Subject};
+use gazeprint_core::{Fixation, Search, Size, Split, Subject};
 use serde::{Deserialize, Serialize};
 
 use crate::{Choice, Origin, Role, Units, json};
@@ -66,7 +66,9 @@ pub struct Trial {
     pub onsets: Vec<f64>,
     pub seconds: Option<f64>,
     pub start: Option<[f64; 2]>,
+    pub start_ms: Option<f64>,
     pub task: Option<String>,
+    pub search: Search,
     pub split: Option<Split>,
 }
 

@@ -40,6 +40,14 @@ pub struct PictureUrl {
     pub viewport: Option<Viewport>,
 }
 
+/// Something to search for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TargetUrl {
+    pub picture: PictureUrl,
+    /// Its left, top, width and height there.
+    pub part: [u32; 4],
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Order {
@@ -72,6 +80,8 @@ pub enum Job {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Question {
     pub picture: PictureUrl,
+    /// `None` is free viewing.
+    pub target: Option<TargetUrl>,
     /// A profile's JSON, or `None` for the average viewer.
     pub profile: Option<String>,
     pub seconds: f64,

@@ -9,7 +9,7 @@ use gazeprint_formats::{Profile, Report, SupportScanpath, TellingFixation};
 
 use crate::history::Halves;
 use crate::traits::{self, Comparison};
-use crate::{Bits, Decode, Features, Model, Observation, ScanpathChecks, Scene, Viewer, random_for};
+use crate::{Bits, Decode, Features, Model, Observation, ScanpathChecks, Scene, Target, Viewer, random_for};
 
 /// Draws of the average viewer that each scanpath's traits are held against.
 const TRAIT_DRAWS: usize = 32;
@@ -51,7 +51,7 @@ pub struct Calibration<'a> {
 struct Example {
     support: SupportScanpath,
     observation: Observation,
-    /// ISP-SENet gets no report, and so has none.
+    /// Only the history-aware model of free viewing gives a report, and so has one.
     comparison: Option<Comparison>,
 }
 
@@ -65,12 +65,13 @@ impl<'a> Calibration<'a> {
         &mut self,
         scanpath: Scanpath,
         features: &Features,
+        target: &Target,
         picture_sha256: String,
     ) -> Result<()> {
         if !self.checks.add(&scanpath, features.picture) {
             return Ok(());
         }
-        let measured = self.measure(&scanpath, features, &picture_sha256).await;
+        let measured = self.measure(&scanpath, features, target, &picture_sha256).await;
         let (observation, comparison) =
             measured.with_context(|| format!("the scanpath on {}", scanpath.name))?;
         self.examples.push(Example {
@@ -85,10 +86,11 @@ impl<'a> Calibration<'a> {
         &self,
         scanpath: &Scanpath,
         features: &Features,
+        target: &Target,
         picture_sha256: &str,
     ) -> Result<(Observation, Option<Comparison>)> {
         let (model, mut viewing) = (self.model, Viewing::of(scanpath));
-        let scene = Scene::new(model, features, scanpath.task.as_deref()).await?;
+        let scene = Scene::new(model, features, target).await?;
         let mut random = random_for(0, picture_sha256, 0);
         if let Some(quality) = self.webcam {
             let baseline = scene.webcam_baseline(quality, viewing.seconds, &mut random).await?;
@@ -102,7 +104,7 @@ impl<'a> Calibration<'a> {
             return Ok((observation, comparison));
         }
         let observation = scene.observe(scanpath).await?;
-        if !model.config().has_history() {
+        if !model.config().reads_time() {
             return Ok((observation, None));
         }
         viewing.seconds = viewing.seconds.min(Viewing::MAX_PREDICTED_SECONDS);
@@ -115,8 +117,8 @@ impl<'a> Calibration<'a> {
     /// The profile, and any warnings about its scanpaths.
     pub async fn finish(self) -> Result<(Profile, Vec<String>)> {
         let config = self.model.config();
-        let mut warnings = self.checks.finish(config.has_history())?;
-        let longest = config.senet.max_fixations;
+        let mut warnings = self.checks.finish(config.reads_time())?;
+        let longest = config.senet.as_ref().map_or(usize::MAX, |senet| senet.max_fixations);
         let too_long =
             self.examples.iter().filter(|example| example.observation.fixations.len() > longest).count();
         if too_long > 0 && !config.has_history() {

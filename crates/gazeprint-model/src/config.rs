@@ -1,22 +1,51 @@
 //! A trained model's `model.json`.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, ensure};
+use gazeprint_core::metrics::Rules;
 use gazeprint_core::{Recording, Subject};
 use serde::{Deserialize, Serialize};
 
 use crate::history::HistoryConfig;
-use crate::predictor::PredictorConfig;
+use crate::predictor::{ChenLstmConfig, GazeformerConfig};
 use crate::senet::{DurationBins, SeNetConfig};
-use crate::{Backbone, BackboneConfig, Grid};
+use crate::{Backbone, BackboneConfig, Grid, Inputs, Tasks};
 
 const FORMAT: &str = "gazeprint-model";
-const VERSION: u32 = 1;
+/// Version 2 added ResNets, ChenLSTM, viewer tables, and targets as text or pictures.
+const VERSION: u32 = 2;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "architecture", content = "predictor", rename_all = "kebab-case")]
 pub enum Architecture {
-    IspSenet(PredictorConfig),
+    #[serde(alias = "isp-senet")]
+    Gazeformer(GazeformerConfig),
+    ChenLstm(ChenLstmConfig),
     History(HistoryConfig),
+}
+
+impl Architecture {
+    /// Also checks that the other parts give it what it needs.
+    pub fn check(&self, senet: Option<&SeNetConfig>, backbone: &BackboneConfig) -> Result<()> {
+        match self {
+            Self::Gazeformer(sizes) => sizes.check()?,
+            Self::ChenLstm(sizes) => sizes.check()?,
+            Self::History(sizes) => {
+                ensure!(senet.is_some(), "the history-aware predictor needs an SE-Net");
+                sizes.check()?
+            }
+        }
+        ensure!(
+            backbone.pixels.is_some() || !self.has_own_resnet(senet),
+            "a pixel decoder or an own ResNet needs backbone.pixels"
+        );
+        Ok(())
+    }
+
+    /// Whether it or `senet` has one.
+    pub fn has_own_resnet(&self, senet: Option<&SeNetConfig>) -> bool {
+        matches!(self, Self::ChenLstm(ChenLstmConfig { own_resnet: true, .. }))
+            || senet.is_some_and(|senet| senet.pixel_decoder.is_some())
+    }
 }
 
 /// A data folder that a model was trained on.
@@ -28,6 +57,8 @@ pub struct TrainedOn {
     pub seen_viewers: Vec<Subject>,
     #[serde(flatten)]
     pub recording: Recording,
+    #[serde(default)]
+    pub protocol: Rules,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -37,7 +68,8 @@ pub struct ModelConfig {
     pub backbone_fingerprint: String,
     /// The width of the backbone's features.
     pub channels: usize,
-    pub senet: SeNetConfig,
+    /// `None` where the seen viewers are rows of a learned table.
+    pub senet: Option<SeNetConfig>,
     #[serde(flatten)]
     pub architecture: Architecture,
     pub tasks: Tasks,
@@ -45,9 +77,12 @@ pub struct ModelConfig {
     /// In the order of the classifier's outputs.
     pub seen_viewers: Vec<Subject>,
     pub data: Vec<TrainedOn>,
+    /// Each seen viewer's embedding, or their row of the table. Version 1 has none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub seen_embeddings: Vec<Vec<f32>>,
     /// The mean of the seen viewers' embeddings.
     pub average_viewer: Vec<f32>,
-    /// How the model was made. It is a record for people, and nothing reads it.
+    /// How the model was made. Only fine-tuning reads it.
     pub training: serde_json::Value,
 }
 
@@ -66,15 +101,19 @@ impl ModelConfig {
         let Stored { weights_sha256, config, .. } =
             gazeprint_formats::read_versioned(bytes, FORMAT, VERSION)?;
         config.backbone.check()?;
-        config.senet.check()?;
-        match &config.architecture {
-            Architecture::IspSenet(predictor) => predictor.check()?,
-            Architecture::History(network) => network.check()?,
-        }
+        config.senet.iter().try_for_each(SeNetConfig::check)?;
+        config.architecture.check(config.senet.as_ref(), &config.backbone)?;
         ensure!((1..=1 << 16).contains(&config.channels), "channels must be from 1 to 65536");
+        config.tasks.check(config.channels)?;
+        let width =
+            config.senet.as_ref().map_or(config.embedding_width().clamp(1, 4096), |senet| senet.width);
         ensure!(
-            config.average_viewer.len() == config.senet.width,
-            "average_viewer must be as wide as senet.width"
+            config.seen_embeddings.iter().chain([&config.average_viewer]).all(|viewer| viewer.len() == width),
+            "average_viewer and seen_embeddings must be as wide as senet.width"
+        );
+        ensure!(
+            config.senet.is_some() || !config.seen_embeddings.is_empty(),
+            "it has neither senet nor seen_embeddings"
         );
         Ok((config, weights_sha256))
     }
@@ -89,6 +128,19 @@ impl ModelConfig {
         matches!(self.architecture, Architecture::History(_))
     }
 
+    /// A search ends when its target is found, so there the viewing time only cuts a prediction short.
+    pub fn reads_time(&self) -> bool {
+        self.has_history() && !self.tasks.is_search()
+    }
+
+    pub fn inputs(&self) -> Inputs {
+        self.tasks.inputs(self.channels)
+    }
+
+    pub fn embedding_width(&self) -> usize {
+        self.average_viewer.len()
+    }
+
     pub fn check_backbone(&self, backbone: &Backbone) -> Result<()> {
         ensure!(
             backbone.fingerprint() == self.backbone_fingerprint && backbone.channels() == self.channels,
@@ -97,30 +149,6 @@ impl ModelConfig {
             self.backbone.name
         );
         Ok(())
-    }
-}
-
-/// The search targets that a model was trained on. There are none in free viewing.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Tasks(pub Vec<String>);
-
-impl Tasks {
-    pub fn width(&self) -> usize {
-        self.0.len()
-    }
-
-    /// A one-hot vector, which the networks' first layer turns into a learned one.
-    pub fn vector(&self, task: Option<&str>) -> Result<Vec<f32>> {
-        let index = match (task, self.0.is_empty()) {
-            (None, true) => return Ok(Vec::new()),
-            (Some(task), true) => {
-                bail!("the model was trained on free viewing and cannot take the search target {task:?}")
-            }
-            (task, false) => self.0.iter().position(|known| Some(known.as_str()) == task),
-        };
-        let index = index
-            .with_context(|| format!("the model needs one of these search targets: {}", self.0.join(", ")))?;
-        Ok((0..self.width()).map(|place| f32::from(place == index)).collect())
     }
 }
 

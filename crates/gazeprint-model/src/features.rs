@@ -1,4 +1,5 @@
 use gazeprint_core::Size;
+use image::RgbImage;
 
 use crate::Grid;
 
@@ -9,9 +10,15 @@ pub struct Features {
     pub grid: Grid,
     /// `[cells, channels]`
     pub values: Vec<f32>,
+    /// The picture itself, where `BackboneConfig::pixels` asks for it.
+    pub pixels: Option<RgbImage>,
 }
 
 impl Features {
+    pub fn new(picture: Size, grid: Grid, values: Vec<f32>) -> Self {
+        Self { picture, grid, values, pixels: None }
+    }
+
     pub fn channels(&self) -> usize {
         self.values.len() / self.grid.cells()
     }

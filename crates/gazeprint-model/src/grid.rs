@@ -56,7 +56,7 @@ impl Grid {
     }
 
     /// A cell's column and row.
-    pub(crate) fn place(self, cell: usize) -> (usize, usize) {
+    pub fn place(self, cell: usize) -> (usize, usize) {
         (cell % self.columns, cell / self.columns)
     }
 

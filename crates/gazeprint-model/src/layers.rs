@@ -1,12 +1,45 @@
 //! Building blocks that the networks share.
 
+use std::f64::consts::TAU;
+
 use burn::module::Param;
-use burn::nn::{Dropout, DropoutConfig, Initializer, LayerNorm, LayerNormConfig, Linear, LinearConfig};
+use burn::nn::conv::{Conv2d, Conv2dConfig};
+use burn::nn::{
+    Dropout, DropoutConfig, Initializer, LayerNorm, LayerNormConfig, Linear, LinearConfig, PaddingConfig2d,
+};
 use burn::prelude::*;
 use burn::tensor::activation::{relu, softmax};
 
+use crate::{Grid, tensor};
+
 pub fn linear(inputs: usize, outputs: usize, device: &Device) -> Linear {
     LinearConfig::new(inputs, outputs).init(device)
+}
+
+/// It keeps the map's size.
+pub fn convolution(inputs: usize, outputs: usize, side: usize, device: &Device) -> Conv2d {
+    Conv2dConfig::new([inputs, outputs], [side; 2]).with_padding(PaddingConfig2d::Same).init(device)
+}
+
+/// WebGPU's own is not finite for large inputs, and is flat long before the clamp.
+pub fn tanh<const D: usize>(input: Tensor<D>) -> Tensor<D> {
+    input.clamp(-15.0, 15.0).tanh()
+}
+
+/// `[batch, channels, rows, columns]` to `[batch, cells, channels]`.
+pub fn as_cells(planes: Tensor<4>) -> Tensor<3> {
+    planes.flatten::<3>(2, 3).swap_dims(1, 2)
+}
+
+/// The inverse of `as_cells`.
+pub fn as_planes(cells: Tensor<3>, grid: Grid) -> Tensor<4> {
+    let [batch, _, channels] = cells.dims();
+    cells.swap_dims(1, 2).reshape([batch, channels, grid.rows, grid.columns])
+}
+
+pub fn grid_of(planes: &Tensor<4>) -> Grid {
+    let [_, _, rows, columns] = planes.dims();
+    Grid { columns, rows }
 }
 
 pub fn norm(width: usize, device: &Device) -> LayerNorm {
@@ -39,6 +72,18 @@ pub fn sinusoid(position: f64, width: usize) -> impl Iterator<Item = f32> {
         let (sin, cos) = (position / 1e4_f64.powf(2.0 * pair as f64 / width as f64)).sin_cos();
         [sin as f32, cos as f32]
     })
+}
+
+/// `[1, cells, width]`: each axis runs from 0 to 2π whatever the grid, with y's code first.
+pub fn positions(grid: Grid, width: usize, device: &Device) -> Tensor<3> {
+    let axis = |count: usize| -> Vec<Vec<f32>> {
+        (0..count)
+            .map(|index| sinusoid(TAU * (index as f64 + 0.5) / count as f64, width / 2).collect())
+            .collect()
+    };
+    let (rows, columns) = (axis(grid.rows), axis(grid.columns));
+    let codes = rows.iter().flat_map(|row| columns.iter().flat_map(move |column| row.iter().chain(column)));
+    tensor(codes.copied().collect(), [1, grid.cells(), width], device)
 }
 
 /// `[batch, tokens, width]` to `[batch, heads, tokens, width / heads]`.

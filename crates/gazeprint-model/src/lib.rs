@@ -18,20 +18,23 @@ pub mod predictor;
 mod scene;
 mod seeds;
 pub mod senet;
+mod task;
 mod tensors;
 #[cfg(test)]
 mod tests;
 mod traits;
 
+pub use backbone::resnet::ResNet;
 pub use backbone::{Backbone, BackboneConfig, Encoding};
 pub use bits::Bits;
 pub use calibration::{Calibration, support_of};
 pub use checks::ScanpathChecks;
-pub use config::{Architecture, ModelConfig, Tasks, TrainedOn};
+pub use config::{Architecture, ModelConfig, TrainedOn};
 pub use decode::{Decode, Manner};
 pub use features::Features;
 pub use grid::Grid;
 pub use model::{AVERAGE_VIEWER, CONFIG_FILE, Model, ModelFiles, Trained, Viewer, WEIGHTS_FILE};
 pub use scene::{Observation, Scene};
 pub use seeds::random_for;
-pub use tensors::{DeviceFailure, read_back, tensor};
+pub use task::{Inputs, Roberta, Sight, Target, Tasks, TextTasks};
+pub use tensors::{DeviceFailure, indices, read_back, tensor};

@@ -7,7 +7,7 @@ use gazeprint_core::gaze::Quality;
 use gazeprint_formats::{ModelIdentity, Profile, sha256};
 
 use crate::history::{Halves, Network, StoredPrior, TILT_WEIGHTS};
-use crate::predictor::Predictor;
+use crate::predictor::{ChenLstm, Gazeformer, Predictor};
 use crate::senet::{SeNet, mean_embedding};
 use crate::tensors::load_weights;
 use crate::{Architecture, ModelConfig, Observation};
@@ -20,22 +20,23 @@ pub const AVERAGE_VIEWER: &str = "average";
 /// A person, as a model knows them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Viewer {
-    /// What ISP-SENet is conditioned on.
+    /// What the paper's predictors are conditioned on.
     pub embedding: Vec<f32>,
-    /// What the history-aware predictor is. It is empty for ISP-SENet.
+    /// What the history-aware predictor is. It is empty for the others.
     pub tilt: Vec<f32>,
 }
 
 pub enum Trained {
-    IspSenet(Box<Predictor>),
+    Paper(Box<Predictor>),
     History(Box<Network>, Box<StoredPrior>),
 }
 
 /// The layout of the weights' file.
-#[derive(Module, Debug)]
+#[derive(Module, Debug, Default)]
 struct Networks {
-    senet: SeNet,
-    predictor: Option<Predictor>,
+    senet: Option<SeNet>,
+    predictor: Option<Gazeformer>,
+    chen_lstm: Option<ChenLstm>,
     history: Option<Network>,
     prior: Option<StoredPrior>,
 }
@@ -47,14 +48,20 @@ pub struct ModelFiles {
 }
 
 impl ModelFiles {
-    pub fn new(config: ModelConfig, senet: SeNet, predictor: Trained) -> Result<Self> {
-        let (predictor, history, prior) = match predictor {
-            Trained::IspSenet(predictor) => (Some(*predictor), None, None),
-            Trained::History(network, prior) => (None, Some(*network), Some(*prior)),
-        };
+    pub fn new(config: ModelConfig, senet: Option<SeNet>, predictor: Trained) -> Result<Self> {
+        let mut networks = Networks { senet, ..Networks::default() };
+        match predictor {
+            Trained::Paper(predictor) => match *predictor {
+                Predictor::Gazeformer(network) => networks.predictor = Some(network),
+                Predictor::ChenLstm(network) => networks.chen_lstm = Some(network),
+            },
+            Trained::History(network, prior) => {
+                (networks.history, networks.prior) = (Some(*network), Some(*prior))
+            }
+        }
         // Metadata is written in no fixed order, and equal weights must give equal bytes.
         let mut store = SafetensorsStore::from_bytes(None).clear_metadata();
-        let weights = Networks { senet, predictor, history, prior }
+        let weights = networks
             .save_into(&mut store)
             .and_then(|()| store.get_bytes())
             .map_err(|error| anyhow!("cannot store the weights: {error}"))?;
@@ -65,7 +72,7 @@ impl ModelFiles {
 pub struct Model {
     config: ModelConfig,
     weights_sha256: String,
-    pub(crate) senet: SeNet,
+    pub(crate) senet: Option<SeNet>,
     pub(crate) predictor: Trained,
     pub(crate) device: Device,
 }
@@ -78,30 +85,53 @@ impl Model {
             sha256(&files.weights) == weights_sha256,
             "{WEIGHTS_FILE} is cut short, damaged or not the one that {CONFIG_FILE} names; copy the model again"
         );
-        let (channels, tasks) = (config.channels, config.tasks.width());
-        let senet = config.senet.init(channels, tasks, config.seen_viewers.len(), device);
-        let mut networks = Networks { senet, predictor: None, history: None, prior: None };
+        let (inputs, width) = (config.inputs(), config.embedding_width());
+        let senet = config.senet.as_ref().map(|senet| senet.init(inputs, config.seen_viewers.len(), device));
+        let mut networks = Networks { senet, ..Networks::default() };
         match &config.architecture {
-            Architecture::IspSenet(sizes) => {
-                networks.predictor = Some(sizes.init(channels, tasks, config.senet.width, device))
-            }
+            Architecture::Gazeformer(sizes) => networks.predictor = Some(sizes.init(inputs, width, device)),
+            Architecture::ChenLstm(sizes) => networks.chen_lstm = Some(sizes.init(inputs, width, device)),
             Architecture::History(sizes) => {
-                networks.history = Some(sizes.init(channels, device));
-                networks.prior = Some(StoredPrior::empty(config.senet.width, device));
+                networks.history = Some(sizes.init(inputs, device));
+                networks.prior = Some(StoredPrior::empty(width, config.reads_time(), device));
             }
         }
         let unused = load_weights(&mut networks, SafetensorsStore::from_bytes(Some(files.weights)))?;
         ensure!(unused.is_empty(), "the weights hold {}, which {CONFIG_FILE} has no place for", unused[0]);
-        let Networks { senet, predictor, history, prior } = networks;
+        let Networks { senet, predictor, chen_lstm, history, prior } = networks;
         let history =
             history.zip(prior).map(|(network, prior)| Trained::History(network.into(), prior.into()));
-        let predictor = predictor.map(|predictor| Trained::IspSenet(predictor.into())).or(history);
+        let predictor = predictor.map(Predictor::Gazeformer).or(chen_lstm.map(Predictor::ChenLstm));
+        let predictor = predictor.map(|predictor| Trained::Paper(predictor.into())).or(history);
         let predictor = predictor.context("the model has no predictor")?;
         Ok(Self { config, weights_sha256, senet, predictor, device: device.clone() })
     }
 
     pub fn config(&self) -> &ModelConfig {
         &self.config
+    }
+
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// `None` for the history-aware model.
+    pub fn paper_predictor(&self) -> Option<&Predictor> {
+        match &self.predictor {
+            Trained::Paper(predictor) => Some(predictor),
+            Trained::History(..) => None,
+        }
+    }
+
+    /// A copy with a fine-tuned predictor. It is for evaluation, and no profile fits it.
+    pub fn with_predictor(&self, predictor: Predictor) -> Self {
+        Self {
+            config: self.config.clone(),
+            weights_sha256: String::new(),
+            senet: self.senet.clone(),
+            predictor: Trained::Paper(predictor.into()),
+            device: self.device.clone(),
+        }
     }
 
     pub fn identity(&self) -> ModelIdentity {
@@ -145,7 +175,7 @@ impl Model {
         let embedding = mean_embedding(support.iter().map(|observation| &observation.embedding[..]));
         let replays: Vec<_> = support.iter().filter_map(|observation| observation.replay.as_ref()).collect();
         let tilt = match &self.predictor {
-            Trained::IspSenet(_) => Vec::new(),
+            Trained::Paper(_) => Vec::new(),
             Trained::History(_, prior) => prior.read().await?.infer(&embedding, &replays, halves)?,
         };
         Ok(Viewer { embedding, tilt })
@@ -154,6 +184,7 @@ impl Model {
     /// The same from `Scene::observe_webcam`. SE-Net has never seen such scanpaths, and has no say.
     pub async fn infer_from_webcam(&self, support: &[&Observation], quality: Quality) -> Result<Viewer> {
         let Trained::History(_, prior) = &self.predictor else { bail!(self.no_webcams()) };
+        ensure!(self.config.reads_time(), self.no_webcams());
         let readings: Vec<_> =
             support.iter().filter_map(|observation| observation.reading.as_ref()).collect();
         let tilt = prior.read_webcam(quality).await?.infer(&prior.read().await?, &readings)?;

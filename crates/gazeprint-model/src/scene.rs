@@ -1,6 +1,9 @@
 //! A model on one picture: all that is asked of a predictor, whichever it is.
 
-use anyhow::{Result, bail, ensure};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::{Context, Result, bail, ensure};
 use gazeprint_core::gaze::Quality;
 use gazeprint_core::metrics::most_typical;
 use gazeprint_core::{Fixation, Scanpath, Viewing};
@@ -9,24 +12,26 @@ use rand::rngs::ChaCha8Rng;
 use crate::history::{Baseline, Reading, Replay, View};
 use crate::model::Trained;
 use crate::predictor::{EncodedImage, Forecast, Predictor};
-use crate::senet::{Example, SeNetInput};
-use crate::{Bits, Decode, Features, Manner, Model, Viewer, read_back, tensor};
+use crate::senet::{Example, SeNetInput, SeNetOutput};
+use crate::{Bits, Decode, Features, Grid, Manner, Model, Sight, Target, Viewer, read_back, tensor};
 
 /// `Decode::Typical` holds this many sharpened draws against this many plain ones.
 const CANDIDATES: usize = 128;
 const REFERENCES: usize = 96;
-/// Bounds the memory of one pass of ISP-SENet, which grows with its viewers.
+/// Bounds the memory of one pass of the paper's predictors, which grows with its viewers.
 const VIEWERS_PER_PASS: usize = 16;
+const FORECASTS_KEPT: usize = 256;
 
 pub struct Scene<'a> {
     model: &'a Model,
-    features: &'a Features,
-    task: Vec<f32>,
+    sight: Sight<'a>,
     prepared: Prepared<'a>,
+    /// By the bits of each viewer's embedding.
+    forecasts: Mutex<HashMap<Vec<u32>, Arc<Forecast>>>,
 }
 
 enum Prepared<'a> {
-    IspSenet(&'a Predictor, Box<EncodedImage>),
+    Paper(&'a Predictor, Box<EncodedImage>),
     History(Box<View<'a>>),
 }
 
@@ -37,25 +42,24 @@ pub struct Observation {
     pub fixations: Vec<Fixation>,
     /// SE-Net's attention to each of those that it read.
     pub weights: Vec<f32>,
-    /// `None` under ISP-SENet.
+    /// `None` under the paper's predictors.
     pub replay: Option<Replay>,
     /// For a webcam's scanpath.
     pub reading: Option<Reading>,
 }
 
 impl<'a> Scene<'a> {
-    /// `task` is what the viewer searches for, or `None` in free viewing.
-    pub async fn new(model: &'a Model, features: &'a Features, task: Option<&str>) -> Result<Self> {
-        let task = model.config().tasks.vector(task)?;
+    pub async fn new(model: &'a Model, features: &'a Features, target: &Target) -> Result<Self> {
+        let sight = model.config().tasks.sight(features, target)?;
         let prepared = match &model.predictor {
-            Trained::IspSenet(predictor) => {
-                Prepared::IspSenet(predictor, predictor.encode(features, &model.device).into())
+            Trained::Paper(predictor) => {
+                Prepared::Paper(predictor, predictor.encode(&sight.features, &model.device).into())
             }
             Trained::History(network, _) => {
-                Prepared::History(View::new(network, features, &model.device).await?.into())
+                Prepared::History(View::new(network, &sight, &model.device).await?.into())
             }
         };
-        Ok(Self { model, features, task, prepared })
+        Ok(Self { model, sight, prepared, forecasts: Mutex::default() })
     }
 
     /// `count` scanpaths. Places are in tenths of a pixel, and durations in whole milliseconds.
@@ -69,9 +73,12 @@ impl<'a> Scene<'a> {
     ) -> Result<Vec<Vec<Fixation>>> {
         viewing.check_predictable()?;
         let mut draw = async |manner, count| match &self.prepared {
-            Prepared::IspSenet(predictor, image) => {
+            Prepared::Paper(predictor, image) => {
                 let forecasts = self.forecast(predictor, image, &[viewer]).await?;
-                Ok((0..count).map(|_| forecasts[0].draw(manner, random)).collect())
+                let most = viewing.most_fixations.unwrap_or(usize::MAX);
+                Ok((0..count)
+                    .map(|_| forecasts[0].draw(manner, random).into_iter().take(most).collect())
+                    .collect())
             }
             Prepared::History(view) => view.draw(&viewer.tilt, viewing, manner, count, random).await,
         };
@@ -86,7 +93,7 @@ impl<'a> Scene<'a> {
                     typical.push(candidates.swap_remove(most_typical(
                         &candidates,
                         &references,
-                        self.features.picture,
+                        self.sight.features.picture,
                     )));
                 }
                 Ok(typical)
@@ -99,11 +106,14 @@ impl<'a> Scene<'a> {
         let kept = scanpaths.iter().map(|path| self.on_picture(path)).collect::<Result<Vec<_>>>()?;
         let mut bits = vec![Vec::new(); viewers.len()];
         match &self.prepared {
-            Prepared::IspSenet(predictor, image) => {
+            Prepared::Paper(predictor, image) => {
                 for (viewers, bits) in viewers.chunks(VIEWERS_PER_PASS).zip(bits.chunks_mut(VIEWERS_PER_PASS))
                 {
                     for (forecast, bits) in self.forecast(predictor, image, viewers).await?.iter().zip(bits) {
-                        bits.extend(kept.iter().map(|fixations| forecast.bits(fixations)));
+                        let paths = kept.iter().zip(scanpaths);
+                        bits.extend(
+                            paths.map(|(fixations, path)| forecast.bits(fixations, path.search.was_cut())),
+                        );
                     }
                 }
             }
@@ -120,14 +130,12 @@ impl<'a> Scene<'a> {
     }
 
     pub async fn observe(&self, scanpath: &Scanpath) -> Result<Observation> {
-        let (config, fixations) = (self.model.config(), self.on_picture(scanpath)?);
-        let example = Example { features: self.features, fixations: &fixations, task: &self.task };
-        let input = SeNetInput::new(&[example], &config.senet, &config.duration_edges_ms, &self.model.device);
-        let output = self.model.senet.forward(input);
+        let fixations = self.on_picture(scanpath)?;
+        let output = self.run_senet(&fixations)?;
         let mut weights = read_back(output.fixation_weights).await?;
         weights.truncate(fixations.len());
         let replay = match &self.prepared {
-            Prepared::IspSenet(..) => None,
+            Prepared::Paper(..) => None,
             Prepared::History(view) => Some(view.replay(&fixations, Viewing::of(scanpath)).await?),
         };
         Ok(Observation {
@@ -139,6 +147,23 @@ impl<'a> Scene<'a> {
         })
     }
 
+    /// How much SE-Net's task attends to each cell of a grid. `None` without a visual-task encoder.
+    pub async fn task_attention(&self) -> Result<Option<(Grid, Vec<f32>)>> {
+        let Some(senet) = &self.model.config().senet else { return Ok(None) };
+        // It is settled before any fixation is read.
+        let Some(weights) = self.run_senet(&[])?.task_attention else { return Ok(None) };
+        Ok(Some((senet.context_grid, read_back(weights).await?)))
+    }
+
+    fn run_senet(&self, fixations: &[Fixation]) -> Result<SeNetOutput> {
+        let config = self.model.config();
+        let (senet, sizes) = self.model.senet.as_ref().zip(config.senet.as_ref()).with_context(|| {
+            format!("{} has a table of viewers and no SE-Net, so it cannot make a profile; `evaluate` fine-tunes it", config.name)
+        })?;
+        let example = Example { features: &self.sight.features, fixations, task: &self.sight.task };
+        Ok(senet.forward(SeNetInput::new(&[example], sizes, &config.duration_edges_ms, &self.model.device)))
+    }
+
     /// What `observe_webcam` holds a recording of this quality and length against.
     pub async fn webcam_baseline(
         &self,
@@ -147,7 +172,8 @@ impl<'a> Scene<'a> {
         random: &mut ChaCha8Rng,
     ) -> Result<Baseline> {
         let Prepared::History(view) = &self.prepared else { bail!(self.model.no_webcams()) };
-        Viewing { seconds, start: None }.check_predictable()?;
+        ensure!(self.model.config().reads_time(), self.model.no_webcams());
+        Viewing::lasting(seconds).check_predictable()?;
         view.baseline(quality, seconds, random).await
     }
 
@@ -165,16 +191,16 @@ impl<'a> Scene<'a> {
             self.observe(&Scanpath::new("", "".into(), fixations)).await?;
         let viewer = Viewer { embedding, tilt: Vec::new() };
         let predicted = match &self.prepared {
-            Prepared::IspSenet(predictor, image) => {
+            Prepared::Paper(predictor, image) => {
                 self.forecast(predictor, image, &[&viewer]).await?[0].values()
             }
             Prepared::History(_) => replay.iter().flat_map(Replay::values).collect(),
         };
-        Ok([self.features.values.clone(), viewer.embedding, predicted])
+        Ok([self.sight.features.values.clone(), viewer.embedding, predicted])
     }
 
     fn on_picture(&self, scanpath: &Scanpath) -> Result<Vec<Fixation>> {
-        let picture = self.features.picture;
+        let picture = self.sight.features.picture;
         let kept: Vec<_> =
             scanpath.fixations.iter().copied().filter(|fixation| picture.contains(fixation)).collect();
         ensure!(!kept.is_empty(), "the scanpath lies off the {picture} picture");
@@ -186,10 +212,21 @@ impl<'a> Scene<'a> {
         predictor: &Predictor,
         image: &EncodedImage,
         viewers: &[&Viewer],
-    ) -> Result<Vec<Forecast>> {
+    ) -> Result<Vec<Arc<Forecast>>> {
+        let key = |viewer: &&Viewer| Vec::from_iter(viewer.embedding.iter().map(|value| value.to_bits()));
+        let kept = || self.forecasts.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = viewers.iter().map(|viewer| kept().get(&key(viewer)).cloned()).collect() {
+            return Ok(known);
+        }
         let embeddings = viewers.iter().flat_map(|viewer| &viewer.embedding).copied().collect();
         let embeddings =
-            tensor(embeddings, [viewers.len(), self.model.config().senet.width], &self.model.device);
-        Forecast::read(predictor.decode(image.clone(), &self.task, embeddings), self.features).await
+            tensor(embeddings, [viewers.len(), self.model.config().embedding_width()], &self.model.device);
+        let output = predictor.decode(image.clone(), &self.sight.task, embeddings);
+        let forecasts = Vec::from_iter(
+            Forecast::read(output, self.sight.features.picture).await?.into_iter().map(Arc::new),
+        );
+        let room = FORECASTS_KEPT.saturating_sub(kept().len());
+        kept().extend(viewers.iter().map(key).zip(forecasts.clone()).take(room));
+        Ok(forecasts)
     }
 }

@@ -2,7 +2,8 @@
 
 use anyhow::{Result, anyhow, ensure};
 use burn::prelude::*;
-use burn::store::{ModuleSnapshot, SafetensorsStore};
+use burn::store::{FloatCastAdapter, ModuleAdapter, ModuleSnapshot, PyTorchToBurnAdapter, SafetensorsStore};
+use burn::tensor::DType;
 
 /// An error in computing rather than in the input, which another device might not have.
 #[derive(Debug)]
@@ -18,6 +19,10 @@ impl std::error::Error for DeviceFailure {}
 
 pub fn tensor<const D: usize>(values: Vec<f32>, shape: [usize; D], device: &Device) -> Tensor<D> {
     Tensor::from_data(TensorData::new(values, shape), device)
+}
+
+pub fn indices(values: impl Iterator<Item = usize>, device: &Device) -> Tensor<1, Int> {
+    Tensor::from_ints(values.map(|value| value as i32).collect::<Vec<_>>().as_slice(), device)
 }
 
 /// A tensor's values in row-major order, all finite.
@@ -42,4 +47,25 @@ pub(crate) fn load_weights(module: &mut impl Module, store: SafetensorsStore) ->
         anyhow::bail!("the weights lack {name}");
     }
     Ok(result.unused)
+}
+
+/// The same from a file of PyTorch's. Each of `renames` is a pattern and its replacement, applied in turn.
+pub(crate) fn load_pretrained(
+    module: &mut impl Module,
+    weights: Vec<u8>,
+    renames: &[(&str, &str)],
+) -> Result<()> {
+    // Weights may be stored in half precision, but not every GPU can compute in it.
+    let store = SafetensorsStore::from_bytes(Some(weights))
+        .with_from_adapter(PyTorchToBurnAdapter.chain(FloatCastAdapter::to(DType::F32)));
+    let store = renames.iter().fold(store, |store, &(from, to)| store.with_key_remapping(from, to));
+    load_weights(module, store).map(drop)
+}
+
+/// A hash of some of a network's weights, rounded to half precision.
+pub(crate) async fn fingerprint(samples: Vec<Tensor<1>>) -> Result<String> {
+    let values = read_back(Tensor::cat(samples, 0)).await?;
+    let bytes: Vec<u8> =
+        values.into_iter().flat_map(|value| half::f16::from_f32(value).to_le_bytes()).collect();
+    Ok(gazeprint_formats::sha256(&bytes))
 }

@@ -6,8 +6,8 @@ use pollster::block_on;
 use rand::RngExt;
 
 use crate::history::Halves;
-use crate::predictor::{Dropouts, Forecast, PredictorConfig};
-use crate::senet::{DurationBins, Example, SeNetConfig, SeNetInput, mean_embedding};
+use crate::predictor::{ChenLstmConfig, Dropouts, Forecast, GazeformerConfig, Predictor};
+use crate::senet::{DurationCoding, Example, SeNetConfig, SeNetInput, mean_embedding};
 use crate::*;
 
 pub const CHANNELS: usize = 6;
@@ -18,8 +18,8 @@ pub const PATH: [Fixation; 3] = [
     Fixation { x: 150.0, y: 250.0, ms: 400.0 },
 ];
 
-fn sizes() -> PredictorConfig {
-    PredictorConfig {
+fn sizes() -> GazeformerConfig {
+    GazeformerConfig {
         width: 16,
         heads: 2,
         feed_forward: 16,
@@ -37,10 +37,10 @@ fn sizes() -> PredictorConfig {
 pub fn config(tasks: &[&str]) -> ModelConfig {
     ModelConfig {
         name: "tiny".into(),
-        backbone: BackboneConfig { name: "none".into(), layers: vec![1], cells: 12 },
+        backbone: BackboneConfig::new("none", vec![1], 12),
         backbone_fingerprint: String::new(),
         channels: CHANNELS,
-        senet: SeNetConfig {
+        senet: Some(SeNetConfig {
             width: 16,
             heads: 2,
             task_layers: 1,
@@ -49,13 +49,16 @@ pub fn config(tasks: &[&str]) -> ModelConfig {
             context_grid: [2, 2].into(),
             max_fixations: 5,
             duration_bins: 10,
+            duration_coding: DurationCoding::Quantiles,
             feature_dropout: 0.5,
-        },
-        architecture: Architecture::IspSenet(sizes()),
-        tasks: Tasks(tasks.iter().map(ToString::to_string).collect()),
-        duration_edges_ms: DurationBins::quantiles((0..500).map(f64::from).collect(), 10),
+            pixel_decoder: None,
+        }),
+        architecture: Architecture::Gazeformer(sizes()),
+        tasks: Tasks::Named(tasks.iter().map(ToString::to_string).collect()),
+        duration_edges_ms: DurationCoding::Quantiles.bins((0..500).map(f64::from).collect(), 10),
         seen_viewers: vec!["a".into(), "b".into()],
         data: Vec::new(),
+        seen_embeddings: Vec::new(),
         average_viewer: vec![0.5; 16],
         training: serde_json::Value::Null,
     }
@@ -64,9 +67,46 @@ pub fn config(tasks: &[&str]) -> ModelConfig {
 fn files(config: ModelConfig) -> ModelFiles {
     let device = Device::flex();
     device.seed(0);
-    let senet = config.senet.init(CHANNELS, config.tasks.width(), 2, &device);
-    let predictor = sizes().init(CHANNELS, config.tasks.width(), 16, &device);
-    ModelFiles::new(config, senet, Trained::IspSenet(predictor.into())).unwrap()
+    let senet = config.senet.as_ref().map(|senet| senet.init(config.inputs(), 2, &device));
+    let predictor = match &config.architecture {
+        Architecture::ChenLstm(sizes) => Predictor::ChenLstm(sizes.init(config.inputs(), 16, &device)),
+        _ => Predictor::Gazeformer(sizes().init(config.inputs(), 16, &device)),
+    };
+    ModelFiles::new(config, senet, Trained::Paper(predictor.into())).unwrap()
+}
+
+/// One with each predictor.
+fn both(tasks: Tasks) -> [Model; 2] {
+    let lstm = ChenLstmConfig {
+        own_resnet: false,
+        grid: [4, 3].into(),
+        width: 16,
+        maps: 4,
+        max_fixations: 5,
+        hidden: 8,
+        feature_dropout: 0.3,
+        viewer_dropout: 0.3,
+    };
+    [Architecture::Gazeformer(sizes()), Architecture::ChenLstm(lstm)].map(|architecture| {
+        Model::load(files(ModelConfig { architecture, tasks: tasks.clone(), ..config(&[]) }), &Device::flex())
+            .unwrap()
+    })
+}
+
+/// Each kind of task, with two targets of that kind.
+pub fn kinds_of_target() -> [(Tasks, [Target; 2]); 3] {
+    let known = [("cup".into(), vec![1.0, 0.0, 2.0]), ("fork".into(), vec![0.0, 1.0, 2.0])].into();
+    [
+        (config(&["cup", "fork"]).tasks, [Some("cup").into(), Some("fork").into()]),
+        (
+            Tasks::Text(TextTasks { encoder: String::new(), encoder_fingerprint: String::new(), known }),
+            [Some("cup").into(), Target::Embedded(vec![0.3, 0.2, 1.0])],
+        ),
+        (
+            Tasks::Pictured { layers: 2, channels: CHANNELS },
+            [5, 6].map(|seed| Target::Pictured(features(seed, [8, 8]))),
+        ),
+    ]
 }
 
 fn model(tasks: &[&str]) -> Model {
@@ -76,7 +116,7 @@ fn model(tasks: &[&str]) -> Model {
 pub fn features(seed: u64, grid: [usize; 2]) -> Features {
     let mut random = random_for(seed, "features", 0);
     let values = (0..grid[0] * grid[1] * CHANNELS).map(|_| random.random_range(-2.0..2.0)).collect();
-    Features { picture: PICTURE, grid: grid.into(), values }
+    Features::new(PICTURE, grid.into(), values)
 }
 
 pub fn scanpath(fixations: &[Fixation]) -> Scanpath {
@@ -84,16 +124,18 @@ pub fn scanpath(fixations: &[Fixation]) -> Scanpath {
 }
 
 fn embed(model: &Model, picture: &Features, path: &[Fixation], task: Option<&str>) -> Vec<f32> {
-    block_on(block_on(Scene::new(model, picture, task)).unwrap().observe(&scanpath(path))).unwrap().embedding
+    block_on(block_on(Scene::new(model, picture, &task.into())).unwrap().observe(&scanpath(path)))
+        .unwrap()
+        .embedding
 }
 
 /// For viewers whose embeddings are these values, repeated.
-fn forecasts(model: &Model, picture: &Features, task: Option<&str>, viewers: &[f32]) -> Vec<Vec<f32>> {
-    let Trained::IspSenet(predictor) = &model.predictor else { panic!("not ISP-SENet") };
+fn forecasts(model: &Model, picture: &Features, target: &Target, viewers: &[f32]) -> Vec<Vec<f32>> {
     let embeddings =
         tensor(viewers.iter().flat_map(|&value| [value; 16]).collect(), [viewers.len(), 16], &model.device);
-    let output = predictor.forward(picture, &model.config().tasks.vector(task).unwrap(), embeddings);
-    block_on(Forecast::read(output, picture)).unwrap().iter().map(Forecast::values).collect()
+    let Sight { features, task } = model.config().tasks.sight(picture, target).unwrap();
+    let output = model.paper_predictor().unwrap().forward(&features, &task, embeddings);
+    block_on(Forecast::read(output, PICTURE)).unwrap().iter().map(Forecast::values).collect()
 }
 
 pub fn difference(a: &[f32], b: &[f32]) -> f32 {
@@ -131,11 +173,12 @@ fn every_input_reaches_the_embedding() {
 #[test]
 fn padding_and_fixations_off_the_picture_carry_no_weight() {
     let (config, device, picture) = (config(&[]), Device::flex(), features(0, [4, 3]));
-    let senet = config.senet.init(CHANNELS, 0, 2, &device);
+    let sizes = config.senet.as_ref().unwrap();
+    let senet = sizes.init(config.inputs(), 2, &device);
     let with_stray = [PATH[0], Fixation { x: -5.0, y: 10.0, ms: 90.0 }, PATH[1], PATH[2]];
     let examples =
         [&PATH[..], &with_stray].map(|fixations| Example { features: &picture, fixations, task: &[] });
-    let output = senet.forward(SeNetInput::new(&examples, &config.senet, &config.duration_edges_ms, &device));
+    let output = senet.forward(SeNetInput::new(&examples, sizes, &config.duration_edges_ms, &device));
     let [embeddings, weights] =
         [output.embedding, output.fixation_weights].map(|values| block_on(read_back(values)).unwrap());
     assert!(difference(&embeddings[..16], &embeddings[16..]) < 1e-5);
@@ -144,44 +187,57 @@ fn padding_and_fixations_off_the_picture_carry_no_weight() {
 }
 
 #[test]
-fn duration_bins_hold_equal_shares() {
-    let durations: Vec<_> = (1..=200).map(|index| f64::from(index * index)).collect();
-    let bins = DurationBins::quantiles(durations.clone(), 10);
-    assert!((0..10).all(|bin| durations.iter().filter(|&&ms| bins.index(ms) == bin).count() == 20));
+fn every_kind_of_target_reaches_the_embedding_and_the_task_attention() {
+    let picture = features(0, [4, 3]);
+    for (tasks, targets) in kinds_of_target() {
+        let [model, _] = both(tasks);
+        let scenes = targets.map(|target| block_on(Scene::new(&model, &picture, &target)).unwrap());
+        let [a, b] =
+            scenes.each_ref().map(|scene| block_on(scene.observe(&scanpath(&PATH))).unwrap().embedding);
+        assert_differs(&a, &b, "the target");
+        let [a, b] = scenes.each_ref().map(|scene| block_on(scene.task_attention()).unwrap().unwrap().1);
+        assert_differs(&a, &b, "the target");
+    }
 }
 
 #[test]
 fn every_input_reaches_places_stopping_and_durations() {
-    let model = model(&["cup", "fork"]);
-    let forecast =
-        |seed, task, viewer: f32| forecasts(&model, &features(seed, [4, 3]), Some(task), &[viewer]).remove(0);
-    let base = forecast(0, "cup", 1.0);
-    assert_eq!(base, forecast(0, "cup", 1.0));
-    for (input, changed) in [
-        ("the picture", forecast(1, "cup", 1.0)),
-        ("the task", forecast(0, "fork", 1.0)),
-        ("the viewer", forecast(0, "cup", -1.0)),
-    ] {
-        for columns in [0..1, 1..13, 13..14, 14..15] {
-            let part = |values: &[f32]| {
-                values.chunks(15).flat_map(|step| step[columns.clone()].to_vec()).collect::<Vec<_>>()
+    for (tasks, [target, other]) in kinds_of_target() {
+        for model in both(tasks) {
+            let forecast = |seed, target, viewer: f32| {
+                forecasts(&model, &features(seed, [4, 3]), target, &[viewer]).remove(0)
             };
-            assert_differs(&part(&base), &part(&changed), input);
+            let base = forecast(0, &target, 1.0);
+            assert_eq!(base, forecast(0, &target, 1.0));
+            for (input, changed) in [
+                ("the picture", forecast(1, &target, 1.0)),
+                ("the task", forecast(0, &other, 1.0)),
+                ("the viewer", forecast(0, &target, -1.0)),
+            ] {
+                for columns in [0..1, 1..13, 13..14, 14..15] {
+                    let part = |values: &[f32]| {
+                        values.chunks(15).flat_map(|step| step[columns.clone()].to_vec()).collect::<Vec<_>>()
+                    };
+                    assert_differs(&part(&base), &part(&changed), &format!("{input}, in {columns:?},"));
+                }
+            }
         }
     }
 }
 
 #[test]
 fn a_viewers_forecast_is_a_distribution_on_any_grid_whoever_else_is_asked_for() {
-    let model = model(&[]);
-    for grid in [[4, 3], [2, 7], [1, 1]] {
-        let picture = features(0, grid);
-        let alone = forecasts(&model, &picture, None, &[1.0]).remove(0);
-        let among = forecasts(&model, &picture, None, &[0.3, -0.2, 1.0]).remove(2);
-        assert!(difference(&alone, &among) < 1e-4);
-        let actions = 1 + picture.grid.cells();
-        for step in alone.chunks(actions + 2) {
-            assert!((step[..actions].iter().map(|value| value.exp()).sum::<f32>() - 1.0).abs() < 1e-4);
+    for model in both(Tasks::FREE_VIEWING) {
+        for grid in [[4, 3], [2, 7], [1, 1]] {
+            let picture = features(0, grid);
+            let alone = forecasts(&model, &picture, &Target::Nothing, &[1.0]).remove(0);
+            let among = forecasts(&model, &picture, &Target::Nothing, &[0.3, -0.2, 1.0]).remove(2);
+            assert!(difference(&alone, &among) < 1e-4);
+            for step in alone.chunks(alone.len() / 5) {
+                assert!(
+                    (step[..step.len() - 2].iter().map(|value| value.exp()).sum::<f32>() - 1.0).abs() < 1e-4
+                );
+            }
         }
     }
 }
@@ -189,8 +245,8 @@ fn a_viewers_forecast_is_a_distribution_on_any_grid_whoever_else_is_asked_for() 
 #[test]
 fn dropout_can_be_switched_off_for_self_critical_training() {
     let device = Device::flex().autodiff();
-    let predictor = sizes().init(CHANNELS, 0, 16, &device);
-    let run = |predictor: &predictor::Predictor| {
+    let predictor = Predictor::Gazeformer(sizes().init(config(&[]).inputs(), 16, &device));
+    let run = |predictor: &Predictor| {
         predictor.forward(&features(0, [4, 3]), &[], Tensor::ones([1, 16], &device)).actions
     };
     let values = |predictor| block_on(read_back(run(predictor))).unwrap();
@@ -205,8 +261,13 @@ fn a_profile_is_the_mean_over_every_support_scanpath() {
     let paths = [&PATH[..], &PATH[1..], &PATH[..1]];
     let mut calibration = Calibration::new(&model, "me".into(), None);
     for path in paths {
-        block_on(calibration.add(Scanpath::new("a.jpg", "me".into(), path.into()), &picture, "hash".into()))
-            .unwrap();
+        block_on(calibration.add(
+            Scanpath::new("a.jpg", "me".into(), path.into()),
+            &picture,
+            &Target::Nothing,
+            "hash".into(),
+        ))
+        .unwrap();
     }
     let (profile, warnings) = block_on(calibration.finish()).unwrap();
     let each = paths.map(|path| embed(&model, &picture, path, None));
@@ -232,7 +293,7 @@ fn loading_is_strict() {
     assert!(load(|files| edit(files, "\"maps\": 4", "\"maps\": 3")).contains("no place for"));
     assert!(load(|files| edit(files, "\"feed_forward\": 16", "\"feed_forward\": 8")).contains("do not fit"));
     assert!(load(|files| edit(files, "\"heads\": 2", "\"heads\": 0")).contains("heads"));
-    assert!(load(|files| edit(files, "\"version\": 1", "\"version\": 2")).contains("update Gazeprint"));
+    assert!(load(|files| edit(files, "\"version\": 2", "\"version\": 3")).contains("update Gazeprint"));
 }
 
 /// Two steps on two cells: stop half the time, and otherwise mostly the right-hand cell.
@@ -263,14 +324,15 @@ fn a_forecasts_likelihood_is_its_own_probabilities() {
     // One deviation above the mean, three times: the third is past the last step.
     let duration = (-0.5 - (0.4 * std::f64::consts::TAU.sqrt()).ln()) / 2_f64.ln();
     let expected = [1.6_f64.log2(), duration, -1.0];
-    let found = forecast().bits(&[fixation; 3]).per_fixation();
+    let found = forecast().bits(&[fixation; 3], false).per_fixation();
     assert!(expected.iter().zip(found).all(|(expected, found)| (expected - found).abs() < 1e-5), "{found:?}");
+    assert!((forecast().bits(&[fixation; 3], true).per_fixation()[2] + 2.0 / 3.0).abs() < 1e-5);
 }
 
 #[test]
 fn isp_senet_answers_the_shared_interface() {
     let (model, picture) = (model(&[]), features(0, [4, 3]));
-    let scene = block_on(Scene::new(&model, &picture, None)).unwrap();
+    let scene = block_on(Scene::new(&model, &picture, &Target::Nothing)).unwrap();
     let viewer =
         block_on(model.infer(&[&block_on(scene.observe(&scanpath(&PATH))).unwrap()], Halves::Both)).unwrap();
     let bits = block_on(scene.likelihoods(&[&viewer, &model.average_viewer()], &[&scanpath(&PATH)])).unwrap();

@@ -52,15 +52,15 @@ impl FeatureCache {
         };
         // The time only orders evictions, and a read-only cache is still of use.
         let _ = File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));
-        Some(Features {
-            picture: Size::new(u32::from_le_bytes(width), u32::from_le_bytes(height)),
-            grid: [columns, rows].into(),
-            values: features.data().as_chunks().0.iter().copied().map(f32::from_le_bytes).collect(),
-        })
+        Some(Features::new(
+            Size::new(u32::from_le_bytes(width), u32::from_le_bytes(height)),
+            [columns, rows].into(),
+            features.data().as_chunks().0.iter().copied().map(f32::from_le_bytes).collect(),
+        ))
     }
 
     pub fn put(&mut self, key: &str, features: &Features) -> Result<()> {
-        let Features { picture, grid, values } = features;
+        let Features { picture, grid, values, .. } = features;
         let values: Vec<u8> = values.iter().flat_map(|value| value.to_le_bytes()).collect();
         let size = [picture.width, picture.height].map(u32::to_le_bytes);
         let tensors = [
@@ -110,11 +110,7 @@ mod tests {
     use super::*;
 
     fn features() -> Features {
-        Features {
-            picture: Size::new(30, 20),
-            grid: [3, 2].into(),
-            values: (0..600).map(|value| value as f32 / 7.0).collect(),
-        }
+        Features::new(Size::new(30, 20), [3, 2].into(), (0..600).map(|value| value as f32 / 7.0).collect())
     }
 
     #[test]

@@ -16,7 +16,7 @@ use nalgebra::DVector;
 use pollster::block_on;
 use rayon::prelude::*;
 
-use crate::{DataFolder, PictureEncoder, osie};
+use crate::{DataFolder, Encoder, osie};
 
 /// Pictures are chosen as a set of this many, and then as sets of its multiples.
 const SET: usize = 10;
@@ -35,7 +35,7 @@ struct Candidate {
 /// The best `count`, in the order in which to show them.
 pub fn choose_pictures(
     model: &Model,
-    encoder: &mut PictureEncoder,
+    encoder: &mut Encoder,
     data: &DataFolder,
     viewers: &[Subject],
     count: usize,
@@ -67,7 +67,7 @@ pub fn choose_pictures(
 /// For each viewer, their validation scanpaths' log-likelihood to second order in the tilt.
 fn validation_evidence(
     model: &Model,
-    encoder: &mut PictureEncoder,
+    encoder: &mut Encoder,
     data: &DataFolder,
     viewers: &[Subject],
 ) -> Result<Vec<Evidence>> {
@@ -76,7 +76,7 @@ fn validation_evidence(
     let mut evidence: Vec<_> = viewers.iter().map(|_| Evidence::default()).collect();
     for paths in progress_bar("Reading the viewers", groups.len()).wrap_iter(groups.into_iter()) {
         let (features, _) = encoder.encode(&data.picture(&paths[0].name)?)?;
-        let scene = block_on(Scene::new(model, &features, paths[0].task.as_deref()))?;
+        let scene = block_on(Scene::new(model, &features, &paths[0].task.as_deref().into()))?;
         for (viewer, evidence) in viewers.iter().zip(&mut evidence) {
             for path in paths.iter().filter(|path| path.subject == *viewer && features.picture.shows(path)) {
                 let replay = block_on(scene.observe(path))?
@@ -91,7 +91,7 @@ fn validation_evidence(
 
 /// Each recording has a new tracker, so that no picture is chosen for undoing one tracker's bias.
 async fn tilts(model: &Model, features: &Features, paths: &[&Scanpath]) -> Result<Vec<DVector<f64>>> {
-    let scene = Scene::new(model, features, paths[0].task.as_deref()).await?;
+    let scene = Scene::new(model, features, &paths[0].task.as_deref().into()).await?;
     let mut random = random_for(0, &format!("choice of {}", paths[0].name), 0);
     let baseline = scene.webcam_baseline(QUALITY, Viewing::of(paths[0]).seconds, &mut random).await?;
     let mut tilts = Vec::new();

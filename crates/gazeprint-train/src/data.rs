@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use gazeprint_core::{Scanpath, Split, Subject};
 use gazeprint_formats::sha256;
 
-use crate::{Reading, picture_path};
+use crate::{Reading, picture_path, read_picture_file, targets_beside};
 
 pub const FIXATIONS_FILE: &str = "fixations.json";
 pub const IMAGES_FOLDER: &str = "images";
@@ -16,6 +16,7 @@ const ONE_IN: usize = 10;
 
 /// `fixations.json` beside `images/`, with every picture in one split. Any other file or folder of gaze called
 /// `fixations` can stand in for the JSON.
+#[derive(Clone)]
 pub struct DataFolder {
     folder: PathBuf,
     pub scanpaths: Vec<Scanpath>,
@@ -70,7 +71,7 @@ impl DataFolder {
     pub(crate) fn by_stimulus(&self, split: Split, viewers: &[Subject]) -> Vec<Vec<&Scanpath>> {
         let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for path in self.in_split(split).filter(|path| viewers.contains(&path.subject)) {
-            groups.entry((&path.name, &path.task)).or_default().push(path);
+            groups.entry(path.stimulus()).or_default().push(path);
         }
         groups.into_values().collect()
     }
@@ -87,6 +88,20 @@ impl DataFolder {
     pub fn picture(&self, name: &str) -> Result<PathBuf> {
         picture_path(&self.folder.join(IMAGES_FOLDER), name)
     }
+
+    pub fn targets(&self) -> PathBuf {
+        targets_beside(&self.folder.join(IMAGES_FOLDER))
+    }
+}
+
+/// Whether an importer has already written this file. It must replace no other.
+pub(crate) fn is_in_place(path: &Path, expected: &str) -> Result<bool> {
+    if !path.exists() {
+        return Ok(false);
+    }
+    let same = sha256(&read_picture_file(path)?) == expected;
+    ensure!(same, "{} exists and holds something else; move it, or choose another -o", path.display());
+    Ok(true)
 }
 
 /// By the pictures' names alone, so that every command agrees.
@@ -99,13 +114,14 @@ fn assign_splits(scanpaths: &mut [Scanpath]) {
     scanpaths.iter_mut().for_each(|path| path.split = Some(splits[&path.name]));
 }
 
+/// COCO-Search18 has pictures that are in one split under one task, and in another under another.
 fn check_splits(scanpaths: &[Scanpath]) -> Result<()> {
     let mut split_of = HashMap::new();
-    for (index, Scanpath { name, split, .. }) in scanpaths.iter().enumerate() {
+    for (index, Scanpath { name, task, split, .. }) in scanpaths.iter().enumerate() {
         let split = split.with_context(|| {
             format!("record {} ({name}) has no split; give train, validation or test", index + 1)
         })?;
-        let first = *split_of.entry(name).or_insert(split);
+        let first = *split_of.entry((name, task)).or_insert(split);
         ensure!(
             first == split,
             "{name} is in both the {first} and the {split} split; a picture belongs to one"

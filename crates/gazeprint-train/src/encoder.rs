@@ -9,31 +9,43 @@ use gazeprint_model::{Backbone, BackboneConfig, Features};
 use pollster::block_on;
 
 use crate::cache::FeatureCache;
-use crate::read_picture_file;
+use crate::{TextEncoder, read_picture_file};
 
-pub struct PictureEncoder {
+/// Folders or names on the hub that stand in for those that a model or a configuration gives.
+#[derive(Clone, Debug, Default)]
+pub struct Sources {
+    pub backbone: Option<String>,
+    pub text_encoder: Option<String>,
+}
+
+pub struct Encoder {
     backbone: Backbone,
     /// Everything but the picture that the features depend on.
     settings: String,
     cache: FeatureCache,
     warned: bool,
+    pub(crate) device: Device,
+    pub(crate) text_source: Option<String>,
+    /// Loaded for the first text that needs it.
+    pub(crate) text: Option<TextEncoder>,
 }
 
-impl PictureEncoder {
-    /// `source`, a folder or a name on the hub, stands in for the one that `config` names.
-    pub fn new(config: &BackboneConfig, source: Option<&str>, device: &Device) -> Result<Self> {
-        let files = gazeprint_files::pretrained(source.unwrap_or(&config.name))?;
+impl Encoder {
+    pub fn new(config: &BackboneConfig, sources: &Sources, device: &Device) -> Result<Self> {
+        let files = gazeprint_files::pretrained(sources.backbone.as_ref().unwrap_or(&config.name))?;
         let settings = format!(
-            "{} {} {:?} {} {}",
+            "{} {} {:?} {}{} {}",
             sha256(&files.config),
             sha256(&files.weights),
             config.layers,
             config.cells,
+            config.grid.map(|grid| format!("{grid:?}")).unwrap_or_default(),
             Backbone::PREPROCESSING_VERSION
         );
         let backbone = block_on(Backbone::load(config, &files.config, files.weights, device))
             .with_context(|| format!("cannot load the backbone in {}", files.folder.display()))?;
-        Ok(Self { backbone, settings, cache: FeatureCache::from_environment()?, warned: false })
+        let (cache, text_source) = (FeatureCache::from_environment()?, sources.text_encoder.clone());
+        Ok(Self { backbone, settings, cache, warned: false, device: device.clone(), text_source, text: None })
     }
 
     pub fn backbone(&self) -> &Backbone {
@@ -45,11 +57,15 @@ impl PictureEncoder {
         let bytes = read_picture_file(path)?;
         let hash = sha256(&bytes);
         let key = sha256(format!("{hash} {}", self.settings).as_bytes());
-        if let Some(features) = self.cache.get(&key) {
+        let (config, picture) =
+            (self.backbone.config(), || Picture::decode(&bytes).with_context(|| path.display().to_string()));
+        if let Some(mut features) = self.cache.get(&key) {
+            if config.pixels.is_some() {
+                features.pixels = config.kept_pixels(&picture()?);
+            }
             return Ok((features, hash));
         }
-        let picture = Picture::decode(&bytes).with_context(|| path.display().to_string())?;
-        let features = block_on(self.backbone.encode(&picture))?;
+        let features = block_on(self.backbone.encode(&picture()?))?;
         if let Err(error) = self.cache.put(&key, &features)
             && !std::mem::replace(&mut self.warned, true)
         {

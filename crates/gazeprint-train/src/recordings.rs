@@ -12,8 +12,8 @@ use gazeprint_formats::{MAX_PICTURE_BYTES, MAX_SCANPATH_BYTES, Picture};
 use gazeprint_import::{Catalogue, ENDINGS, Options, Placed, Placement, Source, Study, is_picture};
 use walkdir::WalkDir;
 
-/// BIDS's deepest is a subject, a session, a kind of data and a file.
-const DEEPEST: usize = 5;
+/// How far into a folder files are looked for. BIDS's deepest is a subject, a session, a kind of data and a file.
+pub const DEEPEST: usize = 5;
 const BAR_FROM_BYTES: u64 = 50 << 20;
 
 /// What the user says about files of gaze.

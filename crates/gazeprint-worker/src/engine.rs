@@ -11,10 +11,10 @@ use gazeprint_formats::{Picture, Profile, sha256};
 use gazeprint_import::read_scanpaths;
 use gazeprint_messages::{
     Answer, Backend, Calibrated, Job, Lesson, ModelUrls, PictureUrl, Prediction, Prepared, Question,
-    file_name,
+    TargetUrl, file_name,
 };
 use gazeprint_model::{
-    Backbone, BackboneConfig, Calibration, Decode, Features, Model, Scene, random_for, support_of,
+    Backbone, BackboneConfig, Calibration, Decode, Features, Model, Scene, Target, random_for, support_of,
 };
 
 use crate::inbox::Inbox;
@@ -42,11 +42,13 @@ pub struct Engine {
     inbox: Inbox,
     /// The most recently used first.
     encoded: VecDeque<Rc<Encoded>>,
+    /// The last one, with the backbone that encoded it.
+    target: Option<((TargetUrl, BackboneConfig), Target)>,
 }
 
 impl Engine {
     pub fn new(device: Device, backend: Backend, backbone: ModelUrls, inbox: Inbox) -> Self {
-        Self { backend, models: Models::new(device, backbone), inbox, encoded: VecDeque::new() }
+        Self { backend, models: Models::new(device, backbone), inbox, encoded: VecDeque::new(), target: None }
     }
 
     pub async fn run(&mut self, model: &ModelUrls, job: Job) -> Result<Answer> {
@@ -70,7 +72,7 @@ impl Engine {
                 let encoded = self.encode(networks, &picture, LOOKING, 0.0..1.0).await?;
                 Answer::Trace(
                     self.backend,
-                    Scene::new(&model, &encoded.features, None).await?.trace(fixations).await?,
+                    Scene::new(&model, &encoded.features, &Target::Nothing).await?.trace(fixations).await?,
                 )
             }
         })
@@ -81,15 +83,16 @@ impl Engine {
         networks @ (model, _): (&Model, &Backbone),
         question: Question,
     ) -> Result<Prediction> {
-        let Question { picture, profile, seconds, samples, seed } = question;
+        let Question { picture, target, profile, seconds, samples, seed } = question;
         let (decode, count) = samples.map_or((Decode::Typical, 1), |count| (Decode::Sample, count));
         ensure!((1..=MOST_SAMPLES).contains(&count), "samples must be from 1 to {MOST_SAMPLES}");
         let profile = profile.map(|json| Profile::read(json.as_bytes())).transpose()?;
-        let (viewer, viewing) = (model.viewer(profile.as_ref())?, Viewing { seconds, start: None });
+        let (viewer, viewing) = (model.viewer(profile.as_ref())?, Viewing::lasting(seconds));
         viewing.check_predictable()?;
 
         let encoded = self.encode(networks, &picture, LOOKING, 0.0..1.0).await?;
-        let scene = Scene::new(model, &encoded.features, None).await?;
+        let target = self.encode_target(networks.1, target).await?;
+        let scene = Scene::new(model, &encoded.features, &target).await?;
         let (mut draws, mut random) = (Vec::new(), random_for(seed.into(), &encoded.hash, 0));
         while draws.len() < count {
             self.inbox.checkpoint("Drawing scanpaths", draws.len() as f64 / count as f64).await?;
@@ -136,11 +139,28 @@ impl Engine {
             let shares = index as f64 / count as f64..(index + 1) as f64 / count as f64;
             self.inbox.checkpoint(&doing, shares.start).await?;
             let encoded = self.encode(networks, picture, &doing, shares).await?;
-            calibration.add(scanpath, &encoded.features, encoded.hash.clone()).await?;
+            let target = scanpath.task.as_deref().into();
+            calibration.add(scanpath, &encoded.features, &target, encoded.hash.clone()).await?;
         }
         let (mut profile, warnings) = calibration.finish().await?;
         profile.pointer = pointer;
         Ok(Calibrated { json: profile.write()?, warnings })
+    }
+
+    async fn encode_target(&mut self, backbone: &Backbone, wanted: Option<TargetUrl>) -> Result<Target> {
+        let Some(key) = wanted.map(|wanted| (wanted, backbone.config().clone())) else {
+            return Ok(Target::Nothing);
+        };
+        if let Some((_, target)) = self.target.as_ref().filter(|(kept, _)| *kept == key) {
+            return Ok(target.clone());
+        }
+        let TargetUrl { picture, part } = &key.0;
+        self.inbox.checkpoint("Looking at the target", 0.0).await?;
+        let decoded =
+            download(&picture.url, |_, _| {}).await.and_then(|bytes| Picture::decode(&bytes)?.part(*part));
+        let target =
+            Target::Pictured(backbone.encode_target(&decoded.with_context(|| picture.name.clone())?).await?);
+        Ok(self.target.insert((key, target)).1.clone())
     }
 
     /// Its progress is reported as `doing`, across `shares`.

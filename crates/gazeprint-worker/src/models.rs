@@ -4,7 +4,7 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use burn::prelude::Device;
 use gazeprint_messages::ModelUrls;
 use gazeprint_model::{Backbone, BackboneConfig, Model, ModelFiles};
@@ -38,8 +38,15 @@ impl Models {
             }
         };
         let config = &model.config().backbone;
-        let is_same =
-            |(kept, _): &(BackboneConfig, _)| (&kept.layers, kept.cells) == (&config.layers, config.cells);
+        ensure!(
+            config.pixels.is_none(),
+            "{} needs {}, and the site has only DINOv2; use the command line",
+            model.config().name,
+            config.name
+        );
+        let is_same = |(kept, _): &(BackboneConfig, _)| {
+            BackboneConfig { name: config.name.clone(), ..kept.clone() } == *config
+        };
         let backbone = match self.backbone.take().filter(is_same) {
             Some((_, backbone)) => backbone,
             None => {

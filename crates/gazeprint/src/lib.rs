@@ -35,11 +35,11 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use burn::prelude::Device;
 use gazeprint_core::Viewing;
-pub use gazeprint_core::{Fixation, Scanpath, Split, Subject};
+pub use gazeprint_core::{Fixation, Scanpath, Search, Split, Subject};
 pub use gazeprint_formats::write_scanpaths;
 pub use gazeprint_import::read_scanpaths;
-use gazeprint_model::{Calibration, Decode, Model, Scene, random_for, support_of};
-use gazeprint_train::{PictureEncoder, load_model, picture_path};
+use gazeprint_model::{Calibration, Decode, Model, Scene, Target, random_for, support_of};
+use gazeprint_train::{Encoder, Sources, load_model, picture_path, targets_beside};
 use pollster::block_on;
 
 /// What a model has learnt about one viewer. Its JSON is the file that the command and the site use.
@@ -72,7 +72,8 @@ pub struct Calibrated {
 pub struct Gazeprint {
     model: Model,
     folder: Option<String>,
-    encoder: PictureEncoder,
+    encoder: Encoder,
+    target: Target,
 }
 
 impl Gazeprint {
@@ -83,14 +84,17 @@ impl Gazeprint {
 
     /// A built-in model by its name, or the folder of one that `gazeprint train` made.
     pub fn with_model(name_or_folder: &str) -> Result<Self> {
-        let (device, backbone) = (Device::flex(), std::env::var("GAZEPRINT_BACKBONE").ok());
+        let [backbone, text_encoder] =
+            ["GAZEPRINT_BACKBONE", "GAZEPRINT_TEXT_ENCODER"].map(|name| std::env::var(name).ok());
+        let device = Device::flex();
         let (model, folder) = load_model(name_or_folder, &device)?;
-        let encoder = PictureEncoder::new(&model.config().backbone, backbone.as_deref(), &device)?;
+        let encoder = Encoder::new(&model.config().backbone, &Sources { backbone, text_encoder }, &device)?;
         model.config().check_backbone(encoder.backbone())?;
-        Ok(Self { model, folder, encoder })
+        Ok(Self { model, folder, encoder, target: Target::Nothing })
     }
 
     /// Learns one viewer from an eye tracker's scanpaths, on the pictures that they name in `folder`.
+    /// Pictured targets are in `targets` beside it.
     pub fn calibrate(&mut self, scanpaths: &[Scanpath], folder: impl AsRef<Path>) -> Result<Calibrated> {
         // Those made in code have passed no reader's checks.
         let checked =
@@ -99,11 +103,28 @@ impl Gazeprint {
         let mut calibration = Calibration::new(&self.model, support[0].subject.clone(), None);
         for scanpath in support {
             let (features, hash) = self.encoder.encode(&picture_path(folder.as_ref(), &scanpath.name)?)?;
-            block_on(calibration.add(scanpath, &features, hash))?;
+            let target = self.encoder.target_of(
+                &self.model.config().tasks,
+                &scanpath,
+                &targets_beside(folder.as_ref()),
+            )?;
+            block_on(calibration.add(scanpath, &features, &target, hash))?;
         }
         let (mut profile, warnings) = block_on(calibration.finish())?;
         profile.model.folder = self.folder.clone();
         Ok(Calibrated { profile: Profile(profile), warnings })
+    }
+
+    /// Makes later predictions searches for the thing in this picture. It needs a model such as `search`.
+    pub fn search_for_picture(&mut self, target: impl AsRef<Path>) -> Result<()> {
+        self.target = self.encoder.target(&self.model.config().tasks, None, Some(target.as_ref()))?;
+        Ok(())
+    }
+
+    /// The same for a named thing, with a model that was trained on such targets.
+    pub fn search_for_text(&mut self, target: &str) -> Result<()> {
+        self.target = self.encoder.target(&self.model.config().tasks, Some(target), None)?;
+        Ok(())
     }
 
     /// The most representative scanpath on a picture shown for `seconds`. `None` is the average viewer.
@@ -140,7 +161,7 @@ impl Gazeprint {
         let viewer = self.model.viewer(viewer.map(|profile| &profile.0))?;
         let (features, hash) = self.encoder.encode(picture)?;
         let (scene, viewing) =
-            (block_on(Scene::new(&self.model, &features, None))?, Viewing { seconds, start: None });
+            (block_on(Scene::new(&self.model, &features, &self.target))?, Viewing::lasting(seconds));
         block_on(scene.predict(&viewer, viewing, decode, count.into(), &mut random_for(seed, &hash, 0)))
     }
 }

@@ -12,6 +12,7 @@ use crate::models::{ModelChoice, profile_files};
 use crate::output::{check_outputs, emit, warn_of_a_long_page};
 use crate::recording::seconds;
 use crate::runtime::Runtime;
+use crate::targets::TargetFlags;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -27,6 +28,8 @@ pub struct Arguments {
     /// How long the picture is shown, up to 60
     #[arg(long, value_name = "S", value_parser = seconds, default_value_t = Viewing::default().seconds)]
     seconds: f64,
+    #[command(flatten)]
+    target: TargetFlags,
     #[arg(long, default_value_t = 0, value_name = "N")]
     seed: u64,
     /// Write JSON instead of CSV
@@ -42,22 +45,22 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let Arguments { areas: file, output, runtime, .. } = arguments;
+    let Arguments { areas: file, target, output, runtime, .. } = arguments;
     let images = &batch::pictures(&arguments.images)?;
     let profiles = &profile_files(&arguments.viewer)?;
-    let (viewing, in_file) =
-        (Viewing { seconds: arguments.seconds, start: None }, || file.display().to_string());
+    let (viewing, in_file) = (Viewing::lasting(arguments.seconds), || file.display().to_string());
     viewing.check_predictable().context("--seconds")?;
-    check_outputs(output, images.iter().chain(profiles).chain([file]))?;
+    check_outputs(output, images.iter().chain(profiles).chain([file]).chain(&target.target_image))?;
     let areas = AreaFile::read(&gazeprint_files::read(file, MAX_AREA_BYTES)?).with_context(in_file)?;
 
     let device = runtime.device()?;
-    let (model, mut viewers) = arguments.model.load_with_viewers(profiles, &device)?;
+    let (model, mut viewers) = arguments.model.load_with_viewers(profiles, target.usual_model(), &device)?;
     viewers.push((AVERAGE_VIEWER.into(), model.average_viewer()));
     if viewing != Viewing::default() && !model.config().has_history() {
         eprintln!("warning: {} does not read --seconds", model.config().name);
     }
     let (mut encoder, mut results) = (runtime.encoder(&model, &device)?, Vec::new());
+    let target = target.get(&model, &mut encoder)?;
     let outcome = batch::each("Predicting", "pictures", images.iter(), |image| {
         let name = image.file_name().unwrap_or_default().to_string_lossy();
         let areas = areas.on(&name).with_context(in_file)?;
@@ -72,7 +75,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
                 area.name
             );
         }
-        let scene = block_on(Scene::new(&model, &features, None))?;
+        let scene = block_on(Scene::new(&model, &features, &target))?;
         for (subject, viewer) in &viewers {
             let mut random = random_for(arguments.seed, &hash, 0);
             let draws = block_on(scene.predict(viewer, viewing, Decode::Sample, Area::DRAWS, &mut random))?;

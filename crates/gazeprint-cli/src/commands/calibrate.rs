@@ -8,7 +8,7 @@ use gazeprint_files::progress_bar;
 use gazeprint_formats::{Profile, Report};
 use gazeprint_import::Placed;
 use gazeprint_model::{Calibration, Model, support_of};
-use gazeprint_train::{PictureEncoder, picture_path};
+use gazeprint_train::{Encoder, picture_path};
 use pollster::block_on;
 
 use crate::batch;
@@ -17,6 +17,7 @@ use crate::output::{check_outputs, emit};
 use crate::reading::ReadingFlags;
 use crate::recording::RecordingFlags;
 use crate::runtime::Runtime;
+use crate::targets::TargetFolder;
 
 /// No profile is larger, so a larger file is not read twice to see whether it is one.
 const LARGEST_PROFILE_BYTES: u64 = 64 << 20;
@@ -28,6 +29,8 @@ pub struct Arguments {
     /// The folder of the pictures that the scanpaths name
     #[arg(long, value_name = "DIR")]
     images: PathBuf,
+    #[command(flatten)]
+    targets: TargetFolder,
     /// Whose scanpaths to use, when the file holds several viewers'. It names a viewer whom the file does not
     #[arg(long, value_name = "ID")]
     subject: Option<String>,
@@ -88,11 +91,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let mut inputs = pictures.collect::<Result<Vec<_>>>().with_context(in_file)?;
     // A profile may be rebuilt in place, since the new one keeps its support.
     if input.known_hashes.is_none() {
-        inputs.extend(
-            gazeprint_train::files_in(fixations, 1)
-                .map(|name| fixations.join(name))
-                .chain([fixations.clone()]),
-        );
+        inputs.push(fixations.clone());
     }
     check_outputs(&files, inputs)?;
 
@@ -134,7 +133,7 @@ fn calibrate(
     subject: &Subject,
     input: &mut Input,
     model: &Model,
-    encoder: &mut PictureEncoder,
+    encoder: &mut Encoder,
     arguments: &Arguments,
 ) -> Result<Profile> {
     let scanpaths = Vec::from_iter(input.scanpaths.extract_if(.., |path| path.subject == *subject));
@@ -160,7 +159,12 @@ fn calibrate(
             "{} is not the picture that the profile was recorded on; give the original",
             picture.display()
         );
-        block_on(calibration.add(scanpath, &features, hash))?;
+        let target = encoder.target_of(
+            &model.config().tasks,
+            &scanpath,
+            &arguments.targets.beside(&arguments.images),
+        )?;
+        block_on(calibration.add(scanpath, &features, &target, hash))?;
     }
     let (mut profile, warnings) = block_on(calibration.finish())?;
     ensure!(!arguments.all || !profile.support.is_empty(), "none of their scanpaths is of use");

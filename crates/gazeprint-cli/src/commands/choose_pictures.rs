@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use clap::builder::RangedU64ValueParser;
 use gazeprint_core::Subject;
 use gazeprint_formats::MAX_SET_PICTURES;
-use gazeprint_train::evaluation::as_in_training;
+use gazeprint_train::evaluation::{Known, as_in_training};
 use gazeprint_train::{DataFolder, choose_pictures};
 
 use crate::models::ModelChoice;
@@ -37,7 +37,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let mut data = DataFolder::open(&arguments.data, &arguments.reading.get())?;
     let device = arguments.runtime.device()?;
     let (model, _) = arguments.model.load(None, &device)?;
-    let (unseen, usual) = as_in_training(&model, &data);
+    let Known { unseen, recording: usual, .. } = as_in_training(&model, &data);
     arguments.recording.over(usual).apply(&mut data.scanpaths);
     let named: Vec<Subject> = arguments.viewers.iter().map(|id| id.trim().into()).collect();
     let seen = data.scanpaths.iter().map(|path| &path.subject).filter(|id| !unseen.contains(id));

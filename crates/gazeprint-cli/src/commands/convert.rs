@@ -6,7 +6,7 @@ use gazeprint_core::draw::Layer;
 use gazeprint_files::write_atomically;
 use gazeprint_formats::{Picture, stream_scanpaths};
 use gazeprint_import::Placed;
-use gazeprint_train::{files_in, read_picture_file};
+use gazeprint_train::{DEEPEST, files_in, read_picture_file};
 
 use crate::output::{check_outputs, stream};
 use crate::plot::plot_files;
@@ -35,10 +35,12 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { file, images, plot, output, reading }: &Arguments) -> Result<()> {
-    let inside = [Some(file), images.as_ref()].into_iter().flatten();
-    let inputs = Vec::from_iter(
-        inside.flat_map(|folder| files_in(folder, 1).map(|name| folder.join(name))).chain([file.clone()]),
-    );
+    let pictures = images.iter().flat_map(|folder| {
+        files_in(folder, DEEPEST)
+            .filter(|name| gazeprint_import::is_picture(name))
+            .map(|name| folder.join(name))
+    });
+    let inputs = Vec::from_iter(pictures.chain([file.clone()]));
     check_outputs(output, &inputs)?;
     let reading = reading.get();
     let study = reading.open(file)?;

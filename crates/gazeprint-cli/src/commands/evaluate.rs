@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::builder::RangedU64ValueParser;
 use gazeprint_core::gaze::Quality;
+use gazeprint_core::metrics::Rules;
 use gazeprint_core::{Split, Subject};
 use gazeprint_formats::{MAX_MANIFEST_BYTES, read_manifest};
 use gazeprint_model::Decode;
 use gazeprint_train::DataFolder;
-use gazeprint_train::evaluation::{Protocol, as_in_training, evaluate};
-use serde_json::json;
+use gazeprint_train::evaluation::{Adaptation, Protocol, as_in_training, evaluate, whole_support};
 
 use crate::models::ModelChoice;
 use crate::output::emit;
@@ -44,6 +44,13 @@ pub struct Arguments {
     /// Another model, whose average viewer stands for one trained without profiles
     #[arg(long, value_name = "NAME|DIR")]
     control: Option<String>,
+    /// How the model comes to know a viewer: by a `profile`; by fine-tuning in `full` or its `table` alone; or from
+    /// the embedding `stored` for a seen viewer [default: `profile`, or `table` for a model that has one]
+    #[arg(long, value_name = "HOW")]
+    adapt: Option<Adaptation>,
+    /// A benchmark's rules for scoring: `osie`, `coco-search18` or `coco-freeview` [default: as in training, else `osie`]
+    #[arg(long)]
+    protocol: Option<Rules>,
     /// Disjoint support draws
     #[arg(long, default_value_t = 10, value_parser = RangedU64ValueParser::<usize>::new().range(2..=100))]
     draws: usize,
@@ -91,14 +98,21 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         "{} has no tilt, so --halves has nothing to compare",
         model.config().name
     );
-    let (unseen, usual) = as_in_training(&model, &data);
-    let recording = arguments.recording.over(usual);
+    let adaptation = arguments.adapt.unwrap_or(Adaptation::usual_for(&model));
+    ensure!(adaptation == Adaptation::Profile || arguments.webcam.is_empty(), "--webcam is for profiles");
+    let (known, is_stored) = (as_in_training(&model, &data), adaptation == Adaptation::Stored);
+    let recording = arguments.recording.over(known.recording);
     recording.apply(&mut data.scanpaths);
     let named: Vec<Subject> = arguments.viewers.iter().map(|id| id.trim().into()).collect();
-    let viewers = if named.is_empty() { unseen } else { Subject::distinct(&named) };
+    let viewers = if named.is_empty() {
+        if is_stored { known.seen } else { known.unseen }
+    } else {
+        Subject::distinct(&named)
+    };
     ensure!(
         !viewers.is_empty(),
-        "the model was trained on viewers with all of this data's ids; name some with --viewers"
+        "the model was trained on viewers with {} of this data's ids; name some with --viewers",
+        if is_stored { "none" } else { "all" }
     );
     let Arguments { split, draws, seed, halves, .. } = *arguments;
     eprintln!(
@@ -110,12 +124,14 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     for &decode in arguments.decode.iter().filter(|_| !arguments.likelihood_only) {
         decodes.extend((!decodes.contains(&decode)).then_some(decode));
     }
+    let shots = match is_stored {
+        true => [whole_support(&data, &viewers)].into(),
+        false => BTreeSet::from_iter(arguments.shots.iter().copied().filter(|&shots| shots > 0)),
+    };
     let protocol = Protocol {
         viewers,
         split,
-        shots: BTreeSet::from_iter(arguments.shots.iter().copied().filter(|&shots| shots > 0))
-            .into_iter()
-            .collect(),
+        shots: shots.into_iter().collect(),
         decodes,
         draws,
         seed,
@@ -123,15 +139,16 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         webcams: Quality::ALL.into_iter().filter(|quality| arguments.webcam.contains(quality)).collect(),
         pictures: arguments.pictures.as_deref().map(named_in).transpose()?.unwrap_or_default(),
         recording,
+        rules: arguments.protocol.unwrap_or(known.protocol),
+        adaptation,
+        whole_support: is_stored,
     };
     let mut encoder = arguments.runtime.encoder(&model, &device)?;
     let evaluation = evaluate(&model, control.as_ref(), &mut encoder, &data, &protocol)?;
-    if !arguments.json {
-        return emit(None, &tables::evaluation(&evaluation));
-    }
-    let mut report = serde_json::to_value(evaluation)?;
-    (report["model"], report["protocol"]) = (json!(model.identity()), json!(protocol));
-    emit(None, &format!("{report:#}\n"))
+    emit(
+        None,
+        &if arguments.json { evaluation.report(&model, &protocol)? } else { tables::evaluation(&evaluation) },
+    )
 }
 
 fn named_in(manifest: &Path) -> Result<Vec<String>> {

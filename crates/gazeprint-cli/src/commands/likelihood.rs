@@ -15,6 +15,7 @@ use crate::output::{emit, markdown};
 use crate::reading::ReadingFlags;
 use crate::recording::RecordingFlags;
 use crate::runtime::Runtime;
+use crate::targets::TargetFolder;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -23,6 +24,8 @@ pub struct Arguments {
     /// The folder of the pictures that the scanpaths name
     #[arg(long, value_name = "DIR")]
     images: PathBuf,
+    #[command(flatten)]
+    targets: TargetFolder,
     /// A profile from `calibrate` [default: the average viewer]
     #[arg(long, value_name = "PROFILE")]
     viewer: Option<PathBuf>,
@@ -52,7 +55,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let mut stimuli: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for path in &scanpaths {
         stimuli
-            .entry((picture_path(images, &path.name).with_context(in_file)?, &path.task))
+            .entry((picture_path(images, &path.name).with_context(in_file)?, path.stimulus()))
             .or_default()
             .push(path);
     }
@@ -63,11 +66,13 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let viewers = [&model.viewer(profile.as_ref())?, &model.average_viewer()];
     let mut encoder = runtime.encoder(&model, &device)?;
     let (mut checks, mut totals, mut learnt_from) = (ScanpathChecks::default(), [Bits::default(); 2], 0);
-    for ((picture, task), mut paths) in progress_bar("Scoring", stimuli.len()).wrap_iter(stimuli.into_iter())
-    {
+    for ((picture, _), mut paths) in progress_bar("Scoring", stimuli.len()).wrap_iter(stimuli.into_iter()) {
         let (features, hash) = encoder.encode(&picture)?;
+        let target = encoder
+            .target_of(&model.config().tasks, paths[0], &arguments.targets.beside(images))
+            .with_context(in_file)?;
         paths.retain(|path| checks.add(path, features.picture));
-        let scene = block_on(Scene::new(&model, &features, task.as_deref())).with_context(in_file)?;
+        let scene = block_on(Scene::new(&model, &features, &target)).with_context(in_file)?;
         for (total, bits) in totals.iter_mut().zip(block_on(scene.likelihoods(&viewers, &paths))?) {
             *total = bits.into_iter().chain([*total]).sum();
         }
@@ -79,7 +84,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             .filter(|support| paths.iter().any(|path| path.fixations == support.scanpath.fixations))
             .count();
     }
-    let mut warnings = checks.finish(model.config().has_history()).with_context(in_file)?;
+    let mut warnings = checks.finish(model.config().reads_time()).with_context(in_file)?;
     if learnt_from > 0 {
         warnings
             .push(format!("the profile was made from {learnt_from} of these scanpaths, which flatters it"));

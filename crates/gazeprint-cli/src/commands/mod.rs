@@ -6,5 +6,6 @@ pub mod data;
 pub mod evaluate;
 pub mod likelihood;
 pub mod predict;
+pub mod reproduce;
 pub mod score;
 pub mod train;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::builder::RangedU64ValueParser;
 use gazeprint_core::draw::Layer;
-use gazeprint_core::{Heatmap, Scanpath, Viewing};
+use gazeprint_core::{Heatmap, Scanpath, Size, Viewing};
 use gazeprint_files::write_atomically;
 use gazeprint_formats::{Picture, stream_scanpaths};
 use gazeprint_model::{AVERAGE_VIEWER, Decode, Scene, random_for};
@@ -18,6 +18,7 @@ use crate::output::{check_outputs, stream, warn_of_a_long_page};
 use crate::plot::{PlotFormat, plot_files};
 use crate::recording::seconds;
 use crate::runtime::Runtime;
+use crate::targets::TargetFlags;
 
 /// For each viewer. The map then barely depends on the seed.
 const HEATMAP_DRAWS: usize = 1024;
@@ -43,9 +44,8 @@ pub struct Arguments {
     /// Scanpaths for each picture and viewer
     #[arg(long, default_value_t = 1, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=10_000))]
     samples: usize,
-    /// What the viewer searches for, with a model trained on search
-    #[arg(long, value_name = "TEXT")]
-    target: Option<String>,
+    #[command(flatten)]
+    target: TargetFlags,
     #[arg(long, default_value_t = 0, value_name = "N")]
     seed: u64,
     /// Draw the prediction into a .png or .svg. Several pictures give FILE-PICTURE.png each
@@ -57,6 +57,9 @@ pub struct Arguments {
     /// The seconds after the picture appears that the heatmap covers, such as 0,1 [default: all]
     #[arg(long, value_name = "FROM,TO", value_parser = window, requires = "heatmap")]
     window: Option<Range<f64>>,
+    /// Draw where SE-Net's task attends, in search, into a .png or .svg
+    #[arg(long, value_name = "FILE")]
+    attention: Option<PathBuf>,
     /// Where to write the scanpaths [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -71,7 +74,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let images = &batch::pictures(&arguments.images)?;
     let profile_files = &profile_files(&arguments.viewer)?;
     let Arguments { decode, samples, seed, seconds, start, .. } = *arguments;
-    let viewing = Viewing { seconds: seconds.unwrap_or(Viewing::default().seconds), start };
+    let viewing = Viewing { start, ..seconds.map_or_else(Viewing::default, Viewing::lasting) };
     viewing.check_predictable().context("--seconds")?;
     let window = arguments.window.clone().unwrap_or(0.0..viewing.seconds);
     ensure!(
@@ -79,19 +82,20 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         "--window begins after the viewing time of {} seconds; raise --seconds",
         viewing.seconds
     );
-    let [plots, heatmaps] = [&arguments.plot, &arguments.heatmap]
+    let [plots, heatmaps, task_maps] = [&arguments.plot, &arguments.heatmap, &arguments.attention]
         .map(|file| file.as_deref().map_or(Ok(Vec::new()), |file| plot_files(file, images)));
-    let (plots, heatmaps) = (plots?, heatmaps?);
-    let outputs: Vec<_> = plots.iter().chain(&heatmaps).map(|(file, _)| file).chain(output).collect();
+    let (plots, heatmaps, task_maps) = (plots?, heatmaps?, task_maps?);
+    let outputs: Vec<_> =
+        plots.iter().chain(&heatmaps).chain(&task_maps).map(|(file, _)| file).chain(output).collect();
     ensure!(
         HashSet::<&PathBuf>::from_iter(outputs.clone()).len() == outputs.len(),
-        "--plot, --heatmap and -o must not name the same file"
+        "--plot, --heatmap, --attention and -o must not name the same file"
     );
-    check_outputs(outputs, images.iter().chain(profile_files))?;
+    check_outputs(outputs, images.iter().chain(profile_files).chain(&target.target_image))?;
 
     let device = runtime.device()?;
-    let (model, mut viewers) = arguments.model.load_with_viewers(profile_files, &device)?;
-    model.config().tasks.vector(target.as_deref())?;
+    let (model, mut viewers) =
+        arguments.model.load_with_viewers(profile_files, target.usual_model(), &device)?;
     if viewing != Viewing::default() && !model.config().has_history() {
         eprintln!("warning: {} reads neither --seconds nor --start", model.config().name);
     }
@@ -100,6 +104,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
 
     let mut encoder = runtime.encoder(&model, &device)?;
+    let sought = target.get(&model, &mut encoder)?;
+    let target_name =
+        target.target_image.as_ref().and_then(|file| Some(file.file_name()?.to_string_lossy().into_owned()));
     let mut all = Vec::new();
     let outcome = batch::each("Predicting", "pictures", images.iter().enumerate(), |(index, image)| {
         let (features, hash) = encoder.encode(image)?;
@@ -110,7 +117,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
                 && (0.0..=features.picture.height.into()).contains(&y);
             ensure!(is_on_it, "--start lies off {name}, which is {}", features.picture);
         }
-        let scene = block_on(Scene::new(&model, &features, target.as_deref()))?;
+        let scene = block_on(Scene::new(&model, &features, &sought))?;
         // The random numbers are the picture's own, so its prediction does not depend on what else
         // is asked for, and viewers' scanpaths differ only as the viewers do.
         let predict = |viewer, decode, count| {
@@ -120,7 +127,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         for (subject, viewer) in &viewers {
             scanpaths.extend(predict(viewer, decode, samples)?.into_iter().map(|fixations| {
                 let mut scanpath = Scanpath::new(name.clone(), subject.clone(), fixations);
-                (scanpath.task, scanpath.seconds, scanpath.start) = (target.clone(), seconds, start);
+                (scanpath.task, scanpath.seconds, scanpath.start) = (target.target.clone(), seconds, start);
+                scanpath.search.target_image.clone_from(&target_name);
                 scanpath
             }));
             if !heatmaps.is_empty() {
@@ -131,6 +139,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         if let Some((file, format)) = heatmaps.get(index) {
             let heatmap = Heatmap::new(features.picture.into(), &attention, window.clone())?;
             write_atomically(file, &format.heatmap(&picture()?, &heatmap)?)?;
+        }
+        if let Some((file, format)) = task_maps.get(index) {
+            let (grid, weights) = block_on(scene.task_attention())?
+                .context("--attention needs a model of search with a visual-task encoder")?;
+            let map = Heatmap::of_weights(Size::new(grid.columns as u32, grid.rows as u32), weights);
+            write_atomically(file, &format.heatmap(&picture()?, &map)?)?;
         }
         if let Some((file, format)) = plots.get(index) {
             write_atomically(file, &draw(*format, &picture()?, scanpaths.chunks(samples).collect())?)?;

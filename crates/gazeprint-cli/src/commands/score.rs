@@ -2,15 +2,17 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use clap::ValueEnum;
-use gazeprint_core::Size;
-use gazeprint_core::metrics::{Scores, score};
+use gazeprint_core::metrics::{Rules, Scores, score};
+use gazeprint_core::{Scanpath, Size};
 use gazeprint_train::{Reading, picture_path, picture_size};
 
 use crate::output::emit;
 use crate::reading::ReadingFlags;
 
 const OSIE_PICTURE: Size = Size::new(800, 600);
+const COCO_PICTURE: Size = Size::new(1680, 1050);
+/// A fixation is at the centre if it is within this share of the width and height.
+const CENTRAL: f64 = 0.05;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -19,9 +21,13 @@ pub struct Arguments {
     /// True scanpaths, paired with the predictions by name, subject and task. The flags for reading are for these
     #[arg(value_name = "TRUE")]
     truth: PathBuf,
-    /// A benchmark's rules. `osie` also says that the pictures are 800x600
-    #[arg(long, value_enum, ignore_case = true)]
-    protocol: Option<Protocol>,
+    /// A benchmark's rules: `osie`, which also says that the pictures are 800x600, or `coco-search18` or
+    /// `coco-freeview`, whose pictures are 1680x1050 where none are found
+    #[arg(long)]
+    protocol: Option<Rules>,
+    /// Score each prediction against the other viewers. With one file given twice, this is human consistency
+    #[arg(long)]
+    swap: bool,
     /// The pictures, for their sizes [default: images/ beside TRUE]
     #[arg(long, value_name = "DIR", conflicts_with = "size")]
     images: Option<PathBuf>,
@@ -35,16 +41,13 @@ pub struct Arguments {
     reading: ReadingFlags,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Protocol {
-    Osie,
-}
-
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let protocol_size =
-        arguments.protocol.filter(|_| arguments.images.is_none()).map(|Protocol::Osie| OSIE_PICTURE);
-    let size = arguments.size.or(protocol_size);
     let folder = arguments.images.clone().unwrap_or_else(|| arguments.truth.with_file_name("images"));
+    let size = arguments.size.or(match arguments.protocol.filter(|_| arguments.images.is_none()) {
+        Some(Rules::Osie) => Some(OSIE_PICTURE),
+        Some(Rules::Coco) if !folder.is_dir() => Some(COCO_PICTURE),
+        _ => None,
+    });
     ensure!(
         size.is_some() || folder.is_dir(),
         "the pictures' size is unknown, as there is no {}; give --images, --size or --protocol",
@@ -56,17 +59,27 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             None => reading.place(study, &folder),
         })
     };
-    let (predicted, truth) =
+    let (mut predicted, mut truth) =
         (read(&arguments.predicted, Reading::default())?, read(&arguments.truth, arguments.reading.get())?);
-    let mut sizes = HashMap::new();
-    let scores = score(&predicted, &truth, |name| match size.or(sizes.get(name).copied()) {
+    let (rules, mut sizes) = (arguments.protocol.unwrap_or_default(), HashMap::new());
+    let mut size_of = |name: &str| match size.or(sizes.get(name).copied()) {
         Some(size) => Ok(size),
         None => picture_size(&picture_path(&folder, name)?)
             .inspect(|&size| _ = sizes.insert(name.to_owned(), size)),
-    })
-    .with_context(|| {
+    };
+    if rules == Rules::Coco {
+        // COCO's pictures are all of one size.
+        let picture = size_of(&predicted[0].name)?;
+        start_at_the_centre(&mut predicted, picture, &arguments.predicted);
+        start_at_the_centre(&mut truth, picture, &arguments.truth);
+    }
+    if arguments.swap {
+        predicted = swapped(&predicted, &truth);
+    }
+    let mut scores = score(&predicted, &truth, rules, size_of).with_context(|| {
         format!("cannot score {} against {}", arguments.predicted.display(), arguments.truth.display())
     })?;
+    scores.r_at_1 = scores.r_at_1.filter(|_| !arguments.swap);
     if scores.unmatched > 0 {
         eprintln!(
             "warning: {} predictions have no true scanpath with their name, subject and task, and were left out",
@@ -74,6 +87,45 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         );
     }
     emit(None, &if arguments.json { serde_json::to_string_pretty(&scores)? + "\n" } else { table(&scores) })
+}
+
+/// COCO's scores include the starting fixation, which the history-aware model's predictions leave out.
+fn start_at_the_centre(scanpaths: &mut [Scanpath], picture: Size, file: &Path) {
+    let [width, height] = [picture.width, picture.height].map(f64::from);
+    let has_one = |path: &&Scanpath| {
+        let first = path.fixations[0];
+        path.start.is_some() || (first.x / width - 0.5).abs().max((first.y / height - 0.5).abs()) < CENTRAL
+    };
+    if 2 * scanpaths.iter().filter(has_one).count() < scanpaths.len() {
+        eprintln!(
+            "note: most scanpaths in {} do not start at the centre, so each is given a fixation there",
+            file.display()
+        );
+        scanpaths.iter_mut().for_each(|path| path.start = path.start.or(Some([width / 2.0, height / 2.0])));
+    }
+}
+
+/// Each prediction, as one for each other viewer of its picture.
+fn swapped(predicted: &[Scanpath], truth: &[Scanpath]) -> Vec<Scanpath> {
+    let mut viewers: HashMap<_, Vec<_>> = HashMap::new();
+    for path in truth {
+        let known = viewers.entry((&path.name, &path.task)).or_default();
+        known.extend((!known.contains(&&path.subject)).then_some(&path.subject));
+    }
+    let mut all = Vec::new();
+    for path in predicted {
+        for &other in viewers
+            .get(&(&path.name, &path.task))
+            .into_iter()
+            .flatten()
+            .filter(|other| ***other != path.subject)
+        {
+            let mut copy = path.clone();
+            copy.subject = other.clone();
+            all.push(copy);
+        }
+    }
+    all
 }
 
 fn table(Scores { sm, mm, sed, r_at_1, pairs, .. }: &Scores) -> String {

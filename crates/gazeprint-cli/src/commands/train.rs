@@ -1,14 +1,15 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use gazeprint_train::{Outcome, Run, TrainConfig, train};
+use gazeprint_train::{DataFolder, Outcome, Run, TrainConfig, train};
 
 use crate::reading::ReadingFlags;
 use crate::runtime::Runtime;
+use crate::training::TrainingFlags;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A preset (`default`, `small` or `paper`) or a TOML file
+    /// A preset (`default`, `search`, `small`, `paper`, `coco-search18` or `coco-freeview`) or a TOML file
     config: PathBuf,
     /// Data folders, each with fixations.json, or an export called fixations, beside images/
     #[arg(long, required = true, num_args = 1.., value_name = "DIR")]
@@ -19,9 +20,8 @@ pub struct Arguments {
     /// Instead of the configuration's seed
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
-    /// Save and stop after this many steps; the same command then goes on
-    #[arg(long, value_name = "STEPS")]
-    pause_after: Option<usize>,
+    #[command(flatten)]
+    training: TrainingFlags,
     #[command(flatten)]
     runtime: Runtime,
     #[command(flatten)]
@@ -29,20 +29,19 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let Arguments { data, output, runtime, .. } = arguments;
-    let mut config = TrainConfig::load(&arguments.config)?;
+    let Arguments { data, output, training, runtime, .. } = arguments;
+    let mut config = TrainConfig::load(&arguments.config, &training.settings)?;
     config.seed = arguments.seed.unwrap_or(config.seed);
-    let device = runtime.device()?;
+    let (devices, reading) = (runtime.devices(training.replicas)?, arguments.reading.get());
     let run = Run {
         config: &config,
-        data,
-        reading: &arguments.reading.get(),
+        data: data.iter().map(|folder| DataFolder::open(folder, &reading)).collect::<Result<_>>()?,
         output,
-        backbone: runtime.backbone.as_deref(),
-        device: &device,
-        pause_after: arguments.pause_after,
+        sources: &runtime.sources(),
+        devices: &devices,
+        pause_after: training.pause_after,
     };
-    match train(&run)? {
+    match train(run)? {
         Outcome::Finished => eprintln!("Done. Use the model with --model {}", output.display()),
         Outcome::Paused => eprintln!("Paused. Run the same command to go on"),
     }

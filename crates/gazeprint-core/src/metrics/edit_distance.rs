@@ -3,6 +3,7 @@
 use crate::Fixation;
 
 /// The paper's 5×5 regions are rounded down, so the frame's last pixels spill into the next row.
-pub(super) fn region(fixation: &Fixation) -> i64 {
-    ((fixation.x / 102.0).floor() + 5.0 * (fixation.y / 76.0).floor()) as i64
+pub(super) fn region(fixation: &Fixation, frame: [f64; 2]) -> i64 {
+    let [width, height] = frame.map(|side| (side / 5.0).floor());
+    ((fixation.x / width).floor() + 5.0 * (fixation.y / height).floor()) as i64
 }

@@ -1,7 +1,8 @@
-//! Scanpath similarity as *Few-shot Personalized Scanpath Prediction* computes it on OSIE.
+//! Scanpath similarity as *Few-shot Personalized Scanpath Prediction* computes it.
 
 mod edit_distance;
 mod multimatch;
+mod rules;
 mod scanmatch;
 mod score;
 #[cfg(test)]
@@ -9,37 +10,45 @@ mod tests;
 mod typical;
 
 pub use multimatch::MultiMatch;
+pub use rules::Rules;
 pub use scanmatch::ScanMatch;
 pub use score::{Scores, score};
 pub use typical::most_typical;
 
 use crate::{Fixation, Size};
 
-const FRAME_WIDTH: f64 = 512.0;
-const FRAME_HEIGHT: f64 = 384.0;
-
-/// A scanpath scaled to the 512×384 scoring frame, and padded to three fixations.
+/// A scanpath scaled to the scoring frame, and padded to three fixations.
 #[derive(Clone, Debug)]
 pub struct Framed {
+    frame: [f64; 2],
     fixations: Vec<Fixation>,
     visits: Vec<scanmatch::Visit>,
     regions: Vec<i64>,
 }
 
 impl Framed {
+    /// By OSIE's rules.
     pub fn new(fixations: &[Fixation], picture: Size) -> Self {
+        Self::by(Rules::Osie, fixations, picture)
+    }
+
+    pub fn by(rules: Rules, fixations: &[Fixation], picture: Size) -> Self {
+        let frame @ [width, height] = rules.frame();
         let mut framed: Vec<_> = fixations
             .iter()
             .map(|fixation| Fixation {
-                x: fixation.x * FRAME_WIDTH / f64::from(picture.width),
-                y: fixation.y * FRAME_HEIGHT / f64::from(picture.height),
+                x: fixation.x * width / f64::from(picture.width),
+                y: fixation.y * height / f64::from(picture.height),
                 ms: fixation.ms,
             })
             .collect();
         framed.resize(framed.len().max(3), Fixation { x: 1.0, y: 1.0, ms: 1.0 });
+        // On COCO only MultiMatch sees the padding.
+        let aligned = if rules == Rules::Coco { &framed[..fixations.len()] } else { &framed };
         Self {
-            visits: framed.iter().map(scanmatch::Visit::new).collect(),
-            regions: framed.iter().map(edit_distance::region).collect(),
+            frame,
+            visits: aligned.iter().map(|fixation| scanmatch::Visit::new(fixation, frame)).collect(),
+            regions: aligned.iter().map(|fixation| edit_distance::region(fixation, frame)).collect(),
             fixations: framed,
         }
     }
@@ -57,7 +66,7 @@ impl Framed {
     }
 
     pub fn multimatch(&self, other: &Self) -> MultiMatch {
-        multimatch::compare(&self.fixations, &other.fixations)
+        multimatch::compare(&self.fixations, &other.fixations, self.frame)
     }
 
     pub fn edit_distance(&self, other: &Self) -> usize {

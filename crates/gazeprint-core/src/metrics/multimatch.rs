@@ -4,7 +4,6 @@ use std::f64::consts::{PI, TAU};
 
 use serde::Serialize;
 
-use super::{FRAME_HEIGHT, FRAME_WIDTH};
 use crate::Fixation;
 
 /// The five dimensions, each 1 for identical scanpaths.
@@ -42,13 +41,13 @@ fn saccades(path: &[Fixation]) -> Vec<Saccade> {
 }
 
 /// Both scanpaths have at least two fixations.
-pub(super) fn compare(a: &[Fixation], b: &[Fixation]) -> MultiMatch {
+pub(super) fn compare(a: &[Fixation], b: &[Fixation], [width, height]: [f64; 2]) -> MultiMatch {
     let (a, b) = (saccades(a), saccades(b));
     let pairs = align(&a, &b);
     let similarity = |difference: &dyn Fn(&Saccade, &Saccade) -> f64| {
         1.0 - median(pairs.iter().map(|&(i, j)| difference(&a[i], &b[j])).collect())
     };
-    let diagonal = FRAME_WIDTH.hypot(FRAME_HEIGHT);
+    let diagonal = width.hypot(height);
     MultiMatch {
         shape: similarity(&|a, b| a.distance(b) / (2.0 * diagonal)),
         direction: similarity(&|a, b| {

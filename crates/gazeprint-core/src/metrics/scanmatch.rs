@@ -4,10 +4,10 @@ use std::iter::repeat_n;
 
 use serde::Serialize;
 
-use super::{FRAME_HEIGHT, FRAME_WIDTH};
 use crate::Fixation;
 
-const CELL_PIXELS: f64 = 32.0;
+const COLUMNS: f64 = 16.0;
+const ROWS: f64 = 12.0;
 const TIME_BIN_MS: f64 = 50.0;
 /// Cells nearer than this, in cells, earn a reward when aligned. Gaps cost nothing.
 const THRESHOLD: f64 = 3.5;
@@ -35,11 +35,12 @@ pub(super) struct Visit {
 }
 
 impl Visit {
-    pub fn new(fixation: &Fixation) -> Self {
-        let index = |place: f64, extent: f64| (place.clamp(0.0, extent - 1.0) / CELL_PIXELS).floor();
+    pub fn new(fixation: &Fixation, [width, height]: [f64; 2]) -> Self {
+        let index =
+            |place: f64, extent: f64, count: f64| (place.clamp(0.0, extent - 1.0) / (extent / count)).floor();
         Self {
-            column: index(fixation.x, FRAME_WIDTH),
-            row: index(fixation.y, FRAME_HEIGHT),
+            column: index(fixation.x, width, COLUMNS),
+            row: index(fixation.y, height, ROWS),
             time_bins: (fixation.ms.floor() / TIME_BIN_MS).round_ties_even() as usize,
         }
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use super::{Framed, MultiMatch, ScanMatch};
+use super::{Framed, MultiMatch, Rules, ScanMatch};
 use crate::{Scanpath, Size};
 
 /// Means over every (picture, viewer, task), after averaging each one's repeated draws.
@@ -49,28 +49,32 @@ impl<const N: usize> Mean<N> {
     }
 }
 
-/// Pairs records by picture, viewer and task. `size_of` gives a named picture's size.
+/// Pairs records by picture, viewer and task, and by the target's picture where both name one.
+/// `size_of` gives a named picture's size.
 pub fn score<'a>(
     predicted: impl IntoIterator<Item = &'a Scanpath>,
     truth: impl IntoIterator<Item = &'a Scanpath>,
+    rules: Rules,
     mut size_of: impl FnMut(&str) -> Result<Size>,
 ) -> Result<Scores> {
     let mut draws_of: BTreeMap<_, Vec<&Scanpath>> = BTreeMap::new();
     for path in predicted {
-        draws_of.entry((&path.name, &path.task, path.subject.to_string())).or_default().push(path);
+        draws_of.entry((path.stimulus(), path.subject.to_string())).or_default().push(path);
     }
     let viewers: HashSet<_> = draws_of.values().map(|draws| &draws[0].subject).collect();
     let mut truth_on: HashMap<_, Vec<&Scanpath>> = HashMap::new();
     for path in truth.into_iter().filter(|path| viewers.contains(&path.subject)) {
-        truth_on.entry((&path.name, &path.task)).or_default().push(path);
+        truth_on.entry((&path.name[..], path.task.as_deref())).or_default().push(path);
     }
 
     let (mut similarity, mut recall) = (Mean::new(), Mean::new());
     let (mut pairs, mut unmatched) = (0, 0);
-    for ((name, task, _), draws) in &draws_of {
-        let candidates = truth_on.get(&(name, task)).map_or(&[][..], Vec::as_slice);
+    for (&((name, task, pictured), _), draws) in &draws_of {
+        let candidates = truth_on.get(&(name, task)).into_iter().flatten().copied();
+        let candidates =
+            candidates.filter(|path| pictured.zip(path.stimulus().2).is_none_or(|(a, b)| a == b));
         let (own, others): (Vec<&Scanpath>, Vec<_>) =
-            candidates.iter().partition(|path| path.subject == draws[0].subject);
+            candidates.partition(|path| path.subject == draws[0].subject);
         if own.is_empty() {
             unmatched += draws.len();
             continue;
@@ -78,7 +82,7 @@ pub fn score<'a>(
         pairs += 1;
         let size = size_of(name)?;
         let frame = |paths: &[&Scanpath]| -> Vec<_> {
-            paths.iter().map(|path| Framed::new(&path.fixations, size)).collect()
+            paths.iter().map(|path| Framed::by(rules, &rules.scored(path), size)).collect()
         };
         let (own, others) = (frame(&own), frame(&others));
         let weight = 1.0 / (draws.len() * own.len()) as f64;

@@ -88,8 +88,27 @@ fn repeated_draws_are_averaged_before_viewers_are() {
     // Viewer 1 is right three times in four, viewer 2 is wrong once, and viewer 3 has no truth.
     let predicted =
         [path(1, 50.0), path(1, 50.0), path(1, 50.0), path(1, 450.0), path(2, 50.0), path(3, 50.0)];
-    let scores = score(&predicted, &truth, |_| Ok(FRAME)).unwrap();
+    let scores = score(&predicted, &truth, Rules::Osie, |_| Ok(FRAME)).unwrap();
     assert_eq!((scores.sm, scores.sed, scores.r_at_1), (0.375, 1.875, Some(37.5)));
     assert_eq!((scores.pairs, scores.unmatched), (2, 1));
-    assert!(score(&predicted[5..], &truth, |_| Ok(FRAME)).is_err());
+    assert!(score(&predicted[5..], &truth, Rules::Osie, |_| Ok(FRAME)).is_err());
+}
+
+#[test]
+fn cocos_rules_pad_for_multimatch_alone_and_keep_the_starting_fixation() {
+    let picture = Size::new(1680, 1050);
+    let at = |x, y| Fixation { x, y, ms: 200.0 };
+    let coco = |path: &[Fixation]| Framed::by(Rules::Coco, path, picture);
+    // Rows of 64 in a frame of 320 are 210 pixels here, and ScanMatch's twelve are 87.5.
+    assert_eq!(coco(&[at(800.0, 209.0)]).edit_distance(&coco(&[at(800.0, 211.0)])), 1);
+    assert_eq!(coco(&[at(800.0, 211.0)]).edit_distance(&coco(&[at(800.0, 419.0)])), 0);
+    let [upper, lower] = [80.0, 90.0].map(|y| coco(&[at(800.0, y)]));
+    assert!((upper.scanmatch(&lower).untimed - 2.5 / 3.5).abs() < 1e-12);
+    assert_eq!(upper.multimatch(&upper).mean(), 1.0);
+
+    let whole = Scanpath::new("a", "v".into(), vec![at(840.0, 525.0), at(100.0, 100.0)]);
+    let mut apart = vec![whole.clone()];
+    crate::Recording { seconds: None, starting_fixation: true }.apply(&mut apart);
+    assert_eq!(Rules::Coco.scored(&apart[0]), whole.fixations);
+    assert_eq!(Rules::Osie.scored(&apart[0]), whole.fixations[1..]);
 }

@@ -5,16 +5,13 @@ use burn::module::Param;
 use burn::nn::conv::{Conv2d, Conv2dConfig};
 use burn::nn::{Initializer, LayerNorm, LayerNormConfig, Linear};
 use burn::prelude::*;
-use burn::store::{FloatCastAdapter, ModuleAdapter, PyTorchToBurnAdapter, SafetensorsStore};
-use burn::tensor::DType;
 use burn::tensor::activation::gelu;
 use burn::tensor::module::{attention, interpolate};
 use burn::tensor::ops::{InterpolateMode, InterpolateOptions};
 use serde::Deserialize;
 
 use crate::layers::{join_heads, linear, split_heads};
-use crate::read_back;
-use crate::tensors::load_weights;
+use crate::tensors::load_pretrained;
 
 /// From the names in the file to the fields below.
 const RENAMES: [(&str, &str); 7] = [
@@ -29,7 +26,6 @@ const RENAMES: [(&str, &str); 7] = [
 
 #[derive(Deserialize)]
 struct Architecture {
-    model_type: String,
     hidden_size: usize,
     num_hidden_layers: usize,
     num_attention_heads: usize,
@@ -55,7 +51,6 @@ impl Dinov2 {
     pub fn load(architecture: &[u8], weights: Vec<u8>, depth: usize, device: &Device) -> Result<Self> {
         let sizes: Architecture = serde_json::from_slice(architecture)
             .context("its config.json does not describe a DINOv2 model")?;
-        ensure!(sizes.model_type == "dinov2", "it is a {} model, not DINOv2", sizes.model_type);
         ensure!(
             depth <= sizes.num_hidden_layers.min(100),
             "it has {} blocks, not {depth}",
@@ -75,11 +70,7 @@ impl Dinov2 {
             blocks: (0..depth).map(|_| Block::new(&sizes, device)).collect(),
             layernorm: sizes.norm(device),
         };
-        // Weights may be stored in half precision, but not every GPU can compute in it.
-        let store = SafetensorsStore::from_bytes(Some(weights))
-            .with_from_adapter(PyTorchToBurnAdapter.chain(FloatCastAdapter::to(DType::F32)));
-        let store = RENAMES.into_iter().fold(store, |store, (from, to)| store.with_key_remapping(from, to));
-        load_weights(&mut network, store)?;
+        load_pretrained(&mut network, weights, &RENAMES)?;
         Ok(network)
     }
 
@@ -91,16 +82,9 @@ impl Dinov2 {
         self.patches.stride[0]
     }
 
-    /// A hash of two small tensors, one from each end of the network, rounded to half precision.
-    pub async fn fingerprint(&self) -> Result<String> {
-        let values = read_back(Tensor::cat(
-            vec![self.cls_token.val().flatten::<1>(0, 2), self.layernorm.gamma.val()],
-            0,
-        ))
-        .await?;
-        let bytes: Vec<u8> =
-            values.into_iter().flat_map(|value| half::f16::from_f32(value).to_le_bytes()).collect();
-        Ok(gazeprint_formats::sha256(&bytes))
+    /// Two small tensors, one from each end of the network.
+    pub fn samples(&self) -> Vec<Tensor<1>> {
+        vec![self.cls_token.val().flatten(0, 2), self.layernorm.gamma.val()]
     }
 
     /// `[1, 3, height, width]` normalised pixels to `[1, 1 + cells, width]` tokens.

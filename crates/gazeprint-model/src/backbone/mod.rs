@@ -1,47 +1,76 @@
 //! The frozen backbone: a picture in, a grid of features out.
 
 mod dinov2;
+mod pixels;
+pub(crate) mod resnet;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use burn::prelude::*;
-use gazeprint_core::Size;
 use gazeprint_formats::Picture;
+use image::RgbImage;
 use image::imageops::{FilterType, resize};
 use serde::{Deserialize, Serialize};
 
-use crate::{Features, Grid, read_back, tensor};
+use crate::config::Checks;
+use crate::tensors::fingerprint;
+use crate::{Features, Grid, read_back};
 use dinov2::Dinov2;
+pub(crate) use pixels::normalised;
+use resnet::{ResNet, Strides};
 
-/// ImageNet's channel statistics, which DINOv2 was trained with.
-const MEAN: [f32; 3] = [0.485, 0.456, 0.406];
-const DEVIATION: [f32; 3] = [0.229, 0.224, 0.225];
 /// Enlarging a thumbnail further would cost time and show nothing new.
 const MAX_ENLARGEMENT: f64 = 2.0;
+/// A target's picture is stretched to this, whatever its size.
+const TARGET_GRID: Grid = Grid { columns: 8, rows: 8 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct BackboneConfig {
-    /// A DINOv2 model's name on the Hugging Face hub, or its folder.
+    /// A DINOv2 or ResNet-50 model's name on the Hugging Face hub, or its folder.
     pub name: String,
-    /// The blocks, counted from 1, whose outputs are joined.
+    /// DINOv2's blocks, counted from 1, whose outputs are joined. Or one of ResNet's four stages.
     pub layers: Vec<usize>,
-    /// About how many patches cover a picture.
+    /// About how many cells cover a picture.
     pub cells: usize,
+    /// Every picture is stretched to this grid instead.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub grid: Option<Grid>,
+    /// Features keep a copy of the picture at this width and height, for networks with a ResNet of their own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pixels: Option<[u16; 2]>,
 }
 
 impl BackboneConfig {
+    pub fn new(name: &str, layers: Vec<usize>, cells: usize) -> Self {
+        Self { name: name.into(), layers, cells, grid: None, pixels: None }
+    }
+
     pub fn check(&self) -> Result<()> {
+        let check = Checks("backbone");
         ensure!((1..=4096).contains(&self.cells), "backbone.cells must be from 1 to 4096");
         ensure!(
             self.layers.first().is_some_and(|&first| first > 0) && self.layers.is_sorted_by(|a, b| a < b),
             "backbone.layers must be rising block numbers, from 1"
         );
-        Ok(())
+        self.grid.iter().try_for_each(|&grid| check.grid("grid", grid))?;
+        self.pixels.into_iter().flatten().try_for_each(|side| check.count("pixels", side.into(), 4096))
+    }
+
+    /// What `Features::pixels` holds of a picture.
+    pub fn kept_pixels(&self, picture: &Picture) -> Option<RgbImage> {
+        let [width, height] = self.pixels?.map(u32::from);
+        Some(resize(picture.pixels(), width, height, FilterType::CatmullRom))
     }
 }
 
+enum Network {
+    Dinov2(Box<Dinov2>),
+    /// With the stage that is read, from 0.
+    ResNet(Box<ResNet>, usize),
+}
+
 pub struct Backbone {
-    network: Dinov2,
+    network: Network,
     config: BackboneConfig,
     fingerprint: String,
     device: Device,
@@ -51,18 +80,38 @@ impl Backbone {
     /// Changes whenever the same picture and weights would give other features.
     pub const PREPROCESSING_VERSION: u32 = 1;
 
-    /// Takes the `config.json` and `model.safetensors` of a `transformers` DINOv2 model.
+    /// Takes the `config.json` and `model.safetensors` of a `transformers` model.
     pub async fn load(
         config: &BackboneConfig,
         architecture: &[u8],
         weights: Vec<u8>,
         device: &Device,
     ) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Kind {
+            model_type: String,
+        }
         config.check()?;
-        let network =
-            Dinov2::load(architecture, weights, config.layers.iter().copied().max().unwrap_or(0), device)?;
-        let fingerprint = network.fingerprint().await?;
-        Ok(Self { network, config: config.clone(), fingerprint, device: device.clone() })
+        let Kind { model_type } =
+            serde_json::from_slice(architecture).context("its config.json does not describe a model")?;
+        let (samples, network) = match (&model_type[..], &config.layers[..]) {
+            ("dinov2", &[.., depth]) => {
+                let network = Dinov2::load(architecture, weights, depth, device)?;
+                (network.samples(), Network::Dinov2(network.into()))
+            }
+            ("resnet", &[stage @ 1..=4]) => {
+                let network = ResNet::load(architecture, weights, device)?;
+                (network.samples(), Network::ResNet(network.into(), stage - 1))
+            }
+            ("resnet", _) => bail!("it is a ResNet, for which backbone.layers must be one stage from 1 to 4"),
+            _ => bail!("it is a {model_type} model, not DINOv2 or ResNet-50"),
+        };
+        Ok(Self {
+            network,
+            config: config.clone(),
+            fingerprint: fingerprint(samples).await?,
+            device: device.clone(),
+        })
     }
 
     /// Tells pretrained networks apart, whatever precision they are stored in.
@@ -70,39 +119,75 @@ impl Backbone {
         &self.fingerprint
     }
 
+    pub fn config(&self) -> &BackboneConfig {
+        &self.config
+    }
+
+    /// For the networks that start from a copy of it.
+    pub fn resnet(&self) -> Option<&ResNet> {
+        match &self.network {
+            Network::Dinov2(_) => None,
+            Network::ResNet(network, _) => Some(network),
+        }
+    }
+
     pub fn channels(&self) -> usize {
-        self.network.width() * self.config.layers.len()
+        match &self.network {
+            Network::Dinov2(network) => network.width() * self.config.layers.len(),
+            Network::ResNet(_, stage) => resnet::WIDTHS[*stage],
+        }
+    }
+
+    /// A cell's side in pixels.
+    fn stride(&self) -> usize {
+        match &self.network {
+            Network::Dinov2(network) => network.patch_size(),
+            Network::ResNet(_, stage) => 4 << stage,
+        }
     }
 
     pub async fn encode(&self, picture: &Picture) -> Result<Features> {
         self.start(picture).finish().await
     }
 
+    /// The picture of something to search for.
+    pub async fn encode_target(&self, picture: &Picture) -> Result<Features> {
+        self.start_on(picture, TARGET_GRID).finish().await
+    }
+
     /// Begins an encoding that the caller can step through, to show progress or give up.
     pub fn start(&self, picture: &Picture) -> Encoding<'_> {
         let size = picture.size();
-        let patch = self.network.patch_size();
         let most_cells =
-            f64::from(size.width) * f64::from(size.height) * (MAX_ENLARGEMENT / patch as f64).powi(2);
-        let grid = Grid::fitting(size, most_cells.min(self.config.cells as f64));
-        let (width, height) = (grid.columns * patch, grid.rows * patch);
-        let resized = resize(picture.pixels(), width as u32, height as u32, FilterType::CatmullRom);
-        let planes = (0..3).flat_map(|channel| {
-            resized
-                .pixels()
-                .map(move |pixel| (f32::from(pixel[channel]) / 255.0 - MEAN[channel]) / DEVIATION[channel])
-        });
-        let tokens = self.network.embed(tensor(planes.collect(), [1, 3, height, width], &self.device));
-        Encoding { backbone: self, picture: size, grid, tokens, blocks_done: 0, outputs: Vec::new() }
+            f64::from(size.width) * f64::from(size.height) * (MAX_ENLARGEMENT / self.stride() as f64).powi(2);
+        let fitting = Grid::fitting(size, most_cells.min(self.config.cells as f64));
+        self.start_on(picture, self.config.grid.unwrap_or(fitting))
+    }
+
+    fn start_on(&self, picture: &Picture, grid: Grid) -> Encoding<'_> {
+        let pixels = normalised(picture.pixels(), grid, self.stride(), &self.device);
+        let (tokens, outputs) = match &self.network {
+            Network::Dinov2(network) => (network.embed(pixels), Vec::new()),
+            Network::ResNet(network, stage) => {
+                let map = network.forward(pixels, Strides::USUAL).swap_remove(*stage);
+                let cells = map.flatten::<3>(2, 3).swap_dims(1, 2);
+                (cells.clone(), vec![cells])
+            }
+        };
+        let features = Features {
+            pixels: self.config.kept_pixels(picture),
+            ..Features::new(picture.size(), grid, Vec::new())
+        };
+        Encoding { backbone: self, features, tokens, blocks_done: 0, outputs }
     }
 }
 
-/// A picture on its way through the backbone.
+/// A picture on its way through the backbone. A ResNet has no steps.
 pub struct Encoding<'a> {
     backbone: &'a Backbone,
-    picture: Size,
-    grid: Grid,
-    /// `[1, 1 + cells, width]`
+    /// As yet without values.
+    features: Features,
+    /// `[1, tokens, width]`
     tokens: Tensor<3>,
     blocks_done: usize,
     /// `[1, cells, width]` for each chosen block so far.
@@ -112,27 +197,23 @@ pub struct Encoding<'a> {
 impl Encoding<'_> {
     /// Runs one block and waits for the device. Returns the share done, or `None` when none is left.
     pub async fn step(&mut self) -> Result<Option<f64>> {
-        if !self.queue_block() {
-            return Ok(None);
-        }
+        let Some(share) = self.queue_block() else { return Ok(None) };
         read_back(self.tokens.clone().narrow(1, 0, 1)).await?;
-        Ok(Some(self.blocks_done as f64 / self.backbone.network.blocks.len() as f64))
+        Ok(Some(share))
     }
 
     pub async fn finish(mut self) -> Result<Features> {
-        while self.queue_block() {}
-        let values = read_back(Tensor::cat(self.outputs, 2)).await?;
-        Ok(Features { picture: self.picture, grid: self.grid, values })
+        while self.queue_block().is_some() {}
+        Ok(Features { values: read_back(Tensor::cat(self.outputs, 2)).await?, ..self.features })
     }
 
-    fn queue_block(&mut self) -> bool {
-        let Backbone { network, config, .. } = self.backbone;
-        let Some(block) = network.blocks.get(self.blocks_done) else { return false };
-        self.tokens = block.forward(self.tokens.clone());
+    fn queue_block(&mut self) -> Option<f64> {
+        let Backbone { network: Network::Dinov2(network), config, .. } = self.backbone else { return None };
+        self.tokens = network.blocks.get(self.blocks_done)?.forward(self.tokens.clone());
         self.blocks_done += 1;
         if config.layers.contains(&self.blocks_done) {
             self.outputs.push(network.patch_features(self.tokens.clone()));
         }
-        true
+        Some(self.blocks_done as f64 / network.blocks.len() as f64)
     }
 }

@@ -9,6 +9,7 @@ mod cell;
 mod choice;
 mod dwell;
 mod gaze;
+mod goal;
 mod layout;
 mod network;
 mod objective;

@@ -5,22 +5,26 @@ use burn::nn::conv::{Conv2d, Conv2dConfig};
 use burn::nn::{Dropout, LayerNorm, Linear, PaddingConfig2d};
 use burn::prelude::*;
 use burn::tensor::activation::relu;
+use gazeprint_core::Viewing;
 use serde::{Deserialize, Serialize};
 
 use super::dwell::{BINS, CURVES, NETWORK_CURVES};
 use super::gaze::{Gaze, LANDING_WIDTH, SUMMARY_WIDTH};
+use super::goal::Goal;
 use super::layout::Layout;
 use super::shapes::SHAPES;
 use super::spot::SPOTS;
 use crate::config::Checks;
 use crate::layers::{Mlp, drop_channels, dropout, linear, norm};
-use crate::{Features, tensor};
+use crate::{Inputs, Sight, indices, tensor};
 
 pub const CONTENT_MAPS: usize = 32;
 const LIKENESS_WIDTH: usize = 32;
 /// What is looked at now, what was before it, and all that was.
 const MEMORIES: usize = 3;
 const POSITION_WIDTH: usize = 6;
+/// The time that a searcher is taken to have, which is too long to run out.
+const SEARCH_SECONDS: f64 = 1000.0;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -44,13 +48,13 @@ impl HistoryConfig {
         check.dropout("token_dropout", self.token_dropout)
     }
 
-    pub fn init(&self, channels: usize, device: &Device) -> Network {
+    pub fn init(&self, inputs: Inputs, device: &Device) -> Network {
         let Self { width, hidden, .. } = *self;
         let neighbours =
             Conv2dConfig::new([width; 2], [3; 2]).with_groups(width).with_padding(PaddingConfig2d::Same);
         Network {
             feature_dropout: dropout(self.feature_dropout),
-            features: linear(channels, width, device),
+            features: linear(inputs.channels - inputs.maps, width, device),
             feature_norm: norm(width, device),
             position: linear(POSITION_WIDTH, width, device),
             neighbours: neighbours.init(device),
@@ -65,6 +69,7 @@ impl HistoryConfig {
             think: Mlp::new([hidden; 3], 0.0, device),
             plan: linear(hidden, CONTENT_MAPS + MEMORIES + SHAPES + 1, device),
             land: Mlp::new([hidden + width + LANDING_WIDTH, hidden, SPOTS + CURVES], 0.0, device),
+            goal: (inputs.task > 0).then(|| Goal::new(inputs, width, self.feature_dropout, device)),
         }
     }
 }
@@ -87,6 +92,8 @@ pub struct Network {
     think: Mlp,
     plan: Linear,
     land: Mlp,
+    /// `None` in free viewing.
+    goal: Option<Goal>,
 }
 
 /// What the network makes of a picture before any fixation.
@@ -112,17 +119,27 @@ pub struct Plan {
 }
 
 impl Network {
-    pub(super) fn see(&self, features: &Features, device: &Device) -> Seen {
+    /// A viewing as the network is told of it. A search ends when the target is found, not by the clock.
+    pub fn clocked(&self, viewing: Viewing) -> Viewing {
+        if self.goal.is_some() { Viewing { seconds: SEARCH_SECONDS, ..viewing } } else { viewing }
+    }
+
+    pub(super) fn see(&self, Sight { features, task }: &Sight, device: &Device) -> Seen {
         let layout = Layout::of(features);
         let (grid, cells) = (layout.grid, layout.grid.cells());
         let values = tensor(features.values.clone(), [1, cells, features.channels()], device);
-        let values = drop_channels(&self.feature_dropout, values).squeeze_dim::<2>(0);
+        let appearance = values.clone().narrow(2, 0, self.features.weight.dims()[0]);
+        let appearance = drop_channels(&self.feature_dropout, appearance).squeeze_dim::<2>(0);
+        let mut tokens = self.feature_norm.forward(self.features.forward(appearance));
+        if let Some(goal) = &self.goal {
+            tokens = goal.forward(tokens, values.squeeze_dim(0), task);
+        }
         let positions = (0..cells).flat_map(|cell| {
             let [x, y] = layout.relative(layout.centre_of(cell));
             [x, y, x * x, y * y, x.powi(8), y.powi(8)]
         });
-        let tokens = self.feature_norm.forward(self.features.forward(values))
-            + self.position.forward(tensor(positions.collect(), [cells, POSITION_WIDTH], device));
+        let tokens =
+            tokens + self.position.forward(tensor(positions.collect(), [cells, POSITION_WIDTH], device));
         let width = tokens.dims()[1];
         let planes = tokens.clone().transpose().reshape([1, width, grid.rows, grid.columns]);
         let around = self.neighbours.forward(planes).reshape([width, cells]).transpose();
@@ -160,7 +177,8 @@ impl Network {
         let gates = part(CONTENT_MAPS, MEMORIES).reshape([steps * MEMORIES, 1]);
         let sought = (likeness * gates).reshape([steps, MEMORIES, LIKENESS_WIDTH]).mean_dim(1).squeeze_dim(1);
         let query = Tensor::cat(vec![part(0, CONTENT_MAPS), sought], 1) / (CONTENT_MAPS as f32).sqrt();
-        let patience = tensor(gazes.iter().map(|gaze| gaze.patience()).collect(), [steps, 1], &device);
+        let patience = gazes.iter().map(|gaze| if self.goal.is_some() { 0.0 } else { gaze.patience() });
+        let patience = tensor(patience.collect(), [steps, 1], &device);
         Plan {
             state,
             pull: query.matmul(seen.maps.clone()),
@@ -189,8 +207,4 @@ impl Seen {
     fn tokens_at(&self, cells: impl Iterator<Item = usize>) -> Tensor<2> {
         self.tokens.clone().select(0, indices(cells, &self.tokens.device()))
     }
-}
-
-pub fn indices(values: impl Iterator<Item = usize>, device: &Device) -> Tensor<1, Int> {
-    Tensor::from_ints(values.map(|value| value as i32).collect::<Vec<_>>().as_slice(), device)
 }

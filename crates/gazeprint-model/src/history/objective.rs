@@ -6,19 +6,18 @@ use burn::tensor::activation::{log_sigmoid, log_softmax};
 use super::Network;
 use super::choice::unit;
 use super::dwell::{BIN_WIDTH, BINS};
-use super::network::indices;
 use super::shapes::{SHAPES, Shapes};
 use super::spot::SPOTS;
 use super::walk::{Outcome, Walk};
-use crate::{Features, tensor};
+use crate::{Sight, indices, tensor};
 
 impl Network {
     /// `[3]`: location, duration and stop in nats, summed over `walks` on one picture.
-    pub fn log_likelihood(&self, features: &Features, walks: &[Walk], device: &Device) -> Tensor<1> {
-        let seen = self.see(features, device);
+    pub fn log_likelihood(&self, sight: &Sight, walks: &[Walk], device: &Device) -> Tensor<1> {
+        let seen = self.see(sight, device);
         let moves: Vec<_> = walks.iter().flat_map(Walk::moves).collect();
-        let (steps, cells) = (moves.len(), features.grid.cells());
-        let endings = walks.iter().filter_map(|walk| walk.gazes.last());
+        let (steps, cells) = (moves.len(), sight.features.grid.cells());
+        let endings = walks.iter().filter_map(|walk| walk.gazes.get(walk.outcomes.len()));
         let gazes: Vec<_> = moves.iter().map(|&(gaze, _)| gaze).chain(endings).collect();
         let plan = self.plan(&seen, &gazes);
 

@@ -33,7 +33,7 @@ enum Made<'a> {
 impl View<'_> {
     /// `fixations` has at least one.
     pub async fn replay(&self, fixations: &[Fixation], viewing: Viewing) -> Result<Replay> {
-        let walk = Walk::on(&self.backdrop.layout, fixations, viewing);
+        let walk = Walk::on(&self.backdrop.layout, fixations, self.network.clocked(viewing));
         let (plans, states) = self.plan(&walk.gazes.iter().collect::<Vec<_>>()).await?;
         let landings =
             self.land(states.narrow(0, 0, fixations.len()), &walk.moves().collect::<Vec<_>>()).await?;

@@ -9,11 +9,10 @@ use rand_distr::StandardNormal;
 use super::choice::Choice;
 use super::dwell::{BIN_WIDTH, ms_at};
 use super::gaze::Gaze;
-use super::network::indices;
 use super::spot::within_cell;
 use super::stop::STOPS;
 use super::view::{Landings, View};
-use crate::Manner;
+use crate::{Manner, indices};
 
 /// Bounds the memory of one pass.
 const DRAWS_PER_PASS: usize = 128;
@@ -39,7 +38,12 @@ impl View<'_> {
         count: usize,
         random: &mut ChaCha8Rng,
     ) -> Result<Vec<Vec<Fixation>>> {
-        let start = Gaze::new(&self.backdrop.layout, viewing);
+        let clocked = self.network.clocked(viewing);
+        let start = Gaze::new(&self.backdrop.layout, clocked);
+        let last_second =
+            if clocked == viewing { -OVERTIME_SECONDS } else { (clocked.seconds - viewing.seconds) as f32 };
+        let is_over =
+            |gaze: &Gaze| gaze.seconds_left < last_second || Some(gaze.count) == viewing.most_fixations;
         let mut scanpaths = Vec::with_capacity(count);
         while scanpaths.len() < count {
             let draw =
@@ -48,6 +52,7 @@ impl View<'_> {
             let mut going: Vec<_> = draws.iter_mut().collect();
             while !going.is_empty() {
                 going = self.step(going, tilt, manner).await?;
+                going.retain(|draw| !is_over(&draw.gaze));
             }
             scanpaths.extend(draws.into_iter().map(|draw| draw.fixations));
         }
@@ -67,9 +72,8 @@ impl View<'_> {
         for (row, draw) in draws.into_iter().enumerate() {
             let Draw { gaze, random, .. } = draw;
             let (stop, cell) = plans.choices(row, &self.backdrop, gaze);
-            let is_over =
-                gaze.seconds_left < -OVERTIME_SECONDS || stop.draw(tilt, temperature, random) == STOPS;
-            if gaze.count == 0 || !is_over {
+            let stops = stop.draw(tilt, temperature, random) == STOPS;
+            if gaze.count == 0 || !stops {
                 let cell = cell.draw(tilt, temperature, random);
                 going.push((row, cell, draw));
             }

@@ -16,22 +16,26 @@ pub struct StoredPrior {
     precision: Param<Tensor<2>>,
     from_embedding: Param<Tensor<2>>,
     half_shots_and_trust: Param<Tensor<2>>,
-    /// One for each `Quality`.
+    /// One for each `Quality`, or none in a model of search.
     webcams: Vec<StoredWebcamNoise>,
 }
 
 impl StoredPrior {
-    pub fn empty(embedding_width: usize, device: &Device) -> Self {
+    pub fn empty(embedding_width: usize, has_webcams: bool, device: &Device) -> Self {
         Self {
             mean: blank(TILT_WEIGHTS, 1, device),
             precision: blank(TILT_WEIGHTS, TILT_WEIGHTS, device),
             from_embedding: blank(TILT_WEIGHTS, embedding_width + 1, device),
             half_shots_and_trust: blank(2, 1, device),
-            webcams: Quality::ALL.map(|_| StoredWebcamNoise::empty(device)).into(),
+            webcams: Quality::ALL
+                .iter()
+                .filter(|_| has_webcams)
+                .map(|_| StoredWebcamNoise::empty(device))
+                .collect(),
         }
     }
 
-    pub fn new(prior: &Prior, webcams: &[WebcamNoise; Quality::ALL.len()], device: &Device) -> Self {
+    pub fn new(prior: &Prior, webcams: &[WebcamNoise], device: &Device) -> Self {
         Self {
             mean: store(prior.mean.as_slice(), TILT_WEIGHTS, device),
             precision: store(prior.precision.as_slice(), TILT_WEIGHTS, device),

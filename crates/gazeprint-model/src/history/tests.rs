@@ -11,20 +11,28 @@ use super::choice::unit;
 use super::dwell::{BIN_WIDTH, BINS, ms_at};
 use super::spot::SPOTS_ACROSS;
 use super::*;
-use crate::tests::{CHANNELS, PATH, PICTURE, assert_differs, features};
-use crate::{Bits, Features, Manner, random_for, read_back};
+use crate::tests::{CHANNELS, PATH, PICTURE, assert_differs, features, kinds_of_target};
+use crate::{Bits, Features, Manner, Sight, Target, Tasks, random_for, read_back};
 
 const AVERAGE: [f32; TILT_WEIGHTS] = [0.0; TILT_WEIGHTS];
-const VIEWING: Viewing = Viewing { seconds: 1.5, start: None };
+const VIEWING: Viewing = Viewing::lasting(1.5);
 
 fn network() -> Network {
+    network_for(&Tasks::FREE_VIEWING)
+}
+
+fn network_for(tasks: &Tasks) -> Network {
     Device::flex().seed(0);
     HistoryConfig { width: 8, hidden: 16, feature_dropout: 0.3, token_dropout: 0.3 }
-        .init(CHANNELS, &Device::flex())
+        .init(tasks.inputs(CHANNELS), &Device::flex())
+}
+
+fn sight(picture: &Features) -> Sight<'_> {
+    Tasks::FREE_VIEWING.sight(picture, &Target::Nothing).unwrap()
 }
 
 fn view<'a>(network: &'a Network, picture: &Features) -> View<'a> {
-    block_on(View::new(network, picture, &Device::flex())).unwrap()
+    block_on(View::new(network, &sight(picture), &Device::flex())).unwrap()
 }
 
 fn replay(view: &View, path: &[Fixation], viewing: Viewing) -> Replay {
@@ -43,13 +51,15 @@ fn some_tilt(size: f32) -> Vec<f32> {
 #[test]
 fn training_and_scoring_give_the_same_likelihood_on_any_grid() {
     let network = network();
-    for grid in [[4, 3], [2, 7], [1, 1]] {
+    for (grid, was_cut) in [([4, 3], false), ([4, 3], true), ([2, 7], false), ([1, 1], false)] {
+        let viewing = Viewing { was_cut, ..VIEWING };
         let (picture, paths) = (features(0, grid), [&PATH[..], &PATH[2..]]);
-        let walks = paths.map(|path| Walk::new(&picture, path, VIEWING));
-        let nats = block_on(read_back(network.log_likelihood(&picture, &walks, &Device::flex()))).unwrap();
+        let walks = paths.map(|path| Walk::new(&picture, path, viewing));
+        let nats =
+            block_on(read_back(network.log_likelihood(&sight(&picture), &walks, &Device::flex()))).unwrap();
         let trained = Bits::from_nats(4, [0, 1, 2].map(|part| nats[part].into()));
         let scored: Bits =
-            paths.iter().map(|path| replay(&view(&network, &picture), path, VIEWING).bits(&AVERAGE)).sum();
+            paths.iter().map(|path| replay(&view(&network, &picture), path, viewing).bits(&AVERAGE)).sum();
         assert!(trained.per_fixation().iter().zip(scored.per_fixation()).all(|(a, b)| (a - b).abs() < 1e-4));
     }
 }
@@ -182,5 +192,30 @@ fn a_draw_ends_whatever_the_tilt_and_does_not_depend_on_the_others() {
         assert!(drawn.iter().all(|path| path.len() < 60 && path.iter().all(|at| PICTURE.contains(at))));
         let at_centres = drawn.iter().flatten().all(|at| at.x % 100.0 == 50.0 && at.y % 100.0 == 50.0);
         assert_eq!(at_centres, manner == Manner::Paper);
+    }
+}
+
+#[test]
+fn a_search_depends_on_its_target_and_is_only_cut_short_by_time_or_a_cap() {
+    let picture = features(0, [4, 3]);
+    for (tasks, targets) in kinds_of_target() {
+        let network = network_for(&tasks);
+        let [view, other] = targets.map(|target| {
+            block_on(View::new(&network, &tasks.sight(&picture, &target).unwrap(), &Device::flex())).unwrap()
+        });
+        let bits = |view, viewing| replay(view, &PATH, viewing).bits(&some_tilt(0.1)).per_fixation();
+        assert!(bits(&view, VIEWING).iter().zip(bits(&other, VIEWING)).all(|(a, b)| *a != b));
+        assert_eq!(bits(&view, VIEWING), bits(&view, Viewing::lasting(20.0)));
+        assert!(bits(&view, Viewing { was_cut: true, ..VIEWING })[2] > bits(&view, VIEWING)[2]);
+
+        let draw = |viewing| {
+            block_on(view.draw(&AVERAGE, viewing, Manner::Sample, 100, &mut random_for(0, "", 0))).unwrap()
+        };
+        let whole = draw(Viewing::lasting(60.0));
+        for viewing in [Viewing::lasting(0.5), Viewing { most_fixations: Some(2), ..Viewing::lasting(60.0) }]
+        {
+            let cut = draw(viewing);
+            assert!(cut != whole && cut.iter().zip(&whole).all(|(cut, whole)| whole.starts_with(cut)));
+        }
     }
 }

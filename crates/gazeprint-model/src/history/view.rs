@@ -13,7 +13,7 @@ use super::network::{CONTENT_MAPS, Network, Seen};
 use super::shapes::{SHAPES, Shapes};
 use super::spot::{SPOTS, Spot};
 use super::stop::Stop;
-use crate::{Features, read_back};
+use crate::{Sight, read_back};
 
 /// What a picture's choices are made of. It needs no device.
 pub(super) struct Backdrop {
@@ -29,14 +29,14 @@ pub(super) struct Plans(Vec<f32>);
 pub(super) struct Landings(Vec<f32>);
 
 pub struct View<'a> {
-    network: &'a Network,
+    pub(super) network: &'a Network,
     seen: Seen,
     pub(super) backdrop: Arc<Backdrop>,
 }
 
 impl<'a> View<'a> {
-    pub async fn new(network: &'a Network, features: &Features, device: &Device) -> Result<Self> {
-        let seen = network.see(features, device);
+    pub async fn new(network: &'a Network, sight: &Sight<'_>, device: &Device) -> Result<Self> {
+        let seen = network.see(sight, device);
         let content = read_back(seen.maps.clone().narrow(0, 0, CONTENT_MAPS)).await?;
         Ok(Self { network, backdrop: Arc::new(Backdrop { layout: seen.layout.clone(), content }), seen })
     }

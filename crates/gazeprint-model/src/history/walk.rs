@@ -15,13 +15,13 @@ pub(super) struct Outcome {
 }
 
 pub struct Walk {
-    /// Before each fixation, and after the last.
+    /// Before each fixation, and after the last unless the trial was cut there.
     pub(super) gazes: Vec<Gaze>,
     pub(super) outcomes: Vec<Outcome>,
 }
 
 impl Walk {
-    /// `fixations` has at least one.
+    /// `fixations` has at least one, and `viewing` is from `Network::clocked`.
     pub fn new(features: &Features, fixations: &[Fixation], viewing: Viewing) -> Self {
         Self::on(&Layout::of(features), fixations, viewing)
     }
@@ -35,7 +35,7 @@ impl Walk {
             gazes.push(gaze.clone());
             gaze.advance(layout, fixation);
         }
-        gazes.push(gaze);
+        gazes.extend((!viewing.was_cut).then_some(gaze));
         Self { gazes, outcomes }
     }
 

@@ -62,7 +62,7 @@ impl View<'_> {
         count: usize,
         random: &mut ChaCha8Rng,
     ) -> Result<Vec<Vec<Fixation>>> {
-        self.draw(&[0.0; TILT_WEIGHTS], Viewing { seconds, start: None }, Manner::Sample, count, random).await
+        self.draw(&[0.0; TILT_WEIGHTS], Viewing::lasting(seconds), Manner::Sample, count, random).await
     }
 
     /// What `tracker` makes of one of those, and its surprise. `None` if it finds no fixation on the picture.

@@ -1,4 +1,4 @@
-//! ISP-SENet's distributions, read back. Random numbers are drawn here, not on the device, so that a
+//! A predictor's distributions, read back. Random numbers are drawn here, not on the device, so that a
 //! seed gives the same scanpath on every backend.
 
 use std::f64::consts::TAU;
@@ -13,7 +13,7 @@ use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 
 use super::PredictorOutput;
-use crate::{Bits, Features, Grid, Manner, read_back};
+use crate::{Bits, Grid, Manner, read_back};
 
 const STOP: usize = 0;
 const DURATIONS_MS: (f64, f64) = (1.0, 10_000.0);
@@ -36,7 +36,7 @@ struct Step {
 
 impl Forecast {
     /// One forecast for each of the output's viewers.
-    pub async fn read(output: PredictorOutput, features: &Features) -> Result<Vec<Self>> {
+    pub async fn read(output: PredictorOutput, picture: Size) -> Result<Vec<Self>> {
         let [_, steps, actions] = output.actions.dims();
         let parts = vec![
             output.actions,
@@ -44,10 +44,7 @@ impl Forecast {
             output.duration_log_variance.unsqueeze_dim(2),
         ];
         let values = read_back(Tensor::cat(parts, 2)).await?;
-        values
-            .chunks(steps * (actions + 2))
-            .map(|values| Self::new(features.picture, features.grid, values))
-            .collect()
+        values.chunks(steps * (actions + 2)).map(|values| Self::new(picture, output.grid, values)).collect()
     }
 
     /// `values` is `[steps, 1 + cells + 2]`.
@@ -89,11 +86,11 @@ impl Forecast {
         self.steps.iter().map_while(fixation).collect()
     }
 
-    /// Fixations past the last step are scored as that step is.
-    pub(crate) fn bits(&self, fixations: &[Fixation]) -> Bits {
+    /// Fixations past the last step are scored as that step is. A trial that `was_cut` has no stop.
+    pub(crate) fn bits(&self, fixations: &[Fixation], was_cut: bool) -> Bits {
         let step = |index: usize| &self.steps[index.min(self.steps.len() - 1)];
         let [mut location, mut duration] = [0.0; 2];
-        let mut stop = f64::from(step(fixations.len()).values[STOP]);
+        let mut stop = if was_cut { 0.0 } else { f64::from(step(fixations.len()).values[STOP]) };
         for (index, fixation) in fixations.iter().enumerate() {
             let cells = &step(index).values[1..=self.grid.cells()];
             let goes_on =

@@ -1,68 +1,47 @@
-//! The ISP-SENet predictor: Gazeformer-ISP, conditioned on SE-Net's embedding.
+//! The paper's two predictors, Gazeformer-ISP and ChenLSTM-ISP. A viewer is a vector: SE-Net's
+//! embedding, or a row of a learned table.
 //!
-//! It gives every step's distribution at once, with no regard to where earlier steps landed.
+//! Both give every step's distribution at once, with no regard to where earlier steps landed.
 
-mod config;
-mod decoder;
-mod encoder;
+mod chen_lstm;
 mod forecast;
-mod integration;
-mod memory;
-mod priority;
+mod gazeformer;
 mod score;
 
-pub use config::{Dropouts, PredictorConfig};
-pub(crate) use encoder::EncodedImage;
+pub use chen_lstm::{ChenLstm, ChenLstmConfig};
 pub use forecast::Forecast;
+pub use gazeformer::{Dropouts, Gazeformer, GazeformerConfig};
 
 use burn::module::{Flag, ModuleMapper, Param};
-use burn::nn::Linear;
 use burn::prelude::*;
 
-use crate::layers::linear;
-use crate::{Features, tensor};
-use decoder::Decoder;
-use encoder::Encoder;
-use integration::Integration;
-use priority::Priority;
+use crate::{Features, Grid, tensor};
 
 #[derive(Module, Debug)]
-pub struct Predictor {
-    encoder: Encoder,
-    integration: Integration,
-    decoder: Decoder,
-    priority: Priority,
-    duration: Linear,
+#[expect(clippy::large_enum_variant, reason = "Burn's modules cannot be boxed")]
+pub enum Predictor {
+    Gazeformer(Gazeformer),
+    ChenLstm(ChenLstm),
+}
+
+/// The part of a prediction that is the same for every viewer.
+#[derive(Clone)]
+pub(crate) struct EncodedImage {
+    pub grid: Grid,
+    /// `[1, cells, width]`
+    pub cells: Tensor<3>,
 }
 
 /// What each of several viewers may do at each step on one picture.
 #[derive(Clone)]
 pub struct PredictorOutput {
+    pub grid: Grid,
     /// `[viewers, steps, 1 + cells]`: the log-probability of stopping, then of each cell.
     pub actions: Tensor<3>,
     /// `[viewers, steps]`: the mean of ln(seconds).
     pub duration_mean: Tensor<2>,
     /// `[viewers, steps]`: the logarithm of the variance of ln(seconds).
     pub duration_log_variance: Tensor<2>,
-}
-
-impl PredictorConfig {
-    /// `task_width` is 0 for free viewing.
-    pub fn init(
-        &self,
-        channels: usize,
-        task_width: usize,
-        embedding_width: usize,
-        device: &Device,
-    ) -> Predictor {
-        Predictor {
-            encoder: Encoder::new(self, channels, device),
-            integration: Integration::new(self, task_width, embedding_width, device),
-            decoder: Decoder::new(self, device),
-            priority: Priority::new(self, embedding_width, device),
-            duration: linear(self.width, 2, device),
-        }
-    }
 }
 
 impl Predictor {
@@ -82,23 +61,23 @@ impl Predictor {
         self.decode(self.encode(features, &viewers.device()), task, viewers)
     }
 
-    /// The part of `forward` that is the same for every viewer.
     pub(crate) fn encode(&self, features: &Features, device: &Device) -> EncodedImage {
-        self.encoder.forward(features, device)
+        match self {
+            Self::Gazeformer(network) => network.encode(features, device),
+            Self::ChenLstm(network) => network.encode(features, device),
+        }
     }
 
     pub(crate) fn decode(&self, image: EncodedImage, task: &[f32], viewers: Tensor<2>) -> PredictorOutput {
-        let device = viewers.device();
-        let viewers = viewers.unsqueeze_dim::<3>(1);
         // The leading 1 is all there is of free viewing's constant task.
-        let task = tensor([&[1.0], task].concat(), [1, 1, 1 + task.len()], &device);
-        let memory = self.integration.forward(image, task, viewers.clone());
-        let steps = self.decoder.forward(&memory);
-        let duration = self.duration.forward(steps.states.clone());
-        PredictorOutput {
-            actions: self.priority.forward(steps, &memory, viewers),
-            duration_mean: duration.clone().narrow(2, 0, 1).squeeze_dim(2),
-            duration_log_variance: duration.narrow(2, 1, 1).squeeze_dim(2),
-        }
+        let task = tensor([&[1.0], task].concat(), [1, 1, 1 + task.len()], &viewers.device());
+        let (grid, viewers) = (image.grid, viewers.unsqueeze_dim::<3>(1));
+        let (actions, duration) = match self {
+            Self::Gazeformer(network) => network.decode(image, task, viewers),
+            Self::ChenLstm(network) => network.decode(image, task, viewers),
+        };
+        let [duration_mean, duration_log_variance] =
+            [0, 1].map(|part| duration.clone().narrow(2, part, 1).squeeze_dim(2));
+        PredictorOutput { grid, actions, duration_mean, duration_log_variance }
     }
 }

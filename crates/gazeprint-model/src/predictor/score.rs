@@ -1,7 +1,7 @@
 use burn::nn::Linear;
 use burn::prelude::*;
 
-use crate::layers::linear;
+use crate::layers::{linear, tanh};
 
 /// Additive attention's score, wᵀ·tanh(A·item + B·query).
 #[derive(Module, Debug)]
@@ -22,8 +22,6 @@ impl Score {
 
     /// `[batch or 1, items, _]` and `[batch, 1, _]` to `[batch, items, 1]`.
     pub fn forward(&self, items: Tensor<3>, query: Tensor<3>) -> Tensor<3> {
-        // WebGPU's tanh is not finite for large inputs, and is flat long before the clamp.
-        let hidden = (self.item.forward(items) + self.query.forward(query)).clamp(-15.0, 15.0).tanh();
-        self.output.forward(hidden)
+        self.output.forward(tanh(self.item.forward(items) + self.query.forward(query)))
     }
 }

@@ -2,32 +2,20 @@
 
 use burn::prelude::*;
 use gazeprint_core::Fixation;
-use serde::{Deserialize, Serialize};
 
-use super::SeNetConfig;
+use super::{DurationBins, SeNetConfig};
+use crate::backbone::normalised;
 use crate::layers::sinusoid;
-use crate::{Features, Grid, tensor};
+use crate::{Features, Grid, indices, tensor};
 
 /// Positions are coded on this grid whatever the picture's size.
 const POSITIONS: Grid = Grid { columns: 128, rows: 80 };
 /// An attention logit that leaves a key no weight.
 const HIDDEN: f32 = -1e9;
 
-/// The durations, in milliseconds, at which one bin ends and the next begins.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct DurationBins(Vec<f64>);
-
-impl DurationBins {
-    /// `bins` bins that hold equal shares of `durations`.
-    pub fn quantiles(mut durations: Vec<f64>, bins: usize) -> Self {
-        durations.sort_by(f64::total_cmp);
-        Self((1..bins).filter_map(|bin| durations.get(bin * durations.len() / bins).copied()).collect())
-    }
-
-    pub fn index(&self, ms: f64) -> usize {
-        self.0.partition_point(|&edge| edge <= ms)
-    }
-}
+/// The pixel decoder's coarse map has a cell for this many pixels, and its fine one this many cells for that.
+const COARSE_STRIDE: usize = 32;
+const FINE_CELLS: usize = 8;
 
 /// One scanpath with what its viewer saw and was asked to do.
 #[derive(Clone, Copy)]
@@ -39,13 +27,24 @@ pub struct Example<'a> {
     pub task: &'a [f32],
 }
 
+impl Example<'_> {
+    /// The fixations that SE-Net reads.
+    fn read(&self, most: usize) -> impl Iterator<Item = &Fixation> {
+        self.fixations.iter().filter(|fixation| self.features.picture.contains(fixation)).take(most)
+    }
+}
+
+pub(super) enum Pictures {
+    /// The backbone's: `[batch, context cells, channels]`, and `[batch, fixations, channels]` under each fixation.
+    Features([Tensor<3>; 2]),
+    /// `[batch, 3, height, width]`, and `[batch · fixations]`: each fixation's place among all the fine maps' cells.
+    Pixels(Tensor<4>, Tensor<1, Int>),
+}
+
 pub struct SeNetInput {
-    /// `[batch, context cells, channels]`
-    pub(super) image: Tensor<3>,
+    pub(super) pictures: Pictures,
     /// `[1, context cells, width]`
     pub(super) image_codes: Tensor<3>,
-    /// `[batch, fixations, channels]`: the feature under each fixation.
-    pub(super) fixations: Tensor<3>,
     /// `[batch, fixations, width]`: each fixation's position and duration.
     pub(super) fixation_codes: Tensor<3>,
     /// `[batch, 1, 1, fixations]`: 0 for a fixation, and `HIDDEN` for padding.
@@ -58,21 +57,15 @@ impl SeNetInput {
     pub fn new(examples: &[Example], config: &SeNetConfig, bins: &DurationBins, device: &Device) -> Self {
         let (batch, width, length, context) =
             (examples.len(), config.width, config.max_fixations, config.context_grid);
-        let (channels, task_width) = (examples[0].features.channels(), examples[0].task.len());
+        let task_width = examples[0].task.len();
         let position = |x: f64, y: f64| sinusoid(x, width / 2).chain(sinusoid(y, width / 2));
 
-        let mut image = Vec::with_capacity(batch * context.cells() * channels);
-        let mut under = vec![0.0; batch * length * channels];
         let mut codes = vec![0.0; batch * length * width];
         let mut padding = vec![HIDDEN; batch * length];
-        for (row, Example { features, fixations, .. }) in examples.iter().enumerate() {
-            image.extend(features.pooled(context));
-            let kept = fixations.iter().filter(|fixation| features.picture.contains(fixation)).take(length);
-            for (token, fixation) in (row * length..).zip(kept) {
-                under[token * channels..][..channels]
-                    .copy_from_slice(features.cell(features.grid.cell_at(fixation, features.picture)));
-                let (x, y) = POSITIONS.place(POSITIONS.cell_at(fixation, features.picture));
-                let duration = sinusoid(bins.index(fixation.ms) as f64, width);
+        for (row, example) in examples.iter().enumerate() {
+            for (token, fixation) in (row * length..).zip(example.read(length)) {
+                let (x, y) = POSITIONS.place(POSITIONS.cell_at(fixation, example.features.picture));
+                let duration = sinusoid(config.duration_coding.position(fixation.ms, bins), width);
                 for (code, (place, time)) in
                     codes[token * width..].iter_mut().zip(position(x as f64, y as f64).zip(duration))
                 {
@@ -92,12 +85,46 @@ impl SeNetInput {
         });
         let tasks = examples.iter().flat_map(|example| example.task).copied();
         Self {
-            image: tensor(image, [batch, context.cells(), channels], device),
+            pictures: match config.pixel_decoder {
+                Some(_) => Pictures::pixels(examples, config, device),
+                None => Pictures::features(examples, config, device),
+            },
             image_codes: tensor(image_codes.collect(), [1, context.cells(), width], device),
-            fixations: tensor(under, [batch, length, channels], device),
             fixation_codes: tensor(codes, [batch, length, width], device),
             padding: tensor(padding, [batch, 1, 1, length], device),
             task: (task_width > 0).then(|| tensor(tasks.collect(), [batch, 1, task_width], device)),
         }
+    }
+}
+
+impl Pictures {
+    fn features(examples: &[Example], config: &SeNetConfig, device: &Device) -> Self {
+        let (batch, length, context) = (examples.len(), config.max_fixations, config.context_grid);
+        let channels = examples[0].features.channels();
+        let (mut image, mut under) = (Vec::new(), vec![0.0; batch * length * channels]);
+        for (example @ Example { features, .. }, under) in
+            examples.iter().zip(under.chunks_mut(length * channels))
+        {
+            image.extend(features.pooled(context));
+            for (fixation, under) in example.read(length).zip(under.chunks_mut(channels)) {
+                under.copy_from_slice(features.cell(features.grid.cell_at(fixation, features.picture)));
+            }
+        }
+        Self::Features([
+            tensor(image, [batch, context.cells(), channels], device),
+            tensor(under, [batch, length, channels], device),
+        ])
+    }
+
+    fn pixels(examples: &[Example], config: &SeNetConfig, device: &Device) -> Self {
+        let (length, context) = (config.max_fixations, config.context_grid);
+        let fine = Grid { columns: FINE_CELLS * context.columns, rows: FINE_CELLS * context.rows };
+        let kept = examples.iter().filter_map(|example| example.features.pixels.as_ref());
+        let pixels = kept.map(|pixels| normalised(pixels, context, COARSE_STRIDE, device));
+        let cells = examples.iter().enumerate().flat_map(|(row, example)| {
+            let cells = example.read(length).map(|fixation| fine.cell_at(fixation, example.features.picture));
+            cells.chain(std::iter::repeat(0)).take(length).map(move |cell| row * fine.cells() + cell)
+        });
+        Self::Pixels(Tensor::cat(pixels.collect(), 0), indices(cells, device))
     }
 }

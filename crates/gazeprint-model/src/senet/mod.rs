@@ -1,8 +1,12 @@
 //! SE-Net: a picture, a scanpath and a task in, an embedding of the viewer out.
 
+mod durations;
 mod input;
+mod pixel_decoder;
 
-pub use input::{DurationBins, Example, SeNetInput};
+pub use durations::{DurationBins, DurationCoding};
+pub use input::{Example, SeNetInput};
+pub use pixel_decoder::PixelDecoderConfig;
 
 use anyhow::Result;
 use burn::module::Param;
@@ -11,11 +15,13 @@ use burn::prelude::*;
 use burn::tensor::activation::relu;
 use serde::{Deserialize, Serialize};
 
-use crate::Grid;
 use crate::config::Checks;
 use crate::layers::{
     Attended, Attention, Mlp, Residual, drop_channels, dropout, learned_vectors, linear, norm,
 };
+use crate::{Grid, Inputs, ResNet};
+use input::Pictures;
+use pixel_decoder::PixelDecoder;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -23,6 +29,7 @@ pub struct SeNetConfig {
     /// The width of every token, and of the embedding.
     pub width: usize,
     pub heads: usize,
+    /// With none, the task does not reach SE-Net.
     pub task_layers: usize,
     pub scanpath_layers: usize,
     pub decoder_layers: usize,
@@ -31,15 +38,21 @@ pub struct SeNetConfig {
     /// Later fixations are not read.
     pub max_fixations: usize,
     pub duration_bins: usize,
+    #[serde(default)]
+    pub duration_coding: DurationCoding,
     /// The share of the backbone's channels dropped in training.
     pub feature_dropout: f64,
+    /// The paper's own feature extractor, instead of the backbone's features.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pixel_decoder: Option<PixelDecoderConfig>,
 }
 
 impl SeNetConfig {
     pub fn check(&self) -> Result<()> {
         let check = Checks("senet");
         check.width(self.width, self.heads)?;
-        check.count("task_layers", self.task_layers, 64)?;
+        check.count("task_layers", self.task_layers.max(1), 64)?;
+        self.pixel_decoder.iter().try_for_each(PixelDecoderConfig::check)?;
         check.count("scanpath_layers", self.scanpath_layers, 64)?;
         check.count("decoder_layers", self.decoder_layers, 64)?;
         check.grid("context_grid", self.context_grid)?;
@@ -48,8 +61,10 @@ impl SeNetConfig {
         check.dropout("feature_dropout", self.feature_dropout)
     }
 
-    /// `task_width` is 0 for free viewing, which has no visual-task encoder.
-    pub fn init(&self, channels: usize, task_width: usize, seen_viewers: usize, device: &Device) -> SeNet {
+    /// Free viewing has no visual-task encoder. A pixel decoder's ResNet is blank until
+    /// `SeNet::starting_from` or loading fills it.
+    pub fn init(&self, inputs: Inputs, seen_viewers: usize, device: &Device) -> SeNet {
+        let channels = self.pixel_decoder.as_ref().map_or(inputs.channels, |decoder| decoder.width);
         let width = self.width;
         let layers = |count| {
             let layer = |_| Layer {
@@ -65,8 +80,8 @@ impl SeNetConfig {
             image_kind: learned_vectors(1, width, device),
             fixation_kind: learned_vectors(1, width, device),
             order: learned_vectors(self.max_fixations, width, device),
-            task_encoder: (task_width > 0).then(|| TaskEncoder {
-                task: linear(task_width, width, device),
+            task_encoder: (inputs.task > 0 && self.task_layers > 0).then(|| TaskEncoder {
+                task: linear(inputs.task, width, device),
                 task_kind: learned_vectors(1, width, device),
                 layers: layers(self.task_layers),
             }),
@@ -75,6 +90,7 @@ impl SeNetConfig {
             viewer_decoder: layers(self.decoder_layers),
             classifier_input: linear(width, width, device),
             classifier: Mlp::new([width, width, seen_viewers], 0.0, device),
+            pixel_decoder: self.pixel_decoder.as_ref().map(|decoder| decoder.init(device)),
         }
     }
 }
@@ -94,6 +110,7 @@ pub struct SeNet {
     viewer_decoder: Vec<Layer>,
     classifier_input: Linear,
     classifier: Mlp,
+    pixel_decoder: Option<PixelDecoder>,
 }
 
 pub struct SeNetOutput {
@@ -101,31 +118,59 @@ pub struct SeNetOutput {
     pub embedding: Tensor<2>,
     /// `[batch, fixations]`: how much the last layer weighed each fixation.
     pub fixation_weights: Tensor<2>,
+    /// `[batch, context cells]`: how much the task attended to each, in the visual-task encoder's last layer.
+    pub task_attention: Option<Tensor<2>>,
 }
 
 impl SeNet {
-    pub fn forward(&self, input: SeNetInput) -> SeNetOutput {
-        let device = input.image.device();
-        let project = |features| {
-            self.feature_norm.forward(self.features.forward(drop_channels(&self.feature_dropout, features)))
+    /// Gives its pixel decoder, if it has one, this ResNet, which stays as it is.
+    pub fn starting_from(mut self, pretrained: Option<&ResNet>) -> Self {
+        if let Some((decoder, resnet)) = self.pixel_decoder.as_mut().zip(pretrained) {
+            decoder.resnet = resnet.clone().freeze();
+        }
+        self
+    }
+
+    /// The context's tokens and the fixations', `[batch, _, width]` each.
+    fn see(&self, pictures: Pictures) -> [Tensor<3>; 2] {
+        let features = match (pictures, &self.pixel_decoder) {
+            (Pictures::Features(features), _) => features,
+            (Pictures::Pixels(pixels, cells), Some(decoder)) => {
+                let [coarse, fine] = decoder.forward(pixels);
+                let [batch, _, channels] = fine.dims();
+                let length = cells.dims()[0] / batch;
+                [coarse, fine.flatten::<2>(0, 1).select(0, cells).reshape([batch, length, channels])]
+            }
+            (Pictures::Pixels(..), None) => {
+                unreachable!("one configuration makes both the network and its input")
+            }
         };
-        let image = project(input.image) + input.image_codes;
-        let [batch, cells, width] = image.dims();
-        let image = Tokens { values: image, kinds: self.image_kind.val().expand([1, cells, width]) };
-        let context = match (&self.task_encoder, input.task) {
+        features.map(|features| {
+            self.feature_norm.forward(self.features.forward(drop_channels(&self.feature_dropout, features)))
+        })
+    }
+
+    pub fn forward(&self, input: SeNetInput) -> SeNetOutput {
+        let [image, fixations] = self.see(input.pictures);
+        let ([batch, cells, width], device) = (image.dims(), image.device());
+        let image = Tokens {
+            values: image + input.image_codes,
+            kinds: self.image_kind.val().expand([1, cells, width]),
+        };
+        let (context, task_weights) = match (&self.task_encoder, input.task) {
             (Some(encoder), Some(task)) => encoder.forward(task, image),
-            _ => image,
+            _ => (image, None),
         };
 
         let fixation_kinds = self.fixation_kind.val() + self.order.val();
         let context_length = context.values.dims()[1];
-        let fixations =
-            Tokens { values: project(input.fixations) + input.fixation_codes, kinds: fixation_kinds.clone() };
+        let fixations = Tokens { values: fixations + input.fixation_codes, kinds: fixation_kinds.clone() };
         let visible = Tensor::zeros([batch, 1, 1, context_length], &device);
         let padding = Tensor::cat(vec![visible, input.padding.clone()], 3);
         let fixations = context
             .join(fixations)
             .encode(&self.scanpath_encoder, Some(padding))
+            .0
             .values
             .slice_dim(1, context_length..);
 
@@ -145,6 +190,8 @@ impl SeNet {
         SeNetOutput {
             embedding: embedding.squeeze_dim(1),
             fixation_weights: last_weights.mean_dim(1).flatten(1, 3),
+            task_attention: task_weights
+                .map(|weights| weights.narrow(2, 0, 1).narrow(3, 1, cells).mean_dim(1).flatten(1, 3)),
         }
     }
 
@@ -171,7 +218,7 @@ struct TaskEncoder {
 
 impl TaskEncoder {
     /// `task` is `[batch, 1, task width]`.
-    fn forward(&self, task: Tensor<3>, image: Tokens) -> Tokens {
+    fn forward(&self, task: Tensor<3>, image: Tokens) -> (Tokens, Option<Tensor<4>>) {
         Tokens { values: self.task.forward(task), kinds: self.task_kind.val() }
             .join(image)
             .encode(&self.layers, None)
@@ -193,14 +240,17 @@ impl Tokens {
         }
     }
 
-    fn encode(mut self, layers: &[Layer], padding: Option<Tensor<4>>) -> Self {
+    /// Also returns the last layer's weights, `[batch, heads, tokens, tokens]`.
+    fn encode(mut self, layers: &[Layer], padding: Option<Tensor<4>>) -> (Self, Option<Tensor<4>>) {
+        let mut last_weights = None;
         for layer in layers {
             let marked = self.values.clone() + self.kinds.clone();
-            let change =
-                layer.attention.forward(marked.clone(), marked, self.values.clone(), padding.clone()).output;
-            self.values = layer.residual.forward(self.values, change);
+            let Attended { output, weights } =
+                layer.attention.forward(marked.clone(), marked, self.values.clone(), padding.clone());
+            self.values = layer.residual.forward(self.values, output);
+            last_weights = Some(weights);
         }
-        self
+        (self, last_weights)
     }
 }
 

@@ -30,8 +30,9 @@ pub fn score_all(queries: &Queries, data: &DataFolder, protocol: &Protocol) -> R
     let mut baselines = Vec::new();
     baselines.extend(centre_prior(queries, data, protocol)?.map(|scores| baseline("centre prior", scores)));
     if queries.has_pairs() {
-        let scores =
-            queries.score(|_, others| others.iter().map(|other| other.real.fixations.clone()).collect())?;
+        let scores = queries.score(protocol.rules, |_, others| {
+            others.iter().map(|other| other.real.fixations.clone()).collect()
+        })?;
         baselines.push(baseline("another real viewer", scores));
     }
     Ok(baselines)
@@ -58,7 +59,10 @@ fn centre_prior(queries: &Queries, data: &DataFolder, protocol: &Protocol) -> Re
         });
         fixations.collect()
     };
-    let scores =
-        || queries.score(|query, _| (0..protocol.draws).filter_map(|_| draw(query.picture)).collect());
+    let scores = || {
+        queries.score(protocol.rules, |query, _| {
+            (0..protocol.draws).filter_map(|_| draw(query.picture)).collect()
+        })
+    };
     (!training.is_empty()).then(scores).transpose()
 }

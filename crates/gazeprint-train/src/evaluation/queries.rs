@@ -3,13 +3,14 @@
 use anyhow::{Context, Result, ensure};
 use gazeprint_core::{Fixation, Scanpath, Size, Viewing};
 use gazeprint_files::progress_bar;
-use gazeprint_model::{Bits, Decode, Features, Model, ScanpathChecks, Scene, Viewer, random_for};
+use gazeprint_model::{Bits, Decode, Features, Model, ScanpathChecks, Scene, Target, Viewer, random_for};
 use pollster::block_on;
 use rayon::prelude::*;
 
 use super::Protocol;
-use super::support::{Calibrated, Source};
-use crate::{DataFolder, PictureEncoder};
+use super::search::attention_scores;
+use super::support::{Calibrated, Profiles, Source};
+use crate::{DataFolder, Encoder};
 
 /// How many pictures' features are held at once.
 const PICTURES_PER_PASS: usize = 32;
@@ -26,6 +27,19 @@ pub struct Query<'a> {
     pub control: Option<Bits>,
     /// `[runs][viewers]`: its likelihood under each profile.
     pub personal: Vec<Vec<Bits>>,
+    /// The average viewer's samples when given another picture's target.
+    pub misled: Vec<Vec<Fixation>>,
+    /// CC and AUC against the target's box.
+    pub task_attention: Option<[f64; 2]>,
+}
+
+/// One picture under one task, with the real scanpaths on it.
+struct Question<'a> {
+    features: Features,
+    target: Target,
+    /// The next picture's that differs.
+    decoy: Option<Target>,
+    real: Vec<&'a Scanpath>,
 }
 
 /// `[stimuli][scanpaths]`
@@ -49,28 +63,40 @@ impl<'a> Queries<'a> {
         model: &Model,
         control: Option<&Model>,
         calibrated: &Calibrated,
-        encoder: &mut PictureEncoder,
+        encoder: &mut Encoder,
         data: &DataFolder,
         protocol: &Protocol,
     ) -> Result<Self> {
         let (mut stimuli, mut checks) = (Vec::new(), ScanpathChecks::default());
         let bar = progress_bar("Predicting", groups.len());
-        for groups in groups.chunks(PICTURES_PER_PASS) {
-            let mut pictures = Vec::new();
-            for group in groups {
-                let (features, _) = encoder.encode(&data.picture(&group[0].name)?)?;
-                let usable: Vec<_> =
-                    group.iter().copied().filter(|path| checks.add(path, features.picture)).collect();
-                pictures.extend((!usable.is_empty()).then_some((features, usable)));
+        let (tasks, targets) = (&model.config().tasks, data.targets());
+        let wants_decoys = tasks.is_search() && protocol.decodes.contains(&Decode::Sample);
+        for pass in Vec::from_iter(groups.iter().enumerate()).chunks(PICTURES_PER_PASS) {
+            let mut questions = Vec::new();
+            for &(index, group) in pass {
+                let (name, task, pictured) = group[0].stimulus();
+                let (features, _) = encoder.encode(&data.picture(name)?)?;
+                let real =
+                    Vec::from_iter(group.iter().copied().filter(|path| checks.add(path, features.picture)));
+                let mut later = groups[index..]
+                    .iter()
+                    .chain(&groups[..index])
+                    .map(|group| group[0])
+                    .filter(|_| wants_decoys);
+                let decoy = later
+                    .find(|other| other.name != name && other.stimulus() != (&other.name, task, pictured));
+                let decoy = decoy.map(|other| encoder.target_of(tasks, other, &targets)).transpose()?;
+                let target = encoder.target_of(tasks, group[0], &targets)?;
+                questions.extend((!real.is_empty()).then_some(Question { features, target, decoy, real }));
             }
-            let answers = pictures.par_iter().map(|(features, real)| {
-                let queries = block_on(answer(model, control, calibrated, features, real, protocol));
+            let answers = questions.par_iter().map(|question| {
+                let queries = block_on(answer(model, control, calibrated, question, protocol));
                 bar.inc(1);
-                queries.with_context(|| real[0].name.clone())
+                queries.with_context(|| question.real[0].name.clone())
             });
             stimuli.extend(answers.collect::<Result<Vec<_>>>()?);
         }
-        for warning in checks.finish(model.config().has_history())? {
+        for warning in checks.finish(model.config().reads_time())? {
             bar.suspend(|| eprintln!("warning: {warning}"));
         }
         Ok(Self(stimuli))
@@ -85,67 +111,112 @@ async fn answer<'a>(
     model: &Model,
     control: Option<&Model>,
     calibrated: &Calibrated,
-    features: &Features,
-    real: &[&'a Scanpath],
+    Question { features, target, decoy, real }: &Question<'a>,
     protocol: &Protocol,
 ) -> Result<Vec<Query<'a>>> {
-    let Scanpath { name, task, .. } = real[0];
-    let (scene, average) = (Scene::new(model, features, task.as_deref()).await?, model.average_viewer());
-    let profiles: Vec<_> =
-        std::iter::once(&average).chain(calibrated.0.iter().flat_map(|(_, viewers)| viewers)).collect();
-    let bits = scene.likelihoods(&profiles, real).await?;
+    let (scene, average) = (Scene::new(model, features, target).await?, model.average_viewer());
+    let untuned = calibrated.0.iter().filter(|profiles| profiles.tuned.is_none());
+    let everyone: Vec<_> =
+        std::iter::once(&average).chain(untuned.flat_map(|profiles| &profiles.viewers)).collect();
+    let mut bits = scene.likelihoods(&everyone, real).await?.into_iter();
     let control = match control {
-        Some(control) => {
-            let scene = Scene::new(control, features, task.as_deref()).await?;
-            scene.likelihoods(&[&control.average_viewer()], real).await?.pop()
-        }
+        Some(control) => Scene::new(control, features, target)
+            .await?
+            .likelihoods(&[&control.average_viewer()], real)
+            .await?
+            .pop(),
         None => None,
     };
-
-    // Every row gets the same random numbers, so that rows differ by their profiles alone.
-    let predict = async |viewer: &Viewer, viewing, decode, draw| {
-        let mut random = random_for(protocol.seed, &format!("{name} {task:?}"), draw);
-        anyhow::Ok(scene.predict(viewer, viewing, decode, 1, &mut random).await?.concat())
+    let task_attention = match real[0].search.bbox {
+        Some(bbox) => scene
+            .task_attention()
+            .await?
+            .and_then(|(grid, weights)| attention_scores(grid, &weights, bbox, features.picture)),
+        None => None,
     };
-    let mut queries: Vec<Query> = Vec::new();
-    for (index, &real) in real.iter().enumerate() {
-        let viewing = Viewing::of(real);
-        let viewer = protocol
-            .viewers
-            .iter()
-            .position(|viewer| *viewer == real.subject)
-            .context("an unknown viewer")?;
-        let mut predicted = Vec::new();
-        // The average viewer's predictions are the same for everyone who looked in the same way.
-        if let Some(earlier) = queries.iter().find(|earlier| Viewing::of(earlier.real) == viewing) {
-            predicted.extend(earlier.predicted.iter().filter(|((_, shots, _), _)| *shots == 0).cloned());
-        } else {
-            for &decode in &protocol.decodes {
-                for draw in 0..protocol.draws {
-                    predicted.push(((decode, 0, draw), predict(&average, viewing, decode, draw).await?));
-                }
-            }
-        }
-        for (run, viewers) in calibrated.0.iter().filter(|(run, _)| run.source == Source::USUAL) {
-            for &decode in &protocol.decodes {
-                predicted.push((
-                    (decode, run.shots, run.draw),
-                    predict(&viewers[viewer], viewing, decode, run.draw).await?,
-                ));
-            }
-        }
+    let mut queries = Vec::new();
+    for (index, (&real, average)) in real.iter().zip(bits.next().unwrap_or_default()).enumerate() {
         queries.push(Query {
             real,
-            viewer,
+            viewer: protocol.index_of(&real.subject)?,
             picture: features.picture,
-            predicted,
-            average: bits[0][index],
+            predicted: Vec::new(),
+            average,
             control: control.as_ref().map(|bits| bits[index]),
-            personal: bits[1..]
-                .chunks(protocol.viewers.len())
-                .map(|run| run.iter().map(|bits| bits[index]).collect())
-                .collect(),
+            personal: Vec::new(),
+            misled: Vec::new(),
+            task_attention,
         });
     }
+
+    let misleading = match decoy {
+        Some(decoy) => Some(Scene::new(model, features, decoy).await?),
+        None => None,
+    };
+    predict_average(&scene, misleading.as_ref(), &average, &mut queries, protocol).await?;
+    for Profiles { run, viewers, tuned, .. } in &calibrated.0 {
+        let (own, bits) = match tuned {
+            Some(tuned) => {
+                let own = Scene::new(tuned, features, target).await?;
+                let bits = own.likelihoods(&Vec::from_iter(viewers), real).await?;
+                (Some(own), bits)
+            }
+            None => (None, bits.by_ref().take(viewers.len()).collect()),
+        };
+        for (index, query) in queries.iter_mut().enumerate() {
+            query.personal.push(bits.iter().map(|bits| bits[index]).collect());
+            for &decode in protocol.decodes.iter().filter(|_| run.source == Source::USUAL) {
+                let (scene, viewer) = (own.as_ref().unwrap_or(&scene), &viewers[query.viewer]);
+                let predicted = predict(scene, viewer, query.real, decode, run.draw, protocol).await?;
+                query.predicted.push(((decode, run.shots, run.draw), predicted));
+            }
+        }
+    }
     Ok(queries)
+}
+
+async fn predict_average(
+    scene: &Scene<'_>,
+    misleading: Option<&Scene<'_>>,
+    average: &Viewer,
+    queries: &mut [Query<'_>],
+    protocol: &Protocol,
+) -> Result<()> {
+    for index in 0..queries.len() {
+        let (earlier, [query, ..]) = queries.split_at_mut(index) else { break };
+        // They are the same for everyone who looked in the same way.
+        if let Some(earlier) =
+            earlier.iter().find(|earlier| Viewing::of(earlier.real) == Viewing::of(query.real))
+        {
+            (query.predicted, query.misled) = (earlier.predicted.clone(), earlier.misled.clone());
+            continue;
+        }
+        for draw in 0..protocol.draws {
+            for &decode in &protocol.decodes {
+                query.predicted.push((
+                    (decode, 0, draw),
+                    predict(scene, average, query.real, decode, draw, protocol).await?,
+                ));
+            }
+            if let Some(misleading) = misleading {
+                query
+                    .misled
+                    .push(predict(misleading, average, query.real, Decode::Sample, draw, protocol).await?);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Every row gets the same random numbers, so that rows differ by their profiles alone.
+async fn predict(
+    scene: &Scene<'_>,
+    viewer: &Viewer,
+    real @ Scanpath { name, task, .. }: &Scanpath,
+    decode: Decode,
+    draw: usize,
+    protocol: &Protocol,
+) -> Result<Vec<Fixation>> {
+    let mut random = random_for(protocol.seed, &format!("{name} {task:?}"), draw);
+    Ok(scene.predict(viewer, Viewing::of(real), decode, 1, &mut random).await?.concat())
 }

@@ -3,21 +3,21 @@
 use std::collections::HashMap;
 
 use anyhow::{Context, Result};
-use gazeprint_core::metrics::{Scores, score};
+use gazeprint_core::metrics::{Rules, Scores, score};
 use gazeprint_core::{Estimate, Fixation, Scanpath, Subject};
 use gazeprint_model::Decode;
 use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use statrs::statistics::{Data, Median};
 
 use super::Protocol;
 use super::queries::{Queries, Query};
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Row {
     pub decode: Decode,
     /// `personal`, `swapped`, or `average` for the model given no profile.
-    pub viewer: &'static str,
+    pub viewer: String,
     pub shots: usize,
     /// Means over the support draws.
     #[serde(flatten)]
@@ -26,7 +26,7 @@ pub struct Row {
     pub ci95: Figures,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Figures {
     pub sm: f64,
     pub mm: f64,
@@ -50,27 +50,32 @@ pub struct Tempo {
 }
 
 impl Query<'_> {
-    fn prediction(&self, wanted: (Decode, usize, usize)) -> impl Iterator<Item = &[Fixation]> {
+    pub(super) fn prediction(&self, wanted: (Decode, usize, usize)) -> impl Iterator<Item = &[Fixation]> {
         self.predicted.iter().filter(move |(key, _)| *key == wanted).map(|(_, fixations)| &fixations[..])
     }
 }
 
 impl<'a> Queries<'a> {
     /// Scores what `predict` gives for each query, which also gets the other viewers' queries on its picture.
-    pub fn score(&self, mut predict: impl FnMut(&Query, &[&Query]) -> Vec<Vec<Fixation>>) -> Result<Scores> {
+    pub fn score(
+        &self,
+        rules: Rules,
+        mut predict: impl FnMut(&Query, &[&Query]) -> Vec<Vec<Fixation>>,
+    ) -> Result<Scores> {
         let mut predicted = Vec::new();
         for stimulus in &self.0 {
             for query in stimulus {
                 let others: Vec<_> = stimulus.iter().filter(|other| other.viewer != query.viewer).collect();
                 predicted.extend(predict(query, &others).into_iter().map(|fixations| {
                     let mut scanpath = Scanpath::new(&query.real.name, query.real.subject.clone(), fixations);
-                    scanpath.task.clone_from(&query.real.task);
+                    let Scanpath { task, search, start, .. } = query.real;
+                    (scanpath.task, scanpath.search, scanpath.start) = (task.clone(), search.clone(), *start);
                     scanpath
                 }));
             }
         }
         let sizes: HashMap<_, _> = self.all().map(|query| (&query.real.name[..], query.picture)).collect();
-        score(&predicted, self.all().map(|query| query.real), |name| Ok(sizes[name]))
+        score(&predicted, self.all().map(|query| query.real), rules, |name| Ok(sizes[name]))
     }
 
     /// Whether two viewers saw any one picture.
@@ -81,16 +86,16 @@ impl<'a> Queries<'a> {
 
 /// The rows for each viewer's own predictions, and those for other viewers' (the paper's Table 11).
 pub fn rows(queries: &Queries, protocol: &Protocol) -> Result<(Vec<Row>, Vec<Row>)> {
-    let row = |decode, shots, viewer| {
+    let row = |decode, shots, viewer: &str| {
         let draws = (0..protocol.draws).into_par_iter().map(|draw| {
-            queries.score(|own, others| {
+            queries.score(protocol.rules, |own, others| {
                 let from = if viewer == "swapped" { others } else { &[own] };
                 from.iter().flat_map(|query| query.prediction((decode, shots, draw))).map(Vec::from).collect()
             })
         });
         let (mean, ci95) =
             summarise(&draws.collect::<Result<Vec<_>>>()?).context("an interval needs at least two draws")?;
-        anyhow::Ok(Row { decode, viewer, shots, mean, ci95 })
+        anyhow::Ok(Row { decode, viewer: viewer.into(), shots, mean, ci95 })
     };
     let (mut own, mut swapped) = (Vec::new(), Vec::new());
     for &decode in &protocol.decodes {
@@ -115,7 +120,7 @@ fn summarise(draws: &[Scores]) -> Option<(Figures, Figures)> {
 }
 
 pub fn tempo(queries: &Queries, protocol: &Protocol) -> Vec<ViewerTempo> {
-    let shots = protocol.shots.last().copied().unwrap_or(0);
+    let shots = protocol.most_shots();
     let of_viewer = |(viewer, subject): (usize, &Subject)| {
         let own = || queries.all().filter(|query| query.viewer == viewer);
         let draws = (0..protocol.draws).map(|draw| {

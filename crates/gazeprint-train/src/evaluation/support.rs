@@ -1,18 +1,21 @@
 //! Every viewer's profile for every number of shots and support draw.
 
+use std::sync::Arc;
+use std::time::Instant;
+
 use anyhow::{Context, Result, ensure};
-use gazeprint_core::Scanpath;
 use gazeprint_core::gaze::Quality;
+use gazeprint_core::{Scanpath, Split};
 use gazeprint_files::progress_bar;
 use gazeprint_model::history::Halves;
-use gazeprint_model::{Model, Observation, Scene, Viewer, random_for};
+use gazeprint_model::{Features, Model, Observation, Scene, Target, Viewer, random_for};
 use pollster::block_on;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
 use super::Protocol;
-use super::webcam::{self, Arm, Recorded};
-use crate::{DataFolder, PictureEncoder};
+use super::webcam::{self, Arm};
+use crate::{DataFolder, Encoder};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Source {
@@ -31,19 +34,33 @@ pub struct Run {
     pub draw: usize,
 }
 
-/// Each run, with a profile for each of the protocol's viewers.
-pub struct Calibrated(pub Vec<(Run, Vec<Viewer>)>);
+#[derive(Clone)]
+pub struct Profiles {
+    pub run: Run,
+    /// One for each of the protocol's viewers.
+    pub viewers: Vec<Viewer>,
+    /// The model that they are for, if fine-tuning changed it.
+    pub tuned: Option<Arc<Model>>,
+    pub seconds: Option<f64>,
+}
+
+pub struct Calibrated(pub Vec<Profiles>);
 
 impl Calibrated {
     /// Draw d of n shots is `[d·n..(d+1)·n]` of the same shuffled pictures for every viewer. With
     /// `Protocol::pictures` it is the first n of those, and draws differ in their trackers alone.
-    pub fn new(
-        model: &Model,
-        encoder: &mut PictureEncoder,
-        data: &DataFolder,
-        protocol: &Protocol,
-    ) -> Result<Self> {
-        let (observations, recorded) = observe(model, encoder, data, protocol)?;
+    pub fn new(model: &Model, encoder: &mut Encoder, data: &DataFolder, protocol: &Protocol) -> Result<Self> {
+        // `[pictures][viewers]`, each picture's webcam recordings, and the time that its scanpaths took.
+        let (mut observations, mut recorded, mut seconds) =
+            (Vec::<Vec<Observation>>::new(), Vec::new(), Vec::new());
+        for_each_picture(model, encoder, data, protocol, |features, target, paths| {
+            let (started, draw) = (Instant::now(), observations.len() / protocol.most_shots());
+            let scene = block_on(Scene::new(model, features, target))?;
+            observations.push(paths.iter().map(|path| block_on(scene.observe(path))).collect::<Result<_>>()?);
+            seconds.push(started.elapsed().as_secs_f64());
+            recorded.push(block_on(webcam::record(&scene, features.picture, paths, draw, protocol))?);
+            Ok(())
+        })?;
         let mut runs = Vec::new();
         for &halves in
             [Halves::Both, Halves::SeNet, Halves::Tilt].iter().take(if protocol.halves { 3 } else { 1 })
@@ -68,7 +85,7 @@ impl Calibrated {
         let calibrate = |run: Run| {
             let stride =
                 if protocol.pictures.is_empty() { run.shots } else { observations.len() / protocol.draws };
-            let pictures = run.draw * stride..run.draw * stride + run.shots;
+            let (pictures, started) = (run.draw * stride..run.draw * stride + run.shots, Instant::now());
             let viewers = (0..protocol.viewers.len()).map(|viewer| match run.source {
                 Source::Laboratory(halves) => {
                     let support: Vec<_> =
@@ -79,26 +96,30 @@ impl Calibrated {
                     block_on(webcam::infer(model, &recorded[pictures.clone()], quality, arm, viewer))
                 }
             });
-            Ok((run, viewers.collect::<Result<_>>()?))
+            let viewers = viewers.collect::<Result<_>>()?;
+            let seconds = seconds[pictures].iter().sum::<f64>() + started.elapsed().as_secs_f64();
+            Ok(Profiles { run, viewers, tuned: None, seconds: Some(seconds) })
         };
         Ok(Self(runs.into_par_iter().map(calibrate).collect::<Result<_>>()?))
     }
 
     pub fn index_of(&self, run: Run) -> Option<usize> {
-        self.0.iter().position(|(other, _)| *other == run)
+        self.0.iter().position(|profiles| profiles.run == run)
     }
 }
 
-/// `[pictures][viewers]`, and each picture's webcam recordings.
-fn observe(
+/// Gives `take` each support picture with its target and its scanpaths, in the order in which the draws take them.
+pub fn for_each_picture(
     model: &Model,
-    encoder: &mut PictureEncoder,
+    encoder: &mut Encoder,
     data: &DataFolder,
     protocol: &Protocol,
-) -> Result<(Vec<Vec<Observation>>, Vec<Recorded>)> {
-    let (draws, most) = (protocol.draws, protocol.shots.last().copied().unwrap_or(0));
+    mut take: impl FnMut(&Features, &Target, &[&Scanpath]) -> Result<()>,
+) -> Result<()> {
+    let (draws, most) = (protocol.draws, protocol.most_shots());
     let shared = support_pictures(data, protocol, most)?;
-    let needed = most * draws;
+    let (needed, wanted) =
+        if protocol.whole_support { (1, shared.len()) } else { (most * draws, most * draws) };
     let enough = |found: usize| {
         ensure!(
             found >= needed,
@@ -108,31 +129,23 @@ fn observe(
     };
     enough(shared.len())?;
 
-    let (mut pictures, mut recorded, bar) = (Vec::new(), Vec::new(), progress_bar("Calibrating", needed));
+    let (mut taken, bar) = (0, progress_bar("Calibrating", wanted));
     for paths in shared {
-        if pictures.len() == needed {
+        if taken == wanted {
             break;
         }
-        let Scanpath { name, task, .. } = paths[0];
+        let name = &paths[0].name;
         let (features, _) = encoder.encode(&data.picture(name)?)?;
         if paths.iter().all(|path| features.picture.shows(path)) {
-            let scene =
-                block_on(Scene::new(model, &features, task.as_deref())).with_context(|| name.clone())?;
-            recorded.push(block_on(webcam::record(
-                &scene,
-                features.picture,
-                &paths,
-                pictures.len() / most,
-                protocol,
-            ))?);
-            pictures.push(paths.iter().map(|path| block_on(scene.observe(path))).collect::<Result<_>>()?);
+            let target = encoder.target_of(&model.config().tasks, paths[0], &data.targets())?;
+            take(&features, &target, &paths).with_context(|| name.clone())?;
+            taken += 1;
             bar.inc(1);
         } else {
             ensure!(protocol.pictures.is_empty(), "a viewer's scanpath on {name} lies off the picture");
         }
     }
-    enough(pictures.len())?;
-    Ok((pictures, recorded))
+    enough(taken)
 }
 
 /// `[pictures][viewers]`, in the order in which the draws take them.
@@ -141,6 +154,9 @@ fn support_pictures<'a>(
     protocol: &Protocol,
     shots: usize,
 ) -> Result<Vec<Vec<&'a Scanpath>>> {
+    if protocol.whole_support {
+        return Ok(data.by_stimulus(Split::Train, &protocol.viewers));
+    }
     let mut shared = data.seen_by_all(&protocol.viewers);
     if protocol.pictures.is_empty() {
         shared.shuffle(&mut random_for(protocol.seed, "support", 0));

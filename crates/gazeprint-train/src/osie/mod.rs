@@ -11,7 +11,7 @@ use gazeprint_files::{Downloader, progress_bar, write_atomically};
 use gazeprint_formats::{ManifestEntry, sha256, write_scanpaths};
 use serde::Deserialize;
 
-use crate::data::{FIXATIONS_FILE, IMAGES_FOLDER};
+use crate::data::{FIXATIONS_FILE, IMAGES_FOLDER, is_in_place};
 use crate::read_picture_file;
 
 /// The `data` folder of the authors' repository, at a pinned commit.
@@ -101,15 +101,6 @@ fn build(recordings: &[u8], picture: impl Fn(&str) -> Result<Vec<u8>>, output: &
     }
     eprintln!("OSIE is in {}: {} scanpaths on {} pictures", output.display(), scanpaths.len(), stimuli.len());
     Ok(())
-}
-
-fn is_in_place(path: &Path, expected: &str) -> Result<bool> {
-    if !path.exists() {
-        return Ok(false);
-    }
-    let same = sha256(&read_picture_file(path)?) == expected;
-    ensure!(same, "{} exists and holds something else; move it, or choose another -o", path.display());
-    Ok(true)
 }
 
 fn verify(bytes: &[u8], expected: &str, name: &str) -> Result<()> {

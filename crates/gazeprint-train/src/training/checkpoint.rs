@@ -12,7 +12,7 @@ use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 
 const FORMAT: &str = "gazeprint-checkpoint";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// The best validation so far.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -27,14 +27,16 @@ struct Header {
     format: String,
     version: u32,
     settings: serde_json::Value,
-    step: usize,
+    #[serde(default)]
+    losses: Vec<f32>,
     best: Option<Best>,
 }
 
 pub struct Checkpoint<N> {
     /// All that the stage's result depends on.
     pub settings: serde_json::Value,
-    pub step: usize,
+    /// One for each step so far.
+    pub losses: Vec<f32>,
     pub network: N,
     pub optimizer: ModuleOptimizer,
     pub best: Option<Best>,
@@ -42,12 +44,13 @@ pub struct Checkpoint<N> {
 }
 
 impl<N: Module> Checkpoint<N> {
+    /// Also writes the losses beside it, for people.
     pub fn save(&self, path: &Path) -> Result<()> {
         let header = Header {
             format: FORMAT.into(),
             version: VERSION,
             settings: self.settings.clone(),
-            step: self.step,
+            losses: self.losses.clone(),
             best: self.best.clone(),
         };
         let parts = [
@@ -59,6 +62,11 @@ impl<N: Module> Checkpoint<N> {
         let views = parts
             .iter()
             .map(|(name, bytes)| Ok((name, TensorView::new(Dtype::U8, vec![bytes.len()], bytes)?)));
+        let rows = String::from_iter((1..).zip(&self.losses).map(|(step, loss)| format!("{step},{loss}\n")));
+        gazeprint_files::write_atomically(
+            &path.with_extension("csv"),
+            format!("step,loss\n{rows}").as_bytes(),
+        )?;
         gazeprint_files::write_atomically(
             path,
             &safetensors::serialize(views.collect::<Result<Vec<_>>>()?, None)?,
@@ -82,12 +90,12 @@ impl<N: Module> Checkpoint<N> {
     fn restore(self, bytes: &[u8]) -> Result<Self> {
         let parts = SafeTensors::deserialize(bytes).context("it is damaged")?;
         let part = |name| anyhow::Ok(Bytes::from_bytes_vec(parts.tensor(name)?.data().to_vec()));
-        let Header { settings, step, best, .. } =
+        let Header { settings, losses, best, .. } =
             gazeprint_formats::read_versioned(&part("header")?, FORMAT, VERSION)?;
         ensure!(settings == self.settings, "it was made with other settings or data");
         Ok(Self {
             settings,
-            step,
+            losses,
             network: self.network.try_load_record(ModuleRecord::from_bytes(part("network")?)?)?,
             optimizer: self.optimizer.from_bytes(part("optimizer")?)?,
             best,

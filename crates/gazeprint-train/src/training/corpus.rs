@@ -1,38 +1,74 @@
 //! The seen viewers' training and validation scanpaths, with their pictures' features in memory.
 //! Unseen viewers and test pictures never get in.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
-use gazeprint_core::{Fixation, Recording, Scanpath, Split, Subject, Viewing};
+use gazeprint_core::metrics::Rules;
+use gazeprint_core::{Fixation, Recording, Scanpath, Size, Split, Subject, Viewing};
 use gazeprint_files::progress_bar;
-use gazeprint_model::senet::Example;
-use gazeprint_model::{Features, ScanpathChecks, Tasks, TrainedOn};
+use gazeprint_model::{Features, ScanpathChecks, Sight, Target, Tasks, TrainedOn};
 
-use crate::config::{DataSettings, Recipe};
-use crate::{DataFolder, PictureEncoder, TrainConfig};
+use crate::config::{DataSettings, Recipe, Targets};
+use crate::{DataFolder, Encoder, TrainConfig};
 
 const NO_VALIDATION: &str =
     "training needs scanpaths of seen viewers in the validation split, to choose the best weights on";
 
 /// One picture under one task, and how each viewer looked at it.
 pub struct Stimulus {
-    picture: usize,
+    pub sight: Sight<'static>,
     /// Its index in `Corpus::data`.
     pub folder: usize,
-    pub task: Vec<f32>,
+    pub rules: Rules,
     pub looks: Vec<Look>,
 }
 
+impl Stimulus {
+    pub fn new(
+        features: &Features,
+        target: &Target,
+        tasks: &Tasks,
+        folder: usize,
+        rules: Rules,
+    ) -> Result<Self> {
+        let Sight { features, task } = tasks.sight(features, target)?;
+        Ok(Self {
+            sight: Sight { features: Cow::Owned(features.into_owned()), task },
+            folder,
+            rules,
+            looks: Vec::new(),
+        })
+    }
+
+    pub fn picture(&self) -> Size {
+        self.sight.features.picture
+    }
+
+    /// `scanpath` has a fixation on the picture. Those off it are left out.
+    pub fn add(&mut self, viewer: usize, scanpath @ Scanpath { fixations, search, .. }: &Scanpath) {
+        let picture = self.picture();
+        self.looks.push(Look {
+            viewer,
+            fixations: fixations.iter().copied().filter(|fixation| picture.contains(fixation)).collect(),
+            viewing: Viewing::of(scanpath),
+            missed: search.target_found.or(search.is_reached_by(fixations, 0.0)) == Some(false),
+        });
+    }
+}
+
+#[derive(Debug)]
 pub struct Look {
     pub viewer: usize,
     pub fixations: Vec<Fixation>,
     pub viewing: Viewing,
+    /// It is a search that did not find its target.
+    pub missed: bool,
 }
 
 pub struct Corpus {
-    pictures: Vec<Features>,
     pub data: Vec<TrainedOn>,
     pub viewers: Vec<Subject>,
     pub tasks: Tasks,
@@ -52,11 +88,7 @@ struct Chosen<'a> {
 
 impl Corpus {
     /// Viewers of different folders are different people.
-    pub fn load(
-        mut folders: Vec<DataFolder>,
-        config: &TrainConfig,
-        encoder: &mut PictureEncoder,
-    ) -> Result<Self> {
+    pub fn load(mut folders: Vec<DataFolder>, config: &TrainConfig, encoder: &mut Encoder) -> Result<Self> {
         let count = folders.len();
         let data: Vec<_> = folders.iter_mut().map(|folder| prepare(folder, config, count)).collect();
         let viewers: Vec<_> = data.iter().flat_map(|data| data.seen_viewers.clone()).collect();
@@ -66,59 +98,37 @@ impl Corpus {
             viewers.len()
         );
         let chosen = choose(&folders, &data)?;
-        let tasks: BTreeSet<_> = chosen.iter().filter_map(|chosen| chosen.scanpath.task.clone()).collect();
-        let tasks = Tasks(tasks.into_iter().collect());
+        let tasks = tasks_of(&chosen, &config.targets, encoder)?;
 
-        let files: BTreeSet<_> = chosen.iter().map(|chosen| &chosen.picture).collect();
-        eprintln!("Encoding {} pictures (cached after the first time)", files.len());
-        let (mut pictures, mut contents) = (Vec::new(), String::new());
-        for file in progress_bar("Encoding", files.len()).wrap_iter(files.iter()) {
-            let (features, hash) = encoder.encode(file)?;
-            pictures.push(features);
-            contents += &hash;
+        let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for chosen @ Chosen { picture, folder, scanpath, .. } in &chosen {
+            groups.entry((picture, folder, scanpath.stimulus())).or_default().push(chosen);
         }
-        let index_of: HashMap<_, _> = files.into_iter().zip(0..).collect();
-
-        let (mut train, mut validation) = (BTreeMap::new(), BTreeMap::new());
+        eprintln!("Encoding {} pictures (cached after the first time)", groups.len());
+        let (mut train, mut validation, mut hashes) = (Vec::new(), Vec::new(), String::new());
         let mut checks: Vec<_> = data.iter().map(|_| ScanpathChecks::default()).collect();
-        for Chosen { scanpath, folder, viewer, picture: file } in &chosen {
-            let picture: usize = index_of[file];
-            let place = || format!("the scanpath of viewer {} on {}", scanpath.subject, file.display());
-            let size = pictures[picture].picture;
-            if !checks[*folder].add(scanpath, size) {
-                continue;
-            }
-            let viewing = Viewing::of(scanpath);
-            let fixations: Vec<_> =
-                scanpath.fixations.iter().copied().filter(|fixation| size.contains(fixation)).collect();
-            contents += &serde_json::to_string(&(
-                picture,
-                viewer,
-                scanpath.split,
-                &scanpath.task,
-                &fixations,
-                viewing.seconds,
-                viewing.start,
-            ))?;
-            let task = tasks.vector(scanpath.task.as_deref()).with_context(place)?;
-            let split = if scanpath.split == Some(Split::Train) { &mut train } else { &mut validation };
-            let stimulus = split.entry((picture, &scanpath.task)).or_insert(Stimulus {
-                picture,
-                folder: *folder,
-                task,
-                looks: Vec::new(),
-            });
-            stimulus.looks.push(Look { viewer: *viewer, fixations, viewing });
-        }
-        for (checks, TrainedOn { name, .. }) in checks.iter().zip(&data) {
-            for warning in
-                checks.finish(matches!(config.recipe()?, Recipe::History(_))).with_context(|| name.clone())?
+        for group in progress_bar("Encoding", groups.len()).wrap_iter(groups.into_values()) {
+            let &Chosen { scanpath: first, folder, ref picture, .. } = group[0];
+            let (features, hash) = encoder.encode(picture)?;
+            let target = encoder.target_of(&tasks, first, &folders[folder].targets())?;
+            let mut stimulus = Stimulus::new(&features, &target, &tasks, folder, data[folder].protocol)?;
+            for chosen in group.iter().filter(|chosen| checks[folder].add(chosen.scanpath, features.picture))
             {
+                stimulus.add(chosen.viewer, chosen.scanpath);
+            }
+            let contents = format!("{hash} {:?} {:?} {:?}", first.split, first.stimulus(), stimulus.looks);
+            hashes += &gazeprint_formats::sha256(contents.as_bytes());
+            let split = if first.split == Some(Split::Train) { &mut train } else { &mut validation };
+            split.extend((!stimulus.looks.is_empty()).then_some(stimulus));
+        }
+        let reads_time = matches!(config.recipe()?, Recipe::History(_)) && !tasks.is_search();
+        for (checks, TrainedOn { name, .. }) in checks.iter().zip(&data) {
+            for warning in checks.finish(reads_time).with_context(|| name.clone())? {
                 eprintln!("warning: {name}: {warning}");
             }
         }
         let looking: BTreeSet<_> =
-            train.values().flat_map(|stimulus| &stimulus.looks).map(|look| look.viewer).collect();
+            train.iter().flat_map(|stimulus| &stimulus.looks).map(|look| look.viewer).collect();
         if let Some(absent) = (0..viewers.len()).find(|viewer| !looking.contains(viewer)) {
             bail!(
                 "every training fixation of viewer {} lies off its picture; hold them out",
@@ -127,37 +137,42 @@ impl Corpus {
         }
         ensure!(!validation.is_empty(), NO_VALIDATION);
         Ok(Self {
-            pictures,
             data,
             viewers,
             tasks,
-            train: train.into_values().collect(),
-            validation: validation.into_values().collect(),
-            digest: gazeprint_formats::sha256(contents.as_bytes()),
+            train,
+            validation,
+            digest: gazeprint_formats::sha256(hashes.as_bytes()),
         })
     }
+}
 
-    pub fn features(&self, stimulus: &Stimulus) -> &Features {
-        &self.pictures[stimulus.picture]
-    }
-
-    /// Every scanpath of `stimuli` as SE-Net reads it, with its viewer.
-    pub fn examples<'a>(&'a self, stimuli: &'a [Stimulus]) -> Vec<(usize, Example<'a>)> {
-        let examples_on = |stimulus: &'a Stimulus| {
-            let (features, task) = (self.features(stimulus), &stimulus.task[..]);
-            stimulus
-                .looks
-                .iter()
-                .map(move |look| (look.viewer, Example { features, fixations: &look.fixations, task }))
-        };
-        stimuli.iter().flat_map(examples_on).collect()
+fn tasks_of(chosen: &[Chosen], targets: &Targets, encoder: &mut Encoder) -> Result<Tasks> {
+    let names: BTreeSet<_> = chosen.iter().filter_map(|chosen| chosen.scanpath.task.as_deref()).collect();
+    match targets {
+        Targets::Names => {
+            if names.is_empty() && chosen.iter().any(|chosen| chosen.scanpath.search.target_image.is_some()) {
+                eprintln!(
+                    "warning: the data has pictured targets, and is taken as free viewing; train `search`, or give --set targets.kind=pictures"
+                );
+            }
+            Ok(Tasks::Named(names.into_iter().map(String::from).collect()))
+        }
+        Targets::Text { encoder: name } => {
+            ensure!(!names.is_empty(), "the configuration is for text targets, and no scanpath has a task");
+            encoder.text_tasks(name, names.into_iter())
+        }
+        Targets::Pictures => {
+            let backbone = encoder.backbone();
+            Ok(Tasks::Pictured { layers: backbone.config().layers.len(), channels: backbone.channels() })
+        }
     }
 }
 
 /// Applies the configuration's section for one of `count` folders, and says who in it is seen.
 fn prepare(folder: &mut DataFolder, config: &TrainConfig, count: usize) -> TrainedOn {
     let (name, pictures_sha256) = (folder.name(), folder.training_pictures_sha256());
-    let DataSettings { unseen_viewers, seconds, starting_fixation } =
+    let DataSettings { unseen_viewers, seconds, starting_fixation, protocol } =
         config.settings_for(&name, count).cloned().unwrap_or_else(|| {
             eprintln!(
                 "warning: the configuration has no [data.{name}] section, so none of its viewers is held out"
@@ -174,7 +189,7 @@ fn prepare(folder: &mut DataFolder, config: &TrainConfig, count: usize) -> Train
         Subject::list(&seen_viewers),
         if held_out.is_empty() { "none".into() } else { Subject::list(&held_out) }
     );
-    TrainedOn { name, pictures_sha256, seen_viewers, recording }
+    TrainedOn { name, pictures_sha256, seen_viewers, recording, protocol }
 }
 
 fn choose<'a>(folders: &'a [DataFolder], data: &[TrainedOn]) -> Result<Vec<Chosen<'a>>> {

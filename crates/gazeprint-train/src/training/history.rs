@@ -8,7 +8,7 @@ use gazeprint_model::{Bits, read_back};
 use pollster::block_on;
 use rand::rngs::ChaCha8Rng;
 
-use super::corpus::{Corpus, Stimulus};
+use super::corpus::{Corpus, Look, Stimulus};
 use super::trainer::Stage;
 
 pub struct HistoryStage<'a> {
@@ -19,10 +19,9 @@ pub struct HistoryStage<'a> {
 impl HistoryStage<'_> {
     /// `[3]`: location, duration and stop in nats.
     fn log_likelihood(&self, network: &Network, stimulus: &Stimulus, device: &Device) -> Tensor<1> {
-        let features = self.corpus.features(stimulus);
-        let walks: Vec<_> =
-            stimulus.looks.iter().map(|look| Walk::new(features, &look.fixations, look.viewing)).collect();
-        network.log_likelihood(features, &walks, device)
+        let walk =
+            |look: &Look| Walk::new(&stimulus.sight.features, &look.fixations, network.clocked(look.viewing));
+        network.log_likelihood(&stimulus.sight, &Vec::from_iter(stimulus.looks.iter().map(walk)), device)
     }
 }
 
@@ -37,10 +36,15 @@ impl Stage for HistoryStage<'_> {
         self.corpus.train.len()
     }
 
-    fn loss(&self, network: &Network, batch: &[usize], _: &mut ChaCha8Rng) -> Result<Tensor<1>> {
-        let device = self.device.clone().autodiff();
+    fn loss(
+        &self,
+        network: &Network,
+        batch: &[usize],
+        _: &mut ChaCha8Rng,
+        device: &Device,
+    ) -> Result<Tensor<1>> {
         let stimuli = batch.iter().map(|&index| &self.corpus.train[index]);
-        let parts = stimuli.clone().map(|stimulus| self.log_likelihood(network, stimulus, &device));
+        let parts = stimuli.clone().map(|stimulus| self.log_likelihood(network, stimulus, device));
         let total = parts.reduce(|sum, part| sum + part).context("an empty batch")?.sum();
         Ok(-total / stimuli.map(fixations).sum::<usize>() as f64)
     }

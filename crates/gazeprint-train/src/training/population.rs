@@ -12,6 +12,7 @@ use rayon::prelude::*;
 
 use super::corpus::Stimulus;
 use super::recipes::Ingredients;
+use super::viewers::SeenViewers;
 
 /// Each step towards a seen viewer's own tilt is held back by this much, as some features are near copies.
 const DAMPING: f64 = 4.0;
@@ -32,10 +33,15 @@ pub struct Member {
 }
 
 /// `most` bounds each viewer's scanpaths from each split.
-pub fn gather(ingredients: &Ingredients, network: &Network, most: usize) -> Result<Vec<Member>> {
-    let Ingredients { corpus, viewers, validation_embeddings, .. } = *ingredients;
+pub fn gather(
+    ingredients: &Ingredients,
+    viewers: &SeenViewers,
+    network: &Network,
+    most: usize,
+) -> Result<Vec<Member>> {
+    let corpus = ingredients.corpus;
     let training = replay(ingredients, network, &corpus.train, &viewers.scanpaths, most)?;
-    let validation = replay(ingredients, network, &corpus.validation, validation_embeddings, most)?;
+    let validation = replay(ingredients, network, &corpus.validation, &viewers.validation, most)?;
     let folders = corpus
         .data
         .iter()
@@ -62,7 +68,7 @@ type Replays = Vec<(Replay, Vec<f32>)>;
 
 /// Each viewer's. `embeddings` has each viewer's scanpaths in the order of `stimuli`.
 fn replay(
-    &Ingredients { corpus, seed, device, .. }: &Ingredients,
+    &Ingredients { seed, device, .. }: &Ingredients,
     network: &Network,
     stimuli: &[Stimulus],
     embeddings: &[Vec<Vec<f32>>],
@@ -83,7 +89,7 @@ fn replay(
         if looks.is_empty() {
             continue;
         }
-        let view = block_on(View::new(network, corpus.features(stimulus), device))?;
+        let view = block_on(View::new(network, &stimulus.sight, device))?;
         for (look, embedding) in looks {
             replays[look.viewer]
                 .push((block_on(view.replay(&look.fixations, look.viewing))?, embedding.clone()));

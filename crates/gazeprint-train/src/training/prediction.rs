@@ -1,63 +1,48 @@
-//! The predictor's two stages: supervised, then self-critical on ScanMatch.
+//! The two stages of the paper's predictors: supervised, then self-critical on ScanMatch.
 
 use anyhow::{Context, Result};
+use burn::module::Param;
 use burn::prelude::*;
 use gazeprint_core::metrics::{Framed, score};
 use gazeprint_core::{Fixation, Scanpath, Subject};
 use gazeprint_model::predictor::{Forecast, Predictor, PredictorOutput};
-use gazeprint_model::senet::mean_embedding;
-use gazeprint_model::{Manner, read_back, tensor};
+use gazeprint_model::{Manner, indices, read_back, tensor};
 use pollster::block_on;
 use rand::rngs::ChaCha8Rng;
-use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
-use super::corpus::Stimulus;
+use super::corpus::{Look, Stimulus};
 use super::likelihood::{Counts, Likelihood};
-use super::recipes::Ingredients;
 use super::trainer::Stage;
+use super::viewers::SeenViewers;
 use crate::config::{IspRecipe, SelfCritical};
 
 /// Enough that the noise of sampling does not pick the best epoch.
 const VALIDATION_DRAWS: usize = 8;
 
-/// The frozen SE-Net's view of the seen viewers.
-pub struct SeenViewers {
-    /// For each viewer, the embedding of each training scanpath.
-    pub scanpaths: Vec<Vec<Vec<f32>>>,
-    means: Vec<Vec<f32>>,
-}
-
-impl SeenViewers {
-    pub fn new(scanpaths: Vec<Vec<Vec<f32>>>) -> Self {
-        let means = scanpaths.iter().map(|own| mean_embedding(own.iter().map(Vec::as_slice))).collect();
-        Self { scanpaths, means }
-    }
-
-    pub fn average(&self) -> Vec<f32> {
-        mean_embedding(self.means.iter().map(Vec::as_slice))
-    }
-
-    /// The mean of a random support set, as noisy as a new viewer's. With no sizes, of every scanpath.
-    fn draw(&self, viewer: usize, support_sizes: &[usize], random: &mut ChaCha8Rng) -> Vec<f32> {
-        match support_sizes.choose(random) {
-            Some(&size) => mean_embedding(self.scanpaths[viewer].sample(random, size).map(Vec::as_slice)),
-            None => self.means[viewer].clone(),
-        }
-    }
+#[derive(Module, Debug)]
+pub struct Learner {
+    pub predictor: Predictor,
+    /// `[viewers, width]`, where there is no SE-Net.
+    pub table: Option<Param<Tensor<2>>>,
 }
 
 pub struct PredictionStage<'a> {
     pub recipe: &'a IspRecipe,
-    pub ingredients: &'a Ingredients<'a>,
-    /// `None` in the supervised stage.
-    pub self_critical: Option<&'a SelfCritical>,
+    pub is_self_critical: bool,
+    pub train: &'a [Stimulus],
+    pub validation: &'a [Stimulus],
+    /// `None` where the learner has a table.
+    pub viewers: Option<&'a SeenViewers>,
+    pub seed: u64,
+    pub device: &'a Device,
 }
 
 /// One real scanpath of a batch, and draws for the same viewer and picture.
-struct Rollout {
+struct Rollout<'a> {
     stimulus: usize,
     row: usize,
+    look: &'a Look,
     /// Each draw, and how much its reward exceeds the mean of them all.
     draws: Vec<(Vec<Fixation>, f64)>,
 }
@@ -66,58 +51,48 @@ impl PredictionStage<'_> {
     /// The output has a row for each of the stimulus's looks.
     fn forward(
         &self,
-        predictor: &Predictor,
-        stimulus: &Stimulus,
-        device: &Device,
-        embedding: impl FnMut(usize) -> Vec<f32>,
-    ) -> PredictorOutput {
-        let viewers = stimulus.looks.iter().map(|look| look.viewer).flat_map(embedding).collect();
-        let viewers = tensor(viewers, [stimulus.looks.len(), self.ingredients.embedding_width], device);
-        predictor.forward(self.ingredients.corpus.features(stimulus), &stimulus.task, viewers)
-    }
-
-    fn real_counts<'s>(&self, stimuli: impl IntoIterator<Item = &'s Stimulus>) -> Counts {
-        let looks = stimuli.into_iter().flat_map(|stimulus| &stimulus.looks);
-        Counts::of(looks.map(|look| &look.fixations[..]), self.recipe.predictor.max_fixations)
-    }
-
-    fn likelihood_of_real(
-        &self,
-        stimulus: &Stimulus,
-        output: PredictorOutput,
-        weight: f64,
-        counts: Counts,
-    ) -> Likelihood<'_> {
-        let mut likelihood = Likelihood::new(output, self.ingredients.corpus.features(stimulus));
-        for (row, look) in stimulus.looks.iter().enumerate() {
-            likelihood.add(row, &look.fixations, weight, counts);
-        }
-        likelihood
-    }
-
-    fn roll_out(
-        &self,
-        stimuli: &[&Stimulus],
-        outputs: &[PredictorOutput],
-        &SelfCritical { samples, decode, .. }: &SelfCritical,
+        Learner { predictor, table }: &Learner,
+        Stimulus { sight, looks, .. }: &Stimulus,
+        support_sizes: &[usize],
         random: &mut ChaCha8Rng,
-    ) -> Result<Vec<Rollout>> {
+        device: &Device,
+    ) -> Result<PredictorOutput> {
+        let viewers = looks.iter().map(|look| look.viewer);
+        let embeddings = match table {
+            Some(table) => table.val().select(0, indices(viewers, device)),
+            None => {
+                let seen = self.viewers.context("there is neither a table nor an SE-Net")?;
+                let values = viewers.flat_map(|viewer| seen.draw(viewer, support_sizes, random));
+                tensor(values.collect(), [looks.len(), seen.means[0].len()], device)
+            }
+        };
+        Ok(predictor.forward(&sight.features, &sight.task, embeddings))
+    }
+
+    fn roll_out<'s>(
+        &self,
+        stimuli: &[&'s Stimulus],
+        outputs: &[PredictorOutput],
+        random: &mut ChaCha8Rng,
+    ) -> Result<Vec<Rollout<'s>>> {
+        let SelfCritical { samples, decode, edit_weight, .. } = self.recipe.self_critical;
         let mut rollouts = Vec::new();
         for (index, (stimulus, output)) in stimuli.iter().zip(outputs).enumerate() {
-            let features = self.ingredients.corpus.features(stimulus);
-            let forecasts = block_on(Forecast::read(output.clone(), features))?;
+            let framed = |fixations: &[Fixation]| Framed::by(stimulus.rules, fixations, stimulus.picture());
+            let forecasts = block_on(Forecast::read(output.clone(), stimulus.picture()))?;
             for (row, (look, forecast)) in stimulus.looks.iter().zip(&forecasts).enumerate() {
-                let real = Framed::new(&look.fixations, features.picture);
-                let draws: Vec<_> = (0..samples).map(|_| forecast.draw(decode, random)).collect();
-                let rewards: Vec<_> = draws
-                    .iter()
-                    .map(|draw| Framed::new(draw, features.picture).scanmatch(&real).harmonic_mean())
-                    .collect();
+                let real = framed(&look.fixations);
+                let draws: Vec<_> = (0..samples).map(|_| draw(forecast, look, decode, random)).collect();
+                let reward = |draw: Framed| {
+                    draw.scanmatch(&real).harmonic_mean() - edit_weight * draw.edit_distance(&real) as f64
+                };
+                let rewards: Vec<_> = draws.iter().map(|draw| reward(framed(draw))).collect();
                 let baseline = rewards.iter().sum::<f64>() / samples as f64;
                 let advantages = rewards.into_iter().map(|reward| reward - baseline);
                 rollouts.push(Rollout {
                     stimulus: index,
                     row,
+                    look,
                     draws: draws.into_iter().zip(advantages).collect(),
                 });
             }
@@ -126,81 +101,109 @@ impl PredictionStage<'_> {
     }
 }
 
+/// It is cut where the real trial would have been.
+fn draw(forecast: &Forecast, look: &Look, manner: Manner, random: &mut ChaCha8Rng) -> Vec<Fixation> {
+    let mut fixations = forecast.draw(manner, random);
+    fixations.truncate(look.viewing.most_fixations.unwrap_or(usize::MAX));
+    fixations
+}
+
+fn real_counts<'s>(stimuli: impl IntoIterator<Item = &'s Stimulus>, steps: usize) -> Counts {
+    Counts::of(
+        stimuli.into_iter().flat_map(|stimulus| &stimulus.looks).map(|look| &look.fixations[..]),
+        steps,
+    )
+}
+
+fn likelihood_of_real(
+    stimulus: &Stimulus,
+    output: PredictorOutput,
+    weight: f64,
+    counts: Counts,
+) -> Likelihood {
+    let mut likelihood = Likelihood::new(output, stimulus.picture());
+    for (row, look) in stimulus.looks.iter().enumerate() {
+        likelihood.add(row, &look.fixations, look.viewing.was_cut, weight, counts);
+    }
+    likelihood
+}
+
 impl Stage for PredictionStage<'_> {
-    type Network = Predictor;
+    type Network = Learner;
 
     fn examples(&self) -> usize {
-        self.ingredients.corpus.train.len()
+        self.train.len()
     }
 
-    fn loss(&self, predictor: &Predictor, batch: &[usize], random: &mut ChaCha8Rng) -> Result<Tensor<1>> {
-        let device = self.ingredients.device.clone().autodiff();
-        let without_dropout = self.self_critical.map(|_| predictor.clone().without_dropout());
-        let predictor = without_dropout.as_ref().unwrap_or(predictor);
-        let stimuli: Vec<_> = batch.iter().map(|&index| &self.ingredients.corpus.train[index]).collect();
-        let mut embedding =
-            |viewer| self.ingredients.viewers.draw(viewer, &self.recipe.support_sizes, random);
-        let outputs: Vec<_> = stimuli
+    fn loss(
+        &self,
+        learner: &Learner,
+        batch: &[usize],
+        random: &mut ChaCha8Rng,
+        device: &Device,
+    ) -> Result<Tensor<1>> {
+        let SelfCritical { samples, supervised_weight, .. } = self.recipe.self_critical;
+        let steady = self.is_self_critical.then(|| Learner {
+            predictor: learner.predictor.clone().without_dropout(),
+            table: learner.table.clone(),
+        });
+        let learner = steady.as_ref().unwrap_or(learner);
+        let stimuli: Vec<_> = batch.iter().map(|&index| &self.train[index]).collect();
+        let outputs = stimuli
             .iter()
-            .map(|stimulus| self.forward(predictor, stimulus, &device, &mut embedding))
-            .collect();
+            .map(|stimulus| self.forward(learner, stimulus, &self.recipe.support_sizes, random, device));
+        let outputs = outputs.collect::<Result<Vec<_>>>()?;
 
-        let real_weight = self.self_critical.map_or(1.0, |config| config.supervised_weight);
-        let counts = self.real_counts(stimuli.iter().copied());
+        let steps = outputs.first().context("an empty batch")?.actions.dims()[1];
+        let real_weight = if self.is_self_critical { supervised_weight } else { 1.0 };
+        let counts = real_counts(stimuli.iter().copied(), steps);
         let mut likelihoods: Vec<_> = stimuli
             .iter()
             .zip(&outputs)
-            .map(|(stimulus, output)| self.likelihood_of_real(stimulus, output.clone(), real_weight, counts))
+            .map(|(stimulus, output)| likelihood_of_real(stimulus, output.clone(), real_weight, counts))
             .collect();
-        if let Some(settings @ &SelfCritical { samples, .. }) = self.self_critical {
+        if self.is_self_critical {
             let rollouts =
-                self.roll_out(&stimuli, &outputs, settings, &mut ChaCha8Rng::seed_from_u64(random.random()))?;
+                self.roll_out(&stimuli, &outputs, &mut ChaCha8Rng::seed_from_u64(random.random()))?;
             for sample in 0..samples {
-                let counts = Counts::of(
-                    rollouts.iter().map(|rollout| &rollout.draws[sample].0[..]),
-                    self.recipe.predictor.max_fixations,
-                );
-                for Rollout { stimulus, row, draws } in &rollouts {
+                let counts = Counts::of(rollouts.iter().map(|rollout| &rollout.draws[sample].0[..]), steps);
+                for Rollout { stimulus, row, look, draws } in &rollouts {
                     let (draw, advantage) = &draws[sample];
-                    likelihoods[*stimulus].add(*row, draw, advantage / samples as f64, counts);
+                    let was_cut = look.viewing.most_fixations == Some(draw.len());
+                    likelihoods[*stimulus].add(*row, draw, was_cut, advantage / samples as f64, counts);
                 }
             }
         }
-        likelihoods.into_iter().map(Likelihood::loss).reduce(|sum, loss| sum + loss).context("an empty batch")
+        Ok(Tensor::cat(likelihoods.into_iter().map(Likelihood::loss).collect(), 0).sum())
     }
 
-    fn validate(&self, predictor: &Predictor) -> Result<(f64, String)> {
-        let stimuli = &self.ingredients.corpus.validation;
-        let counts = self.real_counts(stimuli);
-        let mut random = ChaCha8Rng::seed_from_u64(self.ingredients.seed);
-        let (mut predicted, mut real, mut loss) = (Vec::new(), Vec::new(), 0.0);
+    fn validate(&self, learner: &Learner) -> Result<(f64, String)> {
+        let (stimuli, mut random) = (self.validation, ChaCha8Rng::seed_from_u64(self.seed));
+        let (mut predicted, mut real, mut loss, mut counts) = (Vec::new(), Vec::new(), 0.0, None);
         for (index, stimulus) in stimuli.iter().enumerate() {
-            let output = self.forward(predictor, stimulus, self.ingredients.device, |viewer| {
-                self.ingredients.viewers.means[viewer].clone()
-            });
-            loss +=
-                block_on(read_back(self.likelihood_of_real(stimulus, output.clone(), 1.0, counts).loss()))?
-                    [0];
-            for (look, forecast) in stimulus
-                .looks
-                .iter()
-                .zip(block_on(Forecast::read(output, self.ingredients.corpus.features(stimulus)))?)
+            let output = self.forward(learner, stimulus, &[], &mut random, self.device)?;
+            let counts = *counts.get_or_insert_with(|| real_counts(stimuli, output.actions.dims()[1]));
+            loss += block_on(read_back(likelihood_of_real(stimulus, output.clone(), 1.0, counts).loss()))?[0];
+            for (look, forecast) in
+                stimulus.looks.iter().zip(block_on(Forecast::read(output, stimulus.picture()))?)
             {
                 // Names and ids may repeat between data folders, and indices do not.
                 let scanpath = |fixations| {
                     Scanpath::new(index.to_string(), Subject::Number(look.viewer as i64), fixations)
                 };
                 predicted.extend(
-                    (0..VALIDATION_DRAWS).map(|_| scanpath(forecast.draw(Manner::Paper, &mut random))),
+                    (0..VALIDATION_DRAWS)
+                        .map(|_| scanpath(draw(&forecast, look, Manner::Paper, &mut random))),
                 );
                 real.push(scanpath(look.fixations.clone()));
             }
         }
-        let scores = score(&predicted, &real, |index| {
-            Ok(self.ingredients.corpus.features(&stimuli[index.parse::<usize>()?]).picture)
+        let scores = score(&predicted, &real, stimuli[0].rules, |index| {
+            Ok(stimuli[index.parse::<usize>()?].picture())
         })?;
+        let edit_weight = if self.is_self_critical { self.recipe.self_critical.edit_weight } else { 0.0 };
         Ok((
-            scores.sm,
+            scores.sm - edit_weight * scores.sed,
             format!("SM {:.4}, MM {:.4}, SED {:.3}, loss {loss:.3}", scores.sm, scores.mm, scores.sed),
         ))
     }

@@ -1,72 +1,90 @@
 //! What follows SE-Net, for each predictor. Both give `None` if the run paused.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use burn::nn::Initializer;
 use burn::prelude::Device;
 use gazeprint_model::history::{Halves, StoredPrior};
-use gazeprint_model::{Architecture, Bits, Trained};
+use gazeprint_model::predictor::Predictor;
+use gazeprint_model::{Architecture, Bits, Inputs, ResNet, Trained};
 
 use super::corpus::Corpus;
 use super::history::HistoryStage;
 use super::population::{self, Member};
-use super::prediction::{PredictionStage, SeenViewers};
+use super::prediction::{Learner, PredictionStage};
 use super::trainer::Trainer;
-use super::{prior, webcam};
+use super::viewers::SeenViewers;
+use super::{fine_tuning, prior, webcam};
 use crate::config::{HistoryRecipe, IspRecipe, PriorSettings};
 
 /// What every recipe starts from.
 pub struct Ingredients<'a> {
     pub corpus: &'a Corpus,
-    pub viewers: &'a SeenViewers,
-    /// Each seen viewer's validation scanpaths, as SE-Net embeds them.
-    pub validation_embeddings: &'a [Vec<Vec<f32>>],
-    pub channels: usize,
-    pub embedding_width: usize,
+    pub inputs: Inputs,
+    /// The backbone, if it is one.
+    pub resnet: Option<&'a ResNet>,
     pub seed: u64,
     pub device: &'a Device,
 }
 
+/// Also returns each seen viewer's embedding. Without `viewers`, it learns a table of them.
 pub fn isp_senet(
     recipe: &IspRecipe,
-    ingredients: &Ingredients,
+    &Ingredients { corpus, inputs, resnet, seed, device }: &Ingredients,
+    viewers: Option<&SeenViewers>,
     trainer: &mut Trainer,
-) -> Result<Option<(Architecture, Trained)>> {
-    let Ingredients { corpus, channels, embedding_width, .. } = *ingredients;
-    eprintln!("Stage 2 of 3: the predictor, supervised");
-    trainer.depend_on("supervised", (&recipe.predictor, &recipe.support_sizes, &recipe.supervised))?;
-    let mut stage = PredictionStage { recipe, ingredients, self_critical: None };
-    let predictor = trainer.initialise("predictor", |device| {
-        recipe.predictor.init(channels, corpus.tasks.width(), embedding_width, device)
-    });
-    let Some(predictor) = trainer.run("supervised", &stage, predictor, &recipe.supervised.schedule)? else {
+) -> Result<Option<(Trained, Vec<Vec<f32>>)>> {
+    let (architecture, [supervised, self_critical]) = (recipe.architecture(), recipe.schedules());
+    let width = viewers.map_or(recipe.table.width, |viewers| viewers.means[0].len());
+    eprintln!("The predictor, supervised");
+    trainer.depend_on("supervised", (&architecture, width, &recipe.support_sizes, supervised))?;
+    let predictor = match &architecture {
+        Architecture::Gazeformer(sizes) => {
+            Predictor::Gazeformer(trainer.initialise("predictor", |device| sizes.init(inputs, width, device)))
+        }
+        Architecture::ChenLstm(sizes) => {
+            let network = trainer.initialise("predictor", |device| sizes.init(inputs, width, device));
+            Predictor::ChenLstm(network.starting_from(resnet))
+        }
+        Architecture::History(_) => bail!("the history-aware predictor has a recipe of its own"),
+    };
+    let rows = |device: &Device| {
+        Initializer::Normal { mean: 0.0, std: 1.0 }.init([corpus.viewers.len(), width], device)
+    };
+    let learner = Learner { predictor, table: viewers.is_none().then(|| trainer.initialise("table", rows)) };
+    let (train, validation) = (&corpus.train[..], &corpus.validation[..]);
+    let mut stage =
+        PredictionStage { recipe, is_self_critical: false, train, validation, viewers, seed, device };
+    let Some(learner) = trainer.run("supervised", &stage, learner, supervised)? else { return Ok(None) };
+
+    eprintln!("The predictor, self-critical");
+    trainer.depend_on("self_critical", (&recipe.self_critical, self_critical))?;
+    stage.is_self_critical = true;
+    let Some(learner) = trainer.run("self_critical", &stage, learner, self_critical)? else {
         return Ok(None);
     };
-
-    eprintln!("Stage 3 of 3: the predictor, self-critical");
-    trainer.depend_on("self_critical", &recipe.self_critical)?;
-    stage.self_critical = Some(&recipe.self_critical);
-    let predictor = trainer.run("self_critical", &stage, predictor, &recipe.self_critical.schedule)?;
-    Ok(predictor.map(|predictor| {
-        (Architecture::IspSenet(recipe.predictor.clone()), Trained::IspSenet(predictor.into()))
-    }))
+    let embeddings =
+        viewers.map_or_else(|| fine_tuning::rows(&learner), |viewers| Ok(viewers.means.clone()))?;
+    Ok(Some((Trained::Paper(learner.predictor.into()), embeddings)))
 }
 
 pub fn history(
     recipe: &HistoryRecipe,
     ingredients: &Ingredients,
+    viewers: &SeenViewers,
     trainer: &mut Trainer,
-) -> Result<Option<(Architecture, Trained)>> {
-    let Ingredients { corpus, channels, device, .. } = *ingredients;
-    eprintln!("Stage 2 of 3: the history-aware network");
+) -> Result<Option<Trained>> {
+    let Ingredients { corpus, inputs, device, .. } = *ingredients;
+    eprintln!("The history-aware network");
     trainer.depend_on("history", (&recipe.network, &recipe.schedule))?;
-    let network = trainer.initialise("history", |device| recipe.network.init(channels, device));
+    let network = trainer.initialise("history", |device| recipe.network.init(inputs, device));
     let Some(network) =
         trainer.run("history", &HistoryStage { corpus, device }, network, &recipe.schedule)?
     else {
         return Ok(None);
     };
 
-    eprintln!("Stage 3 of 3: the prior over viewers and webcams");
-    let members = population::gather(ingredients, &network, recipe.prior.scanpaths)?;
+    eprintln!("The prior over viewers");
+    let members = population::gather(ingredients, viewers, &network, recipe.prior.scanpaths)?;
     let lines = validate_prior(
         corpus,
         &members,
@@ -76,9 +94,11 @@ pub fn history(
     lines.iter().for_each(|line| eprintln!("prior: validation {line}"));
     trainer.results.insert("prior".into(), lines.into());
     let prior = prior::fit(&members.iter().collect::<Vec<_>>(), &recipe.prior)?;
-    let prior =
-        StoredPrior::new(&prior, &webcam::fit(ingredients, &network, recipe.simulated_webcams)?, device);
-    Ok(Some((Architecture::History(recipe.network.clone()), Trained::History(network.into(), prior.into()))))
+    let webcams = match corpus.tasks.is_search() {
+        true => Vec::new(),
+        false => webcam::fit(ingredients, &network, recipe.simulated_webcams)?.into(),
+    };
+    Ok(Some(Trained::History(network.into(), StoredPrior::new(&prior, &webcams, device).into())))
 }
 
 /// A line about the personal gain in each of `trials`.

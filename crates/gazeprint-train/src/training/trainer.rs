@@ -3,32 +3,35 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
-use burn::optim::{AdamWConfig, GradientsParams};
+use anyhow::Result;
 use burn::prelude::*;
 use gazeprint_files::progress_bar;
-use gazeprint_model::read_back;
+use gazeprint_model::random_for;
 use indicatif::HumanDuration;
-use pollster::block_on;
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
-use rand::seq::SliceRandom;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::checkpoint::{Best, Checkpoint};
+use super::steps::Steps;
 use crate::config::Schedule;
-use gazeprint_model::random_for;
 
 const SAVE_EVERY: Duration = Duration::from_secs(60);
 
-pub trait Stage {
+pub trait Stage: Sync {
     type Network: Module;
 
     /// How many examples make an epoch.
     fn examples(&self) -> usize;
 
-    fn loss(&self, network: &Self::Network, batch: &[usize], random: &mut ChaCha8Rng) -> Result<Tensor<1>>;
+    fn loss(
+        &self,
+        network: &Self::Network,
+        batch: &[usize],
+        random: &mut ChaCha8Rng,
+        device: &Device,
+    ) -> Result<Tensor<1>>;
 
     /// A score, where higher is better, and the figures behind it.
     fn validate(&self, network: &Self::Network) -> Result<(f64, String)>;
@@ -36,7 +39,8 @@ pub trait Stage {
 
 pub struct Trainer {
     seed: u64,
-    device: Device,
+    /// The first also validates.
+    devices: Vec<Device>,
     folder: PathBuf,
     steps_left: usize,
     /// What the stages so far depend on. A later stage's settings can change without losing them.
@@ -46,11 +50,11 @@ pub struct Trainer {
 }
 
 impl Trainer {
-    pub fn new(seed: u64, device: &Device, folder: PathBuf, pause_after: Option<usize>) -> Self {
+    pub fn new(seed: u64, devices: &[Device], folder: PathBuf, pause_after: Option<usize>) -> Self {
         let settings = Map::from_iter([("seed".into(), seed.into())]);
         Self {
             seed,
-            device: device.clone(),
+            devices: devices.to_vec(),
             folder,
             steps_left: pause_after.unwrap_or(usize::MAX),
             settings,
@@ -64,11 +68,12 @@ impl Trainer {
         Ok(())
     }
 
-    /// Makes a network with weights that depend on the seed alone.
+    /// Makes a network with weights that depend on the seed alone, and not on the device.
     pub fn initialise<N: Module>(&self, name: &str, init: impl FnOnce(&Device) -> N) -> N {
-        self.device.seed(random_for(self.seed, name, 0).random());
+        let cpu = Device::flex();
+        cpu.seed(random_for(self.seed, name, 0).random());
         // Burn draws a parameter at its first use, which `valid` is.
-        init(&self.device.clone().autodiff()).valid()
+        init(&cpu.autodiff()).valid().fork(&self.devices[0])
     }
 
     /// Returns the network that validated best, or `None` if the run paused first.
@@ -80,64 +85,47 @@ impl Trainer {
         schedule: &Schedule,
     ) -> Result<Option<S::Network>> {
         let path = self.folder.join(format!("{name}.checkpoint"));
-        let optimizer = AdamWConfig::new()
-            .with_beta_1(schedule.betas[0] as f32)
-            .with_beta_2(schedule.betas[1] as f32)
-            .with_epsilon(schedule.epsilon as f32)
-            .with_weight_decay(schedule.weight_decay as f32)
-            .init();
-        let settings = self.settings.clone().into();
-        let start =
-            Checkpoint { settings, step: 0, best: None, best_network: network.clone(), network, optimizer };
+        let steps = Steps { name, stage, schedule, seed: self.seed, devices: &self.devices };
+        let (settings, optimizer) = (self.settings.clone().into(), steps.optimizer());
+        let start = Checkpoint {
+            settings,
+            losses: Vec::new(),
+            best: None,
+            best_network: network.clone(),
+            network,
+            optimizer,
+        };
         let mut state = start.resume(&path)?;
         state.network = state.network.train();
 
-        let per_epoch = stage.examples().div_ceil(schedule.batch);
-        let (first, total) = (state.step, per_epoch * schedule.epochs);
+        let (first, per_epoch, total) = (state.losses.len(), steps.per_epoch(), steps.total());
         eprintln!("{name}: {} weights, from step {first} of {total}", state.network.num_params());
         if state.best.is_none() {
-            eprintln!("{name}: before training: {}", validate(stage, &mut state, 0)?);
+            eprintln!("{name}: before training: {}", validate(stage, &mut state, 0, &self.devices[0])?);
         }
         let bar = progress_bar(name, total).with_position(first as u64);
         bar.reset_eta();
         let (started, mut saved) = (Instant::now(), Instant::now());
-        let (mut order, mut losses) = (Vec::new(), Vec::new());
         for step in first..total {
             if self.steps_left == 0 {
                 return state.save(&path).map(|()| None);
             }
             self.steps_left -= 1;
-            let (epoch, position) = (step / per_epoch, step % per_epoch);
-            if position == 0 || step == first {
-                order = (0..stage.examples()).collect();
-                order.shuffle(&mut random_for(self.seed, &format!("{name} order"), epoch));
-            }
-            let batch = &order[position * schedule.batch..order.len().min((position + 1) * schedule.batch)];
-            let mut random = random_for(self.seed, name, step);
-            self.device.seed(random.random());
-            let failed = || format!("{name} failed at step {step}; if training diverged, lower its rate");
-            let loss = stage.loss(&state.network, batch, &mut random).with_context(failed)?;
-            losses.extend(block_on(read_back(loss.clone())).with_context(failed)?);
-            let gradients = GradientsParams::from_grads(loss.backward(), &state.network);
-            state.network = state.optimizer.step(
-                schedule.rate_at((step as f64 + 0.5) / per_epoch as f64),
-                state.network,
-                gradients,
-            );
-            state.step += 1;
+            let (network, loss) = steps.take(step, state.network, &mut state.optimizer)?;
+            state.network = network;
+            state.losses.push(loss);
             bar.inc(1);
 
-            let epoch_is_over = position + 1 == per_epoch;
+            let (done, epoch) = (step + 1, step / per_epoch);
+            let epoch_is_over = done.is_multiple_of(per_epoch);
             if epoch_is_over {
-                let summary = validate(stage, &mut state, epoch + 1)?;
-                let loss = losses.iter().sum::<f32>() / losses.len() as f32;
-                losses.clear();
-                let left = HumanDuration(
-                    started.elapsed().mul_f64((total - state.step) as f64 / (state.step - first) as f64),
-                );
+                let summary = validate(stage, &mut state, epoch + 1, &self.devices[0])?;
+                let loss = state.losses[done - per_epoch..].iter().sum::<f32>() / per_epoch as f32;
+                let pace = (done - first) as f64 / started.elapsed().as_secs_f64();
+                let left = HumanDuration(Duration::from_secs_f64((total - done) as f64 / pace));
                 bar.suspend(|| {
                     eprintln!(
-                        "{name}: epoch {}/{}: loss {loss:.4}; {summary}; {left} left",
+                        "{name}: epoch {}/{}: loss {loss:.4}; {summary}; {pace:.1} steps/s, {left} left",
                         epoch + 1,
                         schedule.epochs
                     )
@@ -154,8 +142,13 @@ impl Trainer {
 }
 
 /// Keeps the network if it is the best so far, and returns a line about it.
-fn validate<S: Stage>(stage: &S, state: &mut Checkpoint<S::Network>, epoch: usize) -> Result<String> {
-    let network = state.network.valid();
+fn validate<S: Stage>(
+    stage: &S,
+    state: &mut Checkpoint<S::Network>,
+    epoch: usize,
+    device: &Device,
+) -> Result<String> {
+    let network = state.network.valid().fork(device);
     let (score, summary) = stage.validate(&network)?;
     let is_best = state.best.as_ref().is_none_or(|best| score > best.score);
     let line = format!("validation {summary}{}", if is_best { " (best)" } else { "" });

@@ -1,49 +1,60 @@
 //! SE-Net's stage: classify the seen viewers, and draw each one's scanpaths together.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use burn::prelude::*;
 use burn::tensor::activation::{log_softmax, relu};
-use gazeprint_core::Split;
 use gazeprint_model::senet::{DurationBins, Example, SeNet, SeNetConfig, SeNetInput};
-use gazeprint_model::{read_back, tensor};
+use gazeprint_model::{indices, random_for, read_back, tensor};
 use pollster::block_on;
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 
-use super::corpus::Corpus;
+use super::corpus::{Corpus, Look, Stimulus};
 use super::trainer::Stage;
-use crate::TrainConfig;
+use super::viewers::SeenViewers;
+use crate::config::{Losses, Triplet};
 
-const EXAMPLES_PER_PASS: usize = 64;
+/// As many as a published training step has, so that validation needs no more memory.
+const EXAMPLES_PER_PASS: usize = 48;
 
 /// A scanpath, and which seen viewer made it.
 type Labelled<'a> = (usize, Example<'a>);
 
 pub struct TripletStage<'a> {
     config: &'a SeNetConfig,
-    margin: f64,
+    settings: &'a Triplet,
     pub bins: DurationBins,
     viewers: usize,
-    /// Sorted by viewer.
+    /// Both are sorted by viewer.
     train: Vec<Labelled<'a>>,
     validation: Vec<Labelled<'a>>,
     device: Device,
 }
 
 impl<'a> TripletStage<'a> {
-    pub fn new(config: &'a TrainConfig, corpus: &'a Corpus, device: &Device) -> Self {
-        let mut train = corpus.examples(&corpus.train);
-        train.sort_by_key(|(viewer, _)| *viewer);
+    pub fn new(
+        config: &'a SeNetConfig,
+        settings: &'a Triplet,
+        corpus: &'a Corpus,
+        device: &Device,
+    ) -> Result<Self> {
+        let [train, validation] = [&corpus.train, &corpus.validation]
+            .map(|stimuli| labelled(stimuli, |look| !(settings.found_only && look.missed)));
+        ensure!(
+            has_two_viewers(&train) && !validation.is_empty(),
+            "too few searches found their target; set triplet.found_only to false"
+        );
         let durations = train.iter().flat_map(|(_, example)| example.fixations).map(|fixation| fixation.ms);
-        Self {
-            config: &config.senet,
-            margin: config.triplet.margin,
-            bins: DurationBins::quantiles(durations.collect(), config.senet.duration_bins),
+        let bins = config.duration_coding.bins(durations.collect(), config.duration_bins);
+        Ok(Self {
+            config,
+            settings,
+            bins,
             viewers: corpus.viewers.len(),
             train,
-            validation: corpus.examples(&corpus.validation),
+            validation,
             device: device.clone(),
-        }
+        })
     }
 
     /// `[examples, width]`
@@ -52,28 +63,68 @@ impl<'a> TripletStage<'a> {
         senet.forward(SeNetInput::new(&examples, self.config, &self.bins, device)).embedding
     }
 
-    /// For each seen viewer, the embedding of each of their scanpaths in the train or the validation split.
-    pub fn embeddings(&self, senet: &SeNet, split: Split) -> Result<Vec<Vec<Vec<f32>>>> {
-        let mut embeddings = vec![Vec::new(); self.viewers];
-        let labelled = if split == Split::Train { &self.train } else { &self.validation };
-        for batch in labelled.chunks(EXAMPLES_PER_PASS) {
-            let values = block_on(read_back(self.embed(senet, batch, &self.device)))?;
-            for ((viewer, _), embedding) in batch.iter().zip(values.chunks(self.config.width)) {
-                embeddings[*viewer].push(embedding.to_vec());
+    pub fn seen_viewers(&self, senet: &SeNet, corpus: &Corpus) -> Result<SeenViewers> {
+        let embeddings = |stimuli| {
+            let mut embeddings = vec![Vec::new(); self.viewers];
+            for batch in labelled(stimuli, |_| true).chunks(EXAMPLES_PER_PASS) {
+                let values = block_on(read_back(self.embed(senet, batch, &self.device)))?;
+                for ((viewer, _), embedding) in batch.iter().zip(values.chunks(self.config.width)) {
+                    embeddings[*viewer].push(embedding.to_vec());
+                }
             }
-        }
-        Ok(embeddings)
+            anyhow::Ok(embeddings)
+        };
+        Ok(SeenViewers::new(embeddings(&corpus.train)?, embeddings(&corpus.validation)?))
     }
 
-    /// Another scanpath of the anchor's viewer (if they have one), and a scanpath of someone else.
-    fn partners(&self, anchor: usize, random: &mut ChaCha8Rng) -> [usize; 2] {
-        let viewer = self.train[anchor].0;
-        let start = self.train.partition_point(|(other, _)| *other < viewer);
-        let own = self.train.partition_point(|(other, _)| *other <= viewer) - start;
-        let positive = start + (anchor - start + random.random_range(1..own.max(2))) % own;
-        let negative = (start + random.random_range(own..self.train.len())) % self.train.len();
-        [positive, negative]
+    /// Where the classifier is not trained, and so cannot choose the best epoch.
+    fn validate_by_triplets(&self, senet: &SeNet) -> Result<(f64, String)> {
+        ensure!(
+            has_two_viewers(&self.validation),
+            "the triplet loss alone needs two viewers in the validation split"
+        );
+        let batches = self.validation.chunks(EXAMPLES_PER_PASS);
+        let embeddings =
+            Tensor::cat(batches.map(|batch| self.embed(senet, batch, &self.device)).collect(), 0);
+        let (count, mut random) = (self.validation.len(), random_for(0, "validation triplets", 0));
+        let members: Vec<_> =
+            (0..count).flat_map(|anchor| triplet(&self.validation, anchor, &mut random)).collect();
+        let triplets = embeddings.select(0, indices(members.into_iter(), &self.device)).reshape([
+            count,
+            3,
+            self.config.width,
+        ]);
+        let loss = block_on(read_back(triplet_loss(triplets, self.settings.margin)))?[0];
+        Ok((-f64::from(loss), format!("triplet loss {loss:.3}")))
     }
+}
+
+/// By viewer, and then in the order of `stimuli`.
+fn labelled(stimuli: &[Stimulus], is_wanted: impl Fn(&Look) -> bool) -> Vec<Labelled<'_>> {
+    let mut labelled = Vec::new();
+    for Stimulus { sight, looks, .. } in stimuli {
+        labelled.extend(looks.iter().filter(|look| is_wanted(look)).map(
+            |Look { viewer, fixations, .. }| {
+                (*viewer, Example { features: &sight.features, fixations, task: &sight.task })
+            },
+        ));
+    }
+    labelled.sort_by_key(|(viewer, _)| *viewer);
+    labelled
+}
+
+fn has_two_viewers(labelled: &[Labelled]) -> bool {
+    labelled.iter().any(|(viewer, _)| *viewer != labelled[0].0)
+}
+
+/// The anchor, another scanpath of its viewer (if they have one), and a scanpath of someone else.
+fn triplet(labelled: &[Labelled], anchor: usize, random: &mut ChaCha8Rng) -> [usize; 3] {
+    let viewer = labelled[anchor].0;
+    let start = labelled.partition_point(|(other, _)| *other < viewer);
+    let own = labelled.partition_point(|(other, _)| *other <= viewer) - start;
+    let positive = start + (anchor - start + random.random_range(1..own.max(2))) % own;
+    let negative = (start + random.random_range(own..labelled.len())) % labelled.len();
+    [anchor, positive, negative]
 }
 
 impl Stage for TripletStage<'_> {
@@ -83,23 +134,36 @@ impl Stage for TripletStage<'_> {
         self.train.len()
     }
 
-    fn loss(&self, senet: &SeNet, batch: &[usize], random: &mut ChaCha8Rng) -> Result<Tensor<1>> {
-        let device = self.device.clone().autodiff();
-        let triplets =
-            batch.iter().flat_map(|&anchor| std::iter::once(anchor).chain(self.partners(anchor, random)));
+    fn loss(
+        &self,
+        senet: &SeNet,
+        batch: &[usize],
+        random: &mut ChaCha8Rng,
+        device: &Device,
+    ) -> Result<Tensor<1>> {
+        let triplets = batch.iter().flat_map(|&anchor| triplet(&self.train, anchor, random));
         let labelled: Vec<_> = triplets.map(|index| self.train[index]).collect();
-        let embeddings = self.embed(senet, &labelled, &device);
+        let embeddings = self.embed(senet, &labelled, device);
 
         let one_hot = labelled
             .iter()
             .flat_map(|&(viewer, _)| (0..self.viewers).map(move |class| f32::from(class == viewer)));
-        let one_hot = tensor(one_hot.collect(), [labelled.len(), self.viewers], &device);
+        let one_hot = tensor(one_hot.collect(), [labelled.len(), self.viewers], device);
         let cross_entropy =
             -(log_softmax(senet.classify(embeddings.clone()), 1) * one_hot).sum() / batch.len() as f32;
-        Ok(cross_entropy + triplet_loss(embeddings.reshape([batch.len(), 3, self.config.width]), self.margin))
+        let hinge =
+            triplet_loss(embeddings.reshape([batch.len(), 3, self.config.width]), self.settings.margin);
+        Ok(match self.settings.losses {
+            Losses::Both => cross_entropy + hinge,
+            Losses::Classification => cross_entropy,
+            Losses::Triplet => hinge,
+        })
     }
 
     fn validate(&self, senet: &SeNet) -> Result<(f64, String)> {
+        if self.settings.losses == Losses::Triplet {
+            return self.validate_by_triplets(senet);
+        }
         let (mut log_likelihood, mut right) = (0.0, 0.0);
         for batch in self.validation.chunks(EXAMPLES_PER_PASS) {
             let classes =

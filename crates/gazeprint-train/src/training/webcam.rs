@@ -59,13 +59,13 @@ pub fn fit(ingredients: &Ingredients, network: &Network, people: usize) -> Resul
 }
 
 async fn simulate(
-    &Ingredients { corpus, seed, device, .. }: &Ingredients<'_>,
+    &Ingredients { seed, device, .. }: &Ingredients<'_>,
     network: &Network,
     stimulus: &Stimulus,
     index: usize,
     people: usize,
 ) -> Result<Surprises> {
-    let (view, viewing) = (View::new(network, corpus.features(stimulus), device).await?, Viewing::default());
+    let (view, viewing) = (View::new(network, &stimulus.sight, device).await?, Viewing::default());
     let mut random = random_for(seed, "webcam", index);
     let mut clean = DMatrix::zeros(TILT_WEIGHTS, people);
     let mut recorded = Quality::ALL.map(|_| clean.clone());

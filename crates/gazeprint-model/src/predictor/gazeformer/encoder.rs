@@ -1,22 +1,12 @@
 //! The transformer over a picture's cells. It is the same for every viewer.
 
-use std::f64::consts::TAU;
-
 use burn::nn::{Dropout, LayerNorm, Linear};
 use burn::prelude::*;
 
-use super::PredictorConfig;
-use crate::layers::{Attention, Mlp, Residual, drop_channels, dropout, linear, norm, sinusoid};
-use crate::{Features, Grid, tensor};
-
-#[derive(Clone)]
-pub struct EncodedImage {
-    pub grid: Grid,
-    /// `[1, cells, width]`
-    pub cells: Tensor<3>,
-    /// `[1, cells, width]`
-    pub positions: Tensor<3>,
-}
+use super::GazeformerConfig;
+use crate::layers::{Attention, Mlp, Residual, drop_channels, dropout, linear, norm, positions};
+use crate::predictor::EncodedImage;
+use crate::{Features, tensor};
 
 #[derive(Module, Debug)]
 pub struct Encoder {
@@ -36,7 +26,7 @@ struct Layer {
 }
 
 impl Encoder {
-    pub fn new(config: &PredictorConfig, channels: usize, device: &Device) -> Self {
+    pub fn new(config: &GazeformerConfig, channels: usize, device: &Device) -> Self {
         let (width, drop) = (config.width, config.dropout.encoder);
         let layer = |_| Layer {
             attention: Attention::new(width, config.heads, drop, device),
@@ -64,18 +54,6 @@ impl Encoder {
             cells = layer.after_attention.forward(cells, change);
             cells = layer.after_feed_forward.forward(cells.clone(), layer.feed_forward.forward(cells));
         }
-        EncodedImage { grid, cells: self.output.forward(self.norm.forward(cells)), positions }
+        EncodedImage { grid, cells: self.output.forward(self.norm.forward(cells)) }
     }
-}
-
-/// `[1, cells, width]`: each axis runs from 0 to 2π whatever the grid, with y's code first.
-fn positions(grid: Grid, width: usize, device: &Device) -> Tensor<3> {
-    let axis = |count: usize| -> Vec<Vec<f32>> {
-        (0..count)
-            .map(|index| sinusoid(TAU * (index as f64 + 0.5) / count as f64, width / 2).collect())
-            .collect()
-    };
-    let (rows, columns) = (axis(grid.rows), axis(grid.columns));
-    let codes = rows.iter().flat_map(|row| columns.iter().flat_map(move |column| row.iter().chain(column)));
-    tensor(codes.copied().collect(), [1, grid.cells(), width], device)
 }

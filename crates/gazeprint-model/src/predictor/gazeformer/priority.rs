@@ -4,11 +4,11 @@ use burn::nn::Linear;
 use burn::prelude::*;
 use burn::tensor::activation::{log_softmax, softmax};
 
-use super::PredictorConfig;
+use super::GazeformerConfig;
 use super::decoder::{StepAttention, Steps};
 use super::memory::{CellWeights, Memory};
-use super::score::Score;
 use crate::layers::linear;
+use crate::predictor::score::Score;
 
 #[derive(Module, Debug)]
 pub struct Priority {
@@ -24,7 +24,7 @@ struct Candidate {
 }
 
 impl Priority {
-    pub fn new(config: &PredictorConfig, embedding_width: usize, device: &Device) -> Self {
+    pub fn new(config: &GazeformerConfig, embedding_width: usize, device: &Device) -> Self {
         let candidate = |_| Candidate {
             among_steps: StepAttention::new(config, config.dropout.output, device),
             map: CellWeights::new(config.width, config.heads, config.dropout.output, device),

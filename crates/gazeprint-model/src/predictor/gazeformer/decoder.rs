@@ -4,7 +4,7 @@ use burn::module::Param;
 use burn::nn::{Dropout, LayerNorm};
 use burn::prelude::*;
 
-use super::PredictorConfig;
+use super::GazeformerConfig;
 use super::memory::{Memory, MemoryAttention};
 use crate::layers::{Attention, Mlp, Residual, dropout, learned_vectors, norm};
 
@@ -36,7 +36,7 @@ pub struct StepAttention {
 }
 
 impl StepAttention {
-    pub fn new(config: &PredictorConfig, drop: f64, device: &Device) -> Self {
+    pub fn new(config: &GazeformerConfig, drop: f64, device: &Device) -> Self {
         Self {
             attention: Attention::new(config.width, config.heads, drop, device),
             residual: Residual::new(config.width, drop, device),
@@ -69,7 +69,7 @@ struct Layer {
 }
 
 impl Decoder {
-    pub fn new(config: &PredictorConfig, device: &Device) -> Self {
+    pub fn new(config: &GazeformerConfig, device: &Device) -> Self {
         let (width, drop) = (config.width, config.dropout.decoder);
         let layer = |_| Layer {
             among_steps: StepAttention::new(config, drop, device),

@@ -4,11 +4,11 @@ use burn::nn::{Linear, LinearConfig};
 use burn::prelude::*;
 use burn::tensor::activation::{relu, softmax};
 
-use super::PredictorConfig;
-use super::encoder::EncodedImage;
+use super::GazeformerConfig;
 use super::memory::Memory;
-use super::score::Score;
-use crate::layers::{Mlp, linear};
+use crate::layers::{Mlp, linear, positions};
+use crate::predictor::EncodedImage;
+use crate::predictor::score::Score;
 use crate::{Grid, tensor};
 
 #[derive(Module, Debug)]
@@ -27,7 +27,12 @@ pub struct Integration {
 }
 
 impl Integration {
-    pub fn new(config: &PredictorConfig, task_width: usize, embedding_width: usize, device: &Device) -> Self {
+    pub fn new(
+        config: &GazeformerConfig,
+        task_width: usize,
+        embedding_width: usize,
+        device: &Device,
+    ) -> Self {
         let (width, gains) = (config.width, config.gain_grid.cells());
         let from_viewer =
             |outputs| Mlp::new([embedding_width, config.hidden, outputs], config.dropout.viewer, device);
@@ -47,7 +52,7 @@ impl Integration {
 
     /// `task` is `[1, 1, 1 + task width]` and `viewers` is `[viewers, 1, embedding width]`.
     pub fn forward(&self, image: EncodedImage, task: Tensor<3>, viewers: Tensor<3>) -> Memory {
-        let EncodedImage { grid, cells, positions } = image;
+        let EncodedImage { grid, cells } = image;
         let device = cells.device();
         let count = viewers.dims()[0];
 
@@ -72,8 +77,8 @@ impl Integration {
         let channels =
             relu(self.channels_from_image.forward(over_cells)) + self.channels_from_viewer.forward(viewers);
         Memory {
+            positions: positions(grid, cells.dims()[2], &device),
             shared: self.fuse_image.forward(cells),
-            positions,
             gains: resample(cell_gains, gain_grid, grid),
             direction: self.fuse_viewer.forward(channels),
         }

@@ -6,7 +6,7 @@ use crate::config::Checks;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct PredictorConfig {
+pub struct GazeformerConfig {
     pub width: usize,
     pub heads: usize,
     pub feed_forward: usize,
@@ -37,7 +37,7 @@ pub struct Dropouts {
     pub output: f64,
 }
 
-impl PredictorConfig {
+impl GazeformerConfig {
     pub fn check(&self) -> Result<()> {
         let check = Checks("predictor");
         check.width(self.width, self.heads)?;

@@ -1,0 +1,62 @@
+//! Gazeformer-ISP: a transformer over the picture's cells, and one over the scanpath's steps.
+
+mod config;
+mod decoder;
+mod encoder;
+mod integration;
+mod memory;
+mod priority;
+
+pub use config::{Dropouts, GazeformerConfig};
+
+use burn::nn::Linear;
+use burn::prelude::*;
+
+use super::EncodedImage;
+use crate::layers::linear;
+use crate::{Features, Inputs};
+use decoder::Decoder;
+use encoder::Encoder;
+use integration::Integration;
+use priority::Priority;
+
+#[derive(Module, Debug)]
+pub struct Gazeformer {
+    encoder: Encoder,
+    integration: Integration,
+    decoder: Decoder,
+    priority: Priority,
+    duration: Linear,
+}
+
+impl GazeformerConfig {
+    pub fn init(&self, inputs: Inputs, embedding_width: usize, device: &Device) -> Gazeformer {
+        Gazeformer {
+            encoder: Encoder::new(self, inputs.channels, device),
+            integration: Integration::new(self, inputs.task, embedding_width, device),
+            decoder: Decoder::new(self, device),
+            priority: Priority::new(self, embedding_width, device),
+            duration: linear(self.width, 2, device),
+        }
+    }
+}
+
+impl Gazeformer {
+    pub(super) fn encode(&self, features: &Features, device: &Device) -> EncodedImage {
+        self.encoder.forward(features, device)
+    }
+
+    /// `task` is `[1, 1, 1 + task width]` and `viewers` is `[viewers, 1, embedding width]`.
+    /// Returns the actions, `[viewers, steps, 1 + cells]`, and the durations, `[viewers, steps, 2]`.
+    pub(super) fn decode(
+        &self,
+        image: EncodedImage,
+        task: Tensor<3>,
+        viewers: Tensor<3>,
+    ) -> (Tensor<3>, Tensor<3>) {
+        let memory = self.integration.forward(image, task, viewers.clone());
+        let steps = self.decoder.forward(&memory);
+        let duration = self.duration.forward(steps.states.clone());
+        (self.priority.forward(steps, &memory, viewers), duration)
+    }
+}

@@ -1,0 +1,185 @@
+//! What a viewer searches for, and how that reaches the networks.
+
+mod likeness;
+mod roberta;
+
+pub use roberta::Roberta;
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::senet::mean_embedding;
+use crate::{Features, Grid};
+
+/// What a viewer is asked to find.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Target {
+    /// Free viewing.
+    #[default]
+    Nothing,
+    Named(String),
+    /// Any text, as `Roberta::embed` gave it.
+    Embedded(Vec<f32>),
+    /// From `Backbone::encode_target`.
+    Pictured(Features),
+}
+
+impl From<Option<&str>> for Target {
+    fn from(name: Option<&str>) -> Self {
+        name.map_or(Self::Nothing, |name| Self::Named(name.into()))
+    }
+}
+
+/// The targets that a model takes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Tasks {
+    /// Only these, each with a learned vector. There are none in free viewing.
+    Named(Vec<String>),
+    Text(TextTasks),
+    /// Pictures, of which the backbone gives `channels` in `layers` equal parts.
+    Pictured {
+        layers: usize,
+        channels: usize,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TextTasks {
+    /// A RoBERTa model's name on the Hugging Face hub, or its folder.
+    pub encoder: String,
+    pub encoder_fingerprint: String,
+    /// The embeddings of the targets in training, which therefore need no encoder.
+    pub known: BTreeMap<String, Vec<f32>>,
+}
+
+/// A picture as the networks take it.
+#[derive(Clone)]
+pub struct Sight<'a> {
+    /// The backbone's channels, then any maps of where a pictured target matches.
+    pub features: Cow<'a, Features>,
+    /// Empty in free viewing.
+    pub task: Vec<f32>,
+}
+
+/// The sizes of a `Sight`.
+#[derive(Clone, Copy, Debug)]
+pub struct Inputs {
+    /// Including the maps.
+    pub channels: usize,
+    pub maps: usize,
+    pub task: usize,
+}
+
+impl Tasks {
+    pub const FREE_VIEWING: Self = Self::Named(Vec::new());
+
+    pub fn is_search(&self) -> bool {
+        *self != Self::FREE_VIEWING
+    }
+
+    /// `channels` are the backbone's.
+    pub fn inputs(&self, channels: usize) -> Inputs {
+        let (maps, task) = match self {
+            Self::Named(names) => (0, names.len()),
+            Self::Text(text) => (0, text.width()),
+            Self::Pictured { layers, channels } => (likeness::MAPS_PER_LAYER * layers, *channels),
+        };
+        Inputs { channels: channels + maps, maps, task }
+    }
+
+    pub(crate) fn check(&self, backbone_channels: usize) -> Result<()> {
+        let is_whole = match self {
+            Self::Named(_) => true,
+            Self::Text(text) => {
+                text.width() > 0 && text.known.values().all(|known| known.len() == text.width())
+            }
+            &Self::Pictured { layers, channels } => {
+                channels == backbone_channels && channels.is_multiple_of(layers)
+            }
+        };
+        ensure!(is_whole, "its tasks are damaged");
+        Ok(())
+    }
+
+    pub fn sight<'a>(&self, features: &'a Features, target: &Target) -> Result<Sight<'a>> {
+        let task = self.vector(target)?;
+        let (Self::Pictured { layers, .. }, Target::Pictured(target)) = (self, target) else {
+            return Ok(Sight { features: Cow::Borrowed(features), task });
+        };
+        let maps = likeness::maps(features, target, *layers);
+        let values = (0..features.grid.cells()).flat_map(|cell| {
+            features.cell(cell).iter().copied().chain(maps.iter().map(move |map| map[cell]))
+        });
+        let joined = Features { values: values.collect(), pixels: features.pixels.clone(), ..*features };
+        Ok(Sight { features: Cow::Owned(joined), task })
+    }
+
+    /// The task as the networks' first layers take it, or why the model cannot take this target.
+    pub fn vector(&self, target: &Target) -> Result<Vec<f32>> {
+        let described = match target {
+            Target::Named(name) => format!("the search target {name:?}"),
+            Target::Pictured(_) => "a pictured target".into(),
+            _ => "a text target".into(),
+        };
+        match (self, target) {
+            (_, Target::Nothing) if !self.is_search() => Ok(Vec::new()),
+            _ if !self.is_search() => {
+                bail!("the model was trained on free viewing and cannot take {described}")
+            }
+            (Self::Named(names), _) => {
+                let is_it = |known: &String| matches!(target, Target::Named(name) if name == known);
+                ensure!(
+                    names.iter().any(is_it),
+                    "the model needs one of these search targets: {}",
+                    names.join(", ")
+                );
+                Ok(names.iter().map(|known| f32::from(is_it(known))).collect())
+            }
+            (Self::Text(text), Target::Named(name)) => {
+                let names = || Vec::from_iter(text.known.keys().cloned()).join(", ");
+                let known = text.known.get(name);
+                text.standardised(known.with_context(|| {
+                    format!(
+                        "without its text encoder, the model needs one of these search targets: {}",
+                        names()
+                    )
+                })?)
+            }
+            (Self::Text(text), Target::Embedded(embedding)) => text.standardised(embedding),
+            (Self::Text(_), _) => {
+                bail!("the model predicts search for a named thing, and needs a text target")
+            }
+            (Self::Pictured { .. }, Target::Pictured(features)) => {
+                Ok(features.pooled(Grid { columns: 1, rows: 1 }))
+            }
+            (Self::Pictured { .. }, Target::Nothing) => {
+                bail!("the model predicts search, and needs a picture of the target")
+            }
+            (Self::Pictured { .. }, _) => bail!(
+                "the model was trained on pictured targets and cannot take a text target; give a picture of it"
+            ),
+        }
+    }
+}
+
+impl TextTasks {
+    fn width(&self) -> usize {
+        self.known.values().next().map_or(0, Vec::len)
+    }
+
+    /// RoBERTa gives all short texts nearly the same vector, so only the difference from the known ones' mean is kept.
+    fn standardised(&self, embedding: &[f32]) -> Result<Vec<f32>> {
+        ensure!(
+            embedding.len() == self.width(),
+            "the text encoder is not the one that the model was trained with"
+        );
+        let mean = mean_embedding(self.known.values().map(Vec::as_slice));
+        let centred: Vec<_> = embedding.iter().zip(mean).map(|(value, mean)| value - mean).collect();
+        let size = (centred.iter().map(|value| value * value).sum::<f32>() / centred.len() as f32).sqrt();
+        Ok(centred.into_iter().map(|value| value / (size + 1e-6)).collect())
+    }
+}
