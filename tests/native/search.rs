@@ -127,7 +127,10 @@ fn every_predictor_trains_on_pictured_targets() {
         let rows = Vec::from_iter(
             search["reach"].as_array().unwrap().iter().map(|row| row["scanpaths"].as_str().unwrap()),
         );
-        assert_eq!(rows, ["People", "Average viewer", "2-shot", "Average viewer, another picture's target"]);
+        assert_eq!(
+            (&rows[..4], rows.len()),
+            (&["People", "Average viewer", "2-shot", "Average viewer, another target"][..], 6)
+        );
         assert!(
             search["reach"][0]["in_box"]["mean"] == 100.0 && search["task_attention"]["auc"]["mean"].is_f64()
         );

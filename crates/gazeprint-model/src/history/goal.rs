@@ -1,43 +1,54 @@
-//! How a search target changes what the network makes of each cell.
+//! How a search target reaches the network.
 
 use burn::nn::{Dropout, Initializer, Linear, LinearConfig};
 use burn::prelude::*;
 
 use crate::layers::{dropout, linear};
-use crate::{Inputs, tensor};
+use crate::tensor;
 
+/// A named target, as a gain and a shift for each channel of the cells' tokens.
 #[derive(Module, Debug)]
-pub struct Goal {
+pub struct Named {
     dropout: Dropout,
-    /// To a gain and a shift for each channel.
-    task: Linear,
-    /// The maps of a pictured target's matches have a layer to themselves, so that none is ever dropped.
-    matches: Option<Linear>,
+    change: Linear,
 }
 
-impl Goal {
-    pub fn new(inputs: Inputs, width: usize, drop: f64, device: &Device) -> Self {
+impl Named {
+    pub fn new(task_width: usize, width: usize, drop: f64, device: &Device) -> Self {
         let small = Initializer::Normal { mean: 0.0, std: 0.1 };
         Self {
             dropout: dropout(drop),
-            task: LinearConfig::new(inputs.task, 2 * width).with_initializer(small).init(device),
-            matches: (inputs.maps > 0).then(|| linear(inputs.maps, width, device)),
+            change: LinearConfig::new(task_width, 2 * width).with_initializer(small).init(device),
         }
     }
 
-    /// `tokens` is `[cells, width]`, in and out. `features` is `[cells, channels]`, and ends in the maps.
-    pub fn forward(&self, tokens: Tensor<2>, features: Tensor<2>, task: &[f32]) -> Tensor<2> {
+    /// `[cells, width]`, in and out.
+    pub fn forward(&self, tokens: Tensor<2>, task: &[f32]) -> Tensor<2> {
         let (width, device) = (tokens.dims()[1], tokens.device());
         // Unscaled, a wide vector would let one step of training move every gain at once.
         let task = tensor(task.to_vec(), [1, task.len()], &device) / (task.len() as f32).sqrt();
-        let change = self.task.forward(self.dropout.forward(task));
-        let tokens = tokens * (change.clone().narrow(1, 0, width) + 1.0) + change.narrow(1, width, width);
-        match &self.matches {
-            Some(layer) => {
-                let (channels, maps) = (features.dims()[1], layer.weight.dims()[0]);
-                tokens + layer.forward(features.narrow(1, channels - maps, maps))
-            }
-            None => tokens,
+        let change = self.change.forward(self.dropout.forward(task));
+        tokens * (change.clone().narrow(1, 0, width) + 1.0) + change.narrow(1, width, width)
+    }
+}
+
+/// A pictured target, by the maps of where it matches and nothing else. Its own features would name
+/// its picture, and the network would learn each training target's place by heart.
+#[derive(Module, Debug)]
+pub struct Pictured {
+    pub into_tokens: Linear,
+    /// From the maps under the eye to the step's state.
+    pub into_state: Linear,
+    /// From the state to each map's weight in the cells' logits.
+    pub pull: Linear,
+}
+
+impl Pictured {
+    pub fn new(maps: usize, width: usize, hidden: usize, device: &Device) -> Self {
+        Self {
+            into_tokens: linear(maps, width, device),
+            into_state: linear(maps, hidden, device),
+            pull: linear(hidden, maps, device),
         }
     }
 }

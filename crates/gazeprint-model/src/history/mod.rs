@@ -30,6 +30,7 @@ use std::ops::Range;
 
 pub use cell::CONTENT_WEIGHTS;
 pub use choice::Evidence;
+pub(crate) use layout::bell;
 pub use network::{HistoryConfig, Network};
 pub use prior::{Halves, Prior};
 pub use replay::Replay;

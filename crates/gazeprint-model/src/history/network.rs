@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::dwell::{BINS, CURVES, NETWORK_CURVES};
 use super::gaze::{Gaze, LANDING_WIDTH, SUMMARY_WIDTH};
-use super::goal::Goal;
+use super::goal::{Named, Pictured};
 use super::layout::Layout;
 use super::shapes::SHAPES;
 use super::spot::SPOTS;
@@ -69,7 +69,9 @@ impl HistoryConfig {
             think: Mlp::new([hidden; 3], 0.0, device),
             plan: linear(hidden, CONTENT_MAPS + MEMORIES + SHAPES + 1, device),
             land: Mlp::new([hidden + width + LANDING_WIDTH, hidden, SPOTS + CURVES], 0.0, device),
-            goal: (inputs.task > 0).then(|| Goal::new(inputs, width, self.feature_dropout, device)),
+            named: (inputs.task > 0 && inputs.maps == 0)
+                .then(|| Named::new(inputs.task, width, self.feature_dropout, device)),
+            pictured: (inputs.maps > 0).then(|| Pictured::new(inputs.maps, width, hidden, device)),
         }
     }
 }
@@ -92,8 +94,9 @@ pub struct Network {
     think: Mlp,
     plan: Linear,
     land: Mlp,
-    /// `None` in free viewing.
-    goal: Option<Goal>,
+    /// Free viewing has neither.
+    named: Option<Named>,
+    pictured: Option<Pictured>,
 }
 
 /// What the network makes of a picture before any fixation.
@@ -105,6 +108,8 @@ pub struct Seen {
     pub maps: Tensor<2>,
     /// `[1, hidden]`
     gist: Tensor<2>,
+    /// `[cells, maps]`, for a pictured target.
+    matches: Option<Tensor<2>>,
 }
 
 pub struct Plan {
@@ -119,20 +124,30 @@ pub struct Plan {
 }
 
 impl Network {
+    fn is_for_search(&self) -> bool {
+        self.named.is_some() || self.pictured.is_some()
+    }
+
     /// A viewing as the network is told of it. A search ends when the target is found, not by the clock.
     pub fn clocked(&self, viewing: Viewing) -> Viewing {
-        if self.goal.is_some() { Viewing { seconds: SEARCH_SECONDS, ..viewing } } else { viewing }
+        if self.is_for_search() { Viewing { seconds: SEARCH_SECONDS, ..viewing } } else { viewing }
     }
 
     pub(super) fn see(&self, Sight { features, task }: &Sight, device: &Device) -> Seen {
         let layout = Layout::of(features);
         let (grid, cells) = (layout.grid, layout.grid.cells());
         let values = tensor(features.values.clone(), [1, cells, features.channels()], device);
-        let appearance = values.clone().narrow(2, 0, self.features.weight.dims()[0]);
+        let channels = self.features.weight.dims()[0];
+        let matches =
+            self.pictured.as_ref().map(|_| values.clone().slice_dim(2, channels..).squeeze_dim::<2>(0));
+        let appearance = values.narrow(2, 0, channels);
         let appearance = drop_channels(&self.feature_dropout, appearance).squeeze_dim::<2>(0);
         let mut tokens = self.feature_norm.forward(self.features.forward(appearance));
-        if let Some(goal) = &self.goal {
-            tokens = goal.forward(tokens, values.squeeze_dim(0), task);
+        if let Some(named) = &self.named {
+            tokens = named.forward(tokens, task);
+        }
+        if let Some((pictured, matches)) = self.pictured.as_ref().zip(matches.clone()) {
+            tokens = tokens + pictured.into_tokens.forward(matches);
         }
         let positions = (0..cells).flat_map(|cell| {
             let [x, y] = layout.relative(layout.centre_of(cell));
@@ -150,6 +165,7 @@ impl Network {
             maps: Tensor::cat(maps, 1).transpose(),
             gist: self.gist.forward(self.token_dropout.forward(tokens.clone().mean_dim(0))),
             tokens,
+            matches,
         }
     }
 
@@ -165,9 +181,14 @@ impl Network {
         let memories = Tensor::cat(vec![now, before, visited], 1);
 
         let summaries = gazes.iter().flat_map(|gaze| gaze.summary(&seen.layout)).collect();
-        let state = self.summary.forward(tensor(summaries, [steps, SUMMARY_WIDTH], &device))
+        let mut state = self.summary.forward(tensor(summaries, [steps, SUMMARY_WIDTH], &device))
             + self.memories.forward(self.token_dropout.forward(memories.clone()))
             + seen.gist.clone();
+        let pictured = self.pictured.as_ref().zip(seen.matches.as_ref());
+        if let Some((pictured, matches)) = pictured {
+            let here = matches.clone().select(0, indices(gazes.iter().map(|gaze| gaze.cells[0]), &device));
+            state = state + pictured.into_state.forward(here);
+        }
         let state = relu(state.clone() + self.think.forward(state));
         let plan = self.plan.forward(state.clone());
         let part = |start, length| plan.clone().narrow(1, start, length);
@@ -177,11 +198,15 @@ impl Network {
         let gates = part(CONTENT_MAPS, MEMORIES).reshape([steps * MEMORIES, 1]);
         let sought = (likeness * gates).reshape([steps, MEMORIES, LIKENESS_WIDTH]).mean_dim(1).squeeze_dim(1);
         let query = Tensor::cat(vec![part(0, CONTENT_MAPS), sought], 1) / (CONTENT_MAPS as f32).sqrt();
-        let patience = gazes.iter().map(|gaze| if self.goal.is_some() { 0.0 } else { gaze.patience() });
+        let mut pull = query.matmul(seen.maps.clone());
+        if let Some((pictured, matches)) = pictured {
+            pull = pull + pictured.pull.forward(state.clone()).matmul(matches.clone().transpose());
+        }
+        let patience = gazes.iter().map(|gaze| if self.is_for_search() { 0.0 } else { gaze.patience() });
         let patience = tensor(patience.collect(), [steps, 1], &device);
         Plan {
             state,
-            pull: query.matmul(seen.maps.clone()),
+            pull,
             shape_weights: part(CONTENT_MAPS + MEMORIES, SHAPES),
             stop: part(CONTENT_MAPS + MEMORIES + SHAPES, 1) - patience,
         }

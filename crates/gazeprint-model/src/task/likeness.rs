@@ -7,14 +7,17 @@ use std::ops::Range;
 
 use nalgebra::{DMatrix, DVector};
 
+use crate::history::bell;
 use crate::{Features, Grid};
 
 /// The target is laid over this many cells.
 const TEMPLATE: Grid = Grid { columns: 3, rows: 3 };
-/// How its layout matches, the peak of that, and how its mean matches.
-pub const MAPS_PER_LAYER: usize = 3;
+/// How its layout matches, the peak of that, the peak's near and far surroundings, and how its mean matches.
+pub const MAPS_PER_LAYER: usize = 5;
 /// How quickly the peak falls off, for each standard deviation below the best match.
 const PEAK_SHARPNESS: f32 = 1.5;
+/// In cells: about how far from a target the eye lands, and from how far it sees one.
+const SURROUNDINGS: [f32; 2] = [1.2, 5.0];
 /// About as high as the best match stands in the other maps.
 const PEAK_HEIGHT: f32 = 4.0;
 
@@ -39,11 +42,11 @@ fn match_layer(
     grid: Grid,
 ) -> [DVector<f32>; MAPS_PER_LAYER] {
     // A target stands out by what is rare in this picture.
-    let (usual, spread) =
+    let (usual, deviation) =
         (cells.column_mean(), cells.column_variance().map(|variance| variance.max(0.0).sqrt() + 1e-3));
     for mut column in cells.column_iter_mut().chain(template.column_iter_mut()) {
         column -= &usual;
-        column.component_div_assign(&spread);
+        column.component_div_assign(&deviation);
     }
     let mean = template.column_mean();
     template.column_iter_mut().for_each(|mut column| column -= &mean);
@@ -65,7 +68,20 @@ fn match_layer(
     }));
     let best = layout.max();
     let peak = layout.map(|value| PEAK_HEIGHT * (PEAK_SHARPNESS * (value - best)).exp());
-    [layout, peak, standardised(cells.tr_mul(&mean))]
+    let [near, far] = SURROUNDINGS.map(|width| spread(&peak, grid, width));
+    [layout, peak, near, far, standardised(cells.tr_mul(&mean))]
+}
+
+/// Each cell takes the highest of all the values, faded by their distance.
+fn spread(map: &DVector<f32>, grid: Grid, width: f32) -> DVector<f32> {
+    let along_columns = |map: DMatrix<f32>| {
+        DMatrix::from_fn(map.nrows(), map.ncols(), |at, line| {
+            let faded = |other: usize| map[(other, line)] * bell(other as f32 - at as f32, width);
+            (0..map.nrows()).map(faded).fold(0.0, f32::max)
+        })
+    };
+    let across = along_columns(DMatrix::from_column_slice(grid.columns, grid.rows, map.as_slice()));
+    DVector::from_column_slice(along_columns(across.transpose()).transpose().as_slice())
 }
 
 fn standardised(map: DVector<f32>) -> DVector<f32> {
@@ -83,6 +99,6 @@ mod tests {
         let piece = (3..6).flat_map(|row| (5..8).flat_map(move |column| [row * 9 + column]));
         let values = piece.flat_map(|cell| picture.cell(cell).to_vec()).collect();
         let maps = maps(&picture, &Features::new(picture.picture, TEMPLATE, values), 1);
-        assert_eq!([maps[0].imax(), maps[1].imax()], [4 * 9 + 6; 2]);
+        assert_eq!([0, 1, 2, 3].map(|map| maps[map].imax()), [4 * 9 + 6; 4]);
     }
 }

@@ -8,7 +8,7 @@ use pollster::block_on;
 use rayon::prelude::*;
 
 use super::Protocol;
-use super::search::attention_scores;
+use super::search::{Controls, attention_scores};
 use super::support::{Calibrated, Profiles, Source};
 use crate::{DataFolder, Encoder};
 
@@ -27,8 +27,7 @@ pub struct Query<'a> {
     pub control: Option<Bits>,
     /// `[runs][viewers]`: its likelihood under each profile.
     pub personal: Vec<Vec<Bits>>,
-    /// The average viewer's samples when given another picture's target.
-    pub misled: Vec<Vec<Fixation>>,
+    pub controls: Controls,
     /// CC and AUC against the target's box.
     pub task_attention: Option<[f64; 2]>,
 }
@@ -144,7 +143,7 @@ async fn answer<'a>(
             average,
             control: control.as_ref().map(|bits| bits[index]),
             personal: Vec::new(),
-            misled: Vec::new(),
+            controls: Controls::default(),
             task_attention,
         });
     }
@@ -188,7 +187,7 @@ async fn predict_average(
         if let Some(earlier) =
             earlier.iter().find(|earlier| Viewing::of(earlier.real) == Viewing::of(query.real))
         {
-            (query.predicted, query.misled) = (earlier.predicted.clone(), earlier.misled.clone());
+            (query.predicted, query.controls) = (earlier.predicted.clone(), earlier.controls.clone());
             continue;
         }
         for draw in 0..protocol.draws {
@@ -199,9 +198,16 @@ async fn predict_average(
                 ));
             }
             if let Some(misleading) = misleading {
-                query
-                    .misled
-                    .push(predict(misleading, average, query.real, Decode::Sample, draw, protocol).await?);
+                let mut uncapped = query.real.clone();
+                (uncapped.seconds, uncapped.search.saccades_allowed) = (None, None);
+                let Controls { misled, free, free_misled } = &mut query.controls;
+                for (draws, scene, trial) in [
+                    (misled, misleading, query.real),
+                    (free, scene, &uncapped),
+                    (free_misled, misleading, &uncapped),
+                ] {
+                    draws.push(predict(scene, average, trial, Decode::Sample, draw, protocol).await?);
+                }
             }
         }
     }

@@ -11,6 +11,15 @@ use super::queries::{Queries, Query};
 /// As a share of the picture's width: about a degree of visual angle on a monitor.
 const NEAR: f64 = 1.0 / 32.0;
 
+/// More samples of the average viewer. Those that are misled were given another picture's target.
+/// Those that are free have the default viewing time, and not the trial's cap.
+#[derive(Clone, Default)]
+pub struct Controls {
+    pub misled: Vec<Vec<Fixation>>,
+    pub free: Vec<Vec<Fixation>>,
+    pub free_misled: Vec<Vec<Fixation>>,
+}
+
 #[derive(Serialize)]
 pub struct Search {
     pub reach: Vec<Reach>,
@@ -44,8 +53,12 @@ pub fn summarise(queries: &Queries, protocol: &Protocol) -> Option<Search> {
     for &shots in &protocol.shots {
         rows.extend(reach(format!("{shots}-shot"), queries, sampled(shots)));
     }
-    rows.extend(reach("Average viewer, another picture's target".into(), queries, |query| {
-        query.misled.clone()
+    rows.extend(reach("Average viewer, another target".into(), queries, |query| {
+        query.controls.misled.clone()
+    }));
+    rows.extend(reach("Average viewer, no cap".into(), queries, |query| query.controls.free.clone()));
+    rows.extend(reach("Average viewer, no cap, another target".into(), queries, |query| {
+        query.controls.free_misled.clone()
     }));
 
     let scores = || queries.0.iter().filter_map(|stimulus| stimulus[0].task_attention);
