@@ -23,3 +23,11 @@ pub fn files(name: &str) -> Option<[&'static [u8]; 2]> {
         _ => return None,
     })
 }
+
+/// Whether `alias` stands for the model `name`, or did before there was a newer one.
+pub fn has_meant(alias: &str, name: &str) -> bool {
+    let kind = |name: &'static str| name.rsplit_once('-').map(|(kind, _)| kind);
+    let newest = ALIASES.into_iter().find(|&(known, _)| known == alias).map(|(_, folder)| folder);
+    let named = NAMES.into_iter().find(|&folder| folder == name);
+    newest.zip(named).is_some_and(|(newest, named)| kind(newest) == kind(named))
+}

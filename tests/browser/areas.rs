@@ -1,22 +1,8 @@
 //! Areas of interest.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::site::*;
-
-/// A real drag, between two places given as shares of the picture.
-fn drag(site: &Site, from: [f64; 2], to: [f64; 2]) {
-    let frame = site.evaluate("$('.pad').getBoundingClientRect()");
-    let place = |share: f64, start: &str, length: &str| {
-        frame[start].as_f64().unwrap() + share * frame[length].as_f64().unwrap()
-    };
-    for (kind, [x, y]) in [("mousePressed", from), ("mouseMoved", to), ("mouseReleased", to)] {
-        let event = json!({"type": kind, "x": place(x, "x", "width"), "y": place(y, "y", "height"), "button": "left", "clickCount": 1});
-        let event: headless_chrome::protocol::cdp::Input::DispatchMouseEvent =
-            serde_json::from_value(event).unwrap();
-        site.tab.call_method(event).unwrap();
-    }
-}
 
 #[test]
 fn drawn_and_loaded_areas_get_the_command_lines_figures() {
@@ -25,7 +11,7 @@ fn drawn_and_loaded_areas_get_the_command_lines_figures() {
     site.choose("input[data-picture]", ["1.png"]);
     site.drawing("1.png");
     site.show("areas");
-    drag(&site, [0.5, 0.75], [0.001, 0.25]);
+    site.drag([0.5, 0.75], [0.001, 0.25]);
     site.wait_for("[data-area] table");
     site.write("areas.csv", "Name;X;Y;Width;Height\nright;21;0;21;28\n");
     site.choose("input[data-areas]", ["areas.csv"]);

@@ -160,6 +160,20 @@ impl Site {
         self.wait_until(selector, || self.evaluate(&click) == true);
     }
 
+    /// A real drag, between two places given as shares of the picture.
+    pub fn drag(&self, from: [f64; 2], to: [f64; 2]) {
+        let frame = self.evaluate("$('.pad').getBoundingClientRect()");
+        let place = |share: f64, start: &str, length: &str| {
+            frame[start].as_f64().unwrap() + share * frame[length].as_f64().unwrap()
+        };
+        for (kind, [x, y]) in [("mousePressed", from), ("mouseMoved", to), ("mouseReleased", to)] {
+            let event = json!({"type": kind, "x": place(x, "x", "width"), "y": place(y, "y", "height"), "button": "left", "clickCount": 1});
+            let event: headless_chrome::protocol::cdp::Input::DispatchMouseEvent =
+                serde_json::from_value(event).unwrap();
+            self.tab.call_method(event).unwrap();
+        }
+    }
+
     pub fn clicks<const N: usize>(&self, selectors: [&str; N]) {
         selectors.into_iter().for_each(|selector| self.click(selector));
     }

@@ -14,6 +14,7 @@ mod journey;
 mod package;
 mod pictures;
 mod profiles;
+mod search;
 mod site;
 mod views;
 mod webcam;

@@ -14,7 +14,7 @@ use gazeprint_formats::{Profile, read_manifest, sha256, write_scanpaths};
 use gazeprint_import::{
     AreaFile, Catalogue, Choice, Fit, Options, Origin, Placement, Role, Source, TimeUnit, Units,
 };
-use gazeprint_model::{Decode, Features, Model, ModelFiles, Scene, Viewer, random_for};
+use gazeprint_model::{Decode, Features, Model, ModelFiles, Scene, Target, Viewer, random_for};
 use pollster::block_on;
 use serde_json::Value;
 
@@ -100,7 +100,7 @@ fn built_in(name: &str) -> [&'static [u8]; 2] {
 
 fn profile(bytes: &[u8]) -> Result<()> {
     thread_local! {
-        static MODELS: [Model; 2] = gazeprint_models::NAMES.map(|name| {
+        static MODELS: [Model; gazeprint_models::NAMES.len()] = gazeprint_models::NAMES.map(|name| {
             let [config, weights] = built_in(name).map(Vec::from);
             Model::load(ModelFiles { config, weights }, &Device::flex()).expect("it loads")
         });
@@ -131,8 +131,8 @@ fn model(bytes: &[u8]) -> Result<()> {
     let mut parts = bytes.split(|&byte| byte == 0);
     let (config, header) = parts.next().zip(parts.next()).context("two parts")?;
     let mut config: serde_json::Map<String, Value> = serde_json::from_slice(config)?;
-    let name = gazeprint_models::NAMES
-        [usize::from(config.get("architecture").is_some_and(|kind| kind != "history"))];
+    let name = config.get("name").and_then(Value::as_str).and_then(gazeprint_models::folder);
+    let name = name.unwrap_or(gazeprint_models::NAMES[0]);
     let weights =
         [&(header.len() as u64).to_le_bytes(), header, header_and_numbers(built_in(name)[1]).1].concat();
     config.insert("weights_sha256".into(), sha256(&weights).into());
@@ -143,7 +143,9 @@ fn model(bytes: &[u8]) -> Result<()> {
 fn predict(model: &Model, viewer: &Viewer) -> Result<()> {
     let values = (0..4 * model.config().channels).map(|index| (index as f32).sin()).collect();
     let features = Features::new(Size::new(28, 28), [2, 2].into(), values);
-    let scene = block_on(Scene::new(model, &features, &Default::default()))?;
+    let is_search = model.config().tasks.is_search();
+    let target = if is_search { Target::Pictured(features.clone()) } else { Target::Nothing };
+    let scene = block_on(Scene::new(model, &features, &target))?;
     block_on(scene.observe(&Scanpath::new("", "".into(), vec![Fixation { x: 9.0, y: 9.0, ms: 5000.0 }])))?;
     block_on(scene.predict(viewer, Viewing::lasting(0.5), Decode::Sample, 1, &mut random_for(0, "", 0)))
         .map(drop)

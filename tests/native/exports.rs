@@ -2,20 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use gazeprint_core::Scanpath;
 use serde_json::Value;
 
 use crate::workshop::*;
-
-fn folder(variable: &str) -> Option<PathBuf> {
-    let folder = std::env::var_os(variable).map(PathBuf::from).filter(|folder| folder.is_dir());
-    if folder.is_none() {
-        eprintln!("SKIPPED: {variable} names no folder");
-    }
-    folder
-}
 
 fn convert(file: &Path) -> Vec<Scanpath> {
     let converted = succeeds(Workshop::new().command("convert --screen 1000x500").arg(file));
@@ -49,7 +41,7 @@ fn check(file: &Path, trials: usize, expected: impl IntoIterator<Item = [f64; 3]
 
 #[test]
 fn tables_convert_to_their_rows() {
-    let Some(exports) = folder("GAZEPRINT_EXPORTS") else { return };
+    let Some(exports) = data_with("GAZEPRINT_EXPORTS", "tobii_pro_lab") else { return };
     type Keep = fn(&[&str]) -> bool;
     let is_numbered: Keep = |cells| cells[0].parse::<u32>().is_ok();
     let any: Keep = |_| true;
@@ -140,7 +132,7 @@ fn tables_convert_to_their_rows() {
 
 #[test]
 fn asc_converts_to_its_fixation_events() {
-    let Some(exports) = folder("GAZEPRINT_EXPORTS") else { return };
+    let Some(exports) = data_with("GAZEPRINT_EXPORTS", "eyelink_asc") else { return };
     for (file, eye) in [("binocular.asc", "EFIX L"), ("eyelink1_2005.asc", "EFIX R")] {
         let file = exports.join("eyelink_asc").join(file);
         let events = rows(&file, '\t', |cells| cells[0].starts_with(eye) || cells[0] == "START");
@@ -155,7 +147,7 @@ fn asc_converts_to_its_fixation_events() {
 
 #[test]
 fn samples_convert_to_fixations_at_their_means() {
-    let Some(exports) = folder("GAZEPRINT_EXPORTS") else { return };
+    let Some(exports) = data_with("GAZEPRINT_EXPORTS", "bids") else { return };
     let stem = "bids/sub-EP10/ses-01/eeg/sub-EP10_ses-01_task-dots_run-01_recording-eye1_physio";
     let samples = rows(&exports.join(format!("{stem}.tsv.gz")), '\t', |_| true);
     let events = rows(&exports.join(format!("{stem}events.tsv.gz")), '\t', |cells| cells[2] == "fixation");
@@ -190,7 +182,7 @@ fn samples_convert_to_fixations_at_their_means() {
 
 #[test]
 fn the_rest_are_refused_with_their_real_cause() {
-    let Some(exports) = folder("GAZEPRINT_EXPORTS") else { return };
+    let Some(exports) = data_with("GAZEPRINT_EXPORTS", "pupil_core") else { return };
     for (file, cause) in [
         ("tobii_pro_lab/glasses_no_units.csv", "scene camera"),
         ("pupil_core/tutorial_fixations.csv", "scene camera"),
@@ -202,7 +194,7 @@ fn the_rest_are_refused_with_their_real_cause() {
 
 #[test]
 fn coco_search_converts_to_its_records() {
-    let Some(coco) = folder("GAZEPRINT_COCO") else { return };
+    let Some(coco) = data_with("GAZEPRINT_COCO", "images") else { return };
     for part in ["validation_split1", "test_512x320"] {
         let file = coco.join(format!("coco_search18_fixations_TP_{part}.json"));
         let records: Vec<Value> = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();

@@ -8,7 +8,7 @@ use clap::Args;
 use gazeprint_core::Subject;
 use gazeprint_formats::{MAX_SCANPATH_BYTES, ModelIdentity, Profile};
 use gazeprint_model::{Model, Viewer};
-use gazeprint_train::load_model;
+use gazeprint_train::{earlier_meaning, load_model};
 
 #[derive(Args)]
 pub struct ModelChoice {
@@ -26,7 +26,10 @@ impl ModelChoice {
                     format!("the profile needs the model {name}; give its folder with --model")
                 })
             }
-            (chosen, _) => load_model(chosen.as_deref().unwrap_or("default"), device),
+            (Some(chosen), Some(profile)) => {
+                load_model(earlier_meaning(chosen, profile).unwrap_or(chosen), device)
+            }
+            (chosen, None) => load_model(chosen.as_deref().unwrap_or("default"), device),
         }
     }
 

@@ -18,7 +18,7 @@ pub use choice::choose_pictures;
 pub use config::TrainConfig;
 pub use data::DataFolder;
 pub use encoder::{Encoder, Sources};
-pub use models::load_model;
+pub use models::{earlier_meaning, load_model};
 pub use recordings::{DEEPEST, Reading, files_in, picture_path, picture_size, read_picture_file};
 pub use targets::{TextEncoder, targets_beside};
 pub use training::{Outcome, Run, train};

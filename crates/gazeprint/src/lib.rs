@@ -39,7 +39,7 @@ pub use gazeprint_core::{Fixation, Scanpath, Search, Split, Subject};
 pub use gazeprint_formats::write_scanpaths;
 pub use gazeprint_import::read_scanpaths;
 use gazeprint_model::{Calibration, Decode, Model, Scene, Target, random_for, support_of};
-use gazeprint_train::{Encoder, Sources, load_model, picture_path, targets_beside};
+use gazeprint_train::{Encoder, Sources, earlier_meaning, load_model, picture_path, targets_beside};
 use pollster::block_on;
 
 /// What a model has learnt about one viewer. Its JSON is the file that the command and the site use.
@@ -74,6 +74,10 @@ pub struct Gazeprint {
     folder: Option<String>,
     encoder: Encoder,
     target: Target,
+    /// What it was opened by.
+    source: String,
+    /// For profiles from when that alias meant an earlier model.
+    earlier: Option<Box<Self>>,
 }
 
 impl Gazeprint {
@@ -90,7 +94,14 @@ impl Gazeprint {
         let (model, folder) = load_model(name_or_folder, &device)?;
         let encoder = Encoder::new(&model.config().backbone, &Sources { backbone, text_encoder }, &device)?;
         model.config().check_backbone(encoder.backbone())?;
-        Ok(Self { model, folder, encoder, target: Target::Nothing })
+        Ok(Self {
+            model,
+            folder,
+            encoder,
+            target: Target::Nothing,
+            source: name_or_folder.into(),
+            earlier: None,
+        })
     }
 
     /// Learns one viewer from an eye tracker's scanpaths, on the pictures that they name in `folder`.
@@ -158,6 +169,12 @@ impl Gazeprint {
         count: u16,
         seed: u64,
     ) -> Result<Vec<Vec<Fixation>>> {
+        if let Some(name) = viewer.and_then(|profile| earlier_meaning(&self.source, &profile.0.model)) {
+            let kept = self.earlier.take().filter(|earlier| earlier.source == name);
+            let earlier = self.earlier.insert(kept.map_or_else(|| Self::with_model(name).map(Box::new), Ok)?);
+            earlier.target = self.target.clone();
+            return earlier.predict(picture, viewer, seconds, decode, count, seed);
+        }
         let viewer = self.model.viewer(viewer.map(|profile| &profile.0))?;
         let (features, hash) = self.encoder.encode(picture)?;
         let (scene, viewing) =
