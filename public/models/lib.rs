@@ -1,9 +1,10 @@
 //! The models that ship with Gazeprint. The site serves these folders, and native programs embed them.
 
 /// The folders, the default first. A name never changes meaning.
-pub const NAMES: [&str; 2] = ["gazeprint-1", "isp-senet-1"];
+pub const NAMES: [&str; 4] = ["gazeprint-1", "isp-senet-1", "isp-senet-2", "search-1"];
 /// Each stands for the newest model of its kind.
-pub const ALIASES: [(&str, &str); 2] = [("default", "gazeprint-1"), ("isp-senet", "isp-senet-1")];
+pub const ALIASES: [(&str, &str); 3] =
+    [("default", "gazeprint-1"), ("isp-senet", "isp-senet-2"), ("search", "search-1")];
 
 /// The folder that a name or an alias stands for.
 pub fn folder(name: &str) -> Option<&'static str> {
@@ -13,15 +14,18 @@ pub fn folder(name: &str) -> Option<&'static str> {
 
 /// A model's `model.json` and `weights.safetensors`.
 pub fn files(name: &str) -> Option<[&'static [u8]; 2]> {
-    Some(match folder(name)? {
-        "gazeprint-1" => {
-            [include_bytes!("gazeprint-1/model.json"), include_bytes!("gazeprint-1/weights.safetensors")]
-        }
-        "isp-senet-1" => {
-            [include_bytes!("isp-senet-1/model.json"), include_bytes!("isp-senet-1/weights.safetensors")]
-        }
-        _ => return None,
-    })
+    macro_rules! embedded {
+        ($($folder:literal),*) => {
+            match folder(name)? {
+                $($folder => Some([
+                    include_bytes!(concat!($folder, "/model.json")),
+                    include_bytes!(concat!($folder, "/weights.safetensors")),
+                ]),)*
+                _ => None,
+            }
+        };
+    }
+    embedded!("gazeprint-1", "isp-senet-1", "isp-senet-2", "search-1")
 }
 
 /// Whether `alias` stands for the model `name`, or did before there was a newer one.

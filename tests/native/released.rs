@@ -65,7 +65,9 @@ fn every_sample_profile_fits_its_model() {
 fn an_alias_keeps_serving_the_profiles_of_its_earlier_models() {
     let (workshop, fixture) = (Workshop::new(), in_checkout("tests/fixtures/profile-v1.json"));
     let predict = |model: &str| {
-        succeeds(workshop.command(&format!("predict study/images/0.png --model {model} --viewer")).arg(&fixture))
+        succeeds(
+            workshop.command(&format!("predict study/images/0.png --model {model} --viewer")).arg(&fixture),
+        )
     };
     assert_eq!(predict("isp-senet"), predict("isp-senet-1"));
 }
@@ -74,7 +76,13 @@ fn an_alias_keeps_serving_the_profiles_of_its_earlier_models() {
 fn a_users_model_is_not_hidden_by_a_later_built_in_name() {
     let workshop = Workshop::new();
     for file in ["model.json", "weights.safetensors"] {
-        workshop.write(&format!("search/{file}"), fs::read(in_checkout("public/models/gazeprint-1").join(file)).unwrap());
+        workshop.write(
+            &format!("search/{file}"),
+            fs::read(in_checkout("public/models/gazeprint-1").join(file)).unwrap(),
+        );
     }
-    assert_eq!(workshop.run("predict study/images/0.png --model search"), workshop.run("predict study/images/0.png"));
+    assert_eq!(
+        workshop.run("predict study/images/0.png --model search"),
+        workshop.run("predict study/images/0.png")
+    );
 }
