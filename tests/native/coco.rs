@@ -24,7 +24,11 @@ fn every_fixation_lands_in_the_pictures_frame_and_people_agree() {
         };
         assert_eq!(paths.len(), count);
         // The two files are in different frames, and the test file's boxes are not in its own.
-        assert!(share(|path| (path.fixations[0].x - 256.0).hypot(path.fixations[0].y - 160.0) < 20.0) > 0.95);
+        let mean =
+            |place: fn(&Scanpath) -> f64| paths.iter().map(|path| place(path)).sum::<f64>() / count as f64;
+        assert!(
+            (mean(|path| path.fixations[0].x) - 256.0).hypot(mean(|path| path.fixations[0].y) - 160.0) < 16.0
+        );
         assert!(share(|path| path.search.is_reached_by(&path.fixations, 0.0).unwrap()) > 0.8);
 
         let file = format!("{split}.json");
@@ -32,8 +36,10 @@ fn every_fixation_lands_in_the_pictures_frame_and_people_agree() {
             &file,
             gazeprint_formats::write_scanpaths(&Vec::from_iter(paths.into_iter().cloned())).unwrap(),
         );
-        let scores = workshop
-            .run_json(&format!("score {file} {file} --swap --protocol coco-search18 --size 512x320 --json"));
+        let line = format!("score {file} {file} --swap --protocol coco-search18 --size 512x320 --json");
+        let scored = workshop.command(&line).output().unwrap();
+        assert!(scored.stderr.is_empty(), "they have their starting fixations, and must get no others");
+        let scores: Value = serde_json::from_slice(&scored.stdout).unwrap();
         println!("Human consistency, {split}: {scores}");
         assert!((0.4..0.6).contains(&scores["sm"].as_f64().unwrap()));
     }

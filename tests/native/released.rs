@@ -7,27 +7,32 @@ use serde_json::Value;
 
 use crate::workshop::*;
 
-/// A profile's format version, and the built-in model that it was made with.
-const RELEASED: [(u32, &str, &str); 2] = [
-    (1, "isp-senet-1", "d3cd4e5fc5892774a725a2353fb89cb683ad80c99b891be0bb71befde744e9ef"),
-    (2, "gazeprint-1", "bd2c8a585ad0240ffca214f579d502f43ece0607a1fd0b260c769568690c8279"),
+/// A profile's fixture, and the built-in model that it was made with. The last two are models of version 2.
+const RELEASED: [(&str, &str, &str); 4] = [
+    ("v1", "isp-senet-1", "d3cd4e5fc5892774a725a2353fb89cb683ad80c99b891be0bb71befde744e9ef"),
+    ("v2", "gazeprint-1", "bd2c8a585ad0240ffca214f579d502f43ece0607a1fd0b260c769568690c8279"),
+    ("v1-isp-senet-2", "isp-senet-2", "bdf19c1aeb263015acfd810032d8ae7b0e7abe97b9d1516328245c4df5153195"),
+    ("v2-search", "search-1", "80eb01c6f7d7496bb2b16fb6dcf0e6a74cfef3852b1c7e642e69fa0ca218c87f"),
 ];
 
 #[test]
 fn every_version_of_profile_and_model_predicts_as_it_did() {
     let workshop = Workshop::new();
     for (version, model, weights_sha256) in RELEASED {
-        let fixture = in_checkout(&format!("tests/fixtures/profile-v{version}.json"));
+        let fixture = in_checkout(&format!("tests/fixtures/profile-{version}.json"));
         let stored = fs::read_to_string(&fixture).unwrap();
         let profile = Profile::read(stored.as_bytes()).unwrap();
         assert_eq!(profile.model.weights_sha256, weights_sha256);
         assert_eq!(profile.write().unwrap(), stored);
 
-        let expected = fs::read(in_checkout(&format!("tests/fixtures/profile-v{version}-prediction.json")));
+        let expected = fs::read(in_checkout(&format!("tests/fixtures/profile-{version}-prediction.json")));
         let expected: Value = serde_json::from_slice(&expected.unwrap()).unwrap();
         for model in [model.into(), in_checkout("public/models").join(model)] {
             let mut predict = workshop.command("predict --decode paper --viewer");
             predict.arg(&fixture).arg("--model").arg(model).arg(in_checkout("public/pictures/cat.jpg"));
+            if let Some(target) = expected[0]["target_image"].as_str() {
+                predict.arg("--target-image").arg(in_checkout("public/pictures").join(target));
+            }
             let predicted: Value = serde_json::from_str(&succeeds(&mut predict)).unwrap();
             for key in ["X", "Y", "T"] {
                 assert!(
@@ -52,7 +57,7 @@ fn an_older_models_profile_is_rebuilt_for_the_default() {
 #[test]
 fn every_sample_profile_fits_its_model() {
     let workshop = Workshop::new();
-    for (_, model, _) in RELEASED {
+    for model in ["gazeprint-1", "isp-senet-1"] {
         let mut predict = workshop.command(&format!("predict study/images/0.png --model {model}"));
         for entry in fs::read_dir(in_checkout("public/profiles").join(model)).unwrap() {
             predict.arg("--viewer").arg(entry.unwrap().path());

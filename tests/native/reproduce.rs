@@ -7,7 +7,7 @@ use crate::workshop::*;
 const SIZE: &str = r#"
 extends = "tiny.toml"
 targets.kind = "names"
-triplet.schedule = { epochs = 3, batch = 32 }
+triplet.schedule = { epochs = 4, batch = 32 }
 [isp_senet]
 supervised.schedule = { epochs = 2, batch = 4 }
 self_critical = { samples = 2, schedule = { epochs = 1, batch = 20 } }
@@ -16,7 +16,7 @@ table = { width = 8, fine_tuning_epochs = [1, 1] }
 "#;
 const REPRODUCE: &str = "reproduce --size size.toml --draws 2";
 
-/// Stand-ins for the paper's three data sets, each with as many viewers, who differ in tempo.
+/// Stand-ins for the paper's three data sets, each with as many viewers, who differ in tempo and in where they start.
 fn workshop() -> Workshop {
     let workshop = Workshop::new();
     workshop.write("tiny.toml", TINY);
@@ -34,6 +34,7 @@ fn workshop() -> Workshop {
                 let mut record = study[4 * source].clone();
                 (record["name"], record["subject"]) = (json!(name), json!(viewer));
                 record["T"] = json!([0, 10, picture].map(|more| 60 + 40 * (viewer % 15) + more));
+                (record["X"][0], record["Y"][0]) = (json!(2 + viewer % 5 * 9), json!(3 + viewer % 3 * 10));
                 record["split"] = json!(["validation", "test"].get(picture / 2).unwrap_or(&"train"));
                 record["task"] = json!((folder == "coco-search18").then_some(["cup", "fork"][picture % 2]));
                 records.push(record);
@@ -157,7 +158,8 @@ fn fine_tuning_learns_new_viewers_and_a_table_makes_no_profile() {
     );
 }
 
-/// The published widths and depths. Only the pictures' sizes, the batches and the number of steps are cut.
+/// The published widths, depths and rates, with small pictures and few steps. The warm-up stays 280 steps
+/// long, as on OSIE. The predictor's dropout is off, since on four cells it would drown the loss.
 #[test]
 fn the_paper_presets_loss_falls_with_either_predictor() {
     let workshop = Workshop::new();
@@ -167,17 +169,28 @@ fn the_paper_presets_loss_falls_with_either_predictor() {
         data.study.unseen_viewers = [2, 3]
         backbone = { grid = [2, 2], pixels = [64, 64] }
         senet.context_grid = [2, 2]
-        triplet.schedule = { epochs = 4, batch = 2 }
+        triplet.schedule = { epochs = 1, batch = 2 }
         [isp_senet]
-        supervised.schedule.epochs = 4
-        self_critical.schedule.epochs = 1
-        chen_lstm = { network = { grid = [4, 3], max_fixations = 4 }, supervised.epochs = 4, self_critical.epochs = 1 }"#,
+        predictor.dropout = { encoder = 0.0, viewer = 0.0, decoder = 0.0, output = 0.0 }
+        supervised.schedule = { epochs = 1, batch = 1, warmup_epochs = 47.0 }
+        self_critical.schedule = { epochs = 1, batch = 6 }
+        [isp_senet.chen_lstm]
+        network = { grid = [4, 3], max_fixations = 3 }
+        supervised = { epochs = 1, batch = 1, warmup_epochs = 47.0 }
+        self_critical = { epochs = 1, batch = 6 }"#,
     );
+    // Six copies of one picture, so that every step has the same loss to lower.
     workshop.edit_json("study/fixations.json", |records| {
-        records
-            .as_array_mut()
-            .unwrap()
-            .retain(|record| record["name"] == "0.png" || record["name"] == "12.png");
+        let first = records.as_array().unwrap()[..4].to_vec();
+        let copy = |picture: usize| {
+            workshop.write(&format!("study/images/{picture}.png"), workshop.read("study/images/0.png"));
+            first.clone().into_iter().map(move |mut record| {
+                record["name"] = json!(format!("{picture}.png"));
+                record["split"] = json!(if picture < 6 { "train" } else { "validation" });
+                record
+            })
+        };
+        *records = (0..7).flat_map(copy).collect();
     });
     let resnet = pretrained("microsoft/resnet-50");
     let run = |line: &str| succeeds(workshop.command(line).env("GAZEPRINT_BACKBONE", &resnet));

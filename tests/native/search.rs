@@ -7,6 +7,15 @@ use serde_json::{Value, json};
 use crate::workshop::*;
 
 const PICTURE: &str = "room.png";
+const ROBERTA: &str = "FacebookAI/roberta-base";
+const HISTORY: &str =
+    "extends = 'search'\ndata.study.unseen_viewers = [2, 3]\nbackbone = { layers = [1], cells = 24 }";
+/// Each one's name, its configuration and the stage that trains it.
+const PREDICTORS: [(&str, &str, &str); 3] = [
+    ("history", "history.toml", "history"),
+    ("gazeformer", "tiny.toml", "supervised"),
+    ("lstm", "tiny.toml --set isp_senet.method=senet-chen-lstm", "supervised"),
+];
 
 /// A sample photograph, with two small pieces of it as `targets/0.png` and `targets/1.png`.
 fn room() -> (Workshop, [[u32; 4]; 2]) {
@@ -109,15 +118,8 @@ fn every_predictor_trains_on_pictured_targets() {
         }
     });
     workshop.write("tiny.toml", TINY);
-    workshop.write(
-        "history.toml",
-        "extends = 'search'\ndata.study.unseen_viewers = [2, 3]\nbackbone = { layers = [1], cells = 24 }",
-    );
-    for (model, config, stage) in [
-        ("history", "history.toml", "history"),
-        ("gazeformer", "tiny.toml", "supervised"),
-        ("lstm", "tiny.toml --set isp_senet.method=senet-chen-lstm", "supervised"),
-    ] {
+    workshop.write("history.toml", HISTORY);
+    for (model, config, stage) in PREDICTORS {
         workshop.run(&format!("train {config} --data study -o {model} --set targets.kind=pictures"));
         assert_loss_falls(&workshop, model, stage);
         let search = workshop.run_json(&format!(
@@ -134,6 +136,42 @@ fn every_predictor_trains_on_pictured_targets() {
         assert!(
             search["reach"][0]["in_box"]["mean"] == 100.0 && search["task_attention"]["auc"]["mean"].is_f64()
         );
+    }
+}
+
+#[test]
+fn every_predictor_learns_where_each_word_leads_on_one_picture() {
+    let workshop = Workshop::new();
+    workshop.edit_json("study/fixations.json", |records| {
+        let both = records.as_array().unwrap().iter().flat_map(|record| {
+            [("cup", 5), ("fork", 37)].map(|(task, x)| {
+                let mut record = record.clone();
+                (record["task"], record["X"]) = (task.into(), json!([x, x, x]));
+                record
+            })
+        });
+        *records = both.collect();
+    });
+    workshop.write("tiny.toml", TINY);
+    workshop.write("history.toml", HISTORY);
+    let roberta = gazeprint_files::pretrained_with_tokenizer(ROBERTA).unwrap().0.folder;
+    for (model, config, _) in PREDICTORS {
+        let text = format!(
+            "--set targets.kind=text --set targets.encoder={ROBERTA} --set triplet.schedule.epochs=1"
+        );
+        succeeds(
+            workshop
+                .command(&format!("train {config} --data study -o {model} {text}"))
+                .env("GAZEPRINT_TEXT_ENCODER", &roberta),
+        );
+        let [cup, fork] = ["cup", "fork"].map(|target| {
+            let draws = workshop.run_json(&format!(
+                "predict study/images/15.png --model {model} --target {target} --decode sample --samples 100"
+            ));
+            draws.as_array().unwrap().iter().filter(|draw| draw["X"][0].as_f64() < Some(21.0)).count()
+        });
+        println!("{model}: {cup} of 100 draws go left for the cup, and {fork} for the fork");
+        assert!(cup > fork + 30, "{model}: {cup} {fork}");
     }
 }
 

@@ -204,8 +204,10 @@ fn every_kind_of_target_reaches_the_embedding_and_the_task_attention() {
 fn every_input_reaches_places_stopping_and_durations() {
     for (tasks, [target, other]) in kinds_of_target() {
         for model in both(tasks) {
-            let forecast = |seed, target, viewer: f32| {
-                forecasts(&model, &features(seed, [4, 3]), target, &[viewer]).remove(0)
+            // On so small a grid ChenLSTM's durations pass through one ReLU, which a picture may shut.
+            let forecast = |first: u64, target, viewer: f32| {
+                let on = |seed| forecasts(&model, &features(seed, [4, 3]), target, &[viewer]).remove(0);
+                Vec::from_iter((first..first + 6).flat_map(on))
             };
             let base = forecast(0, &target, 1.0);
             assert_eq!(base, forecast(0, &target, 1.0));

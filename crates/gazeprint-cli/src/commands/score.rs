@@ -11,8 +11,9 @@ use crate::reading::ReadingFlags;
 
 const OSIE_PICTURE: Size = Size::new(800, 600);
 const COCO_PICTURE: Size = Size::new(1680, 1050);
-/// A fixation is at the centre if it is within this share of the width and height.
-const CENTRAL: f64 = 0.05;
+/// A fixation is at the centre if it is within this share of the width and height. In COCO-Search18,
+/// 81% of first fixations are, and 15% of second ones.
+const CENTRAL: f64 = 0.1;
 
 #[derive(clap::Args)]
 pub struct Arguments {

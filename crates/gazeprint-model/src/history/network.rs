@@ -10,12 +10,13 @@ use serde::{Deserialize, Serialize};
 
 use super::dwell::{BINS, CURVES, NETWORK_CURVES};
 use super::gaze::{Gaze, LANDING_WIDTH, SUMMARY_WIDTH};
-use super::goal::{Named, Pictured};
+use super::goal::Pictured;
 use super::layout::Layout;
 use super::shapes::SHAPES;
 use super::spot::SPOTS;
 use crate::config::Checks;
 use crate::layers::{Mlp, drop_channels, dropout, linear, norm};
+use crate::task::TargetGain;
 use crate::{Inputs, Sight, indices, tensor};
 
 pub const CONTENT_MAPS: usize = 32;
@@ -70,7 +71,7 @@ impl HistoryConfig {
             plan: linear(hidden, CONTENT_MAPS + MEMORIES + SHAPES + 1, device),
             land: Mlp::new([hidden + width + LANDING_WIDTH, hidden, SPOTS + CURVES], 0.0, device),
             named: (inputs.task > 0 && inputs.maps == 0)
-                .then(|| Named::new(inputs.task, width, self.feature_dropout, device)),
+                .then(|| TargetGain::new(inputs.task, width, self.feature_dropout, device)),
             pictured: (inputs.maps > 0).then(|| Pictured::new(inputs.maps, width, hidden, device)),
         }
     }
@@ -95,7 +96,7 @@ pub struct Network {
     plan: Linear,
     land: Mlp,
     /// Free viewing has neither.
-    named: Option<Named>,
+    named: Option<TargetGain>,
     pictured: Option<Pictured>,
 }
 

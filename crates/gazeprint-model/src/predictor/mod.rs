@@ -70,11 +70,11 @@ impl Predictor {
 
     pub(crate) fn decode(&self, image: EncodedImage, task: &[f32], viewers: Tensor<2>) -> PredictorOutput {
         // The leading 1 is all there is of free viewing's constant task.
-        let task = tensor([&[1.0], task].concat(), [1, 1, 1 + task.len()], &viewers.device());
+        let whole = tensor([&[1.0], task].concat(), [1, 1, 1 + task.len()], &viewers.device());
         let (grid, viewers) = (image.grid, viewers.unsqueeze_dim::<3>(1));
         let (actions, duration) = match self {
-            Self::Gazeformer(network) => network.decode(image, task, viewers),
-            Self::ChenLstm(network) => network.decode(image, task, viewers),
+            Self::Gazeformer(network) => network.decode(network.aim(image, task), whole, viewers),
+            Self::ChenLstm(network) => network.decode(image, whole, viewers),
         };
         let [duration_mean, duration_log_variance] =
             [0, 1].map(|part| duration.clone().narrow(2, part, 1).squeeze_dim(2));

@@ -1,8 +1,10 @@
 //! What a viewer searches for, and how that reaches the networks.
 
+mod gain;
 mod likeness;
 mod roberta;
 
+pub(crate) use gain::TargetGain;
 pub use roberta::Roberta;
 
 use std::borrow::Cow;
@@ -72,6 +74,7 @@ pub struct Inputs {
     pub channels: usize,
     pub maps: usize,
     pub task: usize,
+    pub is_text: bool,
 }
 
 impl Tasks {
@@ -88,7 +91,7 @@ impl Tasks {
             Self::Text(text) => (0, text.width()),
             Self::Pictured { layers, channels } => (likeness::MAPS_PER_LAYER * layers, *channels),
         };
-        Inputs { channels: channels + maps, maps, task }
+        Inputs { channels: channels + maps, maps, task, is_text: matches!(self, Self::Text(_)) }
     }
 
     pub(crate) fn check(&self, backbone_channels: usize) -> Result<()> {

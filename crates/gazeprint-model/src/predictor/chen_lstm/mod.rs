@@ -131,7 +131,7 @@ impl ChenLstm {
         let own_cells = self.cells_from_viewer.forward(viewers.clone());
         let own_channels = self.channels_from_viewer.forward(viewers.clone());
         let from_image = self.from_image.forward(as_planes(cells.clone(), grid));
-        let task = self.heads.read_task(task);
+        let (has_target, task) = (task.dims()[2] > 1, self.heads.read_task(task));
 
         let mut map = Tensor::<3>::zeros([batch, 1, count], &device);
         let mut state = Tensor::<4>::zeros([batch, width, grid.rows, grid.columns], &device);
@@ -156,7 +156,8 @@ impl ChenLstm {
             let logits = self.heads.actions(state.clone(), task.clone(), cells.clone(), viewers.clone());
             map = logits.clone().narrow(2, 1, count);
             actions.push(logits);
-            states.push(state.clone());
+            // Without a target the gain is a constant, which the durations' own convolution can learn.
+            states.push(if has_target { state.clone() * task.clone() } else { state.clone() });
         }
         (log_softmax(Tensor::cat(actions, 1), 2), self.heads.durations(states))
     }

@@ -14,6 +14,7 @@ use burn::prelude::*;
 
 use super::EncodedImage;
 use crate::layers::linear;
+use crate::task::TargetGain;
 use crate::{Features, Inputs};
 use decoder::Decoder;
 use encoder::Encoder;
@@ -27,6 +28,8 @@ pub struct Gazeformer {
     decoder: Decoder,
     priority: Priority,
     duration: Linear,
+    /// The published route, through the guidance alone, does not learn to tell two words apart at small sizes.
+    text: Option<TargetGain>,
 }
 
 impl GazeformerConfig {
@@ -37,6 +40,7 @@ impl GazeformerConfig {
             decoder: Decoder::new(self, device),
             priority: Priority::new(self, embedding_width, device),
             duration: linear(self.width, 2, device),
+            text: inputs.is_text.then(|| TargetGain::new(inputs.task, self.width, 0.0, device)),
         }
     }
 }
@@ -44,6 +48,12 @@ impl GazeformerConfig {
 impl Gazeformer {
     pub(super) fn encode(&self, features: &Features, device: &Device) -> EncodedImage {
         self.encoder.forward(features, device)
+    }
+
+    /// The cells as someone with this task sees them.
+    pub(super) fn aim(&self, image: EncodedImage, task: &[f32]) -> EncodedImage {
+        let Some(text) = &self.text else { return image };
+        EncodedImage { cells: text.forward(image.cells.squeeze_dim(0), task).unsqueeze(), ..image }
     }
 
     /// `task` is `[1, 1, 1 + task width]` and `viewers` is `[viewers, 1, embedding width]`.
