@@ -20,7 +20,7 @@ fn a_target_gives_the_command_lines_search_until_it_is_dropped() {
     site.wait_for("[data-target-pad]");
     site.drag([0.8, 0.6], [0.8, 0.6]);
     site.wait_for_truth("$('[data-target-chosen] svg').getAttribute('viewBox') == '32 15 3 3'");
-    site.wait_for_truth("$('.view svg')?.textContent.includes('Target')");
+    site.wait_for(".view svg rect[x='32']");
     assert_ne!(site.drawing("1.png").1, searching);
 
     site.choose("input[data-target]", ["support.json"]);

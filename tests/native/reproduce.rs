@@ -194,6 +194,11 @@ fn the_paper_presets_loss_falls_with_either_predictor() {
     });
     let resnet = pretrained("microsoft/resnet-50");
     let run = |line: &str| succeeds(workshop.command(line).env("GAZEPRINT_BACKBONE", &resnet));
+    let tensor = |file: &std::path::Path, name: &str| {
+        let bytes = std::fs::read(file).unwrap();
+        safetensors::SafeTensors::deserialize(&bytes).unwrap().tensor(name).unwrap().data().to_vec()
+    };
+    let stem = tensor(&resnet.join("model.safetensors"), "resnet.embedder.embedder.convolution.weight");
     for (method, stages) in
         [("isp-senet", &["triplet", "supervised"][..]), ("chen-lstm-isp", &["supervised"])]
     {
@@ -204,31 +209,13 @@ fn the_paper_presets_loss_falls_with_either_predictor() {
             run(&format!("predict study/images/15.png --decode sample --model {method}-mine"))
                 .contains("\"X\":[")
         );
-    }
 
-    // SE-Net's ResNet is frozen, and ChenLSTM's is not.
-    let tensor = |file: &std::path::Path, name: &str| {
-        safetensors::SafeTensors::deserialize(&std::fs::read(file).unwrap())
-            .unwrap()
-            .tensor(name)
-            .unwrap()
-            .data()
-            .to_vec()
-    };
-    let original = tensor(&resnet.join("model.safetensors"), "resnet.embedder.embedder.convolution.weight");
-    assert!(
-        original
-            == tensor(
-                &workshop.path("isp-senet-mine/weights.safetensors"),
-                "senet.pixel_decoder.resnet.stem.kernel"
-            )
-    );
-    assert!(
-        original
-            != tensor(
-                &workshop.path("chen-lstm-isp-mine/weights.safetensors"),
-                "chen_lstm.resnet.stem.kernel"
-            )
-    );
+        // SE-Net's ResNet is frozen, and ChenLSTM's is not.
+        let checkpoints = workshop.path(&format!("{method}-mine/checkpoints"));
+        let last = tensor(&checkpoints.join(format!("{}.checkpoint", stages[0])), "network");
+        assert_eq!(last.windows(stem.len()).any(|bytes| bytes == stem), method == "isp-senet");
+        // They take gigabytes.
+        std::fs::remove_dir_all(checkpoints).unwrap();
+    }
     workshop.refuses("train paper.toml --data study -o other", "needs a ResNet-50");
 }

@@ -35,10 +35,10 @@ impl Target {
         TargetUrl { picture: self.photo.link(None), part: self.part }
     }
 
-    /// Where it is, if it was taken from this photo.
+    /// Where it is, if it was taken from this photo. A name would lie under the fixation that finds it.
     pub fn area_on(&self, photo: &Photo) -> Option<Area> {
         let [x, y, width, height] = self.part.map(f64::from);
-        (self.photo == *photo).then(|| Area { name: "Target".into(), x, y, width, height })
+        (self.photo == *photo).then(|| Area { name: String::new(), x, y, width, height })
     }
 }
 
@@ -90,10 +90,8 @@ pub fn SearchPanel(state: State) -> impl IntoView {
         <section class="card">
             <h2>"Search"</h2>
             <p class="hint">"People look differently when they hunt for something. Choose a small thing, and see the hunt."</p>
-            <div class="row">
-                <button data-pick-target aria-pressed=move || search.is_picking.get().to_string() on:click=pick>"Click it in the picture"</button>
-                <FileButton label="Add a picture of it" kind="target" accept=PICTURE_TYPES on_files=load />
-            </div>
+            <button data-pick-target aria-pressed=move || search.is_picking.get().to_string() on:click=pick>"Click it in the picture"</button>
+            <FileButton label="Add a picture of it" kind="target" accept=PICTURE_TYPES on_files=load />
             {chosen}
             <WorkView work />
         </section>
