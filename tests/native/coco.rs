@@ -38,6 +38,7 @@ fn every_fixation_lands_in_the_pictures_frame_and_people_agree() {
         );
         let line = format!("score {file} {file} --swap --protocol coco-search18 --size 512x320 --json");
         let scored = workshop.command(&line).output().unwrap();
+        assert!(scored.status.success(), "{scored:?}");
         assert!(
             !String::from_utf8(scored.stderr).unwrap().contains("given a fixation"),
             "they have their own"
@@ -95,7 +96,7 @@ fn the_pictures_at_hand_are_learnt_from_text_targets() {
         isp_senet.supervised.schedule.epochs = 60
         isp_senet.self_critical.schedule.epochs = 0"#,
     );
-    let roberta = gazeprint_files::pretrained_with_tokenizer("FacebookAI/roberta-base").unwrap().0.folder;
+    let roberta = roberta();
     let run = |line: &str| succeeds(workshop.command(line).env("GAZEPRINT_TEXT_ENCODER", &roberta));
     run("train text.toml --data eight -o text");
     assert_loss_falls(&workshop, "text", "supervised");

@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 use crate::workshop::*;
 
 const PICTURE: &str = "room.png";
-const ROBERTA: &str = "FacebookAI/roberta-base";
 const HISTORY: &str =
     "extends = 'search'\ndata.study.unseen_viewers = [2, 3]\nbackbone = { layers = [1], cells = 24 }";
 /// Each one's name, its configuration and the stage that trains it.
@@ -130,8 +129,15 @@ fn every_predictor_trains_on_pictured_targets() {
             search["reach"].as_array().unwrap().iter().map(|row| row["scanpaths"].as_str().unwrap()),
         );
         assert_eq!(
-            (&rows[..4], rows.len()),
-            (&["People", "Average viewer", "2-shot", "Average viewer, another target"][..], 6)
+            rows,
+            [
+                "People",
+                "Average viewer",
+                "2-shot",
+                "Average viewer, another target",
+                "Average viewer, no cap",
+                "Average viewer, no cap, another target"
+            ]
         );
         assert!(
             search["reach"][0]["in_box"]["mean"] == 100.0 && search["task_attention"]["auc"]["mean"].is_f64()
@@ -154,7 +160,7 @@ fn every_predictor_learns_where_each_word_leads_on_one_picture() {
     });
     workshop.write("tiny.toml", TINY);
     workshop.write("history.toml", HISTORY);
-    let roberta = gazeprint_files::pretrained_with_tokenizer(ROBERTA).unwrap().0.folder;
+    let roberta = roberta();
     for (model, config, _) in PREDICTORS {
         let text = format!(
             "--set targets.kind=text --set targets.encoder={ROBERTA} --set triplet.schedule.epochs=1"

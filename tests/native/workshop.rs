@@ -21,6 +21,13 @@ pub fn pretrained(source: &str) -> PathBuf {
     gazeprint_files::pretrained(source).unwrap().folder.canonicalize().unwrap()
 }
 
+pub const ROBERTA: &str = "FacebookAI/roberta-base";
+
+/// Its folder, with the tokenizer.
+pub fn roberta() -> PathBuf {
+    gazeprint_files::pretrained_with_tokenizer(ROBERTA).unwrap().0.folder
+}
+
 pub fn in_checkout(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
 }
