@@ -22,7 +22,7 @@ fn main() -> Result<()> {
     let backbone = block_on(Backbone::load(&model.config().backbone, &files.config, files.weights, &device))?;
     let features = block_on(backbone.encode(&Picture::decode(&read(picture)?)?))?;
     let fixations: Vec<Fixation> = serde_json::from_str(fixations)?;
-    let scene = block_on(Scene::new(&model, &features, &Default::default()))?;
+    let scene = Scene::new(&model, &features, &Default::default())?;
     println!("{}", serde_json::to_string(&block_on(scene.trace(fixations))?)?);
     Ok(())
 }

@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 use burn::prelude::Device;
+use clap::builder::FalseyValueParser;
 use clap::{Args, ValueEnum};
-use gazeprint_model::Model;
+use gazeprint_model::{Model, Precision};
 use gazeprint_train::{Encoder, Sources};
 
 #[derive(Args)]
@@ -17,6 +18,9 @@ pub struct Runtime {
     /// The same for the RoBERTa that reads text targets
     #[arg(long, env = "GAZEPRINT_TEXT_ENCODER", value_name = "DIR|NAME")]
     text_encoder: Option<String>,
+    /// Run the backbone in 32-bit floats on the CPU too, instead of the quicker 16-bit fixed point
+    #[arg(long, env = "GAZEPRINT_FULL_PRECISION", value_parser = FalseyValueParser::new())]
+    full_precision: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -44,7 +48,8 @@ impl Runtime {
     }
 
     pub fn sources(&self) -> Sources {
-        Sources { backbone: self.backbone.clone(), text_encoder: self.text_encoder.clone() }
+        let precision = if self.full_precision { Precision::Full } else { Precision::Fast };
+        Sources { backbone: self.backbone.clone(), text_encoder: self.text_encoder.clone(), precision }
     }
 
     /// The backbone that `model` was trained on.

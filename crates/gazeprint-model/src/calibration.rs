@@ -90,10 +90,10 @@ impl<'a> Calibration<'a> {
         picture_sha256: &str,
     ) -> Result<(Observation, Option<Comparison>)> {
         let (model, mut viewing) = (self.model, Viewing::of(scanpath));
-        let scene = Scene::new(model, features, target).await?;
+        let scene = Scene::new(model, features, target)?;
         let mut random = random_for(0, picture_sha256, 0);
         if let Some(quality) = self.webcam {
-            let baseline = scene.webcam_baseline(quality, viewing.seconds, &mut random).await?;
+            let baseline = scene.webcam_baseline(quality, viewing.seconds, &mut random)?;
             let observation = scene.observe_webcam(scanpath, &baseline).await?;
             let comparison = Comparison::with_recordings(
                 &observation.fixations,
@@ -115,7 +115,7 @@ impl<'a> Calibration<'a> {
     }
 
     /// The profile, and any warnings about its scanpaths.
-    pub async fn finish(self) -> Result<(Profile, Vec<String>)> {
+    pub fn finish(self) -> Result<(Profile, Vec<String>)> {
         let config = self.model.config();
         let mut warnings = self.checks.finish(config.reads_time())?;
         let longest = config.senet.as_ref().map_or(usize::MAX, |senet| senet.max_fixations);
@@ -130,23 +130,23 @@ impl<'a> Calibration<'a> {
             warnings.push("there are no scanpaths, so the profile is the average viewer's".into());
         }
 
-        let Viewer { embedding, tilt } = self.infer(self.examples.iter()).await?;
-        let report = self.report().await?;
+        let Viewer { embedding, tilt } = self.infer(self.examples.iter())?;
+        let report = self.report()?;
         let support = self.examples.into_iter().map(|example| example.support).collect();
         let mut profile = Profile::new(self.subject, self.model.identity(), embedding, support);
         (profile.tilt, profile.webcam, profile.report) = (tilt, self.webcam, report);
         Ok((profile, warnings))
     }
 
-    async fn infer<'e>(&self, examples: impl Iterator<Item = &'e Example>) -> Result<Viewer> {
+    fn infer<'e>(&self, examples: impl Iterator<Item = &'e Example>) -> Result<Viewer> {
         let support: Vec<_> = examples.map(|example| &example.observation).collect();
         match self.webcam {
-            Some(quality) => self.model.infer_from_webcam(&support, quality).await,
-            None => self.model.infer(&support, Halves::Both).await,
+            Some(quality) => self.model.infer_from_webcam(&support, quality),
+            None => self.model.infer(&support, Halves::Both),
         }
     }
 
-    async fn report(&self) -> Result<Option<Report>> {
+    fn report(&self) -> Result<Option<Report>> {
         let mut by_picture: BTreeMap<_, Vec<&Example>> = BTreeMap::new();
         for example in self.examples.iter().filter(|example| example.comparison.is_some()) {
             by_picture.entry(&example.support.picture_sha256).or_default().push(example);
@@ -164,16 +164,16 @@ impl<'a> Calibration<'a> {
         telling_fixations.truncate(TELLING_FIXATIONS);
         let from_webcam = self.webcam.is_some();
         let held_out_gain =
-            if pictures.len() > 1 && !from_webcam { self.held_out_gain(&pictures).await? } else { None };
+            if pictures.len() > 1 && !from_webcam { self.held_out_gain(&pictures)? } else { None };
         Ok(Some(Report { traits, telling_fixations, held_out_gain, from_webcam }))
     }
 
-    async fn held_out_gain(&self, pictures: &[Vec<&Example>]) -> Result<Option<Estimate>> {
+    fn held_out_gain(&self, pictures: &[Vec<&Example>]) -> Result<Option<Estimate>> {
         let (folds, average) = (pictures.len().min(MOST_FOLDS), self.model.average_viewer());
         let mut gains = Vec::new();
         for fold in 0..folds {
             let others = pictures.iter().enumerate().filter(|(index, _)| index % folds != fold);
-            let viewer = self.infer(others.flat_map(|(_, examples)| examples).copied()).await?;
+            let viewer = self.infer(others.flat_map(|(_, examples)| examples).copied())?;
             for examples in pictures.iter().skip(fold).step_by(folds) {
                 let replays = || examples.iter().filter_map(|example| example.observation.replay.as_ref());
                 let bits = |viewer: &Viewer| replays().map(|replay| replay.bits(&viewer.tilt)).sum::<Bits>();

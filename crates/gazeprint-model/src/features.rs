@@ -1,4 +1,5 @@
 use gazeprint_core::Size;
+use gazeprint_kernels::add_scaled;
 use image::RgbImage;
 
 use crate::Grid;
@@ -41,9 +42,7 @@ impl Features {
             for fine in
                 rows.flat_map(|row| columns.clone().map(move |column| row * self.grid.columns + column))
             {
-                for (mean, value) in mean.iter_mut().zip(self.cell(fine)) {
-                    *mean += share * value;
-                }
+                add_scaled(mean, share, self.cell(fine));
             }
         }
         pooled

@@ -25,7 +25,7 @@ mod tests;
 mod traits;
 
 pub use backbone::resnet::ResNet;
-pub use backbone::{Backbone, BackboneConfig, Encoding};
+pub use backbone::{Backbone, BackboneConfig, Encoding, Precision};
 pub use bits::Bits;
 pub use calibration::{Calibration, support_of};
 pub use checks::ScanpathChecks;

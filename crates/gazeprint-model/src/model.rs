@@ -92,8 +92,8 @@ impl Model {
             Architecture::Gazeformer(sizes) => networks.predictor = Some(sizes.init(inputs, width, device)),
             Architecture::ChenLstm(sizes) => networks.chen_lstm = Some(sizes.init(inputs, width, device)),
             Architecture::History(sizes) => {
-                networks.history = Some(sizes.init(inputs, device));
-                networks.prior = Some(StoredPrior::empty(width, config.reads_time(), device));
+                networks.history = Some(sizes.init(inputs, &Device::flex()));
+                networks.prior = Some(StoredPrior::empty(width, config.reads_time()));
             }
         }
         let unused = load_weights(&mut networks, SafetensorsStore::from_bytes(Some(files.weights)))?;
@@ -168,7 +168,7 @@ impl Model {
     }
 
     /// The viewer who made these scanpaths. With none, it is the average viewer.
-    pub async fn infer(&self, support: &[&Observation], halves: Halves) -> Result<Viewer> {
+    pub fn infer(&self, support: &[&Observation], halves: Halves) -> Result<Viewer> {
         if support.is_empty() {
             return Ok(self.average_viewer());
         }
@@ -176,18 +176,18 @@ impl Model {
         let replays: Vec<_> = support.iter().filter_map(|observation| observation.replay.as_ref()).collect();
         let tilt = match &self.predictor {
             Trained::Paper(_) => Vec::new(),
-            Trained::History(_, prior) => prior.read().await?.infer(&embedding, &replays, halves)?,
+            Trained::History(_, prior) => prior.read()?.infer(&embedding, &replays, halves)?,
         };
         Ok(Viewer { embedding, tilt })
     }
 
     /// The same from `Scene::observe_webcam`. SE-Net has never seen such scanpaths, and has no say.
-    pub async fn infer_from_webcam(&self, support: &[&Observation], quality: Quality) -> Result<Viewer> {
+    pub fn infer_from_webcam(&self, support: &[&Observation], quality: Quality) -> Result<Viewer> {
         let Trained::History(_, prior) = &self.predictor else { bail!(self.no_webcams()) };
         ensure!(self.config.reads_time(), self.no_webcams());
         let readings: Vec<_> =
             support.iter().filter_map(|observation| observation.reading.as_ref()).collect();
-        let tilt = prior.read_webcam(quality).await?.infer(&prior.read().await?, &readings)?;
+        let tilt = prior.read_webcam(quality)?.infer(&prior.read()?, &readings)?;
         Ok(Viewer { tilt, ..self.average_viewer() })
     }
 

@@ -4,9 +4,11 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result, bail, ensure};
+use burn::prelude::Tensor;
 use gazeprint_core::gaze::Quality;
 use gazeprint_core::metrics::most_typical;
 use gazeprint_core::{Fixation, Scanpath, Viewing};
+use gazeprint_kernels::in_parallel;
 use rand::rngs::ChaCha8Rng;
 
 use crate::history::{Baseline, Reading, Replay, View};
@@ -49,15 +51,13 @@ pub struct Observation {
 }
 
 impl<'a> Scene<'a> {
-    pub async fn new(model: &'a Model, features: &'a Features, target: &Target) -> Result<Self> {
+    pub fn new(model: &'a Model, features: &'a Features, target: &Target) -> Result<Self> {
         let sight = model.config().tasks.sight(features, target)?;
         let prepared = match &model.predictor {
             Trained::Paper(predictor) => {
                 Prepared::Paper(predictor, predictor.encode(&sight.features, &model.device).into())
             }
-            Trained::History(network, _) => {
-                Prepared::History(View::new(network, &sight, &model.device).await?.into())
-            }
+            Trained::History(network, _) => Prepared::History(View::new(network, &sight)?.into()),
         };
         Ok(Self { model, sight, prepared, forecasts: Mutex::default() })
     }
@@ -80,7 +80,7 @@ impl<'a> Scene<'a> {
                     .map(|_| forecasts[0].draw(manner, random).into_iter().take(most).collect())
                     .collect())
             }
-            Prepared::History(view) => view.draw(&viewer.tilt, viewing, manner, count, random).await,
+            Prepared::History(view) => view.draw(&viewer.tilt, viewing, manner, count, random),
         };
         match decode {
             Decode::Sample => draw(Manner::Sample, count).await,
@@ -119,7 +119,7 @@ impl<'a> Scene<'a> {
             }
             Prepared::History(view) => {
                 for (fixations, scanpath) in kept.iter().zip(scanpaths) {
-                    let replay = view.replay(fixations, Viewing::of(scanpath)).await?;
+                    let replay = view.replay(fixations, Viewing::of(scanpath))?;
                     bits.iter_mut()
                         .zip(viewers)
                         .for_each(|(bits, viewer)| bits.push(replay.bits(&viewer.tilt)));
@@ -130,42 +130,48 @@ impl<'a> Scene<'a> {
     }
 
     pub async fn observe(&self, scanpath: &Scanpath) -> Result<Observation> {
-        let fixations = self.on_picture(scanpath)?;
-        let output = self.run_senet(&fixations)?;
-        let mut weights = read_back(output.fixation_weights).await?;
-        weights.truncate(fixations.len());
-        let replay = match &self.prepared {
-            Prepared::Paper(..) => None,
-            Prepared::History(view) => Some(view.replay(&fixations, Viewing::of(scanpath)).await?),
-        };
-        Ok(Observation {
-            embedding: read_back(output.embedding).await?,
-            fixations,
-            weights,
-            replay,
-            reading: None,
-        })
+        Ok(self.observe_all(&[scanpath]).await?.remove(0))
+    }
+
+    /// It is quicker than one by one. There is at least one scanpath.
+    pub async fn observe_all(&self, scanpaths: &[&Scanpath]) -> Result<Vec<Observation>> {
+        let kept = scanpaths.iter().map(|path| self.on_picture(path)).collect::<Result<Vec<_>>>()?;
+        let output = self.run_senet(&kept)?;
+        let ([_, length], [_, width]) = (output.fixation_weights.dims(), output.embedding.dims());
+        let rows = read_back(Tensor::cat(vec![output.embedding, output.fixation_weights], 1)).await?;
+        let parts = kept.into_iter().zip(scanpaths).zip(rows.chunks(width + length));
+        let observations = in_parallel(parts, |((fixations, scanpath), row)| {
+            let replay = match &self.prepared {
+                Prepared::Paper(..) => None,
+                Prepared::History(view) => Some(view.replay(&fixations, Viewing::of(scanpath))?),
+            };
+            let (embedding, weights) =
+                (row[..width].to_vec(), row[width..][..length.min(fixations.len())].to_vec());
+            Ok(Observation { embedding, fixations, weights, replay, reading: None })
+        });
+        observations.into_iter().collect()
     }
 
     /// How much SE-Net's task attends to each cell of a grid. `None` without a visual-task encoder.
     pub async fn task_attention(&self) -> Result<Option<(Grid, Vec<f32>)>> {
         let Some(senet) = &self.model.config().senet else { return Ok(None) };
         // It is settled before any fixation is read.
-        let Some(weights) = self.run_senet(&[])?.task_attention else { return Ok(None) };
+        let Some(weights) = self.run_senet(&[Vec::new()])?.task_attention else { return Ok(None) };
         Ok(Some((senet.context_grid, read_back(weights).await?)))
     }
 
-    fn run_senet(&self, fixations: &[Fixation]) -> Result<SeNetOutput> {
+    fn run_senet(&self, scanpaths: &[Vec<Fixation>]) -> Result<SeNetOutput> {
         let config = self.model.config();
         let (senet, sizes) = self.model.senet.as_ref().zip(config.senet.as_ref()).with_context(|| {
             format!("{} has a table of viewers and no SE-Net, so it cannot make a profile; `evaluate` fine-tunes it", config.name)
         })?;
-        let example = Example { features: &self.sight.features, fixations, task: &self.sight.task };
-        Ok(senet.forward(SeNetInput::new(&[example], sizes, &config.duration_edges_ms, &self.model.device)))
+        let examples =
+            Vec::from_iter(scanpaths.iter().map(|fixations| Example { sight: &self.sight, fixations }));
+        Ok(senet.forward(SeNetInput::new(&examples, sizes, &config.duration_edges_ms, &self.model.device)))
     }
 
     /// What `observe_webcam` holds a recording of this quality and length against.
-    pub async fn webcam_baseline(
+    pub fn webcam_baseline(
         &self,
         quality: Quality,
         seconds: f64,
@@ -174,7 +180,7 @@ impl<'a> Scene<'a> {
         let Prepared::History(view) = &self.prepared else { bail!(self.model.no_webcams()) };
         ensure!(self.model.config().reads_time(), self.model.no_webcams());
         Viewing::lasting(seconds).check_predictable()?;
-        view.baseline(quality, seconds, random).await
+        view.baseline(quality, seconds, random)
     }
 
     pub async fn observe_webcam(&self, scanpath: &Scanpath, baseline: &Baseline) -> Result<Observation> {

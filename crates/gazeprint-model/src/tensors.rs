@@ -25,11 +25,34 @@ pub fn indices(values: impl Iterator<Item = usize>, device: &Device) -> Tensor<1
     Tensor::from_ints(values.map(|value| value as i32).collect::<Vec<_>>().as_slice(), device)
 }
 
+/// The values of a tensor on the CPU, for which nothing has to wait.
+fn values<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
+    tensor.into_data().try_into_vec().expect("the CPU computes in 32 bits")
+}
+
+/// Runs a kernel that keeps the number of rows on a tensor of the CPU's.
+pub(crate) fn on_cpu(input: Tensor<2>, kernel: impl FnOnce(Vec<f32>) -> Vec<f32>) -> Tensor<2> {
+    let ([rows, _], device) = (input.dims(), input.device());
+    let output = kernel(values(input));
+    let columns = output.len() / rows;
+    tensor(output, [rows, columns], &device)
+}
+
 /// A tensor's values in row-major order, all finite.
 pub async fn read_back<const D: usize>(tensor: Tensor<D>) -> Result<Vec<f32>> {
     let data = tensor.into_data_async().await.map_err(|error| DeviceFailure(error.to_string()))?;
-    let values = data.try_into_vec_as::<f32>().map_err(|error| DeviceFailure(error.to_string()))?;
-    ensure!(values.iter().all(|value| value.is_finite()), DeviceFailure("some values are not finite".into()));
+    finite(data.try_into_vec_as::<f32>().map_err(|error| DeviceFailure(error.to_string()))?)
+}
+
+/// The same from the CPU.
+pub(crate) fn read_now<const D: usize>(tensor: Tensor<D>) -> Result<Vec<f32>> {
+    finite(values(tensor))
+}
+
+fn finite(values: Vec<f32>) -> Result<Vec<f32>> {
+    // Unlike `all`, this is vectorised.
+    let is_finite = values.iter().fold(true, |so_far, value| so_far & value.is_finite());
+    ensure!(is_finite, DeviceFailure("some values are not finite".into()));
     Ok(values)
 }
 
@@ -63,9 +86,7 @@ pub(crate) fn load_pretrained(
 }
 
 /// A hash of some of a network's weights, rounded to half precision.
-pub(crate) async fn fingerprint(samples: Vec<Tensor<1>>) -> Result<String> {
-    let values = read_back(Tensor::cat(samples, 0)).await?;
-    let bytes: Vec<u8> =
-        values.into_iter().flat_map(|value| half::f16::from_f32(value).to_le_bytes()).collect();
-    Ok(gazeprint_formats::sha256(&bytes))
+pub(crate) fn fingerprint(samples: &[f32]) -> String {
+    let bytes: Vec<u8> = samples.iter().flat_map(|&value| half::f16::from_f32(value).to_le_bytes()).collect();
+    gazeprint_formats::sha256(&bytes)
 }

@@ -124,16 +124,14 @@ pub fn scanpath(fixations: &[Fixation]) -> Scanpath {
 }
 
 fn embed(model: &Model, picture: &Features, path: &[Fixation], task: Option<&str>) -> Vec<f32> {
-    block_on(block_on(Scene::new(model, picture, &task.into())).unwrap().observe(&scanpath(path)))
-        .unwrap()
-        .embedding
+    Scene::new(model, picture, &task.into()).unwrap().observe(&scanpath(path)).unwrap().embedding
 }
 
 /// For viewers whose embeddings are these values, repeated.
 fn forecasts(model: &Model, picture: &Features, target: &Target, viewers: &[f32]) -> Vec<Vec<f32>> {
     let embeddings =
         tensor(viewers.iter().flat_map(|&value| [value; 16]).collect(), [viewers.len(), 16], &model.device);
-    let Sight { features, task } = model.config().tasks.sight(picture, target).unwrap();
+    let Sight { features, task, .. } = model.config().tasks.sight(picture, target).unwrap();
     let output = model.paper_predictor().unwrap().forward(&features, &task, embeddings);
     block_on(Forecast::read(output, PICTURE)).unwrap().iter().map(Forecast::values).collect()
 }
@@ -176,8 +174,8 @@ fn padding_and_fixations_off_the_picture_carry_no_weight() {
     let sizes = config.senet.as_ref().unwrap();
     let senet = sizes.init(config.inputs(), 2, &device);
     let with_stray = [PATH[0], Fixation { x: -5.0, y: 10.0, ms: 90.0 }, PATH[1], PATH[2]];
-    let examples =
-        [&PATH[..], &with_stray].map(|fixations| Example { features: &picture, fixations, task: &[] });
+    let sight = &config.tasks.sight(&picture, &Target::Nothing).unwrap();
+    let examples = [&PATH[..], &with_stray].map(|fixations| Example { sight, fixations });
     let output = senet.forward(SeNetInput::new(&examples, sizes, &config.duration_edges_ms, &device));
     let [embeddings, weights] =
         [output.embedding, output.fixation_weights].map(|values| block_on(read_back(values)).unwrap());
@@ -191,7 +189,7 @@ fn every_kind_of_target_reaches_the_embedding_and_the_task_attention() {
     let picture = features(0, [4, 3]);
     for (tasks, targets) in kinds_of_target() {
         let [model, _] = both(tasks);
-        let scenes = targets.map(|target| block_on(Scene::new(&model, &picture, &target)).unwrap());
+        let scenes = targets.map(|target| Scene::new(&model, &picture, &target).unwrap());
         let [a, b] =
             scenes.each_ref().map(|scene| block_on(scene.observe(&scanpath(&PATH))).unwrap().embedding);
         assert_differs(&a, &b, "the target");
@@ -271,7 +269,7 @@ fn a_profile_is_the_mean_over_every_support_scanpath() {
         ))
         .unwrap();
     }
-    let (profile, warnings) = block_on(calibration.finish()).unwrap();
+    let (profile, warnings) = calibration.finish().unwrap();
     let each = paths.map(|path| embed(&model, &picture, path, None));
     let mean: Vec<_> =
         (0..16).map(|index| each.iter().map(|embedding| embedding[index]).sum::<f32>() / 3.0).collect();
@@ -334,9 +332,8 @@ fn a_forecasts_likelihood_is_its_own_probabilities() {
 #[test]
 fn isp_senet_answers_the_shared_interface() {
     let (model, picture) = (model(&[]), features(0, [4, 3]));
-    let scene = block_on(Scene::new(&model, &picture, &Target::Nothing)).unwrap();
-    let viewer =
-        block_on(model.infer(&[&block_on(scene.observe(&scanpath(&PATH))).unwrap()], Halves::Both)).unwrap();
+    let scene = Scene::new(&model, &picture, &Target::Nothing).unwrap();
+    let viewer = model.infer(&[&block_on(scene.observe(&scanpath(&PATH))).unwrap()], Halves::Both).unwrap();
     let bits = block_on(scene.likelihoods(&[&viewer, &model.average_viewer()], &[&scanpath(&PATH)])).unwrap();
     assert!(bits[0][0].fixations == 3 && bits[0] != bits[1]);
     let typical =

@@ -76,7 +76,7 @@ fn validation_evidence(
     let mut evidence: Vec<_> = viewers.iter().map(|_| Evidence::default()).collect();
     for paths in progress_bar("Reading the viewers", groups.len()).wrap_iter(groups.into_iter()) {
         let (features, _) = encoder.encode(&data.picture(&paths[0].name)?)?;
-        let scene = block_on(Scene::new(model, &features, &paths[0].task.as_deref().into()))?;
+        let scene = Scene::new(model, &features, &paths[0].task.as_deref().into())?;
         for (viewer, evidence) in viewers.iter().zip(&mut evidence) {
             for path in paths.iter().filter(|path| path.subject == *viewer && features.picture.shows(path)) {
                 let replay = block_on(scene.observe(path))?
@@ -91,9 +91,9 @@ fn validation_evidence(
 
 /// Each recording has a new tracker, so that no picture is chosen for undoing one tracker's bias.
 async fn tilts(model: &Model, features: &Features, paths: &[&Scanpath]) -> Result<Vec<DVector<f64>>> {
-    let scene = Scene::new(model, features, &paths[0].task.as_deref().into()).await?;
+    let scene = Scene::new(model, features, &paths[0].task.as_deref().into())?;
     let mut random = random_for(0, &format!("choice of {}", paths[0].name), 0);
-    let baseline = scene.webcam_baseline(QUALITY, Viewing::of(paths[0]).seconds, &mut random).await?;
+    let baseline = scene.webcam_baseline(QUALITY, Viewing::of(paths[0]).seconds, &mut random)?;
     let mut tilts = Vec::new();
     for path in paths {
         let mut observations = Vec::new();
@@ -104,7 +104,7 @@ async fn tilts(model: &Model, features: &Features, paths: &[&Scanpath]) -> Resul
             }
         }
         let support: Vec<_> = observations.iter().cycle().take(SET).collect();
-        tilts.push(DVector::from_vec(model.infer_from_webcam(&support, QUALITY).await?.tilt).cast());
+        tilts.push(DVector::from_vec(model.infer_from_webcam(&support, QUALITY)?.tilt).cast());
     }
     Ok(tilts)
 }

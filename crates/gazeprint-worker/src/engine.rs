@@ -72,7 +72,7 @@ impl Engine {
                 let encoded = self.encode(networks, &picture, LOOKING, 0.0..1.0).await?;
                 Answer::Trace(
                     self.backend,
-                    Scene::new(&model, &encoded.features, &Target::Nothing).await?.trace(fixations).await?,
+                    Scene::new(&model, &encoded.features, &Target::Nothing)?.trace(fixations).await?,
                 )
             }
         })
@@ -92,7 +92,7 @@ impl Engine {
 
         let encoded = self.encode(networks, &picture, LOOKING, 0.0..1.0).await?;
         let target = self.encode_target(networks.1, target).await?;
-        let scene = Scene::new(model, &encoded.features, &target).await?;
+        let scene = Scene::new(model, &encoded.features, &target)?;
         let (mut draws, mut random) = (Vec::new(), random_for(seed.into(), &encoded.hash, 0));
         while draws.len() < count {
             self.inbox.checkpoint("Drawing scanpaths", draws.len() as f64 / count as f64).await?;
@@ -142,7 +142,7 @@ impl Engine {
             let target = scanpath.task.as_deref().into();
             calibration.add(scanpath, &encoded.features, &target, encoded.hash.clone()).await?;
         }
-        let (mut profile, warnings) = calibration.finish().await?;
+        let (mut profile, warnings) = calibration.finish()?;
         profile.pointer = pointer;
         Ok(Calibrated { json: profile.write()?, warnings })
     }
@@ -183,7 +183,7 @@ impl Engine {
                 self.inbox.checkpoint(doing, shares.start).await?;
                 let mut encoding =
                     backbone.start(&Picture::decode(&bytes).with_context(name)?.cropped(viewport)?);
-                while let Some(share) = encoding.step().await? {
+                while let Some(share) = encoding.step() {
                     self.inbox.checkpoint(doing, shares.start + share * (shares.end - shares.start)).await?;
                 }
                 Rc::new(Encoded {

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use anyhow::{Context, Result, ensure};
 use burn::prelude::Device;
 use gazeprint_messages::ModelUrls;
-use gazeprint_model::{Backbone, BackboneConfig, Model, ModelFiles};
+use gazeprint_model::{Backbone, BackboneConfig, Model, ModelFiles, Precision};
 
 use crate::scope::{download, report};
 
@@ -52,7 +52,8 @@ impl Models {
             None => {
                 let files = fetch(&self.backbone_urls, "Downloading the vision network").await?;
                 report("Starting the model".into(), None);
-                let loading = Backbone::load(config, &files.config, files.weights, &self.device);
+                let loading =
+                    Backbone::load(config, &files.config, files.weights, Precision::Fast, &self.device);
                 Rc::new(loading.await.context("cannot load the backbone")?)
             }
         };

@@ -92,7 +92,11 @@ impl Gazeprint {
             ["GAZEPRINT_BACKBONE", "GAZEPRINT_TEXT_ENCODER"].map(|name| std::env::var(name).ok());
         let device = Device::flex();
         let (model, folder) = load_model(name_or_folder, &device)?;
-        let encoder = Encoder::new(&model.config().backbone, &Sources { backbone, text_encoder }, &device)?;
+        let encoder = Encoder::new(
+            &model.config().backbone,
+            &Sources { backbone, text_encoder, ..Sources::default() },
+            &device,
+        )?;
         model.config().check_backbone(encoder.backbone())?;
         Ok(Self {
             model,
@@ -121,7 +125,7 @@ impl Gazeprint {
             )?;
             block_on(calibration.add(scanpath, &features, &target, hash))?;
         }
-        let (mut profile, warnings) = block_on(calibration.finish())?;
+        let (mut profile, warnings) = calibration.finish()?;
         profile.model.folder = self.folder.clone();
         Ok(Calibrated { profile: Profile(profile), warnings })
     }
@@ -177,8 +181,7 @@ impl Gazeprint {
         }
         let viewer = self.model.viewer(viewer.map(|profile| &profile.0))?;
         let (features, hash) = self.encoder.encode(picture)?;
-        let (scene, viewing) =
-            (block_on(Scene::new(&self.model, &features, &self.target))?, Viewing::lasting(seconds));
+        let (scene, viewing) = (Scene::new(&self.model, &features, &self.target)?, Viewing::lasting(seconds));
         block_on(scene.predict(&viewer, viewing, decode, count.into(), &mut random_for(seed, &hash, 0)))
     }
 }

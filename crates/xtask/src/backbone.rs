@@ -1,4 +1,4 @@
-//! The site's copy of the backbone, in half precision to halve the download.
+//! The site's copy of the backbone, at a quarter of the size: 8 bits for the blocks' matrices, and 16 for the rest.
 
 use anyhow::{Context, Result};
 use gazeprint_files::{pretrained, read, write_atomically};
@@ -9,7 +9,7 @@ use safetensors::{Dtype, SafeTensors};
 use crate::shell::{root, step};
 
 const MODEL: &str = "public/models/gazeprint-1/model.json";
-const FOLDER: &str = "public/backbone";
+pub const FOLDER: &str = "public/backbone";
 
 /// Converts the backbone that the site's model names, or the one in `GAZEPRINT_BACKBONE`.
 pub fn prepare() -> Result<()> {
@@ -18,30 +18,47 @@ pub fn prepare() -> Result<()> {
     let source = std::env::var("GAZEPRINT_BACKBONE").unwrap_or_else(|_| name.to_owned());
     step(&format!("Preparing the backbone, {source}"));
     let files = pretrained(&source)?;
-    let weights = halve(&files.weights)
+    let weights = shrink(&files.weights)
         .with_context(|| format!("the weights in {} are damaged", files.folder.display()))?;
     let folder = root().join(FOLDER);
     write_atomically(&folder.join("config.json"), &files.config)?;
     write_atomically(&folder.join("model.safetensors"), &weights)
 }
 
-fn halve(weights: &[u8]) -> Result<Vec<u8>> {
-    let tensors = SafeTensors::deserialize(weights)?.tensors();
-    let convert = |tensor: &TensorView| match tensor.dtype() {
-        Dtype::F32 => {
-            let values = tensor
-                .data()
-                .as_chunks()
-                .0
-                .iter()
-                .map(|&bytes| f16::from_f32(f32::from_le_bytes(bytes)).to_le_bytes());
-            (Dtype::F16, values.collect::<Vec<_>>().into_flattened())
+/// A tensor's name, type, shape and bytes.
+type Stored = (String, Dtype, Vec<usize>, Vec<u8>);
+
+fn shrink(weights: &[u8]) -> Result<Vec<u8>> {
+    let mut stored: Vec<Stored> = Vec::new();
+    for (name, tensor) in SafeTensors::deserialize(weights)?.tensors() {
+        let shape = tensor.shape().to_vec();
+        let values = || tensor.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes));
+        match (tensor.dtype(), &shape[..]) {
+            (Dtype::F32, &[rows, 1..]) if name.starts_with("encoder.") => {
+                let (levels, scales) = quantise(&Vec::from_iter(values()), shape[1]);
+                stored.push((format!("{name}.scale"), Dtype::F32, vec![rows], scales));
+                stored.push((name, Dtype::I8, shape, levels));
+            }
+            (Dtype::F32, _) => {
+                let halves = values().flat_map(|value| f16::from_f32(value).to_le_bytes());
+                stored.push((name, Dtype::F16, shape, halves.collect()));
+            }
+            (other, _) => stored.push((name, other, shape, tensor.data().to_vec())),
         }
-        other => (other, tensor.data().to_vec()),
-    };
-    let converted: Vec<_> = tensors.iter().map(|(_, tensor)| convert(tensor)).collect();
-    let views = tensors.iter().zip(&converted).map(|((name, tensor), (dtype, bytes))| {
-        Ok((name, TensorView::new(*dtype, tensor.shape().to_vec(), bytes)?))
-    });
+    }
+    let views = stored
+        .iter()
+        .map(|(name, dtype, shape, bytes)| Ok((name, TensorView::new(*dtype, shape.clone(), bytes)?)));
     Ok(safetensors::serialize(views.collect::<Result<Vec<_>>>()?, None)?)
+}
+
+/// The bytes of each value's level from −127 to 127, and of each row's scale.
+fn quantise(matrix: &[f32], columns: usize) -> (Vec<u8>, Vec<u8>) {
+    let (mut levels, mut scales) = (Vec::new(), Vec::new());
+    for row in matrix.chunks(columns) {
+        let scale = row.iter().fold(f32::MIN_POSITIVE, |most, value| most.max(value.abs())) / 127.0;
+        levels.extend(row.iter().map(|value| ((value / scale).round() as i8).cast_unsigned()));
+        scales.extend(scale.to_le_bytes());
+    }
+    (levels, scales)
 }

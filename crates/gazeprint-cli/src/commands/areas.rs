@@ -75,7 +75,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
                 area.name
             );
         }
-        let scene = block_on(Scene::new(&model, &features, &target))?;
+        let scene = Scene::new(&model, &features, &target)?;
         for (subject, viewer) in &viewers {
             let mut random = random_for(arguments.seed, &hash, 0);
             let draws = block_on(scene.predict(viewer, viewing, Decode::Sample, Area::DRAWS, &mut random))?;

@@ -166,7 +166,7 @@ fn calibrate(
         )?;
         block_on(calibration.add(scanpath, &features, &target, hash))?;
     }
-    let (mut profile, warnings) = block_on(calibration.finish())?;
+    let (mut profile, warnings) = calibration.finish()?;
     ensure!(!arguments.all || !profile.support.is_empty(), "none of their scanpaths is of use");
     warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
     profile.pointer = input.pointer;

@@ -72,7 +72,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             .target_of(&model.config().tasks, paths[0], &arguments.targets.beside(images))
             .with_context(in_file)?;
         paths.retain(|path| checks.add(path, features.picture));
-        let scene = block_on(Scene::new(&model, &features, &target)).with_context(in_file)?;
+        let scene = Scene::new(&model, &features, &target).with_context(in_file)?;
         for (total, bits) in totals.iter_mut().zip(block_on(scene.likelihoods(&viewers, &paths))?) {
             *total = bits.into_iter().chain([*total]).sum();
         }

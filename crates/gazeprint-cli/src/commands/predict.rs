@@ -8,7 +8,7 @@ use gazeprint_core::draw::Layer;
 use gazeprint_core::{Heatmap, Scanpath, Size, Viewing};
 use gazeprint_files::write_atomically;
 use gazeprint_formats::{Picture, stream_scanpaths};
-use gazeprint_model::{AVERAGE_VIEWER, Decode, Scene, random_for};
+use gazeprint_model::{AVERAGE_VIEWER, Decode, Features, Scene, random_for};
 use gazeprint_train::read_picture_file;
 use pollster::block_on;
 
@@ -108,8 +108,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let target_name =
         target.target_image.as_ref().and_then(|file| Some(file.file_name()?.to_string_lossy().into_owned()));
     let mut all = Vec::new();
-    let outcome = batch::each("Predicting", "pictures", images.iter().enumerate(), |(index, image)| {
-        let (features, hash) = encoder.encode(image)?;
+    let predict_on = |(index, encoded): (usize, Result<(Features, String)>)| {
+        let (image, (features, hash)) = (&images[index], encoded?);
         let name = image.file_name().unwrap_or_default().to_string_lossy();
         warn_of_a_long_page(&name, features.picture);
         if let Some([x, y]) = start {
@@ -117,7 +117,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
                 && (0.0..=features.picture.height.into()).contains(&y);
             ensure!(is_on_it, "--start lies off {name}, which is {}", features.picture);
         }
-        let scene = block_on(Scene::new(&model, &features, &sought))?;
+        let scene = Scene::new(&model, &features, &sought)?;
         // The random numbers are the picture's own, so its prediction does not depend on what else
         // is asked for, and viewers' scanpaths differ only as the viewers do.
         let predict = |viewer, decode, count| {
@@ -151,6 +151,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         }
         all.extend(scanpaths);
         Ok(())
+    };
+    let outcome = encoder.encode_all(images, |encoded| {
+        batch::each("Predicting", "pictures", encoded.enumerate(), predict_on)
     })?;
     stream(output.as_deref(), &|output| stream_scanpaths(&all, output)).and(outcome)
 }

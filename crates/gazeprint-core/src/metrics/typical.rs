@@ -1,5 +1,7 @@
 //! Choosing the scanpath that best stands for many.
 
+use gazeprint_kernels::in_parallel;
+
 use super::Framed;
 use crate::{Fixation, Size};
 
@@ -25,23 +27,20 @@ pub fn most_typical(candidates: &[Vec<Fixation>], references: &[Vec<Fixation>], 
     let edit_weight = EDIT_WEIGHT * references.len() as f64 / fixations as f64;
     let total = |likeness: &dyn Fn(&Framed) -> f64| references.iter().map(likeness).sum::<f64>();
 
-    let mut ranked: Vec<_> = candidates
-        .iter()
-        .enumerate()
-        .map(|(index, candidate)| {
-            let candidate = Framed::new(candidate, picture);
-            let untimed = total(&|reference| candidate.untimed_scanmatch(reference));
-            let edits = total(&|reference| candidate.edit_distance(reference) as f64);
-            (untimed - edit_weight * edits, untimed, index, candidate)
-        })
-        .collect();
-    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let finals = ranked.into_iter().take(FINALISTS).map(|(first_round, untimed, index, candidate)| {
-        let timed = total(&|reference| candidate.timed_scanmatch(reference));
-        let multimatch = total(&|reference| reference.multimatch(&candidate).mean());
-        (first_round + (timed - untimed) / 2.0 + MULTIMATCH_WEIGHT * multimatch, index)
+    let mut ranked = in_parallel(candidates.iter().enumerate(), |(index, candidate)| {
+        let candidate = Framed::new(candidate, picture);
+        let untimed = total(&|reference| candidate.untimed_scanmatch(reference));
+        let edits = total(&|reference| candidate.edit_distance(reference) as f64);
+        (untimed - edit_weight * edits, untimed, index, candidate)
     });
-    finals.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |(_, index)| index)
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let finals =
+        in_parallel(ranked.into_iter().take(FINALISTS), |(first_round, untimed, index, candidate)| {
+            let timed = total(&|reference| candidate.timed_scanmatch(reference));
+            let multimatch = total(&|reference| reference.multimatch(&candidate).mean());
+            (first_round + (timed - untimed) / 2.0 + MULTIMATCH_WEIGHT * multimatch, index)
+        });
+    finals.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |(_, index)| index)
 }
 
 #[cfg(test)]

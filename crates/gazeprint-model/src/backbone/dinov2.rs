@@ -1,28 +1,18 @@
 //! DINOv2 (Oquab et al., 2023), loaded from the `transformers` layout.
 
+use std::iter::repeat;
+
 use anyhow::{Context, Result, ensure};
-use burn::module::Param;
-use burn::nn::conv::{Conv2d, Conv2dConfig};
-use burn::nn::{Initializer, LayerNorm, LayerNormConfig, Linear};
 use burn::prelude::*;
-use burn::tensor::activation::gelu;
-use burn::tensor::module::{attention, interpolate};
-use burn::tensor::ops::{InterpolateMode, InterpolateOptions};
+use burn::tensor::module::layer_norm;
+use gazeprint_kernels::{add_scaled, in_parallel};
+use image::RgbImage;
 use serde::Deserialize;
 
-use crate::layers::{join_heads, linear, split_heads};
-use crate::tensors::load_pretrained;
-
-/// From the names in the file to the fields below.
-const RENAMES: [(&str, &str); 7] = [
-    (r"^embeddings\.patch_embeddings\.projection", "patches"),
-    (r"^embeddings\.", ""),
-    (r"^encoder\.layer\.", "blocks."),
-    (r"attention\.attention\.", ""),
-    (r"attention\.output\.dense", "output"),
-    (r"\.lambda1$", ""),
-    (r"mlp\.", ""),
-];
+use super::frozen::{Affine, Arithmetic, Dense};
+use super::pixels::patches;
+use super::weights::Weights;
+use crate::{Grid, tensor};
 
 #[derive(Deserialize)]
 struct Architecture {
@@ -35,20 +25,39 @@ struct Architecture {
     layer_norm_eps: f64,
 }
 
-#[derive(Module, Debug)]
 pub(super) struct Dinov2 {
-    patches: Conv2d,
-    /// `[1, 1, width]`
-    cls_token: Param<Tensor<3>>,
-    /// `[1, 1 + side², width]`: the class token's, then those of a square picture's patches.
-    position_embeddings: Param<Tensor<3>>,
-    pub blocks: Vec<Block>,
-    layernorm: LayerNorm,
+    sizes: Architecture,
+    pub arithmetic: Arithmetic,
+    patches: Dense,
+    /// `[width]`: what makes the class token of a blank patch.
+    class: Vec<f32>,
+    /// `[side², width]`, for a square picture's patches.
+    positions: Vec<f32>,
+    blocks: Vec<Block>,
+    /// The last norm's scale and shift, `[width]` each.
+    last_norm: [Tensor<1>; 2],
+    /// Two small tensors, one from each end of the network.
+    pub samples: Vec<f32>,
+}
+
+/// Its norms' scales and shifts, and its layer scales, are folded into its layers.
+struct Block {
+    /// To queries, keys and values.
+    project: Dense,
+    mix: Dense,
+    widen: Dense,
+    narrow: Dense,
 }
 
 impl Dinov2 {
     /// Loads the first `depth` blocks.
-    pub fn load(architecture: &[u8], weights: Vec<u8>, depth: usize, device: &Device) -> Result<Self> {
+    pub fn load(
+        architecture: &[u8],
+        weights: &[u8],
+        depth: usize,
+        arithmetic: Arithmetic,
+        device: &Device,
+    ) -> Result<Self> {
         let sizes: Architecture = serde_json::from_slice(architecture)
             .context("its config.json does not describe a DINOv2 model")?;
         ensure!(
@@ -59,102 +68,126 @@ impl Dinov2 {
         let (width, patch) = (sizes.hidden_size, sizes.patch_size);
         ensure!(
             [width, patch, sizes.image_size, sizes.mlp_ratio].iter().all(|size| (1..=8192).contains(size))
-                && width.is_multiple_of(sizes.num_attention_heads),
+                && width.is_multiple_of(sizes.num_attention_heads)
+                && patch <= sizes.image_size,
             "its config.json has impossible sizes"
         );
-        let mut network = Self {
-            patches: Conv2dConfig::new([3, width], [patch, patch]).with_stride([patch, patch]).init(device),
-            cls_token: Initializer::Zeros.init([1, 1, width], device),
-            position_embeddings: Initializer::Zeros
-                .init([1, 1 + (sizes.image_size / patch).pow(2), width], device),
-            blocks: (0..depth).map(|_| Block::new(&sizes, device)).collect(),
-            layernorm: sizes.norm(device),
-        };
-        load_pretrained(&mut network, weights, &RENAMES)?;
-        Ok(network)
+        let weights = Weights::open(weights)?;
+        let patches = affine(&weights, "embeddings.patch_embeddings.projection", &[width, 3, patch, patch])?;
+        let class_token = weights.get("embeddings.cls_token", &[1, 1, width])?;
+        let mut class =
+            weights.get("embeddings.position_embeddings", &[1, 1 + sizes.side().pow(2), width])?;
+        let positions = class.split_off(width);
+        add_scaled(&mut class, 1.0, &class_token);
+        add_scaled(&mut class, -1.0, &patches.bias);
+        let last_norm = scale_and_shift(&weights, "layernorm", width)?;
+        let blocks = in_parallel(0..depth, |index| Block::load(&weights, index, &sizes, &arithmetic));
+        Ok(Self {
+            patches: arithmetic.dense(patches),
+            class,
+            positions,
+            blocks: blocks.into_iter().collect::<Result<_>>()?,
+            samples: [&class_token[..], &last_norm[0]].concat(),
+            last_norm: last_norm.map(|values| tensor(values, [width], device)),
+            sizes,
+            arithmetic,
+        })
     }
 
     pub fn width(&self) -> usize {
-        self.cls_token.dims()[2]
+        self.sizes.hidden_size
+    }
+
+    pub fn depth(&self) -> usize {
+        self.blocks.len()
     }
 
     pub fn patch_size(&self) -> usize {
-        self.patches.stride[0]
+        self.sizes.patch_size
     }
 
-    /// Two small tensors, one from each end of the network.
-    pub fn samples(&self) -> Vec<Tensor<1>> {
-        vec![self.cls_token.val().flatten(0, 2), self.layernorm.gamma.val()]
+    /// `[1 + cells, width]` tokens, the class token first.
+    pub fn embed(&self, picture: &RgbImage, grid: Grid, device: &Device) -> Tensor<2> {
+        let (tokens, width, values) = (1 + grid.cells(), self.width(), 3 * self.patch_size().pow(2));
+        let pixels = [vec![0.0; values], patches(picture, grid, self.patch_size())].concat();
+        let side = self.sizes.side();
+        let rows = bicubic(&self.positions, side, grid.rows);
+        let mut positions = self.class.clone();
+        rows.chunks(side * width).for_each(|row| positions.extend(bicubic(row, side, grid.columns)));
+        self.patches.forward(tensor(pixels, [tokens, values], device))
+            + tensor(positions, [tokens, width], device)
     }
 
-    /// `[1, 3, height, width]` normalised pixels to `[1, 1 + cells, width]` tokens.
-    pub fn embed(&self, pixels: Tensor<4>) -> Tensor<3> {
-        let patches = self.patches.forward(pixels);
-        let [_, width, rows, columns] = patches.dims();
-        let positions = self.position_embeddings.val();
-        let side = (positions.dims()[1] - 1).isqrt();
-        let square =
-            positions.clone().narrow(1, 1, side * side).swap_dims(1, 2).reshape([1, width, side, side]);
-        let bicubic = InterpolateOptions::new(InterpolateMode::Bicubic).with_align_corners(false);
-        let patches = patches + interpolate(square, bicubic.with_output_size([rows, columns]));
-        let class = self.cls_token.val() + positions.narrow(1, 0, 1);
-        Tensor::cat(vec![class, patches.reshape([1, width, rows * columns]).swap_dims(1, 2)], 1)
+    /// `[1 + cells, width]`, in and out.
+    pub fn run_block(&self, index: usize, tokens: Tensor<2>) -> Tensor<2> {
+        let Block { project, mix, widen, narrow } = &self.blocks[index];
+        let standardised =
+            |tokens: &Tensor<2>| self.arithmetic.standardised(tokens.clone(), self.sizes.layer_norm_eps);
+        let attended =
+            self.arithmetic.attend(project.forward(standardised(&tokens)), self.sizes.num_attention_heads);
+        let tokens = mix.forward(attended) + tokens;
+        narrow.forward(widen.forward_with_gelu(standardised(&tokens))) + tokens
     }
 
-    /// `[1, 1 + cells, width]` tokens after any block to `[1, cells, width]` features.
-    pub fn patch_features(&self, tokens: Tensor<3>) -> Tensor<3> {
-        self.layernorm.forward(tokens).slice_dim(1, 1..)
+    /// `[1 + cells, width]` tokens after any block to `[cells, width]` features.
+    pub fn patch_features(&self, tokens: Tensor<2>) -> Tensor<2> {
+        let [scale, shift] = self.last_norm.clone();
+        layer_norm(tokens, scale, Some(shift), self.sizes.layer_norm_eps).slice_dim(0, 1..)
     }
 }
 
 impl Architecture {
-    fn norm(&self, device: &Device) -> LayerNorm {
-        LayerNormConfig::new(self.hidden_size).with_epsilon(self.layer_norm_eps).init(device)
+    fn side(&self) -> usize {
+        self.image_size / self.patch_size
     }
-}
-
-#[derive(Module, Debug)]
-pub(super) struct Block {
-    norm1: LayerNorm,
-    query: Linear,
-    key: Linear,
-    value: Linear,
-    output: Linear,
-    layer_scale1: Param<Tensor<1>>,
-    norm2: LayerNorm,
-    fc1: Linear,
-    fc2: Linear,
-    layer_scale2: Param<Tensor<1>>,
-    heads: usize,
 }
 
 impl Block {
-    fn new(sizes: &Architecture, device: &Device) -> Self {
-        let width = sizes.hidden_size;
-        Self {
-            norm1: sizes.norm(device),
-            query: linear(width, width, device),
-            key: linear(width, width, device),
-            value: linear(width, width, device),
-            output: linear(width, width, device),
-            layer_scale1: Initializer::Ones.init([width], device),
-            norm2: sizes.norm(device),
-            fc1: linear(width, width * sizes.mlp_ratio, device),
-            fc2: linear(width * sizes.mlp_ratio, width, device),
-            layer_scale2: Initializer::Ones.init([width], device),
-            heads: sizes.num_attention_heads,
+    fn load(weights: &Weights, index: usize, sizes: &Architecture, arithmetic: &Arithmetic) -> Result<Self> {
+        let (width, hidden) = (sizes.hidden_size, sizes.hidden_size * sizes.mlp_ratio);
+        let name = |part: &str| format!("encoder.layer.{index}.{part}");
+        let layer = |part: &str, outputs, inputs| affine(weights, &name(part), &[outputs, inputs]);
+        let norm = |part: &str| scale_and_shift(weights, &name(part), width);
+        let scale = |part: &str| weights.get(&name(&format!("{part}.lambda1")), &[width]);
+        let [queries, keys, values] =
+            ["query", "key", "value"].map(|part| layer(&format!("attention.attention.{part}"), width, width));
+        let queries = queries?.scaled(repeat(((width / sizes.num_attention_heads) as f32).sqrt().recip()));
+        Ok(Self {
+            project: arithmetic.dense(queries.join(keys?).join(values?).after(&norm("norm1")?)),
+            mix: arithmetic
+                .dense(layer("attention.output.dense", width, width)?.scaled(scale("layer_scale1")?)),
+            widen: arithmetic.dense(layer("mlp.fc1", hidden, width)?.after(&norm("norm2")?)),
+            narrow: arithmetic.dense(layer("mlp.fc2", width, hidden)?.scaled(scale("layer_scale2")?)),
+        })
+    }
+}
+
+fn affine(weights: &Weights, name: &str, shape: &[usize]) -> Result<Affine> {
+    Ok(Affine {
+        weight: weights.get(&format!("{name}.weight"), shape)?,
+        bias: weights.get(&format!("{name}.bias"), &shape[..1])?,
+    })
+}
+
+fn scale_and_shift(weights: &Weights, name: &str, width: usize) -> Result<[Vec<f32>; 2]> {
+    affine(weights, name, &[width]).map(|Affine { weight, bias }| [weight, bias])
+}
+
+/// `[from, _]` to `[to, _]`, as PyTorch's bicubic interpolation does along one axis.
+fn bicubic(values: &[f32], from: usize, to: usize) -> Vec<f32> {
+    const SLOPE: f32 = -0.75;
+    let width = values.len() / from;
+    let mut resampled = vec![0.0; to * width];
+    for (index, row) in resampled.chunks_mut(width).enumerate() {
+        let place = (index as f32 + 0.5) * (from as f32 / to as f32) - 0.5;
+        for source in [-1.0, 0.0, 1.0, 2.0].map(|offset| place.floor() + offset) {
+            let distance = (place - source).abs();
+            let weight = match distance <= 1.0 {
+                true => ((SLOPE + 2.0) * distance - SLOPE - 3.0) * distance * distance + 1.0,
+                false => SLOPE * (distance - 1.0) * (distance - 2.0).powi(2),
+            };
+            add_scaled(row, weight, &values[(source as usize).min(from - 1) * width..][..width]);
         }
     }
-
-    /// `[1, tokens, width]`, in and out.
-    pub fn forward(&self, tokens: Tensor<3>) -> Tensor<3> {
-        let normed = self.norm1.forward(tokens.clone());
-        let [query, key, value] = [&self.query, &self.key, &self.value]
-            .map(|layer| split_heads(layer.forward(normed.clone()), self.heads));
-        let mixed =
-            self.output.forward(join_heads(attention(query, key, value, None, None, Default::default())));
-        let tokens = tokens + mixed * self.layer_scale1.val().unsqueeze();
-        let change = self.fc2.forward(gelu(self.fc1.forward(self.norm2.forward(tokens.clone()))));
-        tokens + change * self.layer_scale2.val().unsqueeze()
-    }
+    resampled
 }

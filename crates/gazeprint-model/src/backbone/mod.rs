@@ -1,8 +1,10 @@
 //! The frozen backbone: a picture in, a grid of features out.
 
 mod dinov2;
+mod frozen;
 mod pixels;
 pub(crate) mod resnet;
+mod weights;
 
 use anyhow::{Context, Result, bail, ensure};
 use burn::prelude::*;
@@ -15,6 +17,7 @@ use crate::config::Checks;
 use crate::tensors::fingerprint;
 use crate::{Features, Grid, read_back};
 use dinov2::Dinov2;
+use frozen::Arithmetic;
 pub(crate) use pixels::normalised;
 use resnet::{ResNet, Strides};
 
@@ -63,6 +66,16 @@ impl BackboneConfig {
     }
 }
 
+/// How DINOv2 computes on the CPU. A GPU is always at full precision.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Precision {
+    /// 16-bit fixed point.
+    #[default]
+    Fast,
+    /// 32-bit floating point.
+    Full,
+}
+
 enum Network {
     Dinov2(Box<Dinov2>),
     /// With the stage that is read, from 0.
@@ -85,6 +98,7 @@ impl Backbone {
         config: &BackboneConfig,
         architecture: &[u8],
         weights: Vec<u8>,
+        precision: Precision,
         device: &Device,
     ) -> Result<Self> {
         #[derive(Deserialize)]
@@ -96,12 +110,17 @@ impl Backbone {
             serde_json::from_slice(architecture).context("its config.json does not describe a model")?;
         let (samples, network) = match (&model_type[..], &config.layers[..]) {
             ("dinov2", &[.., depth]) => {
-                let network = Dinov2::load(architecture, weights, depth, device)?;
-                (network.samples(), Network::Dinov2(network.into()))
+                let is_fixed = precision == Precision::Fast && *device == Device::flex();
+                let arithmetic = if is_fixed { Arithmetic::Fixed } else { Arithmetic::Float(device.clone()) };
+                let network = Dinov2::load(architecture, &weights, depth, arithmetic, device)?;
+                (network.samples.clone(), Network::Dinov2(network.into()))
             }
             ("resnet", &[stage @ 1..=4]) => {
                 let network = ResNet::load(architecture, weights, device)?;
-                (network.samples(), Network::ResNet(network.into(), stage - 1))
+                (
+                    read_back(Tensor::cat(network.samples(), 0)).await?,
+                    Network::ResNet(network.into(), stage - 1),
+                )
             }
             ("resnet", _) => bail!("it is a ResNet, for which backbone.layers must be one stage from 1 to 4"),
             _ => bail!("it is a {model_type} model, not DINOv2 or ResNet-50"),
@@ -109,7 +128,7 @@ impl Backbone {
         Ok(Self {
             network,
             config: config.clone(),
-            fingerprint: fingerprint(samples).await?,
+            fingerprint: fingerprint(&samples),
             device: device.clone(),
         })
     }
@@ -117,6 +136,14 @@ impl Backbone {
     /// Tells pretrained networks apart, whatever precision they are stored in.
     pub fn fingerprint(&self) -> &str {
         &self.fingerprint
+    }
+
+    /// As it turned out for this network and device.
+    pub fn precision(&self) -> Precision {
+        match &self.network {
+            Network::Dinov2(network) if matches!(network.arithmetic, Arithmetic::Fixed) => Precision::Fast,
+            _ => Precision::Full,
+        }
     }
 
     pub fn config(&self) -> &BackboneConfig {
@@ -165,12 +192,12 @@ impl Backbone {
     }
 
     fn start_on(&self, picture: &Picture, grid: Grid) -> Encoding<'_> {
-        let pixels = normalised(picture.pixels(), grid, self.stride(), &self.device);
         let (tokens, outputs) = match &self.network {
-            Network::Dinov2(network) => (network.embed(pixels), Vec::new()),
+            Network::Dinov2(network) => (network.embed(picture.pixels(), grid, &self.device), Vec::new()),
             Network::ResNet(network, stage) => {
+                let pixels = normalised(picture.pixels(), grid, self.stride(), &self.device);
                 let map = network.forward(pixels, Strides::USUAL).swap_remove(*stage);
-                let cells = map.flatten::<3>(2, 3).swap_dims(1, 2);
+                let cells = map.flatten::<3>(2, 3).squeeze_dim::<2>(0).transpose();
                 (cells.clone(), vec![cells])
             }
         };
@@ -187,33 +214,30 @@ pub struct Encoding<'a> {
     backbone: &'a Backbone,
     /// As yet without values.
     features: Features,
-    /// `[1, tokens, width]`
-    tokens: Tensor<3>,
+    /// `[tokens, width]`
+    tokens: Tensor<2>,
     blocks_done: usize,
-    /// `[1, cells, width]` for each chosen block so far.
-    outputs: Vec<Tensor<3>>,
+    /// `[cells, width]` for each chosen block so far.
+    outputs: Vec<Tensor<2>>,
 }
 
 impl Encoding<'_> {
-    /// Runs one block and waits for the device. Returns the share done, or `None` when none is left.
-    pub async fn step(&mut self) -> Result<Option<f64>> {
-        let Some(share) = self.queue_block() else { return Ok(None) };
-        read_back(self.tokens.clone().narrow(1, 0, 1)).await?;
-        Ok(Some(share))
-    }
-
-    pub async fn finish(mut self) -> Result<Features> {
-        while self.queue_block().is_some() {}
-        Ok(Features { values: read_back(Tensor::cat(self.outputs, 2)).await?, ..self.features })
-    }
-
-    fn queue_block(&mut self) -> Option<f64> {
+    /// Runs one block, or on a GPU queues it. Returns the share done, or `None` when none is left.
+    pub fn step(&mut self) -> Option<f64> {
         let Backbone { network: Network::Dinov2(network), config, .. } = self.backbone else { return None };
-        self.tokens = network.blocks.get(self.blocks_done)?.forward(self.tokens.clone());
+        if self.blocks_done == network.depth() {
+            return None;
+        }
+        self.tokens = network.run_block(self.blocks_done, self.tokens.clone());
         self.blocks_done += 1;
         if config.layers.contains(&self.blocks_done) {
             self.outputs.push(network.patch_features(self.tokens.clone()));
         }
-        Some(self.blocks_done as f64 / network.blocks.len() as f64)
+        Some(self.blocks_done as f64 / network.depth() as f64)
+    }
+
+    pub async fn finish(mut self) -> Result<Features> {
+        while self.step().is_some() {}
+        Ok(Features { values: read_back(Tensor::cat(self.outputs, 1)).await?, ..self.features })
     }
 }

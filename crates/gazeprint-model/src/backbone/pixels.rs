@@ -1,4 +1,4 @@
-//! A picture as pretrained networks take it.
+//! A picture as pretrained networks take it: stretched to give each cell of a grid a square of `stride` pixels.
 
 use burn::prelude::*;
 use image::RgbImage;
@@ -10,14 +10,32 @@ use crate::{Grid, tensor};
 const MEAN: [f32; 3] = [0.485, 0.456, 0.406];
 const DEVIATION: [f32; 3] = [0.229, 0.224, 0.225];
 
-/// `[1, 3, height, width]`, stretched to give each cell of `grid` a square of `stride` pixels.
+/// `[1, 3, height, width]`
 pub fn normalised(pixels: &RgbImage, grid: Grid, stride: usize, device: &Device) -> Tensor<4> {
-    let (width, height) = (grid.columns * stride, grid.rows * stride);
-    let resized = resize(pixels, width as u32, height as u32, FilterType::CatmullRom);
-    let planes = (0..3).flat_map(|channel| {
-        resized
-            .pixels()
-            .map(move |pixel| (f32::from(pixel[channel]) / 255.0 - MEAN[channel]) / DEVIATION[channel])
-    });
-    tensor(planes.collect(), [1, 3, height, width], device)
+    tensor(planes(pixels, grid, stride), [1, 3, grid.rows * stride, grid.columns * stride], device)
+}
+
+/// `[cells, 3, stride, stride]`
+pub fn patches(pixels: &RgbImage, grid: Grid, stride: usize) -> Vec<f32> {
+    let (planes, width) = (planes(pixels, grid, stride), grid.columns * stride);
+    let mut patches = Vec::with_capacity(planes.len());
+    for (column, row) in (0..grid.cells()).map(|cell| grid.place(cell)) {
+        for plane in planes.chunks(planes.len() / 3) {
+            for line in plane[row * stride * width..].chunks(width).take(stride) {
+                patches.extend(&line[column * stride..][..stride]);
+            }
+        }
+    }
+    patches
+}
+
+fn planes(pixels: &RgbImage, grid: Grid, stride: usize) -> Vec<f32> {
+    let [width, height] = [grid.columns, grid.rows].map(|cells| (cells * stride) as u32);
+    let resized = resize(pixels, width, height, FilterType::CatmullRom);
+    let mut planes = Vec::with_capacity(resized.len());
+    for channel in 0..3 {
+        let standardised = |value: u8| (f32::from(value) / 255.0 - MEAN[channel]) / DEVIATION[channel];
+        planes.extend(resized.pixels().map(|pixel| standardised(pixel[channel])));
+    }
+    planes
 }

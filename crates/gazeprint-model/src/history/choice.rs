@@ -2,6 +2,7 @@
 
 use std::ops::{AddAssign, Range};
 
+use gazeprint_kernels::{covariance, dot, odds, sum};
 use nalgebra::{DMatrix, DVector};
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
@@ -13,11 +14,23 @@ pub trait Choice {
     /// This choice's part of a tilt.
     const PART: Range<usize>;
 
+    fn outcomes(&self) -> usize;
+
     /// The average viewer's logits.
     fn average(&self) -> Vec<f32>;
 
     /// Adds what `weights`, this choice's part, do to the logits. It must be linear in them.
     fn lean(&self, logits: &mut [f32], weights: &[f32]);
+
+    /// `[weights, outcomes]`: each outcome's features φ, which are what each weight adds to its logit.
+    fn features(&self) -> Vec<f32> {
+        let count = Self::PART.len();
+        let mut features = vec![0.0; count * self.outcomes()];
+        for (index, feature) in features.chunks_mut(self.outcomes()).enumerate() {
+            self.lean(feature, &unit(index, count));
+        }
+        features
+    }
 
     fn logits(&self, tilt: &[f32]) -> Vec<f32> {
         let mut logits = self.average();
@@ -27,53 +40,40 @@ pub trait Choice {
 
     /// The natural logarithm of the probability of `outcome`.
     fn log_chance(&self, tilt: &[f32], outcome: usize) -> f64 {
-        let logits = self.logits(tilt);
-        let (most, odds) = odds(&logits, 1.0);
-        f64::from(logits[outcome] - most) - f64::from(odds.iter().sum::<f32>()).ln()
+        let mut logits = self.logits(tilt);
+        let chosen = logits[outcome];
+        let (most, total) = odds(&mut logits, 1.0);
+        f64::from(chosen - most) - f64::from(total).ln()
     }
 
     fn chances(&self, tilt: &[f32]) -> Vec<f32> {
-        let (_, odds) = odds(&self.logits(tilt), 1.0);
-        let total: f32 = odds.iter().sum();
-        odds.into_iter().map(|odds| odds / total).collect()
+        let mut chances = self.logits(tilt);
+        let (_, total) = odds(&mut chances, 1.0);
+        chances.iter_mut().for_each(|chance| *chance /= total);
+        chances
     }
 
-    /// A temperature below 1 favours the likelier outcomes.
     fn draw(&self, tilt: &[f32], temperature: f32, random: &mut ChaCha8Rng) -> usize {
-        let (_, odds) = odds(&self.logits(tilt), temperature);
-        let mut left = random.random::<f32>() * odds.iter().sum::<f32>();
-        let last_possible = || odds.iter().rposition(|&odds| odds > 0.0).unwrap_or(0);
-        let reached = odds.iter().position(|odds| {
-            left -= odds;
-            left < 0.0
-        });
-        reached.unwrap_or_else(last_possible)
-    }
-
-    /// The chances under `tilt`, and `[outcomes, weights]`: each outcome's features φ, minus E[φ].
-    fn centred_features(&self, tilt: &[f32]) -> (DVector<f32>, DMatrix<f32>) {
-        let (chances, count) = (DVector::from_vec(self.chances(tilt)), Self::PART.len());
-        let mut features = DMatrix::zeros(chances.len(), count);
-        for (index, mut column) in features.column_iter_mut().enumerate() {
-            self.lean(column.as_mut_slice(), &unit(index, count));
-            column.add_scalar_mut(-column.dot(&chances));
-        }
-        (chances, features)
+        draw(self.logits(tilt), temperature, random)
     }
 
     /// Adds φ(outcome) − E[φ] under the average viewer.
     fn surprise(&self, outcome: usize, sum: &mut DVector<f64>) {
-        let (_, features) = self.centred_features(&[0.0; TILT_WEIGHTS]);
-        sum.rows_range_mut(Self::PART).add_assign(features.row(outcome).transpose().cast());
+        let (features, chances) = (self.features(), self.chances(&[0.0; TILT_WEIGHTS]));
+        for (index, feature) in Self::PART.zip(features.chunks(chances.len())) {
+            sum[index] += f64::from(feature[outcome] - dot(feature, &chances));
+        }
     }
 
     /// Adds φ(outcome) − E[φ] and Cov[φ] under `tilt`.
     fn testify(&self, tilt: &[f32], outcome: usize, evidence: &mut Evidence) {
-        let (chances, mut features) = self.centred_features(tilt);
-        evidence.surprise.rows_range_mut(Self::PART).add_assign(features.row(outcome).transpose().cast());
-        let roots = chances.map(f32::sqrt);
-        features.column_iter_mut().for_each(|mut column| column.component_mul_assign(&roots));
-        let covariance = (features.transpose() * features).cast::<f64>();
+        let (mut features, count) = (self.features(), Self::PART.len());
+        let chosen = Vec::from_iter(features.chunks(self.outcomes()).map(|feature| feature[outcome]));
+        let (means, covariance) = covariance(&mut features, &self.chances(tilt));
+        for (index, (chosen, mean)) in Self::PART.zip(chosen.into_iter().zip(means)) {
+            evidence.surprise[index] += f64::from(chosen - mean);
+        }
+        let covariance = DMatrix::from_vec(count, count, covariance.into_iter().map(f64::from).collect());
         evidence.information.view_range_mut(Self::PART, Self::PART).add_assign(covariance);
     }
 }
@@ -83,13 +83,20 @@ pub fn unit(index: usize, count: usize) -> Vec<f32> {
     (0..count).map(|other| f32::from(other == index)).collect()
 }
 
-/// The largest logit, and each outcome's probability over that one's.
-fn odds(logits: &[f32], temperature: f32) -> (f32, Vec<f32>) {
-    // Odds below this change no 32-bit sum, and cost time.
-    const NEGLIGIBLE: f32 = -20.0;
-    let most = logits.iter().fold(f32::MIN, |most, &logit| if logit > most { logit } else { most });
-    let scaled = logits.iter().map(|logit| (logit - most) / temperature);
-    (most, scaled.map(|logit| if logit > NEGLIGIBLE { logit.exp() } else { 0.0 }).collect())
+/// A temperature below 1 favours the likelier outcomes.
+pub fn draw(mut logits: Vec<f32>, temperature: f32, random: &mut ChaCha8Rng) -> usize {
+    /// Outcomes are passed over this many at a time, which is quicker than one by one.
+    const RUN: usize = 128;
+    let (_, total) = odds(&mut logits, temperature.recip());
+    let (odds, mut left, mut passed) = (logits, random.random::<f32>() * total, 0);
+    while let Some(run) = odds.get(passed..passed + RUN).map(sum).filter(|&run| run <= left) {
+        (left, passed) = (left - run, passed + RUN);
+    }
+    let reached = (passed..odds.len()).find(|&outcome| {
+        left -= odds[outcome];
+        left < 0.0
+    });
+    reached.or_else(|| odds.iter().rposition(|&odds| odds > 0.0)).unwrap_or(0)
 }
 
 /// What real choices say about a viewer's tilt: the gradient of their log-likelihood, and minus its Hessian.

@@ -3,9 +3,11 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use gazeprint_kernels::add_scaled;
+
 use super::choice::Choice;
 use super::gaze::{Gaze, Saccade};
-use super::layout::{add_scaled, bell};
+use super::layout::bell;
 
 /// From 10 ms to 6 s. Durations outside count as the nearest bin.
 pub const BINS: usize = 64;
@@ -59,6 +61,10 @@ pub struct Dwell<'a> {
 
 impl Choice for Dwell<'_> {
     const PART: Range<usize> = super::DWELL;
+
+    fn outcomes(&self) -> usize {
+        BINS
+    }
 
     fn average(&self) -> Vec<f32> {
         self.logits.to_vec()

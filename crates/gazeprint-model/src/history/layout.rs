@@ -70,10 +70,3 @@ pub fn bell(offset: f32, width: f32) -> f32 {
     let distance = (offset / width).abs();
     if distance < 5.0 { (-0.5 * distance * distance).exp() } else { 0.0 }
 }
-
-/// `sum += weight · values`
-pub fn add_scaled(sum: &mut [f32], weight: f32, values: &[f32]) {
-    if weight != 0.0 {
-        sum.iter_mut().zip(values).for_each(|(sum, value)| *sum += weight * value);
-    }
-}

@@ -1,11 +1,14 @@
 //! The average viewer's network. Every step is a row of its own, so training and drawing run the same code.
 
 use anyhow::Result;
+use burn::module::Param;
 use burn::nn::conv::{Conv2d, Conv2dConfig};
 use burn::nn::{Dropout, LayerNorm, Linear, PaddingConfig2d};
 use burn::prelude::*;
 use burn::tensor::activation::relu;
+use burn::tensor::module;
 use gazeprint_core::Viewing;
+use gazeprint_kernels::sum;
 use serde::{Deserialize, Serialize};
 
 use super::dwell::{BINS, CURVES, NETWORK_CURVES};
@@ -134,16 +137,18 @@ impl Network {
         if self.is_for_search() { Viewing { seconds: SEARCH_SECONDS, ..viewing } } else { viewing }
     }
 
-    pub(super) fn see(&self, Sight { features, task }: &Sight, device: &Device) -> Seen {
+    pub(super) fn see(&self, Sight { features, task, .. }: &Sight, device: &Device) -> Seen {
         let layout = Layout::of(features);
         let (grid, cells) = (layout.grid, layout.grid.cells());
-        let values = tensor(features.values.clone(), [1, cells, features.channels()], device);
+        let values = tensor(features.values.clone(), [cells, features.channels()], device);
         let channels = self.features.weight.dims()[0];
-        let matches =
-            self.pictured.as_ref().map(|_| values.clone().slice_dim(2, channels..).squeeze_dim::<2>(0));
-        let appearance = values.narrow(2, 0, channels);
-        let appearance = drop_channels(&self.feature_dropout, appearance).squeeze_dim::<2>(0);
-        let mut tokens = self.feature_norm.forward(self.features.forward(appearance));
+        let matches = self.pictured.as_ref().map(|_| values.clone().slice_dim(1, channels..));
+        // Dropping a channel's weights is dropping the channel, and there are fewer of them.
+        let weight = drop_channels(&self.feature_dropout, self.features.weight.val().transpose().unsqueeze());
+        let bias = self.features.bias.as_ref().map(Param::val);
+        let appearance =
+            module::linear(values.narrow(1, 0, channels), weight.squeeze_dim(0).transpose(), bias);
+        let mut tokens = self.feature_norm.forward(appearance);
         if let Some(named) = &self.named {
             tokens = named.forward(tokens, task);
         }
@@ -175,7 +180,7 @@ impl Network {
         let [now, before] = [0, 1].map(|age| seen.tokens_at(gazes.iter().map(|gaze| gaze.cells[age])));
         let mut visited = Vec::with_capacity(steps * cells);
         for trace in gazes.iter().map(|gaze| &gaze.traces[0]) {
-            let share = 1.0 / (1.0 + trace.iter().sum::<f32>());
+            let share = 1.0 / (1.0 + sum(trace));
             visited.extend(trace.iter().map(|value| share * value));
         }
         let visited = tensor(visited, [steps, cells], &device).matmul(seen.tokens.clone());

@@ -4,9 +4,8 @@ use burn::prelude::*;
 use burn::tensor::activation::{log_sigmoid, log_softmax};
 
 use super::Network;
-use super::choice::unit;
 use super::dwell::{BIN_WIDTH, BINS};
-use super::shapes::{SHAPES, Shapes};
+use super::shapes::{Shapes, weighed};
 use super::spot::SPOTS;
 use super::walk::{Outcome, Walk};
 use crate::{Sight, indices, tensor};
@@ -21,14 +20,8 @@ impl Network {
         let gazes: Vec<_> = moves.iter().map(|&(gaze, _)| gaze).chain(endings).collect();
         let plan = self.plan(&seen, &gazes);
 
-        let units: Vec<_> = (0..SHAPES).map(|shape| unit(shape, SHAPES)).collect();
-        let mut maps = vec![0.0; steps * SHAPES * cells];
-        for (maps, (gaze, _)) in maps.chunks_mut(SHAPES * cells).zip(&moves) {
-            let shapes = Shapes::new(&seen.layout, gaze);
-            maps.chunks_mut(cells).zip(&units).for_each(|(map, unit)| shapes.add_to(map, unit));
-        }
-        let weights = plan.shape_weights.narrow(0, 0, steps).unsqueeze_dim::<3>(1);
-        let shaped = weights.matmul(tensor(maps, [steps, SHAPES, cells], device)).squeeze_dim(1);
+        let shapes = Vec::from_iter(moves.iter().map(|(gaze, _)| Shapes::new(&seen.layout, gaze)));
+        let shaped = weighed(&shapes, plan.shape_weights.narrow(0, 0, steps));
         let landing = self.land(&seen, plan.state.narrow(0, 0, steps), &moves);
 
         let chosen = |logits: Tensor<2>, pick: fn(&Outcome) -> usize| {

@@ -1,6 +1,7 @@
 //! How viewers differ, and from that a new viewer's tilt in closed form.
 
 use anyhow::{Context, Result};
+use gazeprint_kernels::in_parallel;
 use nalgebra::{DMatrix, DVector};
 
 use super::{Evidence, Replay};
@@ -44,16 +45,15 @@ impl Prior {
         }
 
         let centre = (&self.mean + hunch * self.trust) * confidence;
-        let mut evidence = Evidence::default();
-        support.iter().for_each(|replay| replay.testify(&narrow(&guess), &mut evidence));
+        let evidence = Evidence::of(support, &narrow(&guess));
         let slope = evidence.surprise - &self.precision * (&guess - &centre);
         let curvature = (evidence.information + &self.precision).cholesky();
         let correction = curvature.context("the model's prior is damaged")?.solve(&slope);
 
         // The solution is exact for a quadratic likelihood, and overshoots for a viewer far from the guess.
         let posterior = |tilt: &DVector<f64>| {
-            let nats =
-                support.iter().map(|replay| replay.bits(&narrow(tilt)).total()).sum::<f64>() * 2_f64.ln();
+            let nats = in_parallel(support, |replay| replay.bits(&narrow(tilt)).total()).iter().sum::<f64>()
+                * 2_f64.ln();
             nats - 0.5 * (tilt - &centre).dot(&(&self.precision * (tilt - &centre)))
         };
         let mut best = (f64::NEG_INFINITY, guess.clone());

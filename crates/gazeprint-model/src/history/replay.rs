@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use gazeprint_core::{Fixation, Viewing};
+use gazeprint_kernels::in_parallel;
 use nalgebra::DVector;
 
 use super::TILT_WEIGHTS;
@@ -32,23 +33,38 @@ enum Made<'a> {
 
 impl View<'_> {
     /// `fixations` has at least one.
-    pub async fn replay(&self, fixations: &[Fixation], viewing: Viewing) -> Result<Replay> {
+    pub fn replay(&self, fixations: &[Fixation], viewing: Viewing) -> Result<Replay> {
         let walk = Walk::on(&self.backdrop.layout, fixations, self.network.clocked(viewing));
-        let (plans, states) = self.plan(&walk.gazes.iter().collect::<Vec<_>>()).await?;
-        let landings =
-            self.land(states.narrow(0, 0, fixations.len()), &walk.moves().collect::<Vec<_>>()).await?;
+        let (plans, states) = self.plan(&walk.gazes.iter().collect::<Vec<_>>())?;
+        let landings = self.land(states.narrow(0, 0, fixations.len()), &walk.moves().collect::<Vec<_>>())?;
         Ok(Replay { backdrop: self.backdrop.clone(), walk, plans, landings })
+    }
+}
+
+impl Evidence {
+    /// What these scanpaths say about their viewer, as seen from `tilt`.
+    pub fn of(replays: &[&Replay], tilt: &[f32]) -> Self {
+        const MOST_PARTS: usize = 16;
+        let parts = in_parallel(replays.chunks(replays.len().div_ceil(MOST_PARTS).max(1)), |replays| {
+            let mut evidence = Self::default();
+            replays.iter().for_each(|replay| replay.testify(tilt, &mut evidence));
+            evidence
+        });
+        parts.into_iter().fold(Self::default(), |sum, part| Self {
+            surprise: sum.surprise + part.surprise,
+            information: sum.information + part.information,
+        })
     }
 }
 
 impl Replay {
     fn choices(&self) -> impl Iterator<Item = Made<'_>> {
         self.walk.gazes.iter().enumerate().flat_map(|(step, gaze)| {
-            let (stop, cell) = self.plans.choices(step, &self.backdrop, gaze);
+            let stop = self.plans.stop(step, gaze);
             let outcome = self.walk.outcomes.get(step);
             let fixation = outcome.map(|&outcome| {
                 let (spot, dwell) = self.landings.choices(step, &self.backdrop.layout, gaze, outcome.cell);
-                Made::Fixation(cell, spot, dwell, outcome)
+                Made::Fixation(self.plans.cell(step, &self.backdrop, gaze), spot, dwell, outcome)
             });
             let stop = (step > 0).then(|| Made::Stop(stop, if outcome.is_some() { GOES_ON } else { STOPS }));
             stop.into_iter().chain(fixation)
@@ -99,7 +115,7 @@ impl Replay {
 
     /// The network's raw outputs.
     pub(crate) fn values(&self) -> Vec<f32> {
-        [self.plans.values(), self.landings.values()].concat()
+        [&self.plans.values(), self.landings.values()].concat()
     }
 }
 

@@ -2,11 +2,13 @@
 
 use anyhow::Result;
 use gazeprint_core::{Fixation, Viewing};
+use gazeprint_kernels::in_parallel;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 
-use super::choice::Choice;
+use super::cell::taste;
+use super::choice::{self, Choice};
 use super::dwell::{BIN_WIDTH, ms_at};
 use super::gaze::Gaze;
 use super::spot::within_cell;
@@ -14,23 +16,23 @@ use super::stop::STOPS;
 use super::view::{Landings, View};
 use crate::{Manner, indices};
 
-/// Bounds the memory of one pass.
-const DRAWS_PER_PASS: usize = 128;
+/// The most that one thread keeps in step.
+const DRAWS_PER_PASS: usize = 64;
 /// A scanpath ends this long after its time is up, whatever the tilt.
 const OVERTIME_SECONDS: f32 = 1.0;
 /// The temperatures of `Manner::Sharp`, chosen on validation pictures.
 const SHARP_PLACE: f32 = 0.45;
 const SHARP_DWELL: f32 = 0.2;
 
-struct Draw {
+struct Draw<'a> {
     gaze: Gaze,
     fixations: Vec<Fixation>,
     /// Its own, so that it does not depend on the others.
-    random: ChaCha8Rng,
+    random: &'a mut ChaCha8Rng,
 }
 
 impl View<'_> {
-    pub(crate) async fn draw(
+    pub(crate) fn draw(
         &self,
         tilt: &[f32],
         viewing: Viewing,
@@ -44,46 +46,47 @@ impl View<'_> {
             if clocked == viewing { -OVERTIME_SECONDS } else { (clocked.seconds - viewing.seconds) as f32 };
         let is_over =
             |gaze: &Gaze| gaze.seconds_left < last_second || Some(gaze.count) == viewing.most_fixations;
-        let mut scanpaths = Vec::with_capacity(count);
-        while scanpaths.len() < count {
-            let draw =
-                |_| Draw { gaze: start.clone(), fixations: Vec::new(), random: ChaCha8Rng::from_rng(random) };
-            let mut draws: Vec<_> = (scanpaths.len()..count).take(DRAWS_PER_PASS).map(draw).collect();
-            let mut going: Vec<_> = draws.iter_mut().collect();
+        let taste = taste(&self.backdrop.content, tilt);
+        let mut randoms = Vec::from_iter((0..count).map(|_| ChaCha8Rng::from_rng(random)));
+        let per_pass = count.div_ceil(count.div_ceil(DRAWS_PER_PASS).max(1)).max(1);
+        let passes = in_parallel(randoms.chunks_mut(per_pass), |randoms| {
+            let draw = |random| Draw { gaze: start.clone(), fixations: Vec::new(), random };
+            let mut draws = Vec::from_iter(randoms.iter_mut().map(draw));
+            let mut going = Vec::from_iter(&mut draws);
             while !going.is_empty() {
-                going = self.step(going, tilt, manner).await?;
+                going = self.step(going, tilt, &taste, manner)?;
                 going.retain(|draw| !is_over(&draw.gaze));
             }
-            scanpaths.extend(draws.into_iter().map(|draw| draw.fixations));
-        }
-        Ok(scanpaths)
+            Ok(Vec::from_iter(draws.into_iter().map(|draw| draw.fixations)))
+        });
+        Ok(passes.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }
 
     /// Gives each draw a fixation or ends it. Returns those that go on.
-    async fn step<'d>(
+    fn step<'d, 'r>(
         &self,
-        draws: Vec<&'d mut Draw>,
+        draws: Vec<&'d mut Draw<'r>>,
         tilt: &[f32],
+        taste: &[f32],
         manner: Manner,
-    ) -> Result<Vec<&'d mut Draw>> {
+    ) -> Result<Vec<&'d mut Draw<'r>>> {
         let temperature = if manner == Manner::Sharp { SHARP_PLACE } else { 1.0 };
-        let (plans, states) = self.plan(&padded(draws.iter().map(|draw| &draw.gaze))).await?;
+        let (plans, states) = self.plan(&Vec::from_iter(draws.iter().map(|draw| &draw.gaze)))?;
         let mut going = Vec::new();
         for (row, draw) in draws.into_iter().enumerate() {
             let Draw { gaze, random, .. } = draw;
-            let (stop, cell) = plans.choices(row, &self.backdrop, gaze);
-            let stops = stop.draw(tilt, temperature, random) == STOPS;
+            let stops = plans.stop(row, gaze).draw(tilt, temperature, random) == STOPS;
             if gaze.count == 0 || !stops {
-                let cell = cell.draw(tilt, temperature, random);
-                going.push((row, cell, draw));
+                let logits = plans.cell(row, &self.backdrop, gaze).logits_with(taste, tilt);
+                going.push((row, choice::draw(logits, temperature, random), draw));
             }
         }
         if going.is_empty() {
             return Ok(Vec::new());
         }
-        let rows = indices(padded(going.iter().map(|&(row, ..)| row)).into_iter(), &states.device());
-        let moves = padded(going.iter().map(|(_, cell, draw)| (&draw.gaze, *cell)));
-        let landings = self.land(states.select(0, rows), &moves).await?;
+        let rows = indices(going.iter().map(|&(row, ..)| row), &states.device());
+        let moves = Vec::from_iter(going.iter().map(|(_, cell, draw)| (&draw.gaze, *cell)));
+        let landings = self.land(states.select(0, rows), &moves)?;
         for (row, (_, cell, draw)) in going.iter_mut().enumerate() {
             let fixation = self.fixate(&landings, row, *cell, draw, tilt, manner);
             draw.gaze.advance(&self.backdrop.layout, &fixation);
@@ -113,11 +116,4 @@ impl View<'_> {
         };
         layout.grid.fixation(cell, within, layout.picture, ms_at(bin))
     }
-}
-
-/// Repeats items up to one of a few lengths, since WebGPU compiles kernels for each new shape.
-fn padded<T>(items: impl ExactSizeIterator<Item = T> + Clone) -> Vec<T> {
-    let length =
-        if items.len() > 16 { items.len().next_multiple_of(16) } else { items.len().next_power_of_two() };
-    items.cycle().take(length).collect()
 }

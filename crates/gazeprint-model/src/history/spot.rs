@@ -15,6 +15,10 @@ pub struct Spot<'a>(pub &'a [f32]);
 impl Choice for Spot<'_> {
     const PART: Range<usize> = super::SPOT;
 
+    fn outcomes(&self) -> usize {
+        SPOTS
+    }
+
     fn average(&self) -> Vec<f32> {
         self.0.to_vec()
     }

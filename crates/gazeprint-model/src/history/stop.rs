@@ -17,6 +17,10 @@ pub struct Stop<'a> {
 impl Choice for Stop<'_> {
     const PART: Range<usize> = super::STOP;
 
+    fn outcomes(&self) -> usize {
+        2
+    }
+
     fn average(&self) -> Vec<f32> {
         vec![0.0, self.logit]
     }

@@ -8,8 +8,10 @@ use gazeprint_core::gaze::Quality;
 use nalgebra::DMatrix;
 
 use super::{Prior, TILT_WEIGHTS, WebcamNoise};
-use crate::{read_back, tensor};
+use crate::tensor;
+use crate::tensors::read_now;
 
+/// It is always on the CPU.
 #[derive(Module, Debug)]
 pub struct StoredPrior {
     mean: Param<Tensor<2>>,
@@ -21,43 +23,43 @@ pub struct StoredPrior {
 }
 
 impl StoredPrior {
-    pub fn empty(embedding_width: usize, has_webcams: bool, device: &Device) -> Self {
+    pub fn empty(embedding_width: usize, has_webcams: bool) -> Self {
         Self {
-            mean: blank(TILT_WEIGHTS, 1, device),
-            precision: blank(TILT_WEIGHTS, TILT_WEIGHTS, device),
-            from_embedding: blank(TILT_WEIGHTS, embedding_width + 1, device),
-            half_shots_and_trust: blank(2, 1, device),
+            mean: blank(TILT_WEIGHTS, 1),
+            precision: blank(TILT_WEIGHTS, TILT_WEIGHTS),
+            from_embedding: blank(TILT_WEIGHTS, embedding_width + 1),
+            half_shots_and_trust: blank(2, 1),
             webcams: Quality::ALL
                 .iter()
                 .filter(|_| has_webcams)
-                .map(|_| StoredWebcamNoise::empty(device))
+                .map(|_| StoredWebcamNoise::empty())
                 .collect(),
         }
     }
 
-    pub fn new(prior: &Prior, webcams: &[WebcamNoise], device: &Device) -> Self {
+    pub fn new(prior: &Prior, webcams: &[WebcamNoise]) -> Self {
         Self {
-            mean: store(prior.mean.as_slice(), TILT_WEIGHTS, device),
-            precision: store(prior.precision.as_slice(), TILT_WEIGHTS, device),
-            from_embedding: store(prior.from_embedding.as_slice(), TILT_WEIGHTS, device),
-            half_shots_and_trust: store(&[prior.half_shots, prior.trust], 2, device),
-            webcams: webcams.iter().map(|noise| StoredWebcamNoise::new(noise, device)).collect(),
+            mean: store(prior.mean.as_slice(), TILT_WEIGHTS),
+            precision: store(prior.precision.as_slice(), TILT_WEIGHTS),
+            from_embedding: store(prior.from_embedding.as_slice(), TILT_WEIGHTS),
+            half_shots_and_trust: store(&[prior.half_shots, prior.trust], 2),
+            webcams: webcams.iter().map(|noise| StoredWebcamNoise::new(noise)).collect(),
         }
     }
 
-    pub async fn read(&self) -> Result<Prior> {
-        let settings = fetch(&self.half_shots_and_trust).await?;
+    pub fn read(&self) -> Result<Prior> {
+        let settings = fetch(&self.half_shots_and_trust)?;
         Ok(Prior {
-            mean: fetch(&self.mean).await?.column(0).into(),
-            precision: fetch(&self.precision).await?,
-            from_embedding: fetch(&self.from_embedding).await?,
+            mean: fetch(&self.mean)?.column(0).into(),
+            precision: fetch(&self.precision)?,
+            from_embedding: fetch(&self.from_embedding)?,
             half_shots: settings[0],
             trust: settings[1],
         })
     }
 
-    pub async fn read_webcam(&self, quality: Quality) -> Result<WebcamNoise> {
-        self.webcams[quality as usize].read().await
+    pub fn read_webcam(&self, quality: Quality) -> Result<WebcamNoise> {
+        self.webcams[quality as usize].read()
     }
 }
 
@@ -69,37 +71,37 @@ struct StoredWebcamNoise {
 }
 
 impl StoredWebcamNoise {
-    fn empty(device: &Device) -> Self {
-        let [response, bias, chance] = [(); 3].map(|()| blank(TILT_WEIGHTS, TILT_WEIGHTS, device));
+    fn empty() -> Self {
+        let [response, bias, chance] = [(); 3].map(|()| blank(TILT_WEIGHTS, TILT_WEIGHTS));
         Self { response, bias, chance }
     }
 
-    fn new(WebcamNoise { response, bias, chance }: &WebcamNoise, device: &Device) -> Self {
+    fn new(WebcamNoise { response, bias, chance }: &WebcamNoise) -> Self {
         let [response, bias, chance] =
-            [response, bias, chance].map(|matrix| store(matrix.as_slice(), TILT_WEIGHTS, device));
+            [response, bias, chance].map(|matrix| store(matrix.as_slice(), TILT_WEIGHTS));
         Self { response, bias, chance }
     }
 
-    async fn read(&self) -> Result<WebcamNoise> {
+    fn read(&self) -> Result<WebcamNoise> {
         Ok(WebcamNoise {
-            response: fetch(&self.response).await?,
-            bias: fetch(&self.bias).await?,
-            chance: fetch(&self.chance).await?,
+            response: fetch(&self.response)?,
+            bias: fetch(&self.bias)?,
+            chance: fetch(&self.chance)?,
         })
     }
 }
 
-fn blank(rows: usize, columns: usize, device: &Device) -> Param<Tensor<2>> {
-    Initializer::Zeros.init([columns, rows], device)
+fn blank(rows: usize, columns: usize) -> Param<Tensor<2>> {
+    Initializer::Zeros.init([columns, rows], &Device::flex())
 }
 
 /// `[columns, rows]`, since nalgebra keeps a matrix column by column.
-fn store(values: &[f64], rows: usize, device: &Device) -> Param<Tensor<2>> {
+fn store(values: &[f64], rows: usize) -> Param<Tensor<2>> {
     let narrowed = values.iter().map(|&value| value as f32).collect();
-    Param::from_tensor(tensor(narrowed, [values.len() / rows, rows], device))
+    Param::from_tensor(tensor(narrowed, [values.len() / rows, rows], &Device::flex()))
 }
 
-async fn fetch(stored: &Param<Tensor<2>>) -> Result<DMatrix<f64>> {
+fn fetch(stored: &Param<Tensor<2>>) -> Result<DMatrix<f64>> {
     let [columns, rows] = stored.dims();
-    Ok(DMatrix::from_vec(rows, columns, read_back(stored.val()).await?).cast())
+    Ok(DMatrix::from_vec(rows, columns, read_now(stored.val())?).cast())
 }

@@ -32,15 +32,15 @@ fn sight(picture: &Features) -> Sight<'_> {
 }
 
 fn view<'a>(network: &'a Network, picture: &Features) -> View<'a> {
-    block_on(View::new(network, &sight(picture), &Device::flex())).unwrap()
+    View::new(network, &sight(picture)).unwrap()
 }
 
 fn replay(view: &View, path: &[Fixation], viewing: Viewing) -> Replay {
-    block_on(view.replay(path, viewing)).unwrap()
+    view.replay(path, viewing).unwrap()
 }
 
 fn draws(view: &View, tilt: &[f32], manner: Manner, count: usize) -> Vec<Vec<Fixation>> {
-    block_on(view.draw(tilt, VIEWING, manner, count, &mut random_for(0, "draws", 0))).unwrap()
+    view.draw(tilt, VIEWING, manner, count, &mut random_for(0, "draws", 0)).unwrap()
 }
 
 fn some_tilt(size: f32) -> Vec<f32> {
@@ -132,11 +132,7 @@ fn every_tilt_weight_counts_and_the_evidence_is_its_derivative() {
     // Long enough to run out of time, which one weight is about.
     let path = [&PATH[..], &PATH[..2]].concat();
     let replay = replay(&view(&network, &features(0, [16, 12])), &path, VIEWING);
-    let evidence = |tilt: &[f32]| {
-        let mut evidence = Evidence::default();
-        replay.testify(tilt, &mut evidence);
-        evidence
-    };
+    let evidence = |tilt: &[f32]| Evidence::of(&[&replay], tilt);
     let Evidence { surprise, information } = evidence(&tilt);
     for index in 0..TILT_WEIGHTS {
         let [low, high] = [-0.01, 0.01].map(|step| {
@@ -200,17 +196,15 @@ fn a_search_depends_on_its_target_and_is_only_cut_short_by_time_or_a_cap() {
     let picture = features(0, [4, 3]);
     for (tasks, targets) in kinds_of_target() {
         let network = network_for(&tasks);
-        let [view, other] = targets.map(|target| {
-            block_on(View::new(&network, &tasks.sight(&picture, &target).unwrap(), &Device::flex())).unwrap()
-        });
+        let [view, other] =
+            targets.map(|target| View::new(&network, &tasks.sight(&picture, &target).unwrap()).unwrap());
         let bits = |view, viewing| replay(view, &PATH, viewing).bits(&some_tilt(0.1)).per_fixation();
         assert!(bits(&view, VIEWING).iter().zip(bits(&other, VIEWING)).all(|(a, b)| *a != b));
         assert_eq!(bits(&view, VIEWING), bits(&view, Viewing::lasting(20.0)));
         assert!(bits(&view, Viewing { was_cut: true, ..VIEWING })[2] > bits(&view, VIEWING)[2]);
 
-        let draw = |viewing| {
-            block_on(view.draw(&AVERAGE, viewing, Manner::Sample, 100, &mut random_for(0, "", 0))).unwrap()
-        };
+        let draw =
+            |viewing| view.draw(&AVERAGE, viewing, Manner::Sample, 100, &mut random_for(0, "", 0)).unwrap();
         let whole = draw(Viewing::lasting(60.0));
         for viewing in [Viewing::lasting(0.5), Viewing { most_fixations: Some(2), ..Viewing::lasting(60.0) }]
         {

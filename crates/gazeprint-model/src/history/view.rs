@@ -1,4 +1,5 @@
-//! The network on one picture, with its outputs read back as choices.
+//! The network on one picture, with its outputs as choices. This is always on the CPU: the network is small,
+//! and a GPU would have to be waited for twice in every step.
 
 use std::sync::Arc;
 
@@ -13,17 +14,22 @@ use super::network::{CONTENT_MAPS, Network, Seen};
 use super::shapes::{SHAPES, Shapes};
 use super::spot::{SPOTS, Spot};
 use super::stop::Stop;
-use crate::{Sight, read_back};
+use crate::Sight;
+use crate::tensors::read_now;
 
 /// What a picture's choices are made of. It needs no device.
 pub(super) struct Backdrop {
     pub layout: Layout,
     /// `[CONTENT_MAPS, cells]`
-    content: Vec<f32>,
+    pub content: Vec<f32>,
 }
 
-/// The network's outputs before each step's cell is chosen: `[steps, cells + SHAPES + 1]`.
-pub(super) struct Plans(Vec<f32>);
+/// The network's outputs before each step's cell is chosen, as in `Plan`.
+pub(super) struct Plans {
+    pull: Vec<f32>,
+    shape_weights: Vec<f32>,
+    stop: Vec<f32>,
+}
 
 /// Those after it: `[steps, SPOTS + BINS]`.
 pub(super) struct Landings(Vec<f32>);
@@ -35,43 +41,45 @@ pub struct View<'a> {
 }
 
 impl<'a> View<'a> {
-    pub async fn new(network: &'a Network, sight: &Sight<'_>, device: &Device) -> Result<Self> {
-        let seen = network.see(sight, device);
-        let content = read_back(seen.maps.clone().narrow(0, 0, CONTENT_MAPS)).await?;
+    /// `network` is on the CPU.
+    pub fn new(network: &'a Network, sight: &Sight<'_>) -> Result<Self> {
+        let seen = network.see(sight, &Device::flex());
+        let content = read_now(seen.maps.clone().narrow(0, 0, CONTENT_MAPS))?;
         Ok(Self { network, backdrop: Arc::new(Backdrop { layout: seen.layout.clone(), content }), seen })
     }
 
     /// Also returns the steps' states, `[steps, hidden]`.
-    pub(super) async fn plan(&self, gazes: &[&Gaze]) -> Result<(Plans, Tensor<2>)> {
+    pub(super) fn plan(&self, gazes: &[&Gaze]) -> Result<(Plans, Tensor<2>)> {
         let plan = self.network.plan(&self.seen, gazes);
-        let values = read_back(Tensor::cat(vec![plan.pull, plan.shape_weights, plan.stop], 1)).await?;
-        Ok((Plans(values), plan.state))
+        let [pull, shape_weights, stop] = [plan.pull, plan.shape_weights, plan.stop].map(read_now);
+        Ok((Plans { pull: pull?, shape_weights: shape_weights?, stop: stop? }, plan.state))
     }
 
-    pub(super) async fn land(&self, states: Tensor<2>, moves: &[(&Gaze, usize)]) -> Result<Landings> {
-        Ok(Landings(read_back(self.network.land(&self.seen, states, moves)).await?))
+    pub(super) fn land(&self, states: Tensor<2>, moves: &[(&Gaze, usize)]) -> Result<Landings> {
+        Ok(Landings(read_now(self.network.land(&self.seen, states, moves))?))
     }
 }
 
 impl Plans {
-    pub fn values(&self) -> &[f32] {
-        &self.0
+    pub fn values(&self) -> Vec<f32> {
+        [&self.pull[..], &self.shape_weights, &self.stop].concat()
     }
 
-    pub fn choices<'a>(
-        &'a self,
-        step: usize,
-        backdrop: &'a Backdrop,
-        gaze: &'a Gaze,
-    ) -> (Stop<'a>, Cell<'a>) {
+    pub fn stop<'a>(&self, step: usize, gaze: &'a Gaze) -> Stop<'a> {
+        Stop { gaze, logit: self.stop[step] }
+    }
+
+    pub fn cell<'a>(&'a self, step: usize, backdrop: &'a Backdrop, gaze: &'a Gaze) -> Cell<'a> {
         let Backdrop { layout, content } = backdrop;
-        let width = layout.grid.cells() + SHAPES + 1;
-        let (pull, rest) = self.0[step * width..][..width].split_at(layout.grid.cells());
-        let shapes = Shapes::new(layout, gaze);
-        (
-            Stop { gaze, logit: rest[SHAPES] },
-            Cell { layout, content, gaze, shapes, pull, shape_weights: &rest[..SHAPES] },
-        )
+        let cells = layout.grid.cells();
+        Cell {
+            layout,
+            content,
+            gaze,
+            shapes: Shapes::new(layout, gaze),
+            pull: &self.pull[step * cells..][..cells],
+            shape_weights: &self.shape_weights[step * SHAPES..][..SHAPES],
+        }
     }
 }
 

@@ -56,17 +56,17 @@ impl Baseline {
 
 impl View<'_> {
     /// Scanpaths of the average viewer, from the centre.
-    pub async fn draw_average(
+    pub fn draw_average(
         &self,
         seconds: f64,
         count: usize,
         random: &mut ChaCha8Rng,
     ) -> Result<Vec<Vec<Fixation>>> {
-        self.draw(&[0.0; TILT_WEIGHTS], Viewing::lasting(seconds), Manner::Sample, count, random).await
+        self.draw(&[0.0; TILT_WEIGHTS], Viewing::lasting(seconds), Manner::Sample, count, random)
     }
 
     /// What `tracker` makes of one of those, and its surprise. `None` if it finds no fixation on the picture.
-    pub async fn record(
+    pub fn record(
         &self,
         fixations: &[Fixation],
         seconds: f64,
@@ -78,20 +78,20 @@ impl View<'_> {
         real.seconds = Some(seconds);
         let Some(mut recorded) = tracker.scanpath(&real, picture, random) else { return Ok(None) };
         recorded.fixations.retain(|fixation| picture.contains(fixation));
-        let surprise = self.replay(&recorded.fixations, Viewing::of(&recorded)).await?.webcam_surprise();
+        let surprise = self.replay(&recorded.fixations, Viewing::of(&recorded))?.webcam_surprise();
         Ok(Some((recorded, surprise)))
     }
 
-    pub(crate) async fn baseline(
+    pub(crate) fn baseline(
         &self,
         quality: Quality,
         seconds: f64,
         random: &mut ChaCha8Rng,
     ) -> Result<Baseline> {
         let (mut recordings, mut sum) = (Vec::new(), DVector::zeros(TILT_WEIGHTS));
-        for (index, drawn) in self.draw_average(seconds, BASELINE_DRAWS, random).await?.iter().enumerate() {
+        for (index, drawn) in self.draw_average(seconds, BASELINE_DRAWS, random)?.iter().enumerate() {
             let tracker = Tracker::draw(quality, &mut random_for(0, "baseline tracker", index));
-            let recorded = self.record(drawn, seconds, &tracker, random).await?;
+            let recorded = self.record(drawn, seconds, &tracker, random)?;
             recorded.iter().for_each(|(_, surprise)| sum += surprise);
             recordings.push(recorded.map(|(scanpath, _)| scanpath));
         }

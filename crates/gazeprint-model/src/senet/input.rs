@@ -6,7 +6,7 @@ use gazeprint_core::Fixation;
 use super::{DurationBins, SeNetConfig};
 use crate::backbone::normalised;
 use crate::layers::sinusoid;
-use crate::{Features, Grid, indices, tensor};
+use crate::{Grid, Sight, indices, tensor};
 
 /// Positions are coded on this grid whatever the picture's size.
 const POSITIONS: Grid = Grid { columns: 128, rows: 80 };
@@ -20,17 +20,15 @@ const FINE_CELLS: usize = 8;
 /// One scanpath with what its viewer saw and was asked to do.
 #[derive(Clone, Copy)]
 pub struct Example<'a> {
-    pub features: &'a Features,
+    pub sight: &'a Sight<'a>,
     /// At least one lies on the picture. The others are dropped.
     pub fixations: &'a [Fixation],
-    /// Empty in free viewing.
-    pub task: &'a [f32],
 }
 
 impl Example<'_> {
     /// The fixations that SE-Net reads.
     fn read(&self, most: usize) -> impl Iterator<Item = &Fixation> {
-        self.fixations.iter().filter(|fixation| self.features.picture.contains(fixation)).take(most)
+        self.fixations.iter().filter(|fixation| self.sight.features.picture.contains(fixation)).take(most)
     }
 }
 
@@ -57,14 +55,14 @@ impl SeNetInput {
     pub fn new(examples: &[Example], config: &SeNetConfig, bins: &DurationBins, device: &Device) -> Self {
         let (batch, width, length, context) =
             (examples.len(), config.width, config.max_fixations, config.context_grid);
-        let task_width = examples[0].task.len();
+        let task_width = examples[0].sight.task.len();
         let position = |x: f64, y: f64| sinusoid(x, width / 2).chain(sinusoid(y, width / 2));
 
         let mut codes = vec![0.0; batch * length * width];
         let mut padding = vec![HIDDEN; batch * length];
         for (row, example) in examples.iter().enumerate() {
             for (token, fixation) in (row * length..).zip(example.read(length)) {
-                let (x, y) = POSITIONS.place(POSITIONS.cell_at(fixation, example.features.picture));
+                let (x, y) = POSITIONS.place(POSITIONS.cell_at(fixation, example.sight.features.picture));
                 let duration = sinusoid(config.duration_coding.position(fixation.ms, bins), width);
                 for (code, (place, time)) in
                     codes[token * width..].iter_mut().zip(position(x as f64, y as f64).zip(duration))
@@ -83,7 +81,7 @@ impl SeNetInput {
                 centre(row, context.rows, POSITIONS.rows),
             )
         });
-        let tasks = examples.iter().flat_map(|example| example.task).copied();
+        let tasks = examples.iter().flat_map(|example| &example.sight.task).copied();
         Self {
             pictures: match config.pixel_decoder {
                 Some(_) => Pictures::pixels(examples, config, device),
@@ -100,12 +98,11 @@ impl SeNetInput {
 impl Pictures {
     fn features(examples: &[Example], config: &SeNetConfig, device: &Device) -> Self {
         let (batch, length, context) = (examples.len(), config.max_fixations, config.context_grid);
-        let channels = examples[0].features.channels();
+        let channels = examples[0].sight.features.channels();
         let (mut image, mut under) = (Vec::new(), vec![0.0; batch * length * channels]);
-        for (example @ Example { features, .. }, under) in
-            examples.iter().zip(under.chunks_mut(length * channels))
-        {
-            image.extend(features.pooled(context));
+        for (example, under) in examples.iter().zip(under.chunks_mut(length * channels)) {
+            let features = &example.sight.features;
+            image.extend(example.sight.context(context));
             for (fixation, under) in example.read(length).zip(under.chunks_mut(channels)) {
                 under.copy_from_slice(features.cell(features.grid.cell_at(fixation, features.picture)));
             }
@@ -119,10 +116,11 @@ impl Pictures {
     fn pixels(examples: &[Example], config: &SeNetConfig, device: &Device) -> Self {
         let (length, context) = (config.max_fixations, config.context_grid);
         let fine = Grid { columns: FINE_CELLS * context.columns, rows: FINE_CELLS * context.rows };
-        let kept = examples.iter().filter_map(|example| example.features.pixels.as_ref());
+        let kept = examples.iter().filter_map(|example| example.sight.features.pixels.as_ref());
         let pixels = kept.map(|pixels| normalised(pixels, context, COARSE_STRIDE, device));
         let cells = examples.iter().enumerate().flat_map(|(row, example)| {
-            let cells = example.read(length).map(|fixation| fine.cell_at(fixation, example.features.picture));
+            let cells =
+                example.read(length).map(|fixation| fine.cell_at(fixation, example.sight.features.picture));
             cells.chain(std::iter::repeat(0)).take(length).map(move |cell| row * fine.cells() + cell)
         });
         Self::Pixels(Tensor::cat(pixels.collect(), 0), indices(cells, device))

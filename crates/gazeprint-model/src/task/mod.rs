@@ -9,6 +9,7 @@ pub use roberta::Roberta;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
@@ -65,6 +66,18 @@ pub struct Sight<'a> {
     pub features: Cow<'a, Features>,
     /// Empty in free viewing.
     pub task: Vec<f32>,
+    context: OnceLock<Vec<f32>>,
+}
+
+impl Sight<'_> {
+    pub fn into_owned(self) -> Sight<'static> {
+        Sight { features: Cow::Owned(self.features.into_owned()), task: self.task, context: self.context }
+    }
+
+    /// `Features::pooled`, which is kept. A sight belongs to one model, and so to one `grid`.
+    pub(crate) fn context(&self, grid: Grid) -> &[f32] {
+        self.context.get_or_init(|| self.features.pooled(grid))
+    }
 }
 
 /// The sizes of a `Sight`.
@@ -111,14 +124,14 @@ impl Tasks {
     pub fn sight<'a>(&self, features: &'a Features, target: &Target) -> Result<Sight<'a>> {
         let task = self.vector(target)?;
         let (Self::Pictured { layers, .. }, Target::Pictured(target)) = (self, target) else {
-            return Ok(Sight { features: Cow::Borrowed(features), task });
+            return Ok(Sight { features: Cow::Borrowed(features), task, context: OnceLock::new() });
         };
         let maps = likeness::maps(features, target, *layers);
         let values = (0..features.grid.cells()).flat_map(|cell| {
             features.cell(cell).iter().copied().chain(maps.iter().map(move |map| map[cell]))
         });
         let joined = Features { values: values.collect(), pixels: features.pixels.clone(), ..*features };
-        Ok(Sight { features: Cow::Owned(joined), task })
+        Ok(Sight { features: Cow::Owned(joined), task, context: OnceLock::new() })
     }
 
     /// The task as the networks' first layers take it, or why the model cannot take this target.

@@ -98,7 +98,9 @@ impl Roberta {
     /// Tells pretrained networks apart.
     pub async fn fingerprint(&self) -> Result<String> {
         let last = self.blocks.last().map_or(&self.norm, |block| &block.after_feed_forward);
-        fingerprint(vec![self.token_type.val().flatten(0, 1), last.gamma.val()]).await
+        Ok(fingerprint(
+            &read_back(Tensor::cat(vec![self.token_type.val().flatten(0, 1), last.gamma.val()], 0)).await?,
+        ))
     }
 
     /// `[width]`: the mean of the last block's outputs over one text's tokens.

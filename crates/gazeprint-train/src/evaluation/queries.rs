@@ -113,14 +113,13 @@ async fn answer<'a>(
     Question { features, target, decoy, real }: &Question<'a>,
     protocol: &Protocol,
 ) -> Result<Vec<Query<'a>>> {
-    let (scene, average) = (Scene::new(model, features, target).await?, model.average_viewer());
+    let (scene, average) = (Scene::new(model, features, target)?, model.average_viewer());
     let untuned = calibrated.0.iter().filter(|profiles| profiles.tuned.is_none());
     let everyone: Vec<_> =
         std::iter::once(&average).chain(untuned.flat_map(|profiles| &profiles.viewers)).collect();
     let mut bits = scene.likelihoods(&everyone, real).await?.into_iter();
     let control = match control {
-        Some(control) => Scene::new(control, features, target)
-            .await?
+        Some(control) => Scene::new(control, features, target)?
             .likelihoods(&[&control.average_viewer()], real)
             .await?
             .pop(),
@@ -149,14 +148,14 @@ async fn answer<'a>(
     }
 
     let misleading = match decoy {
-        Some(decoy) => Some(Scene::new(model, features, decoy).await?),
+        Some(decoy) => Some(Scene::new(model, features, decoy)?),
         None => None,
     };
     predict_average(&scene, misleading.as_ref(), &average, &mut queries, protocol).await?;
     for Profiles { run, viewers, tuned, .. } in &calibrated.0 {
         let (own, bits) = match tuned {
             Some(tuned) => {
-                let own = Scene::new(tuned, features, target).await?;
+                let own = Scene::new(tuned, features, target)?;
                 let bits = own.likelihoods(&Vec::from_iter(viewers), real).await?;
                 (Some(own), bits)
             }

@@ -55,8 +55,8 @@ impl Calibrated {
             (Vec::<Vec<Observation>>::new(), Vec::new(), Vec::new());
         for_each_picture(model, encoder, data, protocol, |features, target, paths| {
             let (started, draw) = (Instant::now(), observations.len() / protocol.most_shots());
-            let scene = block_on(Scene::new(model, features, target))?;
-            observations.push(paths.iter().map(|path| block_on(scene.observe(path))).collect::<Result<_>>()?);
+            let scene = Scene::new(model, features, target)?;
+            observations.push(block_on(scene.observe_all(paths))?);
             seconds.push(started.elapsed().as_secs_f64());
             recorded.push(block_on(webcam::record(&scene, features.picture, paths, draw, protocol))?);
             Ok(())
@@ -86,21 +86,21 @@ impl Calibrated {
             let stride =
                 if protocol.pictures.is_empty() { run.shots } else { observations.len() / protocol.draws };
             let (pictures, started) = (run.draw * stride..run.draw * stride + run.shots, Instant::now());
-            let viewers = (0..protocol.viewers.len()).map(|viewer| match run.source {
+            let viewers = (0..protocol.viewers.len()).into_par_iter().map(|viewer| match run.source {
                 Source::Laboratory(halves) => {
                     let support: Vec<_> =
                         observations[pictures.clone()].iter().map(|picture| &picture[viewer]).collect();
-                    block_on(model.infer(&support, halves))
+                    model.infer(&support, halves)
                 }
                 Source::Webcam(quality, arm) => {
-                    block_on(webcam::infer(model, &recorded[pictures.clone()], quality, arm, viewer))
+                    webcam::infer(model, &recorded[pictures.clone()], quality, arm, viewer)
                 }
             });
             let viewers = viewers.collect::<Result<_>>()?;
             let seconds = seconds[pictures].iter().sum::<f64>() + started.elapsed().as_secs_f64();
             Ok(Profiles { run, viewers, tuned: None, seconds: Some(seconds) })
         };
-        Ok(Self(runs.into_par_iter().map(calibrate).collect::<Result<_>>()?))
+        Ok(Self(runs.into_iter().map(calibrate).collect::<Result<_>>()?))
     }
 
     pub fn index_of(&self, run: Run) -> Option<usize> {

@@ -31,7 +31,7 @@ pub async fn record(
     let mut qualities = Quality::ALL.map(|_| Vec::new());
     for &quality in &protocol.webcams {
         let mut random = random_for(protocol.seed, &format!("{quality} {}", real[0].name), draw);
-        let baseline = scene.webcam_baseline(quality, Viewing::of(real[0]).seconds, &mut random).await?;
+        let baseline = scene.webcam_baseline(quality, Viewing::of(real[0]).seconds, &mut random)?;
         for viewer in 0..real.len() {
             let tracker =
                 Tracker::draw(quality, &mut random_for(protocol.seed, &format!("tracker of {viewer}"), draw));
@@ -46,7 +46,7 @@ pub async fn record(
     Ok(Recorded(qualities))
 }
 
-pub async fn infer(
+pub fn infer(
     model: &Model,
     pictures: &[Recorded],
     quality: Quality,
@@ -58,8 +58,8 @@ pub async fn infer(
         .filter_map(|picture| picture.0[quality as usize][viewer][usize::from(arm == Arm::Control)].as_ref())
         .collect();
     if arm == Arm::Naive {
-        model.infer(&support, Halves::Both).await
+        model.infer(&support, Halves::Both)
     } else {
-        model.infer_from_webcam(&support, quality).await
+        model.infer_from_webcam(&support, quality)
     }
 }

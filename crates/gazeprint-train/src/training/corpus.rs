@@ -1,7 +1,6 @@
 //! The seen viewers' training and validation scanpaths, with their pictures' features in memory.
 //! Unseen viewers and test pictures never get in.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
@@ -34,13 +33,7 @@ impl Stimulus {
         folder: usize,
         rules: Rules,
     ) -> Result<Self> {
-        let Sight { features, task } = tasks.sight(features, target)?;
-        Ok(Self {
-            sight: Sight { features: Cow::Owned(features.into_owned()), task },
-            folder,
-            rules,
-            looks: Vec::new(),
-        })
+        Ok(Self { sight: tasks.sight(features, target)?.into_owned(), folder, rules, looks: Vec::new() })
     }
 
     pub fn picture(&self) -> Size {

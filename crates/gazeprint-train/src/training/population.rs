@@ -6,7 +6,6 @@ use gazeprint_model::history::{Evidence, Halves, Network, Prior, Replay, TILT_WE
 use gazeprint_model::random_for;
 use gazeprint_model::senet::mean_embedding;
 use nalgebra::{DMatrix, DVector};
-use pollster::block_on;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
@@ -40,8 +39,8 @@ pub fn gather(
     most: usize,
 ) -> Result<Vec<Member>> {
     let corpus = ingredients.corpus;
-    let training = replay(ingredients, network, &corpus.train, &viewers.scanpaths, most)?;
-    let validation = replay(ingredients, network, &corpus.validation, &viewers.validation, most)?;
+    let training = replay(ingredients.seed, network, &corpus.train, &viewers.scanpaths, most)?;
+    let validation = replay(ingredients.seed, network, &corpus.validation, &viewers.validation, most)?;
     let folders = corpus
         .data
         .iter()
@@ -68,7 +67,7 @@ type Replays = Vec<(Replay, Vec<f32>)>;
 
 /// Each viewer's. `embeddings` has each viewer's scanpaths in the order of `stimuli`.
 fn replay(
-    &Ingredients { seed, device, .. }: &Ingredients,
+    seed: u64,
     network: &Network,
     stimuli: &[Stimulus],
     embeddings: &[Vec<Vec<f32>>],
@@ -89,10 +88,9 @@ fn replay(
         if looks.is_empty() {
             continue;
         }
-        let view = block_on(View::new(network, &stimulus.sight, device))?;
+        let view = View::new(network, &stimulus.sight)?;
         for (look, embedding) in looks {
-            replays[look.viewer]
-                .push((block_on(view.replay(&look.fixations, look.viewing))?, embedding.clone()));
+            replays[look.viewer].push((view.replay(&look.fixations, look.viewing)?, embedding.clone()));
         }
     }
     Ok(replays)
@@ -115,8 +113,8 @@ fn own_tilt(scanpaths: &Replays) -> Result<DVector<f64>> {
 }
 
 fn quadratic(scanpaths: &Replays, tilt: &DVector<f64>) -> Evidence {
-    let (mut evidence, narrow) = (Evidence::default(), tilt.clone().cast::<f32>());
-    scanpaths.iter().for_each(|(replay, _)| replay.testify(narrow.as_slice(), &mut evidence));
+    let replays = Vec::from_iter(scanpaths.iter().map(|(replay, _)| replay));
+    let mut evidence = Evidence::of(&replays, tilt.clone().cast().as_slice());
     evidence.surprise += &evidence.information * tilt;
     evidence
 }

@@ -1,6 +1,7 @@
 //! What follows SE-Net, for each predictor. Both give `None` if the run paused.
 
 use anyhow::{Result, bail};
+use burn::module::Module;
 use burn::nn::Initializer;
 use burn::prelude::Device;
 use gazeprint_model::history::{Halves, StoredPrior};
@@ -84,6 +85,7 @@ pub fn history(
     };
 
     eprintln!("The prior over viewers");
+    let network = network.fork(&Device::flex());
     let members = population::gather(ingredients, viewers, &network, recipe.prior.scanpaths)?;
     let lines = validate_prior(
         corpus,
@@ -98,7 +100,7 @@ pub fn history(
         true => Vec::new(),
         false => webcam::fit(ingredients, &network, recipe.simulated_webcams)?.into(),
     };
-    Ok(Some(Trained::History(network.into(), StoredPrior::new(&prior, &webcams, device).into())))
+    Ok(Some(Trained::History(network.into(), StoredPrior::new(&prior, &webcams).into())))
 }
 
 /// A line about the personal gain in each of `trials`.

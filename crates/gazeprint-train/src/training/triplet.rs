@@ -103,11 +103,12 @@ impl<'a> TripletStage<'a> {
 fn labelled(stimuli: &[Stimulus], is_wanted: impl Fn(&Look) -> bool) -> Vec<Labelled<'_>> {
     let mut labelled = Vec::new();
     for Stimulus { sight, looks, .. } in stimuli {
-        labelled.extend(looks.iter().filter(|look| is_wanted(look)).map(
-            |Look { viewer, fixations, .. }| {
-                (*viewer, Example { features: &sight.features, fixations, task: &sight.task })
-            },
-        ));
+        labelled.extend(
+            looks
+                .iter()
+                .filter(|look| is_wanted(look))
+                .map(|Look { viewer, fixations, .. }| (*viewer, Example { sight, fixations })),
+        );
     }
     labelled.sort_by_key(|(viewer, _)| *viewer);
     labelled

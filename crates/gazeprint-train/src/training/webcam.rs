@@ -7,7 +7,6 @@ use gazeprint_files::progress_bar;
 use gazeprint_model::history::{Network, TILT_WEIGHTS, View, WebcamNoise};
 use gazeprint_model::random_for;
 use nalgebra::DMatrix;
-use pollster::block_on;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
@@ -31,8 +30,7 @@ pub fn fit(ingredients: &Ingredients, network: &Network, people: usize) -> Resul
     pictures.shuffle(&mut random_for(ingredients.seed, "webcam pictures", 0));
     let (each, bar) = (people.div_ceil(GROUPS).max(2), progress_bar("webcams", GROUPS * PICTURES_EACH));
     let surprises = (0..GROUPS * PICTURES_EACH).into_par_iter().map(|index| {
-        let surprises =
-            block_on(simulate(ingredients, network, pictures[index % pictures.len()], index, each));
+        let surprises = simulate(ingredients.seed, network, pictures[index % pictures.len()], index, each);
         bar.inc(1);
         surprises
     });
@@ -58,23 +56,23 @@ pub fn fit(ingredients: &Ingredients, network: &Network, people: usize) -> Resul
     }))
 }
 
-async fn simulate(
-    &Ingredients { seed, device, .. }: &Ingredients<'_>,
+fn simulate(
+    seed: u64,
     network: &Network,
     stimulus: &Stimulus,
     index: usize,
     people: usize,
 ) -> Result<Surprises> {
-    let (view, viewing) = (View::new(network, &stimulus.sight, device).await?, Viewing::default());
+    let (view, viewing) = (View::new(network, &stimulus.sight)?, Viewing::default());
     let mut random = random_for(seed, "webcam", index);
     let mut clean = DMatrix::zeros(TILT_WEIGHTS, people);
     let mut recorded = Quality::ALL.map(|_| clean.clone());
-    for (person, drawn) in view.draw_average(viewing.seconds, people, &mut random).await?.iter().enumerate() {
-        clean.set_column(person, &view.replay(drawn, viewing).await?.surprise());
+    for (person, drawn) in view.draw_average(viewing.seconds, people, &mut random)?.iter().enumerate() {
+        clean.set_column(person, &view.replay(drawn, viewing)?.surprise());
         let mut own = random_for(seed, "tracker", index / PICTURES_EACH * people + person);
         for (quality, recorded) in Quality::ALL.into_iter().zip(&mut recorded) {
             let tracker = Tracker::draw(quality, &mut own);
-            if let Some((_, surprise)) = view.record(drawn, viewing.seconds, &tracker, &mut random).await? {
+            if let Some((_, surprise)) = view.record(drawn, viewing.seconds, &tracker, &mut random)? {
                 recorded.set_column(person, &surprise);
             }
         }

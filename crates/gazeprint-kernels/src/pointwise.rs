@@ -1,0 +1,123 @@
+//! Functions of single values, and sums. They fuse no multiplication with an addition, so that every
+//! processor gives the same bits. The standard library's `exp` cannot be vectorised.
+
+use std::convert::identity;
+use std::f32::consts::{FRAC_1_SQRT_2, LOG2_E};
+
+use crate::dispatch::vectorised;
+
+/// Adding it rounds to a whole number, which lands in the low bits.
+pub const ROUNDER: f32 = 1.5 * (1 << 23) as f32;
+/// Folds keep this many partial results on every processor, so that all round alike.
+const LANES: usize = 32;
+/// Odds below e to this power change no 32-bit sum, and arithmetic on tiny numbers is slow.
+const NEGLIGIBLE: f32 = -30.0;
+
+/// Within 3e-7 of the true value, for powers up to 0.
+#[inline(always)]
+fn exp(power: f32) -> f32 {
+    /// ln 2 in two parts, of which the first has exact multiples.
+    const LN_2: [f32; 2] = [355.0 / 512.0, -2.121_944_4e-4];
+    let rounded = power * LOG2_E + ROUNDER;
+    let doublings = rounded - ROUNDER;
+    let rest = power - doublings * LN_2[0] - doublings * LN_2[1];
+    let series = polynomial(rest, [1.0 / 720.0, 1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0]);
+    let value = f32::from_bits(series.to_bits().wrapping_add(rounded.to_bits() << 23));
+    if power > NEGLIGIBLE { value } else { 0.0 }
+}
+
+/// The highest power's coefficient comes first.
+#[inline(always)]
+fn polynomial<const TERMS: usize>(at: f32, coefficients: [f32; TERMS]) -> f32 {
+    let mut value = coefficients[0];
+    for coefficient in &coefficients[1..] {
+        value = value * at + coefficient;
+    }
+    value
+}
+
+#[inline(always)]
+pub fn fold(values: &[f32], start: f32, map: impl Fn(f32) -> f32, join: impl Fn(f32, f32) -> f32) -> f32 {
+    let (mut lanes, (chunks, rest)) = ([start; LANES], values.as_chunks::<LANES>());
+    for chunk in chunks {
+        for lane in 0..LANES {
+            lanes[lane] = join(lanes[lane], map(chunk[lane]));
+        }
+    }
+    // Left in view, the last steps make the compiler narrow the loop's vectors.
+    let mut lanes = std::hint::black_box(lanes);
+    for half in [16, 8, 4, 2, 1] {
+        for lane in 0..half {
+            lanes[lane] = join(lanes[lane], lanes[half + lane]);
+        }
+    }
+    rest.iter().fold(lanes[0], |folded, &value| join(folded, map(value)))
+}
+
+pub fn sum(values: &[f32]) -> f32 {
+    vectorised(
+        #[inline(always)]
+        || fold(values, 0.0, identity, |a, b| a + b),
+    )
+}
+
+/// `sum += weight · values`
+pub fn add_scaled(sum: &mut [f32], weight: f32, values: &[f32]) {
+    if weight != 0.0 {
+        vectorised(
+            #[inline(always)]
+            || sum.iter_mut().zip(values).for_each(|(sum, value)| *sum += weight * value),
+        )
+    }
+}
+
+/// Turns `logits`, times `sharpness`, into each outcome's probability over the likeliest's. Returns the
+/// largest logit, and their sum.
+pub fn odds(logits: &mut [f32], sharpness: f32) -> (f32, f32) {
+    vectorised(
+        #[inline(always)]
+        || {
+            let most =
+                fold(logits, f32::MIN, identity, |most, logit| if most < logit { logit } else { most });
+            for logit in logits.iter_mut() {
+                *logit = exp((*logit - most) * sharpness);
+            }
+            (most, fold(logits, 0.0, identity, |a, b| a + b))
+        },
+    )
+}
+
+/// A layer norm without a scale or a shift, of each row of `[_, width]`.
+pub fn standardise(rows: &mut [f32], width: usize, epsilon: f32) {
+    vectorised(
+        #[inline(always)]
+        || {
+            for row in rows.chunks_mut(width) {
+                let mean = fold(row, 0.0, identity, |a, b| a + b) / width as f32;
+                let variance =
+                    fold(row, 0.0, |value| (value - mean) * (value - mean), |a, b| a + b) / width as f32;
+                let scale = (variance + epsilon).sqrt().recip();
+                row.iter_mut().for_each(|value| *value = (*value - mean) * scale);
+            }
+        },
+    )
+}
+
+/// The exact GELU, through formula 7.1.26 of Abramowitz and Stegun, whose error is 1.5e-7.
+pub fn gelu(values: &mut [f32]) {
+    vectorised(
+        #[inline(always)]
+        || {
+            for value in values {
+                let distance = value.abs() * FRAC_1_SQRT_2;
+                let nearness = 1.0 / (1.0 + 0.327_591_1 * distance);
+                let shape = polynomial(
+                    nearness,
+                    [1.061_405_4, -1.453_152_1, 1.421_413_8, -0.284_496_72, 0.254_829_6],
+                );
+                let tail = 0.5 * nearness * shape * exp(-distance * distance);
+                *value *= if *value < 0.0 { tail } else { 1.0 - tail };
+            }
+        },
+    )
+}

@@ -1,0 +1,139 @@
+//! Each kernel against its definition in 64 bits, at sizes that leave every kind of remainder.
+
+use super::fixed::{Levels, Product};
+use super::pairs::{Portable, WithPairs};
+use super::*;
+
+/// From −2 to 2, in no order.
+fn values(count: usize, seed: usize) -> Vec<f32> {
+    (0..count).map(|index| 2.0 * (((index + 7 * seed) * (index + 3)) as f64).sin() as f32).collect()
+}
+
+fn assert_close(found: &[f32], expected: impl Iterator<Item = f64>, tolerance: f64) {
+    let expected = Vec::from_iter(expected);
+    assert_eq!(found.len(), expected.len());
+    for (&found, expected) in found.iter().zip(expected) {
+        assert!((f64::from(found) - expected).abs() <= tolerance, "{found} against {expected}");
+    }
+}
+
+fn product(left: &[f32], right: &[f32], columns: usize) -> Vec<f64> {
+    let entry = |row: &[f32], column: usize| -> f64 {
+        row.iter().zip(right.chunks(columns)).map(|(&a, b)| f64::from(a) * f64::from(b[column])).sum()
+    };
+    let rows = left.chunks(right.len() / columns);
+    rows.flat_map(|row| (0..columns).map(move |column| entry(row, column))).collect()
+}
+
+#[test]
+fn products_hold_for_any_shape() {
+    for (rows, depth, columns) in [(1, 1, 1), (7, 5, 3), (13, 33, 119), (50, 9, 64), (101, 20, 200)] {
+        let (left, right, bias) = (values(rows * depth, 0), values(depth * columns, 1), values(columns, 2));
+        let expected = product(&left, &right, columns);
+        let expected =
+            || expected.iter().zip(bias.iter().cycle()).map(|(value, &bias)| value + f64::from(bias));
+        let mut sum = bias.repeat(rows);
+        add_product(&mut sum, &left, &right, columns);
+        assert_close(&sum, expected(), 1e-4);
+        let by_column =
+            Vec::from_iter((0..columns * depth).map(|index| right[index % depth * columns + index / depth]));
+        let double = |part: &mut [f32]| part.iter_mut().for_each(|value| *value *= 2.0);
+        let doubled = Packed::new(by_column.chunks(depth), depth).apply(&left, &bias, double);
+        assert_close(&doubled, expected().map(|value| 2.0 * value), 1e-2);
+
+        // The plainest instructions give the same bits, in the tiles of each kind of processor.
+        let levels = Levels::new(left.chunks(depth), depth);
+        for width in [8, 64] {
+            let (mut output, right) =
+                (sum.clone(), &Packed::in_strips(by_column.chunks(depth), depth, width));
+            let product = Product { output: &mut output, stride: columns, left: &levels, right, bias: &bias };
+            if width == 8 {
+                product.run::<_, 4, 2>(Portable)
+            } else {
+                product.run::<_, 6, 16>(Portable)
+            }
+            double(&mut output);
+            assert_eq!(output, doubled);
+        }
+    }
+}
+
+#[test]
+fn fixed_point_neither_overflows_nor_hides_what_is_not_finite() {
+    let square =
+        |values: &[f32]| Packed::new([values].into_iter(), values.len()).apply(values, &[0.0], |_| {})[0];
+    assert_close(
+        &[square(&[-3.0; 4096]) / 4096.0, square(&[3.0, 0.0]), square(&[0.0; 3])],
+        [9.0, 9.0, 0.0].into_iter(),
+        1e-2,
+    );
+    assert!(!square(&[1.0, f32::NAN]).is_finite() && !square(&[1.0, f32::INFINITY]).is_finite());
+}
+
+#[test]
+fn standardised_rows_have_no_mean_and_unit_variance() {
+    let mut rows = [vec![5.0; 70], [1.0, 7.0].repeat(35)].concat();
+    standardise(&mut rows, 70, 1e-6);
+    assert_close(&rows, [vec![0.0; 70], [-1.0, 1.0].repeat(35)].concat().into_iter(), 1e-6);
+}
+
+#[test]
+fn odds_are_exponentials_over_the_largest() {
+    let logits = Vec::from_iter((0..1003).map(|index| 100.0 - index as f32 / 32.0).chain([-1e30]));
+    let mut found = logits.clone();
+    let (_, total) = odds(&mut found, 2.0);
+    let expected = || logits.iter().map(|&logit| (2.0 * (f64::from(logit) - 100.0)).exp());
+    assert_close(&[total, sum(&found)], [expected().sum(); 2].into_iter(), 1e-5);
+    for (found, expected) in found.iter().zip(expected()) {
+        assert_close(&[*found], [expected].into_iter(), 3e-7 * expected + 1e-13);
+    }
+}
+
+#[test]
+fn gelu_is_the_value_times_its_normal_probability() {
+    let mut found = [-1e20, -3.0, -1.0, 0.0, 0.5, 2.0, 40.0];
+    gelu(&mut found);
+    assert_close(
+        &found,
+        [0.0, -0.004_049_694, -0.158_655_254, 0.0, 0.345_731_231, 1.954_499_736, 40.0].into_iter(),
+        5e-7,
+    );
+}
+
+#[test]
+fn attention_is_a_softmax_mean_of_values_for_each_head() {
+    for (tokens, width, heads) in [(1, 4, 2), (53, 12, 3), (16, 128, 2)] {
+        let (projected, head_width) = (values(tokens * 3 * width, 0), width / heads);
+        let at = |token: usize, part: usize, channel: usize| {
+            f64::from(projected[(3 * token + part) * width + channel])
+        };
+        let expected = (0..tokens * width).map(|index| {
+            let (query, channel) = (index / width, index % width);
+            let head = || (0..head_width).map(|offset| channel / head_width * head_width + offset);
+            let weight =
+                |key| head().map(|channel| at(query, 0, channel) * at(key, 1, channel)).sum::<f64>().exp();
+            (0..tokens).map(|key| weight(key) * at(key, 2, channel)).sum::<f64>()
+                / (0..tokens).map(weight).sum::<f64>()
+        });
+        assert_close(&self_attention(&projected, width, heads), expected, 1e-2);
+    }
+}
+
+#[test]
+fn covariance_is_about_the_weighted_mean() {
+    for (count, outcomes) in [(1, 1), (4, 2), (11, 53), (7, 64)] {
+        let (features, mut chances) = (values(count * outcomes, 0), values(outcomes, 1));
+        let (_, total) = odds(&mut chances, 1.0);
+        chances.iter_mut().for_each(|chance| *chance /= total);
+        let at = |feature: usize, outcome: usize| f64::from(features[feature * outcomes + outcome]);
+        let expect = |value: &dyn Fn(usize) -> f64| -> f64 {
+            (0..outcomes).map(|outcome| f64::from(chances[outcome]) * value(outcome)).sum()
+        };
+        let mean = |feature| expect(&|outcome| at(feature, outcome));
+        let (means, found) = covariance(&mut features.clone(), &chances);
+        assert_close(&means, (0..count).map(mean), 1e-5);
+        assert_close(&[dot(&features[..outcomes], &chances)], [mean(0)].into_iter(), 1e-5);
+        let entry = |a, b| expect(&|outcome| at(a, outcome) * at(b, outcome)) - mean(a) * mean(b);
+        assert_close(&found, (0..count * count).map(|index| entry(index / count, index % count)), 1e-5);
+    }
+}
