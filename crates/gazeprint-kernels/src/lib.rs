@@ -15,6 +15,7 @@ mod threads;
 
 pub use attention::self_attention;
 pub use covariance::{covariance, dot};
+pub use dispatch::vectorised;
 pub use fixed::Packed;
 pub use pointwise::{add_scaled, gelu, odds, standardise, sum};
 pub use product::add_product;

@@ -1,7 +1,7 @@
 //! A model on one picture: all that is asked of a predictor, whichever it is.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use anyhow::{Context, Result, bail, ensure};
 use burn::prelude::Tensor;
@@ -33,7 +33,8 @@ pub struct Scene<'a> {
 }
 
 enum Prepared<'a> {
-    Paper(&'a Predictor, Box<EncodedImage>),
+    /// Calibration never needs the picture encoded.
+    Paper(&'a Predictor, OnceLock<Box<EncodedImage>>),
     History(Box<View<'a>>),
 }
 
@@ -54,9 +55,7 @@ impl<'a> Scene<'a> {
     pub fn new(model: &'a Model, features: &'a Features, target: &Target) -> Result<Self> {
         let sight = model.config().tasks.sight(features, target)?;
         let prepared = match &model.predictor {
-            Trained::Paper(predictor) => {
-                Prepared::Paper(predictor, predictor.encode(&sight.features, &model.device).into())
-            }
+            Trained::Paper(predictor) => Prepared::Paper(predictor, OnceLock::new()),
             Trained::History(network, _) => Prepared::History(View::new(network, &sight)?.into()),
         };
         Ok(Self { model, sight, prepared, forecasts: Mutex::default() })
@@ -216,7 +215,7 @@ impl<'a> Scene<'a> {
     async fn forecast(
         &self,
         predictor: &Predictor,
-        image: &EncodedImage,
+        image: &OnceLock<Box<EncodedImage>>,
         viewers: &[&Viewer],
     ) -> Result<Vec<Arc<Forecast>>> {
         let key = |viewer: &&Viewer| Vec::from_iter(viewer.embedding.iter().map(|value| value.to_bits()));
@@ -227,7 +226,8 @@ impl<'a> Scene<'a> {
         let embeddings = viewers.iter().flat_map(|viewer| &viewer.embedding).copied().collect();
         let embeddings =
             tensor(embeddings, [viewers.len(), self.model.config().embedding_width()], &self.model.device);
-        let output = predictor.decode(image.clone(), &self.sight.task, embeddings);
+        let image = image.get_or_init(|| predictor.encode(&self.sight.features, &self.model.device).into());
+        let output = predictor.decode(EncodedImage::clone(image), &self.sight.task, embeddings);
         let forecasts = Vec::from_iter(
             Forecast::read(output, self.sight.features.picture).await?.into_iter().map(Arc::new),
         );

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gazeprint_kernels::{add_product, add_scaled};
+use gazeprint_kernels::{add_product, add_scaled, vectorised};
 
 use super::choice::{Choice, unit};
 use super::gaze::Gaze;
@@ -69,7 +69,10 @@ impl Choice for Cell<'_> {
         for ((shape, amount), feature) in COUPLINGS.into_iter().zip(&mut rest) {
             add_scaled(feature, amount(self.gaze), &known[(CONTENT_MAPS + shape) * cells..]);
         }
-        rest.enumerate().for_each(|(index, feature)| self.reshape_pull(feature, &unit(index, PULL_WEIGHTS)));
+        let around = self.pull_around();
+        for (index, feature) in rest.enumerate() {
+            self.reshape_pull(feature, &around, &unit(index, PULL_WEIGHTS));
+        }
         features
     }
 }
@@ -99,31 +102,41 @@ impl Cell<'_> {
             shapes[shape] += weight * amount(self.gaze);
         }
         self.shapes.add_to(logits, &shapes);
-        self.reshape_pull(logits, pull);
+        self.reshape_pull(logits, &self.pull_around(), pull);
+    }
+
+    /// `[cells]` each: the pull to the left of each cell, to its right, above and below, or its own at an edge.
+    fn pull_around(&self) -> [Vec<f32>; 4] {
+        let (pull, columns) = (self.pull, self.layout.grid.columns);
+        let from_before = |by: usize| [&pull[..by], &pull[..pull.len() - by]].concat();
+        let from_after = |by: usize| [&pull[by..], &pull[pull.len() - by..]].concat();
+        let (mut left, mut right) = (from_before(1), from_after(1));
+        for (first, last) in (0..pull.len()).step_by(columns).map(|first| (first, first + columns - 1)) {
+            (left[first], right[last]) = (pull[first], pull[last]);
+        }
+        [left, right, from_before(columns), from_after(columns)]
     }
 
     /// Some viewers follow the picture more closely, or land beside things: above a face's centre,
     /// say, or wherever their tracker puts them. To first order, moving a map adds its slope.
-    fn reshape_pull(&self, logits: &mut [f32], weights: &[f32]) {
+    fn reshape_pull(&self, logits: &mut [f32], around: &[Vec<f32>; 4], weights: &[f32]) {
         let [strength, blur, shift_x, shift_y, stretch_x, stretch_y]: [f32; PULL_WEIGHTS] =
             std::array::from_fn(|index| weights[index]);
-        let [xs, ys] = &self.layout.centres;
-        let [stretch_x, stretch_y] = [stretch_x / self.layout.corner[0], stretch_y / self.layout.corner[1]];
-        let (columns, own) = (xs.len(), strength - 4.0 * blur);
-        let row = |index: usize| &self.pull[index.min(ys.len() - 1) * columns..][..columns];
-        // A row with its ends repeated.
-        let mut wide = vec![0.0; columns + 2];
-        for (index, (logits, y)) in logits.chunks_exact_mut(columns).zip(ys).enumerate() {
-            let (above, here, below) = (row(index.saturating_sub(1)), row(index), row(index + 1));
-            wide[1..=columns].copy_from_slice(here);
-            (wide[0], wide[columns + 1]) = (here[0], here[columns - 1]);
-            let (left, right, down) = (&wide[..columns], &wide[2..][..columns], shift_y + stretch_y * y);
-            for column in 0..columns {
-                let across = shift_x + stretch_x * xs[column];
-                logits[column] += own * here[column]
-                    + ((blur + down) * above[column] + (blur - down) * below[column])
-                    + ((blur + across) * left[column] + (blur - across) * right[column]);
-            }
-        }
+        let ([left, right, above, below], [xs, ys]) = (around, &self.layout.places);
+        vectorised(
+            #[inline(always)]
+            move || {
+                let cells = logits.len();
+                let (pull, xs, ys) = (&self.pull[..cells], &xs[..cells], &ys[..cells]);
+                let (left, right, above, below) =
+                    (&left[..cells], &right[..cells], &above[..cells], &below[..cells]);
+                for cell in 0..cells {
+                    let (across, down) = (shift_x + stretch_x * xs[cell], shift_y + stretch_y * ys[cell]);
+                    logits[cell] += (strength - 4.0 * blur) * pull[cell]
+                        + ((blur + down) * above[cell] + (blur - down) * below[cell])
+                        + ((blur + across) * left[cell] + (blur - across) * right[cell]);
+                }
+            },
+        )
     }
 }

@@ -16,6 +16,8 @@ pub struct Layout {
     pub centres: [Vec<f32>; 2],
     /// The bottom right corner.
     pub corner: Point,
+    /// `[cells]` each: the `relative` x and y of their centres.
+    pub places: [Vec<f32>; 2],
 }
 
 impl Layout {
@@ -26,7 +28,10 @@ impl Layout {
         let centres = [(grid.columns, corner[0]), (grid.rows, corner[1])].map(|(count, half)| {
             (0..count).map(|index| half * ((2 * index + 1) as f32 / count as f32 - 1.0)).collect()
         });
-        Self { picture, grid, centres, corner }
+        let mut layout = Self { picture, grid, centres, corner, places: Default::default() };
+        let places = (0..grid.cells()).map(|cell| layout.relative(layout.centre_of(cell)));
+        layout.places = places.map(|[x, y]| (x, y)).unzip::<_, _, Vec<_>, _>().into();
+        layout
     }
 
     /// The nearest point on the picture.

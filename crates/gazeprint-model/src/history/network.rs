@@ -155,10 +155,8 @@ impl Network {
         if let Some((pictured, matches)) = self.pictured.as_ref().zip(matches.clone()) {
             tokens = tokens + pictured.into_tokens.forward(matches);
         }
-        let positions = (0..cells).flat_map(|cell| {
-            let [x, y] = layout.relative(layout.centre_of(cell));
-            [x, y, x * x, y * y, x.powi(8), y.powi(8)]
-        });
+        let [xs, ys] = &layout.places;
+        let positions = xs.iter().zip(ys).flat_map(|(&x, &y)| [x, y, x * x, y * y, x.powi(8), y.powi(8)]);
         let tokens =
             tokens + self.position.forward(tensor(positions.collect(), [cells, POSITION_WIDTH], device));
         let width = tokens.dims()[1];

@@ -49,6 +49,10 @@ impl Stage for HistoryStage<'_> {
         Ok(-total / stimuli.map(fixations).sum::<usize>() as f64)
     }
 
+    fn weight(&self, batch: &[usize]) -> Option<usize> {
+        Some(batch.iter().map(|&index| fixations(&self.corpus.train[index])).sum())
+    }
+
     fn validate(&self, network: &Network) -> Result<(f64, String)> {
         let mut by_folder = vec![Vec::new(); self.corpus.data.len()];
         for stimulus in &self.corpus.validation {

@@ -1,4 +1,4 @@
-//! One step of a stage, on one device or shared among several.
+//! One step of a stage, on one device or shared among several, or between two of the CPU's threads.
 
 use anyhow::{Context, Result};
 use burn::grad_clipping::GradientClipping;
@@ -61,45 +61,55 @@ impl<S: Stage> Steps<'_, S> {
 
         let rate = self.schedule.rate_at((step as f64 + 0.5) / per_epoch as f64);
         let failed = || format!("{name} failed at step {step}; if training diverged, lower its rate");
-        if let [device] = self.devices {
-            let (gradients, loss) =
-                self.gradients(&network, batch, 1.0, &mut random, device).with_context(failed)?;
+        let shares = self.shares(batch);
+        if let [Share { device, .. }] = shares[..] {
+            let loss = self.stage.loss(&network, batch, &mut random, &device.clone().autodiff());
+            let (gradients, loss) = loss.and_then(|loss| gradients(loss, &network)).with_context(failed)?;
             return Ok((optimizer.step(rate, network, gradients), loss));
         }
-        let (gradients, loss) = self.shared_gradients(&network, batch, &mut random).with_context(failed)?;
+        let (gradients, loss) = self.shared_gradients(&network, shares, &mut random).with_context(failed)?;
         Ok((optimizer.step_multi(rate, network, gradients), loss))
     }
 
-    fn gradients(
-        &self,
-        network: &S::Network,
-        batch: &[usize],
-        weight: f32,
-        random: &mut ChaCha8Rng,
-        device: &Device,
-    ) -> Result<(GradientsParams, f32)> {
-        let loss = self.stage.loss(network, batch, random, &device.clone().autodiff())? * weight;
-        let value = block_on(read_back(loss.clone()))?[0];
-        Ok((GradientsParams::from_grads(loss.backward(), network), value))
+    /// Burn's CPU backend keeps about one core busy, so there a batch is halved where that changes no loss.
+    fn shares<'b>(&'b self, batch: &'b [usize]) -> Vec<Share<'b>> {
+        let is_halved = self.devices == [Device::flex()] && self.stage.weight(batch).is_some();
+        let count = if is_halved { 2 } else { self.devices.len() };
+        let weight = |examples: &[usize]| self.stage.weight(examples).unwrap_or(examples.len()) as f32;
+        let parts = batch.chunks(batch.len().div_ceil(count)).zip(self.devices.iter().cycle());
+        parts
+            .map(|(examples, device)| Share { examples, weight: weight(examples) / weight(batch), device })
+            .collect()
     }
 
-    /// Each device takes a part of the batch, with a copy of the network and a thread of its own.
+    /// Each share has a copy of the network and a thread of its own.
     fn shared_gradients(
         &self,
         network: &S::Network,
-        batch: &[usize],
+        shares: Vec<Share>,
         random: &mut ChaCha8Rng,
     ) -> Result<(MultiGradientsParams, f32)> {
-        let parts = batch.chunks(batch.len().div_ceil(self.devices.len())).zip(self.devices);
         std::thread::scope(|scope| {
-            let start = |(part, device): (_, _)| {
-                let (part, device): (&[usize], &Device) = (part, device);
-                let (replica, mut random) = (network.clone().fork(device), ChaCha8Rng::from_rng(random));
-                let weight = part.len() as f32 / batch.len() as f32;
-                (scope.spawn(move || self.gradients(&replica, part, weight, &mut random, device)), device)
-            };
+            let mut threads = Vec::new();
+            for Share { examples, weight, device } in shares {
+                let replica = network.clone().fork(device);
+                let loss_of = move |replica: &S::Network, random: &mut ChaCha8Rng| {
+                    anyhow::Ok(
+                        self.stage.loss(replica, examples, random, &device.clone().autodiff())? * weight,
+                    )
+                };
+                let thread = if *device == Device::flex() {
+                    // Dropout has one stream of random numbers for all threads, so only the backward passes overlap.
+                    let loss = loss_of(&replica, random)?;
+                    scope.spawn(move || gradients(loss, &replica))
+                } else {
+                    let mut random = ChaCha8Rng::from_rng(random);
+                    scope.spawn(move || gradients(loss_of(&replica, &mut random)?, &replica))
+                };
+                threads.push((thread, device));
+            }
             let (mut all, mut total) = (MultiGradientsParams::default(), 0.0);
-            for (thread, device) in Vec::from_iter(parts.map(start)) {
+            for (thread, device) in threads {
                 let (gradients, loss) =
                     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
                 all.grads.push((gradients, device.clone()));
@@ -108,4 +118,17 @@ impl<S: Stage> Steps<'_, S> {
             Ok((all, total))
         })
     }
+}
+
+/// A part of a batch.
+struct Share<'a> {
+    examples: &'a [usize],
+    /// Of its loss in the batch's.
+    weight: f32,
+    device: &'a Device,
+}
+
+fn gradients(loss: Tensor<1>, network: &impl Module) -> Result<(GradientsParams, f32)> {
+    let value = block_on(read_back(loss.clone()))?[0];
+    Ok((GradientsParams::from_grads(loss.backward(), network), value))
 }

@@ -33,6 +33,11 @@ pub trait Stage: Sync {
         device: &Device,
     ) -> Result<Tensor<1>>;
 
+    /// What `loss` divides by, if it is a mean over parts that know nothing of each other.
+    fn weight(&self, _batch: &[usize]) -> Option<usize> {
+        None
+    }
+
     /// A score, where higher is better, and the figures behind it.
     fn validate(&self, network: &Self::Network) -> Result<(f64, String)>;
 }

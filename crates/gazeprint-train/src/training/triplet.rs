@@ -161,6 +161,10 @@ impl Stage for TripletStage<'_> {
         })
     }
 
+    fn weight(&self, batch: &[usize]) -> Option<usize> {
+        Some(batch.len())
+    }
+
     fn validate(&self, senet: &SeNet) -> Result<(f64, String)> {
         if self.settings.losses == Losses::Triplet {
             return self.validate_by_triplets(senet);
