@@ -4,6 +4,24 @@ import init, { start } from "./gazeprint-worker.js";
 /** @type {Promise<unknown>} */
 const role = new Promise((resolve) => addEventListener("message", ({ data }) => resolve(data), { once: true }));
 
+// For the site's benchmark. Only here can the calls that Burn makes to WebGPU be counted.
+const gpuCalls = { shaders: 0, dispatches: 0, reads: 0 };
+Object.assign(globalThis, { gpuCalls });
+for (const [kind, owner, method] of /** @type {const} */ ([
+  ["shaders", "GPUDevice", "createShaderModule"],
+  ["dispatches", "GPUComputePassEncoder", "dispatchWorkgroups"],
+  ["reads", "GPUBuffer", "mapAsync"],
+])) {
+  const prototype = Reflect.get(globalThis, owner)?.prototype;
+  if (!prototype) continue;
+  prototype[method] = new Proxy(prototype[method], {
+    apply(original, target, values) {
+      gpuCalls[kind] += 1;
+      return Reflect.apply(original, target, values);
+    },
+  });
+}
+
 async function download() {
   const response = await fetch(new URL("./gazeprint-worker_bg.wasm", import.meta.url));
   if (!response.ok || !response.body) throw new Error(`the server answered ${response.status}`);

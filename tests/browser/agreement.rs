@@ -27,7 +27,7 @@ fn native_wasm_cpu_and_webgpu_agree() {
             let expected = native(
                 "examples/trace",
                 site.folder.path(),
-                &[dist.to_str().unwrap(), model, "4.png", &fixations],
+                &[dist.to_str().unwrap(), backend, model, "4.png", &fixations],
             );
             let picture =
                 format!("{{name: '4.png', url: URL.createObjectURL(new Blob([{}]))}}", site.bytes("4.png"));

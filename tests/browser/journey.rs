@@ -16,7 +16,11 @@ fn calibrate_and_predict(site: &Site, backend: &str) {
 
     // The command line makes the same profile, and the same prediction from the page's.
     let profile = site.saved_json("[data-profile]");
-    let expected = native("gazeprint", site.folder.path(), &["calibrate", "support.json", "--images", "."]);
+    let command = |words: &[&str]| {
+        let precision: &[&str] = if backend == "webgpu" { &["--full-precision"] } else { &[] };
+        native("gazeprint", site.folder.path(), &[words, precision].concat())
+    };
+    let expected = command(&["calibrate", "support.json", "--images", "."]);
     for part in ["embedding", "tilt"] {
         assert!(largest_difference(&profile[part], &expected[part]) < 1e-3, "{part}");
     }
@@ -27,8 +31,7 @@ fn calibrate_and_predict(site: &Site, backend: &str) {
     );
     assert_eq!((&profile["model"], profile["support"].as_array().unwrap().len()), (&expected["model"], 10));
     site.write("profile.json", profile.to_string());
-    let expected =
-        native("gazeprint", site.folder.path(), &["predict", "10.png", "--viewer", "profile.json"]);
+    let expected = command(&["predict", "10.png", "--viewer", "profile.json"]);
     assert_eq!(
         [largest_difference(&drawn[0], &expected[0]["X"]), largest_difference(&drawn[1], &expected[0]["Y"])],
         [0.0; 2]

@@ -16,12 +16,17 @@ const ALLOW: &str = "--use-fake-ui-for-media-stream";
 /// The page does not see its workers' requests, so they tell it.
 const TELL_REQUESTS: &str = "{ const channel = new BroadcastChannel('requests');
     setInterval(() => channel.postMessage(performance.getEntriesByType('resource').map(entry => entry.name)), 1000); }";
+/// A worker reports each picture that it learns from once, and again for each block that it has to run on it.
+const HEAR_PROGRESS: &str =
+    "window.steps = []; window.Worker = class extends Worker { constructor(...values) {
+    super(...values); this.addEventListener('message', ({data}) => steps.push(data.progress?.doing)); } };";
 const HEAR_REQUESTS: &str = "(window.requests = new Set(), (window.channel = new BroadcastChannel('requests')).onmessage = event => event.data.forEach(url => requests.add(url)))";
 
 /// With `count` pictures in each set.
 fn open(flags: &[&str], count: usize, has_calibration_set: bool) -> Site {
     Site::launch(Gpu::Absent, "", flags, move |file, body| match file {
         "worker.js" => Some([TELL_REQUESTS.as_bytes(), &body].concat()),
+        "start.js" => Some([HEAR_PROGRESS.as_bytes(), &body].concat()),
         "calibration/manifest.json" if !has_calibration_set => None,
         _ => Some(shortened(file, body, count)),
     })
@@ -66,12 +71,15 @@ fn a_synthetic_face_gets_a_profile_and_keeps_it_through_interruptions() {
     let actor = Actor::enter(&site);
     record_ten_pictures(&actor);
     let fixations = site.saved_json("[download='fixations.json']");
+    let learning = "steps.filter(doing => doing?.startsWith('Learning')).length";
+    assert_eq!(site.evaluate(learning), 10, "a backbone pass was left for after the last picture");
     check_the_route(&fixations);
     check_the_profile(&site);
 
     record_two_more_with_interruptions(&actor);
     let profile = site.saved_json("[data-profile]");
     assert_eq!(profile["support"].as_array().unwrap().len(), 12);
+    assert_eq!(site.evaluate(learning), 10 + 12);
     assert_eq!(site.evaluate("document.querySelectorAll('[data-profile]').length"), 1);
     let report = site.saved_json("[download='quality.json']");
     assert_eq!([9, 11].map(|picture| &report["pictures"][picture]["validation"]), [0, 1]);

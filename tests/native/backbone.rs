@@ -3,7 +3,7 @@ use std::io::Cursor;
 
 use burn::prelude::Device;
 use gazeprint_formats::Picture;
-use gazeprint_model::{Backbone, BackboneConfig};
+use gazeprint_model::{Backbone, BackboneConfig, Precision};
 use gazeprint_test_server::Server;
 use gazeprint_train::TextEncoder;
 use image::{ImageFormat, Rgb, RgbImage};
@@ -54,14 +54,23 @@ fn assert_matches_pytorch(network: &str, source: &str) {
         // As many cells as the picture has patches, so that it is not resized.
         let layers = serde_json::from_value(case["layers"].clone()).unwrap();
         let config = BackboneConfig::new("", layers, case["cells"].as_u64().unwrap() as usize);
-        let backbone =
-            block_on(Backbone::load(&config, &files.config, files.weights.clone(), &Device::flex())).unwrap();
-        let features = block_on(backbone.encode(&Picture::decode(png.get_ref()).unwrap())).unwrap();
-        let sample = features.values.into_iter().step_by(reference["stride"].as_u64().unwrap() as usize);
-        let difference =
-            largest_difference(&sample.map(f64::from).collect::<Vec<_>>(), &numbers(&case["values"]));
-        println!("{network}, {width}x{height}: the largest difference from PyTorch is {difference:.1e}");
-        assert!(difference < 1e-3);
+        let [full, fast] = [Precision::Full, Precision::Fast].map(|precision| {
+            let (weights, device) = (files.weights.clone(), Device::flex());
+            let backbone =
+                block_on(Backbone::load(&config, &files.config, weights, precision, &device)).unwrap();
+            let features = block_on(backbone.encode(&Picture::decode(png.get_ref()).unwrap())).unwrap();
+            let sample = features.values.into_iter().step_by(reference["stride"].as_u64().unwrap() as usize);
+            Vec::from_iter(sample.map(f64::from))
+        });
+        let expected = numbers(&case["values"]);
+        let difference = largest_difference(&full, &expected);
+        let squares = |values: &mut dyn Iterator<Item = f64>| values.map(|value| value * value).sum::<f64>();
+        let errors = squares(&mut fast.iter().zip(&expected).map(|(found, expected)| found - expected));
+        let share = (errors / squares(&mut expected.iter().copied())).sqrt();
+        println!(
+            "{network}, {width}x{height}: the largest difference from PyTorch is {difference:.1e}, and the CPU's usual path is off by {share:.1e} of the features' size"
+        );
+        assert!(difference < 1e-3 && share < 5e-3);
     }
 }
 
@@ -106,4 +115,17 @@ fn features_are_cached_by_content() {
     workshop.write("copy/0.png", workshop.read("study/images/1.png"));
     assert_ne!(workshop.run("predict copy/0.png"), fresh);
     assert_eq!(entries(), 2);
+    workshop.run("predict copy/0.png --full-precision");
+    assert_eq!(entries(), 3);
+}
+
+#[test]
+fn no_result_depends_on_the_number_of_threads() {
+    let [one, three] = ["1", "3"].map(|threads| {
+        let workshop = Workshop::new();
+        let mut predict = workshop.command("predict --samples 2");
+        predict.env("RAYON_NUM_THREADS", threads);
+        succeeds(predict.arg(in_checkout("public/pictures/cat.jpg")))
+    });
+    assert_eq!(one, three);
 }

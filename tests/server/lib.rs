@@ -89,7 +89,7 @@ fn content_type(path: &str) -> Header {
     let kind = match Path::new(path).extension().and_then(|extension| extension.to_str()) {
         None | Some("html") => "text/html",
         Some("css") => "text/css",
-        Some("js") => "text/javascript",
+        Some("js" | "mjs") => "text/javascript",
         Some("svg") => "image/svg+xml",
         Some("wasm") => "application/wasm",
         Some(_) => "application/octet-stream",

@@ -9,6 +9,7 @@ use crate::pictures::Pictures;
 use crate::profile::ProfileCard;
 use crate::result::ResultView;
 use crate::search::SearchPanel;
+use crate::speed::SpeedPanel;
 use crate::state::State;
 use crate::support::Support;
 use crate::support_panel::SupportPanel;
@@ -51,6 +52,7 @@ pub fn App() -> impl IntoView {
                 <div class="card more">
                     <SupportPanel support />
                     <ModelPanel state />
+                    <SpeedPanel state />
                 </div>
             </div>
             <ProfileCard state />

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Context, ensure};
-use gazeprint_client::read;
+use gazeprint_client::read_text;
 use gazeprint_core::{Area, Attention, Interval, Viewport};
 use gazeprint_import::{AreaFile, MAX_AREA_BYTES, MAX_AREAS_PER_PICTURE};
 use leptos::prelude::*;
@@ -36,7 +36,7 @@ pub fn AreaTable(state: State, forecast: Memo<Option<Arc<Forecast>>>, work: Work
         work.start("Reading", async move {
             let photo = untrack(|| state.gallery.photo()).context("choose a picture first")?;
             for file in files {
-                let file = read(&file, MAX_AREA_BYTES).await?;
+                let file = read_text(&file, MAX_AREA_BYTES).await?;
                 let mut found =
                     AreaFile::read(&file.bytes).and_then(|areas| areas.on(&photo.name)).context(file.name)?;
                 for area in &found {

@@ -20,6 +20,7 @@ mod replay;
 mod report;
 mod result;
 mod search;
+mod speed;
 mod state;
 mod status;
 mod store;

@@ -65,7 +65,7 @@ impl State {
 }
 
 /// What `?backend=` asks for.
-fn wanted_backend() -> Option<Backend> {
+pub fn wanted_backend() -> Option<Backend> {
     let query = UrlSearchParams::new_with_str(&window().location().search().ok()?).ok()?;
     serde_wasm_bindgen::from_value(query.get("backend")?.to_lowercase().into()).ok()
 }

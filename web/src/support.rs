@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use gazeprint_client::{Photo, read, read_gaze};
+use gazeprint_client::{Photo, read, read_gaze, read_text};
 use gazeprint_core::gaze::Quality;
 use gazeprint_core::{Recording, Subject};
 use gazeprint_formats::{MAX_PICTURE_BYTES, Profile, write_scanpaths};
@@ -117,7 +117,7 @@ impl Support {
 
     async fn open(self, files: Vec<File>) -> Result<()> {
         if let [file] = &files[..]
-            && let Ok(file) = read(file, LARGEST_PROFILE_BYTES).await
+            && let Ok(file) = read_text(file, LARGEST_PROFILE_BYTES).await
             && Profile::is_profile(&file.bytes)
         {
             return Profile::read(&file.bytes)

@@ -1,7 +1,7 @@
 //! Choosing whose gaze to predict.
 
 use anyhow::Context;
-use gazeprint_client::read;
+use gazeprint_client::read_text;
 use gazeprint_formats::{MAX_SCANPATH_BYTES, Profile};
 use leptos::prelude::*;
 
@@ -31,7 +31,7 @@ pub fn Viewers(state: State) -> impl IntoView {
         work.start("Reading", async move {
             let mut outcome = Ok(());
             for file in files {
-                let profile = read(&file, MAX_SCANPATH_BYTES)
+                let profile = read_text(&file, MAX_SCANPATH_BYTES)
                     .await
                     .and_then(|file| Profile::read(&file.bytes).context(file.name));
                 outcome = outcome.and(profile.map(|profile| library.import(profile)));

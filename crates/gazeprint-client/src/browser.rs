@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use js_sys::{Array, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, BlobPropertyBag, Document, Response, Url, Window};
+use web_sys::{Blob, BlobPropertyBag, Document, FileReader, Response, Url, Window};
 
 pub(crate) fn window() -> Window {
     js_sys::global().unchecked_into()
@@ -45,6 +45,26 @@ pub async fn read(file: &web_sys::File, limit: usize) -> Result<File> {
         .await
         .with_context(|| format!("cannot read {name}; choose a file, not a folder"))?;
     Ok(File { name, bytes })
+}
+
+/// The same as UTF-8, whatever a byte-order mark says.
+pub async fn read_text(file: &web_sys::File, limit: usize) -> Result<File> {
+    let File { name, bytes } = read(file, limit).await?;
+    Ok(File { name, bytes: as_utf8(&bytes).await? })
+}
+
+pub(crate) async fn as_utf8(bytes: &[u8]) -> Result<Vec<u8>> {
+    let reader = FileReader::new().map_err(js_error)?;
+    let ended = Promise::new(&mut |resolve, _| reader.set_onloadend(Some(&resolve)));
+    let blob = Blob::new_with_u8_array_sequence(&Array::of1(&Uint8Array::from(bytes)));
+    blob.and_then(|blob| reader.read_as_text(&blob)).map_err(js_error)?;
+    JsFuture::from(ended).await.map_err(js_error)?;
+    Ok(reader
+        .result()
+        .map_err(js_error)?
+        .as_string()
+        .context("the browser could not read it as text")?
+        .into())
 }
 
 async fn bytes_of(buffer: Promise) -> Option<Vec<u8>> {

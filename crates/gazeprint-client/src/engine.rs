@@ -9,12 +9,12 @@ use anyhow::{Result, anyhow, bail, ensure};
 use futures::channel::oneshot::{Sender, channel};
 use gazeprint_messages::{
     Answer, Backend, Calibrated, Job, Lesson, ModelUrls, Order, PictureUrl, Prediction, Prepared, Progress,
-    Question, Reply, Request, Role,
+    Question, Reply, Request, Role, Speed,
 };
 use wasm_bindgen::prelude::*;
-use web_sys::{Event, MessageEvent, Worker};
+use web_sys::{Event, MessageEvent};
 
-use crate::Host;
+use crate::host::{Host, Spawned};
 
 const DISPOSED: &str = "this Gazeprint has been disposed of";
 const MISMATCHED: &str = "the model answered another question";
@@ -36,7 +36,7 @@ struct Link {
 }
 
 struct Running {
-    worker: Worker,
+    worker: Spawned,
     is_listening: bool,
     has_answered: bool,
     _listeners: (Listener<MessageEvent>, Listener<Event>),
@@ -97,6 +97,26 @@ impl Engine {
             bail!(MISMATCHED)
         };
         Ok(profile)
+    }
+
+    /// In a worker of its own, so that it starts cold and holds up no other job.
+    pub async fn benchmark(
+        host: Host,
+        backend: Option<Backend>,
+        model: ModelUrls,
+        question: Question,
+        on_progress: impl Fn(Progress) + 'static,
+    ) -> Result<Speed> {
+        struct Disposable(Engine);
+        impl Drop for Disposable {
+            fn drop(&mut self) {
+                self.0.dispose();
+            }
+        }
+        let engine = Disposable(Self::new(host, backend));
+        let answer = engine.0.run(model, Job::Benchmark(question), Rc::new(on_progress)).await?;
+        let Answer::Speed(speed) = answer else { bail!(MISMATCHED) };
+        Ok(speed)
     }
 
     /// Ends the worker, and fails every job from now on.
@@ -198,14 +218,6 @@ impl Link {
             // Its future is alive, or its ticket would have removed it.
             let _ = pending.answer.send(answer);
         }
-    }
-}
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        self.worker.set_onmessage(None);
-        self.worker.set_onerror(None);
-        self.worker.terminate();
     }
 }
 

@@ -1,6 +1,7 @@
 //! Where the files and the workers' script are. A bundler gives the package's new addresses.
 
 use std::collections::HashMap;
+use std::ops::Deref;
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
@@ -9,7 +10,7 @@ use gazeprint_messages::{ModelUrls, Role};
 use wasm_bindgen::prelude::*;
 use web_sys::{Url, Worker};
 
-use crate::browser::{document, fetch};
+use crate::browser::{as_utf8, document, fetch};
 
 #[derive(Clone)]
 pub struct Host {
@@ -26,8 +27,8 @@ impl Host {
         Self { new_worker: Rc::new(new_worker), moved: Rc::new(moved) }
     }
 
-    pub(crate) fn spawn(&self, role: &Role) -> Result<Worker, JsValue> {
-        let worker = (self.new_worker)()?;
+    pub(crate) fn spawn(&self, role: &Role) -> Result<Spawned, JsValue> {
+        let worker = Spawned((self.new_worker)()?);
         worker.post_message(&serde_wasm_bindgen::to_value(role)?)?;
         Ok(worker)
     }
@@ -66,6 +67,25 @@ impl Host {
 
     pub async fn manifest(&self, folder: &str) -> Result<Vec<ManifestEntry>> {
         let url = self.url(folder, "manifest.json");
-        read_manifest(&fetch(&url).await?).context(url)
+        read_manifest(&as_utf8(&fetch(&url).await?).await?).context(url)
+    }
+}
+
+/// A worker that ends, and is heard no more, when this is dropped.
+pub(crate) struct Spawned(Worker);
+
+impl Deref for Spawned {
+    type Target = Worker;
+
+    fn deref(&self) -> &Worker {
+        &self.0
+    }
+}
+
+impl Drop for Spawned {
+    fn drop(&mut self) {
+        self.set_onmessage(None);
+        self.set_onerror(None);
+        self.terminate();
     }
 }

@@ -11,7 +11,7 @@ mod reader;
 mod task;
 mod tracking;
 
-pub use browser::{File, ObjectUrl, fetch, js_error, read};
+pub use browser::{File, ObjectUrl, fetch, js_error, read, read_text};
 pub use engine::Engine;
 pub use host::Host;
 pub use photo::{Photo, SAMPLES_FOLDER};

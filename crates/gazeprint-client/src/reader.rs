@@ -6,19 +6,9 @@ use futures::channel::mpsc::unbounded;
 use gazeprint_import::{Options, Study};
 use gazeprint_messages::{Progress, Reply, Role};
 use wasm_bindgen::prelude::*;
-use web_sys::{Event, File, MessageEvent, Worker};
+use web_sys::{Event, File, MessageEvent};
 
 use crate::{Host, ObjectUrl, js_error};
-
-struct Running(Worker);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        self.0.set_onmessage(None);
-        self.0.set_onerror(None);
-        self.0.terminate();
-    }
-}
 
 /// The titles of the first file's columns, and what was read. Dropping the future ends the worker.
 pub async fn read_gaze(
@@ -37,9 +27,9 @@ pub async fn read_gaze(
             .and_then(|event| serde_wasm_bindgen::from_value(event.data()).ok());
         let _ = sender.unbounded_send(reply);
     });
-    let worker = Running(host.spawn(&Role::Reader { files, options }).map_err(js_error)?);
-    worker.0.set_onmessage(Some(listener.as_ref().unchecked_ref()));
-    worker.0.set_onerror(Some(listener.as_ref().unchecked_ref()));
+    let worker = host.spawn(&Role::Reader { files, options }).map_err(js_error)?;
+    worker.set_onmessage(Some(listener.as_ref().unchecked_ref()));
+    worker.set_onerror(Some(listener.as_ref().unchecked_ref()));
     loop {
         match replies.next().await.flatten() {
             Some(Reply::Progress(progress)) => on_progress(progress),

@@ -9,20 +9,22 @@ use gazeprint_webcam::Seen;
 use js_sys::{Array, Function, Reflect};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
-use web_sys::{Event, HtmlVideoElement, MessageEvent, Worker};
+use web_sys::{Event, HtmlVideoElement, MessageEvent};
 
-use crate::Host;
 use crate::browser::window;
 use crate::camera::CameraError;
+use crate::host::{Host, Spawned};
 
 /// One frame waits while another is tracked. A slow device drops the rest, and so never falls behind.
 const MOST_IN_FLIGHT: u32 = 2;
 
 /// Dropping it ends the worker.
-pub struct Tracking(Rc<Link>);
+pub struct Tracking {
+    _link: Rc<Link>,
+}
 
 struct Link {
-    worker: Worker,
+    worker: Spawned,
     video: HtmlVideoElement,
     /// `requestVideoFrameCallback`, which `web-sys` has only as an unstable API.
     request_frame: Function,
@@ -64,14 +66,7 @@ impl Tracking {
             Closure::<dyn Fn(Event)>::new(move |_| fail("its worker crashed or could not be downloaded"));
         link.worker.set_onmessage(Some(on_message.into_js_value().unchecked_ref()));
         link.worker.set_onerror(Some(on_error.into_js_value().unchecked_ref()));
-        Ok(Self(link))
-    }
-}
-
-impl Drop for Tracking {
-    fn drop(&mut self) {
-        self.0.worker.set_onerror(None);
-        self.0.worker.terminate();
+        Ok(Self { _link: link })
     }
 }
 

@@ -43,6 +43,7 @@ pub struct Flow {
     pub(crate) tested: RwSignal<Option<usize>>,
     setup: StoredValue<Rc<Setup>, LocalStorage>,
     person: StoredValue<u32>,
+    encoding: StoredValue<Option<Task>>,
     build: StoredValue<Option<Task>>,
     procedure: StoredValue<Option<Procedure>>,
     is_ticking: StoredValue<bool>,
@@ -68,6 +69,7 @@ impl Flow {
             tested: RwSignal::new(None),
             setup: StoredValue::new_local(Rc::new(setup)),
             person: StoredValue::new(0),
+            encoding: StoredValue::new(None),
             build: StoredValue::new(None),
             procedure: StoredValue::new(None),
             is_ticking: StoredValue::new(false),
@@ -92,13 +94,16 @@ impl Flow {
                 let setup = self.setup();
                 let set = PictureSet::load(&setup.engine.host, &setup.folder).await;
                 self.set.set(Some(set.map(Arc::new).map_err(|error| format!("{error:#}"))));
+                self.encode_ahead(&[]);
             });
         }
+        self.encode_ahead(&[]);
     }
 
     /// What is finished stays, until the page is closed.
     pub fn close(self) {
         self.is_open.set(false);
+        self.encoding.set_value(None);
         self.sensor.stop();
         if self.screen.get_untracked().is_some_and(|screen| screen != Screen::Finished) {
             self.act(Procedure::stop);
@@ -178,6 +183,8 @@ impl Flow {
     }
 
     pub(crate) fn show_pictures(self, pictures: impl IntoIterator<Item = usize>) {
+        let pictures = Vec::from_iter(pictures);
+        self.encode_ahead(&pictures);
         self.act(|procedure| {
             pictures.into_iter().for_each(|picture| procedure.enqueue(picture));
             if self.source == Source::Pointer { procedure.resume() } else { procedure.stop() }
@@ -185,6 +192,15 @@ impl Flow {
         if self.source == Source::Webcam {
             self.start_camera(None);
         }
+    }
+
+    /// The backbone looks at the first round and `more` while the visitor is busy, so that the profile need not wait for it.
+    fn encode_ahead(self, more: &[usize]) {
+        let Some(set) = self.pictures().filter(|_| self.is_open.get_untracked()) else { return };
+        let photos =
+            (0..set.first_round()).chain(more.iter().copied()).map(|index| set.photos[index].clone());
+        let (photos, setup) = (photos.collect(), self.setup());
+        self.encoding.set_value(Some(Task::spawn(async move { profile::encode(&setup, photos).await })));
     }
 
     /// `None` means the same one as before.

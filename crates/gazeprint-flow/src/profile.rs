@@ -26,6 +26,15 @@ pub struct Made {
     pub recording: Recording,
 }
 
+/// The worker keeps the features for `build`, which also reports any failure.
+pub async fn encode(setup: &Setup, photos: Vec<Photo>) {
+    for photo in photos {
+        if setup.engine.prepare(setup.model.clone(), Some(photo.link(None)), |_| {}).await.is_err() {
+            return;
+        }
+    }
+}
+
 /// Also returns the profile's warnings.
 pub async fn build(
     setup: &Setup,

@@ -32,8 +32,15 @@ pub fn sha256(bytes: &[u8]) -> String {
 }
 
 /// UTF-8, or what a byte-order mark says.
+#[cfg(feature = "utf-16")]
 pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// What a browser has already decoded.
+#[cfg(not(feature = "utf-16"))]
+pub fn text(bytes: &[u8]) -> Cow<'_, str> {
+    String::from_utf8_lossy(bytes)
 }
 
 /// Reads JSON whose `format` and `version` fields say that it is `format`, no newer than `newest`.

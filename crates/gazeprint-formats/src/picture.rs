@@ -2,10 +2,11 @@
 
 use std::io::Cursor;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use gazeprint_core::{Size, Viewport};
+use image::codecs::{jpeg::JpegDecoder, png::PngDecoder, webp::WebPDecoder};
 use image::metadata::Orientation;
-use image::{DynamicImage, ImageDecoder, ImageReader, Rgb, RgbImage};
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits, Rgb, RgbImage};
 
 pub const MAX_PICTURE_BYTES: usize = 200 << 20;
 const MAX_PIXELS: u64 = 120_000_000;
@@ -17,8 +18,10 @@ pub struct Picture {
 
 impl Picture {
     pub fn decode(bytes: &[u8]) -> Result<Self> {
-        let (decoder, orientation) = open(bytes)?;
+        let (_, orientation) = header(bytes)?;
         ensure!(!is_cut_short_jpeg(bytes), "{UNREADABLE}: the file is cut short");
+        let decoder =
+            ImageReader::new(Cursor::new(bytes)).with_guessed_format()?.into_decoder().context(UNREADABLE)?;
         let mut image = DynamicImage::from_decoder(decoder).context(UNREADABLE)?;
         image.apply_orientation(orientation);
         let pixels = if image.has_alpha() { over_white(image) } else { image.into_rgb8() };
@@ -28,8 +31,7 @@ impl Picture {
     /// The size that `decode` would give, from the header alone.
     pub fn size_of(bytes: &[u8]) -> Result<Size> {
         use Orientation::{Rotate90, Rotate90FlipH, Rotate270, Rotate270FlipH};
-        let (decoder, orientation) = open(bytes)?;
-        let (width, height) = decoder.dimensions();
+        let ((width, height), orientation) = header(bytes)?;
         Ok(match orientation {
             Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH => Size::new(height, width),
             _ => Size::new(width, height),
@@ -61,22 +63,31 @@ impl Picture {
     }
 }
 
-fn open(bytes: &[u8]) -> Result<(impl ImageDecoder, Orientation)> {
+/// The width and height as stored. Naming each decoder keeps the rest of it out of a page that only asks for sizes.
+fn header(bytes: &[u8]) -> Result<((u32, u32), Orientation)> {
     ensure!(
         bytes.len() <= MAX_PICTURE_BYTES,
         "the picture is over {} MB; save a smaller copy",
         MAX_PICTURE_BYTES >> 20
     );
-    let mut decoder =
-        ImageReader::new(Cursor::new(bytes)).with_guessed_format()?.into_decoder().context(UNREADABLE)?;
+    match image::guess_format(bytes).context(UNREADABLE)? {
+        ImageFormat::Jpeg => measure(JpegDecoder::new(Cursor::new(bytes))),
+        ImageFormat::Png => measure(PngDecoder::with_limits(Cursor::new(bytes), Limits::default())),
+        ImageFormat::WebP => measure(WebPDecoder::new(Cursor::new(bytes))),
+        other => bail!("{UNREADABLE}: it is {other:?}"),
+    }
+}
+
+fn measure(decoder: image::ImageResult<impl ImageDecoder>) -> Result<((u32, u32), Orientation)> {
+    let limit = format!("the limit is {} megapixels; save a smaller copy", MAX_PIXELS / 1_000_000);
+    // A 32-bit browser's decoder gives up on a huge picture before it tells the size.
+    ensure!(!matches!(decoder, Err(ImageError::Limits(_))), "the picture is too large: {limit}");
+    let mut decoder = decoder.context(UNREADABLE)?;
     let (width, height) = decoder.dimensions();
-    ensure!(
-        (1..=MAX_PIXELS).contains(&(u64::from(width) * u64::from(height))),
-        "the picture is {width}x{height} and the limit is {} megapixels; save a smaller copy",
-        MAX_PIXELS / 1_000_000
-    );
+    let pixels = u64::from(width) * u64::from(height);
+    ensure!((1..=MAX_PIXELS).contains(&pixels), "the picture is {width}x{height} and {limit}");
     let orientation = decoder.orientation().context(UNREADABLE)?;
-    Ok((decoder, orientation))
+    Ok(((width, height), orientation))
 }
 
 /// `image` paints the missing part of a JPEG grey without a word. Phones put data after the

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use anyhow::{Result, bail};
-use unicode_normalization::UnicodeNormalization;
 
 const READABLE: [&str; 4] = ["jpg", "jpeg", "png", "webp"];
 /// An export may name these, and a converted copy then stands in.
@@ -30,7 +29,12 @@ pub(crate) fn without_climbing(path: &str) -> &str {
 
 /// macOS keeps an accent apart from its letter, and most else does not.
 fn folded(name: &str) -> String {
-    name.to_lowercase().replace('\\', "/").nfd().collect()
+    let name = name.to_lowercase().replace('\\', "/");
+    // A browser has the tables already.
+    #[cfg(target_family = "wasm")]
+    return js_sys::JsString::from(name).normalize("NFD").into();
+    #[cfg(not(target_family = "wasm"))]
+    unicode_normalization::UnicodeNormalization::nfd(name.chars()).collect()
 }
 
 fn stem(name: &str) -> &str {

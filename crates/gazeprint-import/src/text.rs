@@ -4,8 +4,6 @@ use std::cell::Cell;
 use std::io::{Error, Read, Result};
 use std::rc::Rc;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-
 /// One row, line or JSON record is all that is held at a time.
 const MAX_RECORD_BYTES: usize = 16 << 20;
 const MAX_TEXT_BYTES: u64 = 16 << 30;
@@ -30,8 +28,12 @@ impl Record {
 
 impl<'a> Text<'a> {
     pub fn new(bytes: impl Read + 'a) -> (Self, Record) {
-        let mut builder = DecodeReaderBytesBuilder::new();
-        let decoded = Box::new(builder.encoding(Some(encoding_rs::UTF_8)).bom_override(true).build(bytes));
+        #[cfg(feature = "utf-16")]
+        let bytes = encoding_rs_io::DecodeReaderBytesBuilder::new()
+            .encoding(Some(encoding_rs::UTF_8))
+            .bom_override(true)
+            .build(bytes);
+        let decoded = Box::new(bytes);
         let record = Record::default();
         (Self { decoded, last: b'\n', total: 0, record: record.clone(), has_ended: false }, record)
     }

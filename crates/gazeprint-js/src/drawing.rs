@@ -20,7 +20,8 @@ pub async fn draw(
 }
 
 async fn svg(picture: &str, size: Size, scanpaths: &str, as_heatmap: bool) -> Result<String> {
-    let draws = Vec::from_iter(read_scanpaths(scanpaths.as_bytes())?.into_iter().map(|path| path.fixations));
+    let draws =
+        Vec::from_iter(read_scanpaths(crate::unmarked(scanpaths))?.into_iter().map(|path| path.fixations));
     let map = as_heatmap.then(|| map_url(&Heatmap::new(size.into(), &draws, 0.0..f64::MAX)?)).transpose()?;
     let layer = (!as_heatmap).then(|| Layer { label: "", draws: draws.iter().map(Vec::as_slice).collect() });
     let picture = picture_url(picture, size.into()).await?;

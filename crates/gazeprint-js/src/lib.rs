@@ -69,7 +69,7 @@ impl Core {
             let profile = question
                 .profile
                 .as_ref()
-                .map(|json| Profile::read(json.as_bytes()))
+                .map(|json| Profile::read(unmarked(json)))
                 .transpose()
                 .context("viewer")?;
             // A profile brings its built-in model, as on the command line.
@@ -85,10 +85,15 @@ impl Core {
     }
 }
 
+/// Without the byte-order mark that a file's text may still begin with.
+fn unmarked(text: &str) -> &[u8] {
+    text.trim_start_matches('\u{feff}').as_bytes()
+}
+
 /// The names of the pictures that a file of scanpaths needs.
 #[wasm_bindgen(js_name = pictureNames)]
 pub fn picture_names(scanpaths: &str, subject: Option<String>) -> Result<Vec<String>, JsValue> {
-    let all = read_scanpaths(scanpaths.as_bytes()).context("the list of scanpaths").map_err(thrown)?;
+    let all = read_scanpaths(unmarked(scanpaths)).context("the list of scanpaths").map_err(thrown)?;
     let own = all
         .into_iter()
         .filter(|path| subject.as_ref().is_none_or(|subject| path.subject.to_string() == *subject));

@@ -70,6 +70,8 @@ pub enum Job {
     Prepare(Option<PictureUrl>),
     Predict(Question),
     Calibrate(Lesson),
+    /// Times predictions, in a worker that has made none.
+    Benchmark(Question),
     /// The networks' raw outputs, for comparing backends.
     Trace {
         picture: PictureUrl,
@@ -152,6 +154,7 @@ pub enum Answer {
     Prepared(Prepared),
     Prediction(Prediction),
     Profile(Calibrated),
+    Speed(Speed),
     Trace(Backend, [Vec<f32>; 3]),
 }
 
@@ -175,6 +178,28 @@ pub struct Prediction {
 pub struct Calibrated {
     pub json: String,
     pub warnings: Vec<String>,
+}
+
+/// Of whole predictions, from the picture's file to its scanpath.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Speed {
+    pub backend: Backend,
+    /// It includes compiling.
+    pub first_ms: f64,
+    pub picture_ms: f64,
+    /// On a picture that is already encoded.
+    pub viewer_ms: f64,
+    /// The most that the worker's wasm has held.
+    pub megabytes: f64,
+    /// Shaders in all, and the rest for each new picture.
+    pub gpu: GpuCalls,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GpuCalls {
+    pub shaders: u32,
+    pub dispatches: u32,
+    pub reads: u32,
 }
 
 /// A browser knows a chosen file by its name alone.

@@ -21,7 +21,7 @@ use crate::inbox::Inbox;
 use crate::models::Models;
 use crate::scope::download;
 
-/// A support set and a few pictures more, at 2.4 MB each.
+/// The whole calibration set and a few pictures more, at 2.4 MB each.
 const PICTURES_KEPT: usize = 24;
 /// The model draws this many at once. A job can be cancelled between two passes.
 const DRAWS_PER_PASS: usize = 128;
@@ -37,7 +37,7 @@ struct Encoded {
 }
 
 pub struct Engine {
-    backend: Backend,
+    pub backend: Backend,
     models: Models,
     inbox: Inbox,
     /// The most recently used first.
@@ -68,6 +68,7 @@ impl Engine {
             }
             Job::Predict(question) => Answer::Prediction(self.predict(networks, question).await?),
             Job::Calibrate(lesson) => Answer::Profile(self.calibrate(networks, lesson).await?),
+            Job::Benchmark(question) => Answer::Speed(self.benchmark(networks, question).await?),
             Job::Trace { picture, fixations } => {
                 let encoded = self.encode(networks, &picture, LOOKING, 0.0..1.0).await?;
                 Answer::Trace(
@@ -78,7 +79,11 @@ impl Engine {
         })
     }
 
-    async fn predict(
+    pub fn forget_pictures(&mut self) {
+        self.encoded.clear();
+    }
+
+    pub async fn predict(
         &mut self,
         networks @ (model, _): (&Model, &Backbone),
         question: Question,

@@ -1,6 +1,7 @@
 //! The Web Workers. One runs the model, on WebGPU or on the CPU. Others, from the same download, track
 //! faces and read files of gaze.
 
+mod benchmark;
 mod device;
 mod engine;
 mod faces;

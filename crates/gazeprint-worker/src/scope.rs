@@ -52,6 +52,8 @@ pub async fn download(url: &str, progress: impl Fn(usize, Option<usize>)) -> Res
             if chunk.get_done().unwrap_or(true) {
                 return Ok(bytes);
             }
+            // Growing by doubling would leave wasm, whose memory never shrinks, with twice the file.
+            let _ = bytes.try_reserve_exact(length.unwrap_or(0_usize).saturating_sub(bytes.len()));
             bytes.extend(chunk.get_value().unchecked_into::<Uint8Array>().to_vec());
             // A compressed response gives its length before unpacking.
             progress(bytes.len(), length.filter(|&length| length >= bytes.len()));

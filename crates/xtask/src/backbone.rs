@@ -9,13 +9,17 @@ use safetensors::{Dtype, SafeTensors};
 use crate::shell::{root, step};
 
 const MODEL: &str = "public/models/gazeprint-1/model.json";
-pub const FOLDER: &str = "public/backbone";
+const FOLDER: &str = "public/backbone";
 
-/// Converts the backbone that the site's model names, or the one in `GAZEPRINT_BACKBONE`.
-pub fn prepare() -> Result<()> {
+/// The backbone that the site's model names, or the one in `GAZEPRINT_BACKBONE`.
+pub fn source() -> Result<String> {
     let model: serde_json::Value = serde_json::from_slice(&read(&root().join(MODEL), 1 << 20)?)?;
     let name = model["backbone"]["name"].as_str().with_context(|| format!("{MODEL} names no backbone"))?;
-    let source = std::env::var("GAZEPRINT_BACKBONE").unwrap_or_else(|_| name.to_owned());
+    Ok(std::env::var("GAZEPRINT_BACKBONE").unwrap_or_else(|_| name.to_owned()))
+}
+
+pub fn prepare() -> Result<()> {
+    let source = source()?;
     step(&format!("Preparing the backbone, {source}"));
     let files = pretrained(&source)?;
     let weights = shrink(&files.weights)
@@ -34,8 +38,8 @@ fn shrink(weights: &[u8]) -> Result<Vec<u8>> {
         let shape = tensor.shape().to_vec();
         let values = || tensor.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes));
         match (tensor.dtype(), &shape[..]) {
-            (Dtype::F32, &[rows, 1..]) if name.starts_with("encoder.") => {
-                let (levels, scales) = quantise(&Vec::from_iter(values()), shape[1]);
+            (Dtype::F32, &[rows, columns]) if columns > 0 && name.starts_with("encoder.") => {
+                let (levels, scales) = quantise(&Vec::from_iter(values()), columns);
                 stored.push((format!("{name}.scale"), Dtype::F32, vec![rows], scales));
                 stored.push((name, Dtype::I8, shape, levels));
             }

@@ -25,6 +25,11 @@ pub fn prepare() -> Result<()> {
     Ok(())
 }
 
+/// Where a local copy would be.
+pub fn osie() -> PathBuf {
+    root().join(std::env::var_os("GAZEPRINT_OSIE").unwrap_or("data/osie".into()))
+}
+
 fn fill_in(folder: &Path, entry: &Value) -> Result<()> {
     let file = entry["file"].as_str().context("an entry of the manifest has no file")?;
     if folder.join(file).exists() {
@@ -34,8 +39,8 @@ fn fill_in(folder: &Path, entry: &Value) -> Result<()> {
         .as_str()
         .zip(entry["sha256"].as_str())
         .with_context(|| format!("{FOLDER} lacks {file}, and its entry has no url and sha256"))?;
-    let osie = std::env::var_os("GAZEPRINT_OSIE").map_or_else(|| root().join("data/osie"), PathBuf::from);
-    let local =
-        read(&osie.join("images").join(file), MAX_BYTES).ok().filter(|bytes| pinned::sha256(bytes) == sha256);
+    let local = read(&osie().join("images").join(file), MAX_BYTES)
+        .ok()
+        .filter(|bytes| pinned::sha256(bytes) == sha256);
     write_atomically(&folder.join(file), &local.map_or_else(|| pinned::download(url, sha256), Ok)?)
 }

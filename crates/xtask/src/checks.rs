@@ -1,6 +1,7 @@
-//! Tests, benchmarks and lints.
+//! Tests and lints.
 
 use std::path::PathBuf;
+use std::process::Command;
 
 use anyhow::{Context, Result};
 
@@ -47,6 +48,7 @@ pub fn test(also_lints: bool) -> Result<()> {
     package::pack(WEB_PROFILE)?;
     step("Running the browser tests");
     // Those that follow the dots run in real time, and software WebGPU needs both cores.
+    let in_browser = |arguments: &[&str]| run(&mut browser_tests(arguments)?);
     let all_in_browser = || {
         in_browser(&["--test-threads", "1", "webcam", "jspsych", "on_webgpu"])?;
         in_browser(&["--test-threads", "2", "--skip", "webcam", "--skip", "jspsych", "--skip", "on_webgpu"])
@@ -56,7 +58,7 @@ pub fn test(also_lints: bool) -> Result<()> {
     }
     // The lints take what those leave idle.
     run(command("cargo").args(["test", "--locked", "--no-run", "--package", TOOL_CRATES[0]]))?;
-    let mut lints = std::process::Command::new("nice");
+    let mut lints = Command::new("nice");
     lints.args(["-n", "19"]).arg(std::env::current_exe()?).arg("lint");
     std::thread::scope(|scope| {
         let linting = scope.spawn(|| run(&mut lints));
@@ -64,20 +66,16 @@ pub fn test(also_lints: bool) -> Result<()> {
     })
 }
 
-pub fn bench(filter: &str) -> Result<()> {
-    browser()?;
-    trunk(&["build", "--cargo-profile", WEB_PROFILE])?;
-    step("Running the benchmarks");
-    in_browser(&["--test-threads", "1", "--ignored", "--nocapture", filter])
-}
-
-fn in_browser(arguments: &[&str]) -> Result<()> {
-    run(command("cargo")
+/// They run on whatever `dist/` holds.
+pub fn browser_tests(arguments: &[&str]) -> Result<Command> {
+    let mut tests = command("cargo");
+    tests
         .args(["test", "--locked", "--package", TOOL_CRATES[0], "--"])
         .args(arguments)
         .env("CHROME", browser()?)
         .env("GAZEPRINT_SITE", root().join("dist"))
-        .env("GAZEPRINT_PROGRAMS", target_folder()?.join("release")))
+        .env("GAZEPRINT_PROGRAMS", target_folder()?.join("release"));
+    Ok(tests)
 }
 
 pub fn lint() -> Result<()> {

@@ -1,6 +1,7 @@
 //! `cargo xtask`: each command installs what it lacks, and says what it is doing.
 
 mod backbone;
+mod bench;
 mod calibration;
 mod checks;
 mod face;
@@ -37,11 +38,10 @@ enum Task {
         #[arg(long)]
         lint: bool,
     },
-    /// Time face tracking beside TFLite, and watch its memory for ten minutes
+    /// Measure speed, memory and downloads beside the peers
     Bench {
-        /// Part of a benchmark's name
-        #[arg(default_value = "benchmark")]
-        filter: String,
+        /// [default: all]
+        parts: Vec<bench::Part>,
     },
     /// Fuzz the readers of users' files
     Fuzz {
@@ -61,10 +61,10 @@ fn main() -> ExitCode {
     }
     let result = match Task::parse() {
         Task::Serve { port } => trunk(&["serve", "--port", &port.to_string()]),
-        Task::Build => trunk(&["build"]),
-        Task::Pack => trunk(&["build"]).and_then(|()| package::pack("web")),
+        Task::Build => trunk(&["build", "--release"]),
+        Task::Pack => trunk(&["build", "--release"]).and_then(|()| package::pack("page")),
         Task::Test { lint } => checks::test(lint),
-        Task::Bench { filter } => checks::bench(&filter),
+        Task::Bench { parts } => bench::bench(&parts),
         Task::Fuzz { targets, seconds } => fuzz::fuzz(&targets, seconds),
         Task::Lint => checks::lint(),
     };

@@ -14,7 +14,7 @@ pub const FOLDER: &str = "crates/gazeprint-js/package";
 const WORKER: [&str; 3] = ["worker.js", "gazeprint-worker.js", "gazeprint-worker_bg.wasm"];
 const ASSETS: [&str; 5] = ["backbone", "calibration", "face", "models", "pictures"];
 
-/// After the site has been built under the same Cargo `profile`.
+/// After the site has been built, with its page under the same Cargo `profile`.
 pub fn pack(profile: &str) -> Result<()> {
     step("Packing the npm package");
     let (site, dist, tools) =
@@ -62,7 +62,7 @@ pub fn pack(profile: &str) -> Result<()> {
 }
 
 /// Adds the paths of the files under `folder`, from `site`.
-fn list(site: &Path, folder: String, files: &mut Vec<String>) -> Result<()> {
+pub fn list(site: &Path, folder: String, files: &mut Vec<String>) -> Result<()> {
     for entry in site.join(&folder).read_dir().with_context(|| format!("the site has no {folder}"))? {
         let path = format!("{folder}/{}", entry?.file_name().to_string_lossy());
         if site.join(&path).is_dir() { list(site, path, files)? } else { files.push(path) }

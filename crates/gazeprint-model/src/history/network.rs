@@ -18,7 +18,7 @@ use super::layout::Layout;
 use super::shapes::SHAPES;
 use super::spot::SPOTS;
 use crate::config::Checks;
-use crate::layers::{Mlp, drop_channels, dropout, linear, norm};
+use crate::layers::{Mlp, dropout, linear, norm};
 use crate::task::TargetGain;
 use crate::{Inputs, Sight, indices, tensor};
 
@@ -144,10 +144,10 @@ impl Network {
         let channels = self.features.weight.dims()[0];
         let matches = self.pictured.as_ref().map(|_| values.clone().slice_dim(1, channels..));
         // Dropping a channel's weights is dropping the channel, and there are fewer of them.
-        let weight = drop_channels(&self.feature_dropout, self.features.weight.val().transpose().unsqueeze());
+        let kept = self.feature_dropout.forward(Tensor::<2>::ones([channels, 1], device));
+        let weight = self.features.weight.val() * kept;
         let bias = self.features.bias.as_ref().map(Param::val);
-        let appearance =
-            module::linear(values.narrow(1, 0, channels), weight.squeeze_dim(0).transpose(), bias);
+        let appearance = module::linear(values.narrow(1, 0, channels), weight, bias);
         let mut tokens = self.feature_norm.forward(appearance);
         if let Some(named) = &self.named {
             tokens = named.forward(tokens, task);

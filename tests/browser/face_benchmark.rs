@@ -1,4 +1,4 @@
-//! Measurements, not tests: `cargo xtask bench` runs them.
+//! Measurements, not tests: `cargo xtask bench face` runs them.
 
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -35,7 +35,7 @@ fn idle_site() -> Site {
 fn a_frame_in_wasm_beside_the_mesh_in_native_tflite() {
     let ours = Actor::enter(&idle_site()).evaluate(MEAN_FRAME_MS).as_f64().unwrap();
     println!("A 1280x720 frame takes {ours:.1} ms in wasm: {:.0} frames a second", 1000.0 / ours);
-    let peer = Command::new("python3").arg("tflite_mesh.py").output().unwrap();
+    let peer = Command::new("python3").arg("../peers/tflite_mesh.py").output().unwrap();
     let theirs: f64 = String::from_utf8_lossy(&peer.stdout).trim().parse().unwrap_or_else(|_| {
         panic!("tflite_mesh.py needs its packages: {}", String::from_utf8_lossy(&peer.stderr))
     });

@@ -1,0 +1,84 @@
+//! Each piece of work beside its peer, on this machine and in this run.
+
+mod native;
+mod peers;
+mod site;
+mod study;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::ValueEnum;
+
+use crate::shell::{command, run, step, target_folder};
+
+/// Shared machines change speed by the minute, so ours and the peer take turns.
+const ROUNDS: usize = 5;
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Part {
+    Predict,
+    Calibrate,
+    Train,
+    Multimatch,
+    Scale,
+    Size,
+    Browser,
+    /// Only when named
+    Face,
+}
+
+pub fn bench(parts: &[Part]) -> Result<()> {
+    let all = Part::value_variants().iter().filter(|&&part| part != Part::Face);
+    let parts = if parts.is_empty() { all.copied().collect() } else { parts.to_vec() };
+    if parts.iter().any(|part| !matches!(part, Part::Size | Part::Browser | Part::Face)) {
+        run(command("cargo").args(["build", "--locked", "--release"]))?;
+    }
+    if parts.iter().any(|part| matches!(part, Part::Size | Part::Browser | Part::Face)) {
+        crate::trunk(&["build", "--release"])?;
+    }
+    println!("| Work | Ours | Peer | Ratio |\n|---|---|---|---|");
+    for part in parts {
+        step(&format!("Measuring: {part:?}"));
+        match part {
+            Part::Predict => native::predict(),
+            Part::Calibrate => native::calibrate(),
+            Part::Train => native::train(),
+            Part::Multimatch => native::multimatch(),
+            Part::Scale => native::scale(),
+            Part::Size => site::size(),
+            Part::Browser => site::browser(),
+            Part::Face => site::face(),
+        }?;
+    }
+    Ok(())
+}
+
+/// An empty folder for one part's files.
+fn scratch(name: &str) -> Result<PathBuf> {
+    let folder = target_folder()?.join("bench").join(name);
+    if folder.exists() {
+        std::fs::remove_dir_all(&folder)?;
+    }
+    std::fs::create_dir_all(&folder)?;
+    Ok(folder)
+}
+
+/// Prints a row from each round's milliseconds, ours first: the medians, and the range of the ratios.
+fn compare(work: &str, peer: &str, rounds: impl IntoIterator<Item = [f64; 2]>) {
+    let rounds = Vec::from_iter(rounds);
+    let sorted = |figure: fn(&[f64; 2]) -> f64| {
+        let mut figures = Vec::from_iter(rounds.iter().map(figure));
+        figures.sort_by(f64::total_cmp);
+        [0, figures.len() / 2, figures.len() - 1].map(|place| figures[place])
+    };
+    let [ours, theirs] = [sorted(|round| round[0])[1], sorted(|round| round[1])[1]];
+    let [least, ratio, most] = sorted(|round| round[0] / round[1])
+        .map(|ratio| if ratio < 0.03 { format!("1/{:.0}", ratio.recip()) } else { format!("{ratio:.2}") });
+    let range = if rounds.len() > 1 { format!(" ({least} to {most})") } else { String::new() };
+    println!("| {work} | {ours:.0} ms | {peer}: {theirs:.0} ms | {ratio}{range} |");
+}
+
+fn report(work: &str, megabytes: f64) {
+    println!("| {work} | {megabytes:.0$} MB | | |", if megabytes < 100.0 { 2 } else { 0 });
+}

@@ -1,0 +1,58 @@
+//! The programs that ours is held against, installed into the cache folder.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use gazeprint_files::{cache_folder, pretrained};
+
+use crate::shell::{command, output, root, run};
+
+const FOLDER: &str = "tests/peers";
+const ONNXRUNTIME: &str = "onnxruntime-web@1.31.1";
+
+pub struct Python(PathBuf);
+
+impl Python {
+    /// `GAZEPRINT_PYTHON` names one that has the packages already.
+    pub fn install() -> Result<Self> {
+        if let Some(python) = std::env::var_os("GAZEPRINT_PYTHON") {
+            return Ok(Self(python.into()));
+        }
+        let folder = cache_folder()?.join("tools/peers");
+        let python = folder.join("bin/python");
+        if !python.exists() {
+            run(command("python3").args(["-m", "venv"]).arg(&folder))?;
+        }
+        let requirements = Path::new(FOLDER).join("requirements.txt");
+        run(command(&python).args(["-m", "pip", "install", "--quiet", "--requirement"]).arg(requirements))?;
+        Ok(Self(python))
+    }
+
+    fn script(&self, name: &str) -> Command {
+        let mut python = command(&self.0);
+        python.arg(root().join(FOLDER).join(name));
+        python
+    }
+
+    /// What one of the scripts prints.
+    pub fn milliseconds(&self, name: &str, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Result<f64> {
+        let printed = output(self.script(name).args(arguments)).and_then(|printed| printed.parse().ok());
+        printed
+            .with_context(|| format!("{FOLDER}/{name} failed; run it with {} to see why", self.0.display()))
+    }
+}
+
+pub fn dinov2() -> Result<PathBuf> {
+    Ok(pretrained(&crate::backbone::source()?)?.folder)
+}
+
+/// Fills `folder` with onnxruntime-web, and DINOv2 for it.
+pub fn onnxruntime(folder: &Path) -> Result<()> {
+    let npm = which::which("npm").context("this needs Node.js 20 or later, with npm")?;
+    run(command(npm).args(["install", "--silent", "--no-audit", ONNXRUNTIME, "--prefix"]).arg(folder))?;
+    fs::write(folder.join("index.html"), "<!doctype html><title>Peer</title>")?;
+    run(Python::install()?.script("dinov2.py").arg(dinov2()?).arg(folder.join("dinov2.onnx")))
+}

@@ -1,0 +1,58 @@
+//! The benchmarks' inputs, from OSIE.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use crate::calibration::osie;
+
+/// Enough training pictures for ten draws of ten shots, and few others, so that little is timed but training.
+const SPLITS: [(&str, usize); 3] = [("train", 100), ("validation", 2), ("test", 2)];
+
+pub fn records() -> Result<Vec<Value>> {
+    let file = osie().join("fixations.json");
+    let bytes = fs::read(&file).with_context(|| {
+        format!(
+            "cannot read {}; run `gazeprint data fetch osie`, or name its folder in GAZEPRINT_OSIE",
+            file.display()
+        )
+    })?;
+    Ok(serde_json::from_slice(&bytes)?)
+}
+
+/// Makes a data folder in `parent`.
+pub fn part_of_osie(parent: &Path) -> Result<PathBuf> {
+    let (mut records, folder) = (records()?, parent.join("osie"));
+    fs::create_dir_all(folder.join("images"))?;
+    for (split, count) in SPLITS {
+        let names = records
+            .iter()
+            .filter(|record| record["split"] == split)
+            .filter_map(|record| record["name"].as_str());
+        for name in BTreeSet::from_iter(names).into_iter().take(count) {
+            fs::copy(osie().join("images").join(name), folder.join("images").join(name))?;
+        }
+    }
+    records.retain(|record| {
+        record["name"].as_str().is_some_and(|name| folder.join("images").join(name).exists())
+    });
+    fs::write(folder.join("fixations.json"), serde_json::to_vec(&records)?)?;
+    Ok(folder)
+}
+
+/// Makes a folder of `count` 800×600 pictures in `parent`. OSIE has 700, so a comment in each keeps them apart.
+pub fn pictures(parent: &Path, count: u16) -> Result<PathBuf> {
+    let folder = parent.join(format!("{count}-pictures"));
+    fs::create_dir_all(&folder)?;
+    for index in 0..count {
+        let source = osie().join(format!("images/{}.jpg", 1001 + index % 700));
+        let mut jpeg = fs::read(&source)
+            .with_context(|| format!("cannot read {}; set GAZEPRINT_OSIE", source.display()))?;
+        jpeg.splice(2..2, [0xff, 0xfe, 0, 4].into_iter().chain(index.to_be_bytes()));
+        fs::write(folder.join(format!("{index}.jpg")), jpeg)?;
+    }
+    Ok(folder)
+}
