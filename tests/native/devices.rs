@@ -56,8 +56,9 @@ fn trains_as_the_cpu_does(device: &str) {
     let workshop = workshop();
     for (model, device) in [("reference", "cpu"), ("other", device)] {
         // The cache would hand the one device's features to the other.
-        let mut command =
-            workshop.command(&format!("train steady.toml --data study -o {model} --device {device}"));
+        let mut command = workshop.command(&format!(
+            "train steady.toml --data study -o {model} --device {device} --full-precision"
+        ));
         succeeds(command.env("GAZEPRINT_CACHE_MB", "0"));
     }
     for stage in ["triplet", "supervised"] {
@@ -65,7 +66,7 @@ fn trains_as_the_cpu_does(device: &str) {
     }
     for model in ["reference", "other"] {
         let [here, there] = ["cpu", device].map(|device| {
-            let line = format!("calibrate study/fixations.json --images study/images --subject 2 --model {model} --device {device}");
+            let line = format!("calibrate study/fixations.json --images study/images --subject 2 --model {model} --device {device} --full-precision");
             numbers(&workshop.run_json(&line)["embedding"])
         });
         assert!(largest_difference(&here, &there) < 1e-3);

@@ -17,9 +17,6 @@ use crate::library::Library;
 use crate::state::State;
 use crate::work::Work;
 
-/// A larger file is no profile, and is not read twice to see.
-const LARGEST_PROFILE_BYTES: usize = 16 << 20;
-
 #[derive(Clone, Copy)]
 pub struct Support {
     state: State,
@@ -117,7 +114,7 @@ impl Support {
 
     async fn open(self, files: Vec<File>) -> Result<()> {
         if let [file] = &files[..]
-            && let Ok(file) = read_text(file, LARGEST_PROFILE_BYTES).await
+            && let Ok(file) = read_text(file, Profile::LARGEST_BYTES).await
             && Profile::is_profile(&file.bytes)
         {
             return Profile::read(&file.bytes)

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
+use gazeprint_messages::js_error;
 use js_sys::{Array, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
@@ -14,15 +15,6 @@ pub(crate) fn window() -> Window {
 
 pub(crate) fn document() -> Document {
     window().document().expect("a window has a document")
-}
-
-pub fn js_error(error: JsValue) -> anyhow::Error {
-    anyhow!(
-        "{}",
-        error
-            .dyn_into::<js_sys::Error>()
-            .map_or_else(|other| format!("{other:?}"), |error| error.message().into())
-    )
 }
 
 pub async fn fetch(url: &str) -> Result<Vec<u8>> {

@@ -11,8 +11,9 @@ mod reader;
 mod task;
 mod tracking;
 
-pub use browser::{File, ObjectUrl, fetch, js_error, read, read_text};
+pub use browser::{File, ObjectUrl, fetch, read, read_text};
 pub use engine::Engine;
+pub use gazeprint_messages::js_error;
 pub use host::Host;
 pub use photo::{Photo, SAMPLES_FOLDER};
 pub use reader::read_gaze;

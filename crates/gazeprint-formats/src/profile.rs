@@ -97,6 +97,9 @@ impl Profile {
         self.subject = subject;
     }
 
+    /// A larger file among files of gaze is no profile, and need not be read twice to see.
+    pub const LARGEST_BYTES: usize = 64 << 20;
+
     /// Whether `bytes` say that they are a profile, of any version.
     pub fn is_profile(bytes: &[u8]) -> bool {
         #[derive(Deserialize)]

@@ -149,15 +149,19 @@ impl WithPairs for Product<'_> {
                     }
                     let output = &mut output[row * stride + first..];
                     match column_steps.len() {
-                        columns if columns < width => {
-                            output.iter_mut().zip(&values[..columns]).for_each(|(to, from)| *to = *from)
-                        }
+                        columns if columns < width => copy_last_strip(output, &values[..columns]),
                         _ => output[..width].copy_from_slice(values),
                     }
                 }
             }
         }
     }
+}
+
+/// Inlined, it would be merged with the copy of a whole strip, which would lose its known size.
+#[inline(never)]
+fn copy_last_strip(output: &mut [f32], values: &[f32]) {
+    output[..values.len()].copy_from_slice(values);
 }
 
 #[inline(always)]

@@ -6,6 +6,7 @@ use gazeprint_core::{Fixation, Recording, Viewport};
 use gazeprint_import::Options;
 use gazeprint_webcam::Seen;
 use serde::{Deserialize, Serialize};
+use wasm_bindgen::{JsCast, JsValue};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -205,4 +206,10 @@ pub struct GpuCalls {
 /// A browser knows a chosen file by its name alone.
 pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or_default()
+}
+
+/// What a browser threw.
+pub fn js_error(error: JsValue) -> anyhow::Error {
+    let error = error.dyn_into::<js_sys::Error>();
+    anyhow::Error::msg(error.map_or_else(|other| format!("{other:?}"), |error| error.message().into()))
 }

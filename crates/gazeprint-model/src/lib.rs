@@ -1,7 +1,7 @@
 //! The backbone, SE-Net, the predictor and sampling: one copy for every device.
 //!
-//! Everything takes bytes and a Burn device, and knows nothing of files or the DOM. Whatever reads
-//! a result back is `async`, because a browser's GPU cannot be waited for any other way.
+//! Everything takes bytes and a Burn device, and knows nothing of files or the DOM. Whatever may read
+//! a result from a GPU is `async`, because a browser cannot wait for one in any other way.
 
 mod backbone;
 mod bits;

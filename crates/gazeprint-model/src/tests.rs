@@ -124,7 +124,7 @@ pub fn scanpath(fixations: &[Fixation]) -> Scanpath {
 }
 
 fn embed(model: &Model, picture: &Features, path: &[Fixation], task: Option<&str>) -> Vec<f32> {
-    Scene::new(model, picture, &task.into()).unwrap().observe(&scanpath(path)).unwrap().embedding
+    block_on(Scene::new(model, picture, &task.into()).unwrap().observe(&scanpath(path))).unwrap().embedding
 }
 
 /// For viewers whose embeddings are these values, repeated.

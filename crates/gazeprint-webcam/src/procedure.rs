@@ -109,10 +109,6 @@ impl Procedure {
         self.calibrator.validation()
     }
 
-    pub fn pictures_left(&self) -> usize {
-        self.queue.len()
-    }
-
     pub fn next_picture(&self) -> Option<usize> {
         self.queue.front().copied()
     }

@@ -238,10 +238,10 @@ fn a_bad_picture_is_repeated_alone_and_more_can_follow() {
     visitor.run();
     let before = visitor.procedure.recording().trials.clone();
     [4, 11, 11, 12].into_iter().for_each(|picture| visitor.procedure.enqueue(picture));
-    assert_eq!(
-        (visitor.procedure.pictures_left(), visitor.run(), visitor.finished()),
-        (2, Screen::Finished, 11)
-    );
+    assert_eq!(visitor.run_until(|screen| screen == Screen::Picture(11)), Screen::Picture(11));
+    visitor.run_until(|screen| screen == Screen::Blank);
+    assert_eq!(visitor.run_until(|screen| matches!(screen, Screen::Dot(..))), Screen::Finished);
+    assert_eq!(visitor.finished(), 11);
     let after = &visitor.procedure.recording().trials;
     assert_eq!(Vec::from_iter((0..10).filter(|index| before[index] != after[index])), [4]);
 }

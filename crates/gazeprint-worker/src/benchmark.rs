@@ -1,13 +1,13 @@
 //! How quickly this device predicts.
 
 use anyhow::{Context, Result, anyhow};
-use gazeprint_messages::{GpuCalls, Question, Speed};
+use gazeprint_messages::{GpuCalls, Question, Speed, js_error};
 use gazeprint_model::{Backbone, Model};
 use js_sys::{ArrayBuffer, Reflect, WebAssembly};
 use wasm_bindgen::JsCast;
 
 use crate::engine::Engine;
-use crate::scope::{js_error, scope};
+use crate::scope::scope;
 
 const ROUNDS: usize = 5;
 

@@ -23,7 +23,7 @@ use crate::scope::download;
 
 /// The whole calibration set and a few pictures more, at 2.4 MB each.
 const PICTURES_KEPT: usize = 24;
-/// The model draws this many at once. A job can be cancelled between two passes.
+/// A job can be cancelled between two passes.
 const DRAWS_PER_PASS: usize = 128;
 const MOST_SAMPLES: usize = 10_000;
 const LOOKING: &str = "Looking at the picture";

@@ -2,12 +2,12 @@
 
 use anyhow::{Context, Result};
 use gazeprint_face::{FaceTracker, Frame};
-use gazeprint_messages::Reply;
+use gazeprint_messages::{Reply, js_error};
 use js_sys::{Array, JSON};
 use wasm_bindgen::prelude::*;
 use web_sys::{ImageBitmap, MessageEvent, OffscreenCanvas, OffscreenCanvasRenderingContext2d};
 
-use crate::scope::{download, js_error, post, scope};
+use crate::scope::{download, post, scope};
 
 pub async fn serve(weights: [String; 2]) {
     let failed = |error| Reply::Broken { message: format!("{error:#}") };

@@ -4,13 +4,13 @@ use std::io::{BufReader, Error, Read};
 
 use anyhow::Result;
 use gazeprint_import::{Options, Source};
-use gazeprint_messages::Reply;
+use gazeprint_messages::{Reply, js_error};
 use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, FileReaderSync, Response};
 
-use crate::scope::{js_error, post, report, scope};
+use crate::scope::{post, report, scope};
 
 const PIECE_BYTES: usize = 4 << 20;
 

@@ -1,7 +1,7 @@
 //! The browser, as a worker sees it.
 
 use anyhow::{Context, Result, anyhow, ensure};
-use gazeprint_messages::{Progress, Reply};
+use gazeprint_messages::{Progress, Reply, js_error};
 use js_sys::{Promise, Uint8Array};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
@@ -62,13 +62,4 @@ pub async fn download(url: &str, progress: impl Fn(usize, Option<usize>)) -> Res
     attempt
         .await
         .map_err(|error| anyhow!("cannot download {url} ({error}); check the connection and try again"))
-}
-
-pub fn js_error(error: JsValue) -> anyhow::Error {
-    anyhow!(
-        "{}",
-        error
-            .dyn_into::<js_sys::Error>()
-            .map_or_else(|other| format!("{other:?}"), |error| error.message().into())
-    )
 }

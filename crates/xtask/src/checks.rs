@@ -9,8 +9,14 @@ use crate::shell::{command, root, run, step, target_folder};
 use crate::tools::{WASM, WebTools, node_tool};
 use crate::{package, trunk};
 
-const WASM_CRATES: [&str; 5] =
-    ["gazeprint-client", "gazeprint-flow", "gazeprint-js", "gazeprint-web", "gazeprint-worker"];
+const WASM_CRATES: [&str; 6] = [
+    "gazeprint-client",
+    "gazeprint-flow",
+    "gazeprint-js",
+    "gazeprint-messages",
+    "gazeprint-web",
+    "gazeprint-worker",
+];
 /// These have dependencies of their own that, built with the rest, would change Burn's features
 /// and so build it a second time.
 const TOOL_CRATES: [&str; 2] = ["gazeprint-browser-tests", "xtask"];
@@ -104,7 +110,7 @@ pub fn lint() -> Result<()> {
     step("Linting the wasm code");
     let tools = WebTools::with_compiler()?;
     // In the groups that they are built in, which keeps the worker's features out of the page.
-    for crates in [&WASM_CRATES[..4], &WASM_CRATES[4..]] {
+    for crates in [&WASM_CRATES[..5], &WASM_CRATES[5..]] {
         run(tools
             .command("cargo")?
             .args(["clippy", "--locked", "--all-targets", "--target", WASM, "--profile", WEB_PROFILE])

@@ -19,9 +19,6 @@ use crate::recording::RecordingFlags;
 use crate::runtime::Runtime;
 use crate::targets::TargetFolder;
 
-/// No profile is larger, so a larger file is not read twice to see whether it is one.
-const LARGEST_PROFILE_BYTES: u64 = 64 << 20;
-
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A tracker's export, a table, scanpaths as JSON, a folder of any of these, or a profile to rebuild for another model
@@ -255,7 +252,10 @@ fn read(arguments: &Arguments) -> Result<Input> {
 }
 
 fn as_profile(file: &Path) -> Result<Option<Profile>> {
-    if !file.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() <= LARGEST_PROFILE_BYTES) {
+    if !file
+        .metadata()
+        .is_ok_and(|metadata| metadata.is_file() && metadata.len() <= Profile::LARGEST_BYTES as u64)
+    {
         return Ok(None);
     }
     let bytes = std::fs::read(file)?;
