@@ -27,18 +27,22 @@ fn every_version_of_profile_and_model_predicts_as_it_did() {
 
         let expected = fs::read(in_checkout(&format!("tests/fixtures/profile-{version}-prediction.json")));
         let expected: Value = serde_json::from_slice(&expected.unwrap()).unwrap();
-        for model in [model.into(), in_checkout("public/models").join(model)] {
-            let mut predict = workshop.command("predict --decode paper --viewer");
+        let sources = [model.into(), in_checkout("public/models").join(model), model.into()];
+        // The fixtures are of full precision. Fixed point may move a duration by a hundredth of itself.
+        let precisions = [("--full-precision", 0.0), ("--full-precision", 0.0), ("", 0.01)];
+        for (model, (precision, share)) in sources.into_iter().zip(precisions) {
+            let mut predict = workshop.command(&format!("predict {precision} --decode paper --viewer"));
             predict.arg(&fixture).arg("--model").arg(model).arg(in_checkout("public/pictures/cat.jpg"));
             if let Some(target) = expected[0]["target_image"].as_str() {
                 predict.arg("--target-image").arg(in_checkout("public/pictures").join(target));
             }
             let predicted: Value = serde_json::from_str(&succeeds(&mut predict)).unwrap();
-            for key in ["X", "Y", "T"] {
-                assert!(
-                    largest_difference(&numbers(&predicted[0][key]), &numbers(&expected[0][key])) <= 1.0,
-                    "{key}"
-                );
+            for (key, share) in [("X", 0.0), ("Y", 0.0), ("T", share)] {
+                let [found, expected] = [&predicted, &expected].map(|paths| numbers(&paths[0][key]));
+                assert_eq!(found.len(), expected.len());
+                for (found, expected) in found.into_iter().zip(expected) {
+                    assert!((found - expected).abs() <= f64::max(1.0, share * expected), "{version}: {key}");
+                }
             }
         }
     }
