@@ -36,13 +36,13 @@ fn assert_same_losses(workshop: &Workshop, [model, other]: [&str; 2], stage: &st
 #[test]
 fn sharing_a_batch_among_replicas_changes_no_loss() {
     let workshop = workshop();
-    // Triplets are drawn by each replica, so SE-Net's would differ.
     let train = "train steady.toml --data study --device cpu --set isp_senet.method=gazeformer-isp --set isp_senet.supervised.schedule.batch=3";
     workshop.run(&format!("{train} -o one"));
     workshop.run(&format!("{train} -o two --replicas 2"));
     assert_same_losses(&workshop, ["one", "two"], "supervised");
-    workshop.run("train tiny.toml --data study --device cpu -o three --replicas 3");
-    assert_loss_falls(&workshop, "three", "triplet");
+    workshop.run("train steady.toml --data study --device cpu -o halves");
+    workshop.run("train steady.toml --data study --device cpu -o thirds --replicas 3");
+    assert_same_losses(&workshop, ["halves", "thirds"], "triplet");
 }
 
 #[test]

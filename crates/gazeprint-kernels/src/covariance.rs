@@ -7,7 +7,7 @@ use pulp::{Simd, WithSimd};
 use crate::dispatch::{dispatch, has_many_registers};
 
 /// The means, `[count]`, and the covariance, `[count, count]`, of `features`, `[count, outcomes]`, under
-/// `chances`, `[outcomes]`. It overwrites the features.
+/// `chances`, `[outcomes]`. It leaves each feature as (φ − mean) · √chance.
 pub fn covariance(features: &mut [f32], chances: &[f32]) -> (Vec<f32>, Vec<f32>) {
     dispatch(Covariance { features, chances })
 }
@@ -86,6 +86,7 @@ fn dots<S: Simd, const SIDE: usize>(simd: S, a: [&[f32]; SIDE], b: [&[f32]; SIDE
     }
     let mut sums = [[simd.splat_f32s(0.0); SIDE]; SIDE];
     add_outer(simd, &mut sums, last);
+    #[expect(clippy::needless_range_loop, reason = "it indexes every row, not `whole`")]
     for step in 0..vectors {
         let mut loaded = last;
         for index in 0..SIDE {

@@ -55,17 +55,6 @@ pub fn learned_vectors(rows: usize, width: usize, device: &Device) -> Param<Tens
     Initializer::Normal { mean: 0.0, std: 1.0 }.init([1, rows, width], device)
 }
 
-/// Drops whole channels of `[batch, tokens, channels]`. Neighbouring tokens are so alike that
-/// dropping single values would hide nothing.
-pub fn drop_channels(dropout: &Dropout, tokens: Tensor<3>) -> Tensor<3> {
-    let device = tokens.device();
-    if dropout.prob == 0.0 || !device.is_autodiff() {
-        return tokens;
-    }
-    let [batch, _, channels] = tokens.dims();
-    tokens * dropout.forward(Tensor::<3>::ones([batch, 1, channels], &device))
-}
-
 /// `width` sines and cosines of `position`, at wavelengths from 2π to 10⁴·2π.
 pub fn sinusoid(position: f64, width: usize) -> impl Iterator<Item = f32> {
     (0..width / 2).flat_map(move |pair| {

@@ -30,8 +30,13 @@ struct Saccade {
 
 impl Saccade {
     fn distance(&self, other: &Self) -> f64 {
-        (self.dx - other.dx).hypot(self.dy - other.dy)
+        length(self.dx - other.dx, self.dy - other.dy)
     }
+}
+
+/// `hypot` guards against an overflow that pixels cannot reach, at several times the cost.
+fn length(dx: f64, dy: f64) -> f64 {
+    (dx * dx + dy * dy).sqrt()
 }
 
 fn saccades(path: &[Fixation]) -> Vec<Saccade> {
@@ -54,27 +59,29 @@ pub(super) fn compare(a: &[Fixation], b: &[Fixation], [width, height]: [f64; 2])
             let angle = (a.dy.atan2(a.dx) - b.dy.atan2(b.dx)).abs();
             angle.min(TAU - angle) / PI
         }),
-        length: similarity(&|a, b| (a.dx.hypot(a.dy) - b.dx.hypot(b.dy)).abs() / diagonal),
-        position: similarity(&|a, b| (a.start.x - b.start.x).hypot(a.start.y - b.start.y) / diagonal),
+        length: similarity(&|a, b| (length(a.dx, a.dy) - length(b.dx, b.dy)).abs() / diagonal),
+        position: similarity(&|a, b| length(a.start.x - b.start.x, a.start.y - b.start.y) / diagonal),
         duration: similarity(&|a, b| {
             (a.start.ms - b.start.ms).abs() / a.start.ms.max(b.start.ms).max(f64::MIN_POSITIVE)
         }),
     }
 }
 
-/// The cheapest monotone path from the first pair of saccades to the last.
+/// The cheapest monotone path from the first pair of saccades to the last. No cost is negative, so their bits are in order.
 fn align(a: &[Saccade], b: &[Saccade]) -> Vec<(usize, usize)> {
-    let mut cost = vec![vec![0.0_f64; b.len()]; a.len()];
-    let cheapest_before = |cost: &[Vec<f64>], i: usize, j: usize| {
-        [(1, 1), (1, 0), (0, 1)]
+    let (mut cost, columns) = (vec![0.0_f64; a.len() * b.len()], b.len());
+    let cheapest_before = |cost: &[f64], i: usize, j: usize| match (i, j) {
+        (0, 0) => None,
+        (0, _) => Some((0, j - 1)),
+        (_, 0) => Some((i - 1, 0)),
+        _ => [(i - 1, j - 1), (i - 1, j), (i, j - 1)]
             .into_iter()
-            .filter_map(|(up, left)| Some((i.checked_sub(up)?, j.checked_sub(left)?)))
-            .min_by(|&(i, j), &(k, l)| cost[i][j].total_cmp(&cost[k][l]))
+            .min_by_key(|&(i, j)| cost[i * columns + j].to_bits()),
     };
     for (i, from) in a.iter().enumerate() {
         for (j, to) in b.iter().enumerate() {
-            let before = cheapest_before(&cost, i, j).map_or(0.0, |(i, j)| cost[i][j]);
-            cost[i][j] = before + from.distance(to);
+            let before = cheapest_before(&cost, i, j).map_or(0.0, |(i, j)| cost[i * columns + j]);
+            cost[i * columns + j] = before + from.distance(to);
         }
     }
     let last = (a.len() - 1, b.len() - 1);

@@ -58,21 +58,9 @@ impl Choice for Cell<'_> {
 
     /// The same as from `lean`, without a pass over every map for each weight.
     fn features(&self) -> Vec<f32> {
-        let cells = self.outcomes();
-        let mut features = Vec::with_capacity(WEIGHTS * cells);
+        let mut features = Vec::with_capacity(WEIGHTS * self.outcomes());
         features.extend(self.content);
-        self.shapes.append_maps(&mut features);
-        let known = features.len();
-        features.resize(WEIGHTS * cells, 0.0);
-        let (known, rest) = features.split_at_mut(known);
-        let mut rest = rest.chunks_mut(cells);
-        for ((shape, amount), feature) in COUPLINGS.into_iter().zip(&mut rest) {
-            add_scaled(feature, amount(self.gaze), &known[(CONTENT_MAPS + shape) * cells..]);
-        }
-        let around = self.pull_around();
-        for (index, feature) in rest.enumerate() {
-            self.reshape_pull(feature, &around, &unit(index, PULL_WEIGHTS));
-        }
+        self.append_step_features(&mut features);
         features
     }
 }
@@ -91,6 +79,22 @@ impl Cell<'_> {
         add_scaled(&mut logits, 1.0, taste);
         self.lean_beyond_content(&mut logits, &tilt[Self::PART], self.shape_weights);
         logits
+    }
+
+    /// `[WEIGHTS − CONTENT_MAPS, cells]`: the features that change from step to step.
+    pub fn append_step_features(&self, features: &mut Vec<f32>) {
+        let (cells, first) = (self.outcomes(), features.len());
+        self.shapes.append_maps(features);
+        features.resize(first + (WEIGHTS - CONTENT_MAPS) * cells, 0.0);
+        let (shapes, rest) = features[first..].split_at_mut(SHAPES * cells);
+        let mut rest = rest.chunks_mut(cells);
+        for ((shape, amount), feature) in COUPLINGS.into_iter().zip(&mut rest) {
+            add_scaled(feature, amount(self.gaze), &shapes[shape * cells..]);
+        }
+        let around = self.pull_around();
+        for (index, feature) in rest.enumerate() {
+            self.reshape_pull(feature, &around, &unit(index, PULL_WEIGHTS));
+        }
     }
 
     /// Also adds the shapes by `shape_weights`, in the same pass.

@@ -67,14 +67,7 @@ pub trait Choice {
 
     /// Adds φ(outcome) − E[φ] and Cov[φ] under `tilt`.
     fn testify(&self, tilt: &[f32], outcome: usize, evidence: &mut Evidence) {
-        let (mut features, count) = (self.features(), Self::PART.len());
-        let chosen = Vec::from_iter(features.chunks(self.outcomes()).map(|feature| feature[outcome]));
-        let (means, covariance) = covariance(&mut features, &self.chances(tilt));
-        for (index, (chosen, mean)) in Self::PART.zip(chosen.into_iter().zip(means)) {
-            evidence.surprise[index] += f64::from(chosen - mean);
-        }
-        let covariance = DMatrix::from_vec(count, count, covariance.into_iter().map(f64::from).collect());
-        evidence.information.view_range_mut(Self::PART, Self::PART).add_assign(covariance);
+        evidence.add(Self::PART.start, &mut self.features(), &self.chances(tilt), outcome);
     }
 }
 
@@ -106,6 +99,19 @@ pub struct Evidence {
     pub surprise: DVector<f64>,
     /// `[TILT_WEIGHTS, TILT_WEIGHTS]`
     pub information: DMatrix<f64>,
+}
+
+impl Evidence {
+    /// For the weights from `first`. `features`, `[weights, outcomes]`, are left as `covariance` leaves them.
+    pub(super) fn add(&mut self, first: usize, features: &mut [f32], chances: &[f32], outcome: usize) {
+        let chosen = Vec::from_iter(features.chunks(chances.len()).map(|feature| feature[outcome]));
+        let ((means, covariance), count) = (covariance(features, chances), chosen.len());
+        for (index, (chosen, mean)) in (first..).zip(chosen.into_iter().zip(means)) {
+            self.surprise[index] += f64::from(chosen - mean);
+        }
+        let covariance = DMatrix::from_vec(count, count, covariance.into_iter().map(f64::from).collect());
+        self.information.view_mut((first, first), (count, count)).add_assign(covariance);
+    }
 }
 
 impl Default for Evidence {

@@ -6,6 +6,7 @@
 //! outcome, added to those logits.
 
 mod cell;
+mod cell_evidence;
 mod choice;
 mod dwell;
 mod gaze;

@@ -18,6 +18,7 @@ use super::layout::Layout;
 use super::shapes::SHAPES;
 use super::spot::SPOTS;
 use crate::config::Checks;
+use crate::dropping::dropped;
 use crate::layers::{Mlp, dropout, linear, norm};
 use crate::task::TargetGain;
 use crate::{Inputs, Sight, indices, tensor};
@@ -144,7 +145,7 @@ impl Network {
         let channels = self.features.weight.dims()[0];
         let matches = self.pictured.as_ref().map(|_| values.clone().slice_dim(1, channels..));
         // Dropping a channel's weights is dropping the channel, and there are fewer of them.
-        let kept = self.feature_dropout.forward(Tensor::<2>::ones([channels, 1], device));
+        let kept = dropped(&self.feature_dropout, Tensor::<2>::ones([channels, 1], device));
         let weight = self.features.weight.val() * kept;
         let bias = self.features.bias.as_ref().map(Param::val);
         let appearance = module::linear(values.narrow(1, 0, channels), weight, bias);
@@ -167,7 +168,7 @@ impl Network {
         Seen {
             layout,
             maps: Tensor::cat(maps, 1).transpose(),
-            gist: self.gist.forward(self.token_dropout.forward(tokens.clone().mean_dim(0))),
+            gist: self.gist.forward(dropped(&self.token_dropout, tokens.clone().mean_dim(0))),
             tokens,
             matches,
         }
@@ -186,7 +187,7 @@ impl Network {
 
         let summaries = gazes.iter().flat_map(|gaze| gaze.summary(&seen.layout)).collect();
         let mut state = self.summary.forward(tensor(summaries, [steps, SUMMARY_WIDTH], &device))
-            + self.memories.forward(self.token_dropout.forward(memories.clone()))
+            + self.memories.forward(dropped(&self.token_dropout, memories.clone()))
             + seen.gist.clone();
         let pictured = self.pictured.as_ref().zip(seen.matches.as_ref());
         if let Some((pictured, matches)) = pictured {
@@ -219,7 +220,7 @@ impl Network {
     /// `[steps, SPOTS + BINS]` logits, given each step's `state`, and its gaze and chosen cell.
     pub(super) fn land(&self, seen: &Seen, state: Tensor<2>, moves: &[(&Gaze, usize)]) -> Tensor<2> {
         let device = state.device();
-        let targets = self.token_dropout.forward(seen.tokens_at(moves.iter().map(|&(_, cell)| cell)));
+        let targets = dropped(&self.token_dropout, seen.tokens_at(moves.iter().map(|&(_, cell)| cell)));
         let landings = moves.iter().flat_map(|&(gaze, cell)| gaze.landing(&seen.layout, cell)).collect();
         let landings = tensor(landings, [moves.len(), LANDING_WIDTH], &device);
         let output = self.land.forward(Tensor::cat(vec![state, targets, landings], 1));

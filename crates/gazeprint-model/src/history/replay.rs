@@ -10,6 +10,7 @@ use nalgebra::DVector;
 
 use super::TILT_WEIGHTS;
 use super::cell::Cell;
+use super::cell_evidence::CellEvidence;
 use super::choice::{Choice, Evidence};
 use super::dwell::{BIN_WIDTH, Dwell};
 use super::spot::{SPOTS, Spot};
@@ -89,16 +90,18 @@ impl Replay {
 
     /// Adds what this scanpath says about its viewer, as seen from `tilt`.
     pub fn testify(&self, tilt: &[f32], evidence: &mut Evidence) {
+        let mut cells = CellEvidence::on(&self.backdrop.content);
         for made in self.choices() {
             match made {
                 Made::Stop(stop, outcome) => stop.testify(tilt, outcome, evidence),
                 Made::Fixation(cell, spot, dwell, outcome) => {
-                    cell.testify(tilt, outcome.cell, evidence);
+                    cells.add(&cell, tilt, outcome.cell, evidence);
                     spot.testify(tilt, outcome.spot, evidence);
                     dwell.testify(tilt, outcome.bin, evidence);
                 }
             }
         }
+        cells.finish(evidence);
     }
 
     /// `[TILT_WEIGHTS]`: the gradient of its log-likelihood at the average viewer.

@@ -16,9 +16,8 @@ use burn::tensor::activation::relu;
 use serde::{Deserialize, Serialize};
 
 use crate::config::Checks;
-use crate::layers::{
-    Attended, Attention, Mlp, Residual, drop_channels, dropout, learned_vectors, linear, norm,
-};
+use crate::dropping::drop_channels;
+use crate::layers::{Attended, Attention, Mlp, Residual, dropout, learned_vectors, linear, norm};
 use crate::{Grid, Inputs, ResNet};
 use input::Pictures;
 use pixel_decoder::PixelDecoder;

@@ -3,6 +3,7 @@
 use burn::nn::{Dropout, Initializer, Linear, LinearConfig};
 use burn::prelude::*;
 
+use crate::dropping::dropped;
 use crate::layers::dropout;
 use crate::tensor;
 
@@ -26,7 +27,7 @@ impl TargetGain {
         let (width, device) = (tokens.dims()[1], tokens.device());
         // Unscaled, a wide vector would let one step of training move every gain at once.
         let task = tensor(task.to_vec(), [1, task.len()], &device) / (task.len() as f32).sqrt();
-        let change = self.change.forward(self.dropout.forward(task));
+        let change = self.change.forward(dropped(&self.dropout, task));
         tokens * (change.clone().narrow(1, 0, width) + 1.0) + change.narrow(1, width, width)
     }
 }

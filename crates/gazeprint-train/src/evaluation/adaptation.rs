@@ -11,7 +11,7 @@ use gazeprint_model::{Model, Viewer};
 use serde::{Deserialize, Serialize};
 
 use super::Protocol;
-use super::support::{self, Calibrated, Profiles, Run, Source};
+use super::support::{self, Calibrated, Profiles, Run, Shown, Source};
 use crate::training::{Stimulus, fine_tune};
 use crate::{DataFolder, Encoder};
 
@@ -100,15 +100,17 @@ fn fine_tuned(
     protocol: &Protocol,
 ) -> Result<Calibrated> {
     let mut stimuli = Vec::new();
-    let add = |features: &_, target: &_, paths: &[&gazeprint_core::Scanpath]| {
-        let mut stimulus = Stimulus::new(features, target, &model.config().tasks, 0, protocol.rules)?;
-        for path in paths {
-            stimulus.add(protocol.index_of(&path.subject)?, path);
+    support::for_each_batch(model, encoder, data, protocol, |batch| {
+        for Shown { features, target, paths } in batch {
+            let stimulus = Stimulus::new(features, target, &model.config().tasks, 0, protocol.rules);
+            let mut stimulus = stimulus.with_context(|| paths[0].name.clone())?;
+            for path in paths {
+                stimulus.add(protocol.index_of(&path.subject)?, path);
+            }
+            stimuli.push(stimulus);
         }
-        stimuli.push(stimulus);
         Ok(())
-    };
-    support::for_each_picture(model, encoder, data, protocol, add)?;
+    })?;
 
     let tune = |shots: usize, draw: usize| {
         let (is_full, started) = (protocol.adaptation == Adaptation::Full, Instant::now());

@@ -17,6 +17,9 @@ use super::Protocol;
 use super::webcam::{self, Arm};
 use crate::{DataFolder, Encoder};
 
+/// Whole pictures keep the cores busier than the small products within one do.
+const PICTURES_AT_ONCE: usize = 10;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Source {
     Laboratory(Halves),
@@ -50,15 +53,25 @@ impl Calibrated {
     /// Draw d of n shots is `[d·n..(d+1)·n]` of the same shuffled pictures for every viewer. With
     /// `Protocol::pictures` it is the first n of those, and draws differ in their trackers alone.
     pub fn new(model: &Model, encoder: &mut Encoder, data: &DataFolder, protocol: &Protocol) -> Result<Self> {
-        // `[pictures][viewers]`, each picture's webcam recordings, and the time that its scanpaths took.
+        // `[pictures][viewers]`, each picture's webcam recordings, and its share of the time.
         let (mut observations, mut recorded, mut seconds) =
             (Vec::<Vec<Observation>>::new(), Vec::new(), Vec::new());
-        for_each_picture(model, encoder, data, protocol, |features, target, paths| {
-            let (started, draw) = (Instant::now(), observations.len() / protocol.most_shots());
-            let scene = Scene::new(model, features, target)?;
-            observations.push(block_on(scene.observe_all(paths))?);
-            seconds.push(started.elapsed().as_secs_f64());
-            recorded.push(block_on(webcam::record(&scene, features.picture, paths, draw, protocol))?);
+        for_each_batch(model, encoder, data, protocol, |batch| {
+            let started = Instant::now();
+            let observed = batch.par_iter().map(|Shown { features, target, paths }| {
+                let scene = Scene::new(model, features, target);
+                scene
+                    .and_then(|scene| Ok((block_on(scene.observe_all(paths))?, scene)))
+                    .with_context(|| paths[0].name.clone())
+            });
+            let observed = observed.collect::<Result<Vec<_>>>()?;
+            seconds.extend(vec![started.elapsed().as_secs_f64() / batch.len() as f64; batch.len()]);
+            for ((picture, scene), Shown { features, paths, .. }) in observed.into_iter().zip(batch) {
+                let draw = observations.len() / protocol.most_shots();
+                let recordings = block_on(webcam::record(&scene, features.picture, paths, draw, protocol));
+                recorded.push(recordings.with_context(|| paths[0].name.clone())?);
+                observations.push(picture);
+            }
             Ok(())
         })?;
         let mut runs = Vec::new();
@@ -108,13 +121,20 @@ impl Calibrated {
     }
 }
 
-/// Gives `take` each support picture with its target and its scanpaths, in the order in which the draws take them.
-pub fn for_each_picture(
+/// A support picture, with each viewer's scanpath.
+pub struct Shown<'a> {
+    pub features: Features,
+    pub target: Target,
+    pub paths: Vec<&'a Scanpath>,
+}
+
+/// Gives `take` the support pictures, in the order in which the draws take them.
+pub fn for_each_batch(
     model: &Model,
     encoder: &mut Encoder,
     data: &DataFolder,
     protocol: &Protocol,
-    mut take: impl FnMut(&Features, &Target, &[&Scanpath]) -> Result<()>,
+    mut take: impl FnMut(&[Shown]) -> Result<()>,
 ) -> Result<()> {
     let (draws, most) = (protocol.draws, protocol.most_shots());
     let shared = support_pictures(data, protocol, most)?;
@@ -129,7 +149,7 @@ pub fn for_each_picture(
     };
     enough(shared.len())?;
 
-    let (mut taken, bar) = (0, progress_bar("Calibrating", wanted));
+    let (mut batch, mut taken, bar) = (Vec::new(), 0, progress_bar("Calibrating", wanted));
     for paths in shared {
         if taken == wanted {
             break;
@@ -138,14 +158,18 @@ pub fn for_each_picture(
         let (features, _) = encoder.encode(&data.picture(name)?)?;
         if paths.iter().all(|path| features.picture.shows(path)) {
             let target = encoder.target_of(&model.config().tasks, paths[0], &data.targets())?;
-            take(&features, &target, &paths).with_context(|| name.clone())?;
+            batch.push(Shown { features, target, paths });
             taken += 1;
             bar.inc(1);
         } else {
             ensure!(protocol.pictures.is_empty(), "a viewer's scanpath on {name} lies off the picture");
         }
+        if batch.len() == PICTURES_AT_ONCE {
+            take(&std::mem::take(&mut batch))?;
+        }
     }
-    enough(taken)
+    enough(taken)?;
+    take(&batch)
 }
 
 /// `[pictures][viewers]`, in the order in which the draws take them.

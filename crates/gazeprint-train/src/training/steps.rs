@@ -1,14 +1,15 @@
 //! One step of a stage, on one device or shared among several, or between two of the CPU's threads.
 
+use std::panic::resume_unwind;
+
 use anyhow::{Context, Result};
 use burn::grad_clipping::GradientClipping;
 use burn::optim::{AdamWConfig, GradientsParams, ModuleOptimizer, MultiGradientsParams};
 use burn::prelude::*;
-use gazeprint_model::{random_for, read_back};
+use gazeprint_model::{random_for, read_back, seed_dropout};
 use pollster::block_on;
-use rand::rngs::ChaCha8Rng;
+use rand::RngExt;
 use rand::seq::SliceRandom;
-use rand::{RngExt, SeedableRng};
 
 use super::trainer::Stage;
 use crate::config::Schedule;
@@ -62,12 +63,11 @@ impl<S: Stage> Steps<'_, S> {
         let rate = self.schedule.rate_at((step as f64 + 0.5) / per_epoch as f64);
         let failed = || format!("{name} failed at step {step}; if training diverged, lower its rate");
         let shares = self.shares(batch);
-        if let [Share { device, .. }] = shares[..] {
-            let loss = self.stage.loss(&network, batch, &mut random, &device.clone().autodiff());
-            let (gradients, loss) = loss.and_then(|loss| gradients(loss, &network)).with_context(failed)?;
+        if let [share] = &shares[..] {
+            let (gradients, loss) = self.gradients(&network, share, step).with_context(failed)?;
             return Ok((optimizer.step(rate, network, gradients), loss));
         }
-        let (gradients, loss) = self.shared_gradients(&network, shares, &mut random).with_context(failed)?;
+        let (gradients, loss) = self.shared_gradients(&network, &shares, step).with_context(failed)?;
         Ok((optimizer.step_multi(rate, network, gradients), loss))
     }
 
@@ -86,37 +86,36 @@ impl<S: Stage> Steps<'_, S> {
     fn shared_gradients(
         &self,
         network: &S::Network,
-        shares: Vec<Share>,
-        random: &mut ChaCha8Rng,
+        shares: &[Share],
+        step: usize,
     ) -> Result<(MultiGradientsParams, f32)> {
+        let mut jobs = shares.iter().map(|share| {
+            let replica = network.clone().fork(share.device);
+            move || self.gradients(&replica, share, step)
+        });
         std::thread::scope(|scope| {
-            let mut threads = Vec::new();
-            for Share { examples, weight, device } in shares {
-                let replica = network.clone().fork(device);
-                let loss_of = move |replica: &S::Network, random: &mut ChaCha8Rng| {
-                    anyhow::Ok(
-                        self.stage.loss(replica, examples, random, &device.clone().autodiff())? * weight,
-                    )
-                };
-                let thread = if *device == Device::flex() {
-                    // Dropout has one stream of random numbers for all threads, so only the backward passes overlap.
-                    let loss = loss_of(&replica, random)?;
-                    scope.spawn(move || gradients(loss, &replica))
-                } else {
-                    let mut random = ChaCha8Rng::from_rng(random);
-                    scope.spawn(move || gradients(loss_of(&replica, &mut random)?, &replica))
-                };
-                threads.push((thread, device));
-            }
+            let own = jobs.next();
+            let threads = Vec::from_iter(jobs.map(|job| scope.spawn(job)));
+            let others =
+                threads.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
             let (mut all, mut total) = (MultiGradientsParams::default(), 0.0);
-            for (thread, device) in threads {
-                let (gradients, loss) =
-                    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-                all.grads.push((gradients, device.clone()));
+            for (result, share) in own.into_iter().map(|job| job()).chain(others).zip(shares) {
+                let (gradients, loss) = result?;
+                all.grads.push((gradients, share.device.clone()));
                 total += loss;
             }
             Ok((all, total))
         })
+    }
+
+    /// Also returns the share's part of the loss.
+    fn gradients(&self, network: &S::Network, share: &Share, step: usize) -> Result<(GradientsParams, f32)> {
+        let mut random = random_for(self.seed, &format!("{} draws", self.name), step);
+        seed_dropout(random.random::<u64>() ^ share.examples[0] as u64);
+        let loss = self.stage.loss(network, share.examples, &mut random, &share.device.clone().autodiff())?
+            * share.weight;
+        let value = block_on(read_back(loss.clone()))?[0];
+        Ok((GradientsParams::from_grads(loss.backward(), network), value))
     }
 }
 
@@ -126,9 +125,4 @@ struct Share<'a> {
     /// Of its loss in the batch's.
     weight: f32,
     device: &'a Device,
-}
-
-fn gradients(loss: Tensor<1>, network: &impl Module) -> Result<(GradientsParams, f32)> {
-    let value = block_on(read_back(loss.clone()))?[0];
-    Ok((GradientsParams::from_grads(loss.backward(), network), value))
 }

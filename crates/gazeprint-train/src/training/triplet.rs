@@ -142,7 +142,11 @@ impl Stage for TripletStage<'_> {
         random: &mut ChaCha8Rng,
         device: &Device,
     ) -> Result<Tensor<1>> {
-        let triplets = batch.iter().flat_map(|&anchor| triplet(&self.train, anchor, random));
+        // A stream for each anchor gives the same triplets however the batch is shared out.
+        let seed = random.random();
+        let triplets = batch
+            .iter()
+            .flat_map(|&anchor| triplet(&self.train, anchor, &mut random_for(seed, "triplet", anchor)));
         let labelled: Vec<_> = triplets.map(|index| self.train[index]).collect();
         let embeddings = self.embed(senet, &labelled, device);
 

@@ -32,7 +32,7 @@ pub fn bench(parts: &[Part]) -> Result<()> {
     let all = Part::value_variants().iter().filter(|&&part| part != Part::Face);
     let parts = if parts.is_empty() { all.copied().collect() } else { parts.to_vec() };
     if parts.iter().any(|part| !matches!(part, Part::Size | Part::Browser | Part::Face)) {
-        run(command("cargo").args(["build", "--locked", "--release"]))?;
+        run(command("cargo").args(["build", "--locked", "--release", "--bins", "--examples"]))?;
     }
     if parts.iter().any(|part| matches!(part, Part::Size | Part::Browser | Part::Face)) {
         crate::trunk(&["build", "--release"])?;

@@ -10,7 +10,7 @@ use wait4::Wait4;
 
 use super::peers::{Python, dinov2};
 use super::{ROUNDS, compare, report, scratch, study};
-use crate::shell::{command, root, target_folder};
+use crate::shell::{command, output, root, target_folder};
 
 const PROFILES: &str = "public/profiles/gazeprint-1";
 
@@ -164,7 +164,6 @@ pub fn train() -> Result<()> {
     Ok(())
 }
 
-/// Ours is all of `score`, which also reads the files and computes ScanMatch and the edit distance.
 pub fn multimatch() -> Result<()> {
     const PAIRS: usize = 10_000;
     let (gazeprint, python, mut records) =
@@ -177,11 +176,14 @@ pub fn multimatch() -> Result<()> {
         });
         fs::write(file, Value::from_iter(numbered).to_string())?;
     }
-    let ours = gazeprint.run("score --size 800x600 --json", &[&files[0], &files[1]])?.ms;
-    compare(
-        "MultiMatch over 10,000 pairs",
-        "multimatch-gaze",
-        [[ours, python.milliseconds("multimatch.py", &files)?]],
-    );
+    let (example, mut rounds) = (target_folder()?.join("release/examples/multimatch"), Vec::new());
+    for _ in 0..ROUNDS {
+        let ours = output(command(&example).args(&files)).context("our MultiMatch failed")?.parse()?;
+        let whole = gazeprint.run("score --size 800x600 --json", &[&files[0], &files[1]])?.ms;
+        rounds.push([ours, whole, python.milliseconds("multimatch.py", &files)?]);
+    }
+    for (side, work) in ["MultiMatch over 10,000 pairs", "All of `score` on them"].into_iter().enumerate() {
+        compare(work, "multimatch-gaze", rounds.iter().map(|round| [round[side], round[2]]));
+    }
     Ok(())
 }

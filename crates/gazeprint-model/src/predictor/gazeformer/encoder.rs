@@ -4,7 +4,8 @@ use burn::nn::{Dropout, LayerNorm, Linear};
 use burn::prelude::*;
 
 use super::GazeformerConfig;
-use crate::layers::{Attention, Mlp, Residual, drop_channels, dropout, linear, norm, positions};
+use crate::dropping::drop_channels;
+use crate::layers::{Attention, Mlp, Residual, dropout, linear, norm, positions};
 use crate::predictor::EncodedImage;
 use crate::{Features, tensor};
 
