@@ -43,7 +43,7 @@ impl StoredPrior {
             precision: store(prior.precision.as_slice(), TILT_WEIGHTS),
             from_embedding: store(prior.from_embedding.as_slice(), TILT_WEIGHTS),
             half_shots_and_trust: store(&[prior.half_shots, prior.trust], 2),
-            webcams: webcams.iter().map(|noise| StoredWebcamNoise::new(noise)).collect(),
+            webcams: webcams.iter().map(StoredWebcamNoise::new).collect(),
         }
     }
 

@@ -80,5 +80,5 @@ fn compare(work: &str, peer: &str, rounds: impl IntoIterator<Item = [f64; 2]>) {
 }
 
 fn report(work: &str, megabytes: f64) {
-    println!("| {work} | {megabytes:.0$} MB | | |", if megabytes < 100.0 { 2 } else { 0 });
+    println!("| {work} | {megabytes:.0$} MB | | |", if megabytes < 1.0 { 3 } else { 1 });
 }
