@@ -12,8 +12,9 @@ for (const [kind, owner, method] of /** @type {const} */ ([
   ["dispatches", "GPUComputePassEncoder", "dispatchWorkgroups"],
   ["reads", "GPUBuffer", "mapAsync"],
 ])) {
+  /** @type {Partial<Record<typeof method, Function>> | undefined} */
   const prototype = Reflect.get(globalThis, owner)?.prototype;
-  if (!prototype) continue;
+  if (!prototype?.[method]) continue;
   prototype[method] = new Proxy(prototype[method], {
     apply(original, target, values) {
       gpuCalls[kind] += 1;
