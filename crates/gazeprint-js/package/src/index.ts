@@ -3,7 +3,7 @@ import type { Gazeprint, LoadOptions } from "./types.js";
 
 export type * from "./types.js";
 
-/** Downloads the model, about 67 MB, and starts it in a worker. */
+/** Downloads the model and starts it in a worker. */
 export async function load(options: LoadOptions = {}): Promise<Gazeprint> {
   const instance = await Instance.create(options);
   try {
