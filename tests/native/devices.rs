@@ -40,6 +40,8 @@ fn sharing_a_batch_among_replicas_changes_no_loss() {
     workshop.run(&format!("{train} -o one"));
     workshop.run(&format!("{train} -o two --replicas 2"));
     assert_same_losses(&workshop, ["one", "two"], "supervised");
+    workshop.run("train tiny.toml --data study --device cpu -o three --replicas 3");
+    assert_loss_falls(&workshop, "three", "triplet");
     workshop.run("train steady.toml --data study --device cpu -o halves");
     workshop.run("train steady.toml --data study --device cpu -o thirds --replicas 3");
     assert_same_losses(&workshop, ["halves", "thirds"], "triplet");
