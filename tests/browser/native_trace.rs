@@ -5,8 +5,7 @@ use std::fs::read;
 
 use anyhow::{Result, bail};
 use burn::prelude::Device;
-use gazeprint_core::Fixation;
-use gazeprint_formats::Picture;
+use gazeprint_core::{Fixation, Picture};
 use gazeprint_model::{Backbone, CONFIG_FILE, Model, ModelFiles, Precision, Scene, WEIGHTS_FILE};
 use pollster::block_on;
 

@@ -37,7 +37,7 @@ impl Drop for Running {
 
 #[test]
 fn the_readmes_lines_calibrate_and_predict_in_a_vite_project() {
-    let readme = std::fs::read_to_string(in_checkout("crates/gazeprint-js/package/README.md")).unwrap();
+    let readme = std::fs::read_to_string(in_checkout("web/npm/package/README.md")).unwrap();
     let code = readme.split("```js\n").nth(1).unwrap().split("```").next().unwrap();
     assert!(code.lines().count() <= 10);
     let project = project(&[VITE]);

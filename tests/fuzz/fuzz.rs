@@ -9,8 +9,7 @@ use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
 use burn::prelude::Device;
-use gazeprint_core::{Fixation, Scanpath, Size, Viewing};
-use gazeprint_formats::{Profile, read_manifest, sha256, write_scanpaths};
+use gazeprint_core::{Fixation, Profile, Scanpath, Size, Viewing, read_manifest, sha256, write_scanpaths};
 use gazeprint_import::{
     AreaFile, Catalogue, Choice, Fit, Options, Origin, Placement, Role, Source, TimeUnit, Units,
 };
@@ -89,18 +88,18 @@ fn gaze(sources: &[Source], bytes: &[u8]) -> Result<()> {
     let _ = study.clone().place(placement, Some(&mut find));
     let written = write_scanpaths(&study.place(placement, None)?.scanpaths)?;
     for record in serde_json::from_str::<Vec<Value>>(&written).expect("it is JSON") {
-        gazeprint_formats::from_record(&record).unwrap_or_else(|error| panic!("{record}: {error:#}"));
+        gazeprint_core::from_record(&record).unwrap_or_else(|error| panic!("{record}: {error:#}"));
     }
     Ok(())
 }
 
 fn built_in(name: &str) -> [&'static [u8]; 2] {
-    gazeprint_models::files(name).expect("it is built in")
+    gazeprint_weights::files(name).expect("it is built in")
 }
 
 fn profile(bytes: &[u8]) -> Result<()> {
     thread_local! {
-        static MODELS: [Model; gazeprint_models::NAMES.len()] = gazeprint_models::NAMES.map(|name| {
+        static MODELS: [Model; gazeprint_weights::NAMES.len()] = gazeprint_weights::NAMES.map(|name| {
             let [config, weights] = built_in(name).map(Vec::from);
             Model::load(ModelFiles { config, weights }, &Device::flex()).expect("it loads")
         });
@@ -131,8 +130,8 @@ fn model(bytes: &[u8]) -> Result<()> {
     let mut parts = bytes.split(|&byte| byte == 0);
     let (config, header) = parts.next().zip(parts.next()).context("two parts")?;
     let mut config: serde_json::Map<String, Value> = serde_json::from_slice(config)?;
-    let name = config.get("name").and_then(Value::as_str).and_then(gazeprint_models::folder);
-    let name = name.unwrap_or(gazeprint_models::NAMES[0]);
+    let name = config.get("name").and_then(Value::as_str).and_then(gazeprint_weights::folder);
+    let name = name.unwrap_or(gazeprint_weights::NAMES[0]);
     let weights =
         [&(header.len() as u64).to_le_bytes(), header, header_and_numbers(built_in(name)[1]).1].concat();
     config.insert("weights_sha256".into(), sha256(&weights).into());
@@ -182,7 +181,7 @@ fn sow() -> Result<()> {
         "profile" => vec![read("profile-v1.json")?, read("profile-v2.json")?],
         "model" => {
             let seed = |[config, weights]: [&[u8]; 2]| [config, header_and_numbers(weights).0].join(&0);
-            gazeprint_models::NAMES.map(built_in).map(seed).into()
+            gazeprint_weights::NAMES.map(built_in).map(seed).into()
         }
         folder => {
             let files = Path::new("tests/fixtures/exports").join(folder).read_dir()?;

@@ -2,7 +2,7 @@ use std::fs;
 use std::io::Cursor;
 
 use burn::prelude::Device;
-use gazeprint_formats::Picture;
+use gazeprint_core::Picture;
 use gazeprint_model::{Backbone, BackboneConfig, Precision};
 use gazeprint_test_server::Server;
 use gazeprint_train::TextEncoder;

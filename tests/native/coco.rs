@@ -34,7 +34,7 @@ fn every_fixation_lands_in_the_pictures_frame_and_people_agree() {
         let file = format!("{split}.json");
         workshop.write(
             &file,
-            gazeprint_formats::write_scanpaths(&Vec::from_iter(paths.into_iter().cloned())).unwrap(),
+            gazeprint_core::write_scanpaths(&Vec::from_iter(paths.into_iter().cloned())).unwrap(),
         );
         let line = format!("score {file} {file} --swap --protocol coco-search18 --size 512x320 --json");
         let scored = workshop.command(&line).output().unwrap();
@@ -84,7 +84,7 @@ fn the_pictures_at_hand_are_learnt_from_text_targets() {
         }
     }
     assert_eq!(workshop.path("eight/images").read_dir().unwrap().count(), 3 * 8);
-    workshop.write("eight/fixations.json", gazeprint_formats::write_scanpaths(&copies).unwrap());
+    workshop.write("eight/fixations.json", gazeprint_core::write_scanpaths(&copies).unwrap());
     workshop.write("tiny.toml", TINY);
     workshop.write(
         "text.toml",

@@ -12,14 +12,14 @@ use crate::workshop::*;
 fn convert(file: &Path) -> Vec<Scanpath> {
     let converted = succeeds(Workshop::new().command("convert --screen 1000x500").arg(file));
     let records: Vec<Value> = serde_json::from_str(&converted).unwrap();
-    records.iter().map(|record| gazeprint_formats::from_record(record).unwrap()).collect()
+    records.iter().map(|record| gazeprint_core::from_record(record).unwrap()).collect()
 }
 
 /// The cells of the lines that `keep` takes, split with no thought for headers.
 fn rows(file: &Path, separator: char, keep: impl Fn(&[&str]) -> bool) -> Vec<Vec<String>> {
     let (bytes, mut unpacked) = (std::fs::read(file).unwrap(), Vec::new());
     let is_packed = flate2::read::GzDecoder::new(&bytes[..]).read_to_end(&mut unpacked).is_ok();
-    let text = gazeprint_formats::text(if is_packed { &unpacked } else { &bytes });
+    let text = gazeprint_core::text(if is_packed { &unpacked } else { &bytes });
     let lines = text.split(['\r', '\n']).filter(|line| !line.is_empty());
     let lines = lines.map(|line| Vec::from_iter(line.split(separator).map(str::trim)));
     lines.filter(|cells| keep(cells)).map(|cells| cells.into_iter().map(Into::into).collect()).collect()

@@ -4,8 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use gazeprint_core::gaze::{Detected, Tracker, agreement, detect_fixations, estimate_jitter, timeline};
-use gazeprint_core::{Size, Split, Viewing};
-use gazeprint_formats::Profile;
+use gazeprint_core::{Profile, Size, Split, Viewing};
 use gazeprint_model::random_for;
 use gazeprint_test_server::Server;
 use serde_json::Value;

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use gazeprint_formats::Profile;
+use gazeprint_core::Profile;
 use serde_json::Value;
 
 use crate::workshop::*;

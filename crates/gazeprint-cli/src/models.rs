@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use burn::prelude::Device;
 use clap::Args;
-use gazeprint_core::Subject;
-use gazeprint_formats::{MAX_SCANPATH_BYTES, ModelIdentity, Profile};
+use gazeprint_core::{MAX_SCANPATH_BYTES, ModelIdentity, Profile, Subject};
 use gazeprint_model::{Model, Viewer};
 use gazeprint_train::{earlier_meaning, load_model};
 

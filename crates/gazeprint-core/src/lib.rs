@@ -1,11 +1,14 @@
-//! Scanpaths, the metrics that compare them, and their drawing.
+//! Scanpaths, profiles and pictures, the metrics that compare scanpaths, and their drawing.
 
 mod areas;
 pub mod draw;
 mod estimate;
+mod formats;
 pub mod gaze;
 mod heatmap;
 pub mod metrics;
+mod picture;
+mod problem;
 mod scanpath;
 mod search;
 mod viewing;
@@ -13,7 +16,10 @@ mod viewport;
 
 pub use areas::{Area, Attention, Interval};
 pub use estimate::Estimate;
+pub use formats::*;
 pub use heatmap::Heatmap;
+pub use picture::{MAX_PICTURE_BYTES, Picture};
+pub use problem::{Problem, Remedy};
 pub use scanpath::{Fixation, Scanpath, Size, Split, Subject};
 pub use search::Search;
 pub use viewing::{Recording, Viewing};

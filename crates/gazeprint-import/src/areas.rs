@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use anyhow::{Context, Result, ensure};
 use csv::StringRecord;
-use gazeprint_core::Area;
-use gazeprint_formats::{MAX_COORDINATE, field, json_records};
+use gazeprint_core::{Area, MAX_COORDINATE, field, json_records};
 use serde_json::Value;
 
 use crate::Units;
@@ -25,7 +24,7 @@ pub struct AreaFile(Vec<(Option<String>, Area)>);
 impl AreaFile {
     pub fn read(bytes: &[u8]) -> Result<Self> {
         ensure!(bytes.len() <= MAX_AREA_BYTES, "the file is over {} MB; split it", MAX_AREA_BYTES >> 20);
-        let text = gazeprint_formats::text(bytes);
+        let text = gazeprint_core::text(bytes);
         let mut areas = if is_json(&text) || text.trim().is_empty() {
             (1..)
                 .zip(&json_records(&text).context(EXPECTED)?)

@@ -72,7 +72,7 @@ impl<'b> Recording<'_, 'b> {
         for source in self.relatives(suffix) {
             let mut bytes = Vec::new();
             source.unpacked()?.1.take(MAX_SIDECAR_BYTES).read_to_end(&mut bytes)?;
-            let own: Map<_, _> = serde_json::from_str(&gazeprint_formats::text(&bytes))
+            let own: Map<_, _> = serde_json::from_str(&gazeprint_core::text(&bytes))
                 .with_context(|| format!("{} is not a whole JSON object of at most 16 MB", source.name))?;
             merged.extend(own);
         }

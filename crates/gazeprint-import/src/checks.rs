@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::{Result, ensure};
-use gazeprint_formats::MAX_SECONDS;
+use gazeprint_core::MAX_SECONDS;
 
 use crate::Units;
 use crate::study::Trial;

@@ -4,8 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, ensure};
 use gazeprint_core::gaze::{Sample, detect_fixations, estimate_jitter};
-use gazeprint_core::{Fixation, Subject};
-use gazeprint_formats::{MAX_COORDINATE, longest_seconds};
+use gazeprint_core::{Fixation, MAX_COORDINATE, Subject, longest_seconds};
 
 use crate::study::{Space, Trial, listed};
 use crate::{Choice, Eye, Options, Role, Study, TimeUnit, Units, checks};

@@ -3,8 +3,7 @@
 use std::io::{BufReader, Read};
 
 use anyhow::{Context, Result};
-use gazeprint_core::{Fixation, Scanpath};
-use gazeprint_formats::{field, from_record, record_label};
+use gazeprint_core::{Fixation, Scanpath, field, from_record, record_label};
 use serde::Deserialize;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};

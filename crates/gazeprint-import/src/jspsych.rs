@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use anyhow::{Context, Result};
-use gazeprint_formats::field;
+use gazeprint_core::field;
 use serde_json::Value;
 
 use crate::catalogue::{names_a_picture, without_climbing};

@@ -4,8 +4,7 @@ use std::collections::HashMap;
 use std::str::FromStr;
 
 use anyhow::{Context, Result, bail, ensure};
-use gazeprint_core::{Fixation, Scanpath, Size};
-use gazeprint_formats::{MAX_COORDINATE, check_length};
+use gazeprint_core::{Fixation, MAX_COORDINATE, Scanpath, Size, check_length};
 use serde::{Deserialize, Serialize};
 
 use crate::drafts::tidy;

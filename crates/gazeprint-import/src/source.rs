@@ -4,7 +4,7 @@ use std::io::{Cursor, Read};
 
 use anyhow::{Context, Result, bail, ensure};
 use flate2::read::MultiGzDecoder;
-use gazeprint_formats::MAX_SCANPATH_BYTES;
+use gazeprint_core::MAX_SCANPATH_BYTES;
 
 use crate::drafts::Drafts;
 use crate::table::Unrecognised;
@@ -92,7 +92,7 @@ fn read_one(source: &Source, drafts: &mut Drafts) -> Result<()> {
         source.check_is_small()?;
         return table::read_workbook(all, drafts);
     }
-    let head = gazeprint_formats::text(&head);
+    let head = gazeprint_core::text(&head);
     ensure!(!head.trim().is_empty(), Unrecognised("there are no scanpaths in it".into()));
     if json::is_json(&head) {
         source.check_is_small()?;
@@ -111,7 +111,7 @@ fn is_workbook(head: &[u8]) -> bool {
 /// A table's likely header, for choosing columns from. It is empty for any other file.
 pub fn titles(source: &Source) -> Result<Vec<String>> {
     let (head, all) = source.unpacked()?;
-    let text = gazeprint_formats::text(&head);
+    let text = gazeprint_core::text(&head);
     if is_workbook(&head) {
         source.check_is_small().and_then(|()| table::workbook_titles(all))
     } else if json::is_json(&text) || asc::is_asc(&text) || bids::is_recording(source) {

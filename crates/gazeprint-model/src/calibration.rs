@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
 use gazeprint_core::gaze::Quality;
-use gazeprint_core::{Estimate, Fixation, Scanpath, Subject, Viewing};
-use gazeprint_formats::{Profile, Report, SupportScanpath, TellingFixation};
+use gazeprint_core::{
+    Estimate, Fixation, Profile, Report, Scanpath, Subject, SupportScanpath, TellingFixation, Viewing,
+};
 
 use crate::history::Halves;
 use crate::traits::{self, Comparison};

@@ -98,8 +98,7 @@ struct Stored {
 impl ModelConfig {
     /// The configuration, and the SHA-256 of the weights that go with it.
     pub fn read(bytes: &[u8]) -> Result<(Self, String)> {
-        let Stored { weights_sha256, config, .. } =
-            gazeprint_formats::read_versioned(bytes, FORMAT, VERSION)?;
+        let Stored { weights_sha256, config, .. } = gazeprint_core::read_versioned(bytes, FORMAT, VERSION)?;
         config.backbone.check()?;
         config.senet.iter().try_for_each(SeNetConfig::check)?;
         config.architecture.check(config.senet.as_ref(), &config.backbone)?;

@@ -38,5 +38,5 @@ pub use grid::Grid;
 pub use model::{AVERAGE_VIEWER, CONFIG_FILE, Model, ModelFiles, Trained, Viewer, WEIGHTS_FILE};
 pub use scene::{Observation, Scene};
 pub use seeds::random_for;
-pub use task::{Inputs, Roberta, Sight, Target, Tasks, TextTasks};
+pub use task::{Inputs, Roberta, StimulusFeatures, Target, Tasks, TextTasks};
 pub use tensors::{DeviceFailure, indices, read_back, tensor};

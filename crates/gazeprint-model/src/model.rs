@@ -4,7 +4,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use burn::prelude::*;
 use burn::store::{ModuleSnapshot, SafetensorsStore};
 use gazeprint_core::gaze::Quality;
-use gazeprint_formats::{ModelIdentity, Profile, sha256};
+use gazeprint_core::{ModelIdentity, Profile, sha256};
 
 use crate::history::{Halves, Network, StoredPrior, TILT_WEIGHTS};
 use crate::predictor::{ChenLstm, Gazeformer, Predictor};

@@ -15,7 +15,9 @@ use crate::history::{Baseline, Reading, Replay, View};
 use crate::model::Trained;
 use crate::predictor::{EncodedImage, Forecast, Predictor};
 use crate::senet::{Example, SeNetInput, SeNetOutput};
-use crate::{Bits, Decode, Features, Grid, Manner, Model, Sight, Target, Viewer, read_back, tensor};
+use crate::{
+    Bits, Decode, Features, Grid, Manner, Model, StimulusFeatures, Target, Viewer, read_back, tensor,
+};
 
 /// `Decode::Typical` holds this many sharpened draws against this many plain ones.
 const CANDIDATES: usize = 128;
@@ -26,7 +28,7 @@ const FORECASTS_KEPT: usize = 256;
 
 pub struct Scene<'a> {
     model: &'a Model,
-    sight: Sight<'a>,
+    sight: StimulusFeatures<'a>,
     prepared: Prepared<'a>,
     /// By the bits of each viewer's embedding.
     forecasts: Mutex<HashMap<Vec<u32>, Arc<Forecast>>>,

@@ -88,5 +88,5 @@ pub(crate) fn load_pretrained(
 /// A hash of some of a network's weights, rounded to half precision.
 pub(crate) fn fingerprint(samples: &[f32]) -> String {
     let bytes: Vec<u8> = samples.iter().flat_map(|&value| half::f16::from_f32(value).to_le_bytes()).collect();
-    gazeprint_formats::sha256(&bytes)
+    gazeprint_core::sha256(&bytes)
 }

@@ -131,7 +131,7 @@ fn embed(model: &Model, picture: &Features, path: &[Fixation], task: Option<&str
 fn forecasts(model: &Model, picture: &Features, target: &Target, viewers: &[f32]) -> Vec<Vec<f32>> {
     let embeddings =
         tensor(viewers.iter().flat_map(|&value| [value; 16]).collect(), [viewers.len(), 16], &model.device);
-    let Sight { features, task, .. } = model.config().tasks.sight(picture, target).unwrap();
+    let StimulusFeatures { features, task, .. } = model.config().tasks.sight(picture, target).unwrap();
     let output = model.paper_predictor().unwrap().forward(&features, &task, embeddings);
     block_on(Forecast::read(output, PICTURE)).unwrap().iter().map(Forecast::values).collect()
 }

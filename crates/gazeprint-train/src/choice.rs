@@ -7,9 +7,8 @@ use std::collections::HashSet;
 
 use anyhow::{Context, Result, ensure};
 use gazeprint_core::gaze::{Quality, Tracker};
-use gazeprint_core::{Scanpath, Split, Subject, Viewing};
+use gazeprint_core::{ManifestEntry, Scanpath, Split, Subject, Viewing};
 use gazeprint_files::progress_bar;
-use gazeprint_formats::ManifestEntry;
 use gazeprint_model::history::{Evidence, TILT_WEIGHTS};
 use gazeprint_model::{Features, Model, Scene, random_for};
 use nalgebra::DVector;

@@ -5,9 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use gazeprint_core::{Scanpath, Size, Split};
+use gazeprint_core::{MAX_SCANPATH_BYTES, Scanpath, Size, Split, sha256, write_scanpaths};
 use gazeprint_files::{progress_bar, write_atomically};
-use gazeprint_formats::{MAX_SCANPATH_BYTES, sha256, write_scanpaths};
 use gazeprint_import::{is_picture, read_scanpaths};
 
 use crate::data::{FIXATIONS_FILE, IMAGES_FOLDER, is_in_place};

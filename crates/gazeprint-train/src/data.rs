@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use gazeprint_core::{Scanpath, Split, Subject};
-use gazeprint_formats::sha256;
+use gazeprint_core::{Scanpath, Split, Subject, sha256};
 
 use crate::{Reading, picture_path, read_picture_file, targets_beside};
 

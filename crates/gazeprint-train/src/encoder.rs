@@ -5,7 +5,7 @@ use std::sync::mpsc::sync_channel;
 
 use anyhow::{Context, Result};
 use burn::prelude::Device;
-use gazeprint_formats::{Picture, sha256};
+use gazeprint_core::{Picture, sha256};
 use gazeprint_model::{Backbone, BackboneConfig, Features, Precision};
 use pollster::block_on;
 

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use burn::prelude::Device;
-use gazeprint_formats::ModelIdentity;
+use gazeprint_core::ModelIdentity;
 use gazeprint_model::{CONFIG_FILE, Model, ModelFiles, WEIGHTS_FILE};
-use gazeprint_models::{ALIASES, NAMES, folder, has_meant};
+use gazeprint_weights::{ALIASES, NAMES, folder, has_meant};
 
 /// Any other built-in name gives way to a user's model of that name, which may be older than it.
 const RESERVED: [&str; 4] = ["default", "gazeprint-1", "isp-senet", "isp-senet-1"];
@@ -20,7 +20,7 @@ pub fn earlier_meaning<'a>(source: &str, profile: &'a ModelIdentity) -> Option<&
 /// The model, and its folder unless it is built in.
 pub fn load_model(source: &str, device: &Device) -> Result<(Model, Option<String>)> {
     let is_own = !RESERVED.contains(&source) && Path::new(source).join(CONFIG_FILE).exists();
-    if let Some([config, weights]) = gazeprint_models::files(source).filter(|_| !is_own) {
+    if let Some([config, weights]) = gazeprint_weights::files(source).filter(|_| !is_own) {
         return Ok((
             Model::load(ModelFiles { config: config.into(), weights: weights.into() }, device)?,
             None,

@@ -6,9 +6,8 @@ use std::io::{Cursor, Read};
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use gazeprint_core::{Scanpath, Size};
+use gazeprint_core::{MAX_PICTURE_BYTES, MAX_SCANPATH_BYTES, Picture, Scanpath, Size};
 use gazeprint_files::byte_bar;
-use gazeprint_formats::{MAX_PICTURE_BYTES, MAX_SCANPATH_BYTES, Picture};
 use gazeprint_import::{Catalogue, ENDINGS, Options, Placed, Placement, Source, Study, is_picture};
 use walkdir::WalkDir;
 

@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use burn::prelude::Device;
-use gazeprint_core::Scanpath;
-use gazeprint_formats::Picture;
+use gazeprint_core::{Picture, Scanpath};
 use gazeprint_model::{Roberta, Target, Tasks, TextTasks};
 use pollster::block_on;
 use tokenizers::Tokenizer;

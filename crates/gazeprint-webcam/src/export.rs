@@ -1,8 +1,7 @@
 //! A recording as files.
 
 use anyhow::Result;
-use gazeprint_core::Fixation;
-use gazeprint_formats::{as_text, write_scanpaths};
+use gazeprint_core::{Fixation, as_text, write_scanpaths};
 use serde_json::json;
 
 use crate::recording::tenths;

@@ -35,8 +35,8 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use burn::prelude::Device;
 use gazeprint_core::Viewing;
+pub use gazeprint_core::write_scanpaths;
 pub use gazeprint_core::{Fixation, Scanpath, Search, Split, Subject};
-pub use gazeprint_formats::write_scanpaths;
 pub use gazeprint_import::read_scanpaths;
 use gazeprint_model::{Calibration, Decode, Model, Scene, Target, random_for, support_of};
 use gazeprint_train::{Encoder, Sources, earlier_meaning, load_model, picture_path, targets_beside};
@@ -44,12 +44,12 @@ use pollster::block_on;
 
 /// What a model has learnt about one viewer. Its JSON is the file that the command and the site use.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Profile(gazeprint_formats::Profile);
+pub struct Profile(gazeprint_core::Profile);
 
 impl Profile {
     /// Reads a profile of any released version.
     pub fn from_json(bytes: &[u8]) -> Result<Self> {
-        gazeprint_formats::Profile::read(bytes).map(Self)
+        gazeprint_core::Profile::read(bytes).map(Self)
     }
 
     /// The profile's file.

@@ -9,14 +9,8 @@ use crate::shell::{command, root, run, step, target_folder};
 use crate::tools::{WASM, WebTools, node_tool};
 use crate::{package, trunk};
 
-const WASM_CRATES: [&str; 6] = [
-    "gazeprint-client",
-    "gazeprint-flow",
-    "gazeprint-js",
-    "gazeprint-messages",
-    "gazeprint-web",
-    "gazeprint-worker",
-];
+const WASM_CRATES: [&str; 5] =
+    ["gazeprint-page", "gazeprint-npm", "gazeprint-protocol", "gazeprint-site", "gazeprint-worker"];
 /// These have dependencies of their own that, built with the rest, would change Burn's features
 /// and so build it a second time.
 const TOOL_CRATES: [&str; 2] = ["gazeprint-browser-tests", "xtask"];
@@ -110,7 +104,7 @@ pub fn lint() -> Result<()> {
     step("Linting the wasm code");
     let tools = WebTools::with_compiler()?;
     // In the groups that they are built in, which keeps the worker's features out of the page.
-    for crates in [&WASM_CRATES[..5], &WASM_CRATES[5..]] {
+    for crates in [&WASM_CRATES[..4], &WASM_CRATES[4..]] {
         run(tools
             .command("cargo")?
             .args(["clippy", "--locked", "--all-targets", "--target", WASM, "--profile", WEB_PROFILE])
@@ -119,7 +113,7 @@ pub fn lint() -> Result<()> {
     }
 
     step("Checking the scripts' types, and the workflow");
-    for project in [".", "web", package::FOLDER] {
+    for project in [".", "web/site", package::FOLDER] {
         run(node_tool("tsc")?.args(["--noEmit", "--project", project]))?;
     }
     run(tools.actionlint()?.arg(".github/workflows/pages.yml"))

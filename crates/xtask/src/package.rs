@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::shell::{command, root, run, step, target_folder};
 use crate::tools::{WASM, WebTools, node_tool};
 
-pub const FOLDER: &str = "crates/gazeprint-js/package";
+pub const FOLDER: &str = "web/npm/package";
 const WORKER: [&str; 3] = ["worker.js", "gazeprint-worker.js", "gazeprint-worker_bg.wasm"];
 const ASSETS: [&str; 5] = ["backbone", "calibration", "face", "models", "pictures"];
 
@@ -25,14 +25,14 @@ pub fn pack(profile: &str) -> Result<()> {
     // With the site's crate, their dependencies keep the features that they were just built with.
     run(tools.command("cargo")?.args(["build", "--locked", "--target", WASM, "--profile", profile]).args([
         "--package",
-        "gazeprint-js",
+        "gazeprint-npm",
         "--package",
-        "gazeprint-web",
+        "gazeprint-site",
     ]))?;
     run(tools
         .command("wasm-bindgen")?
-        .arg(target_folder()?.join(WASM).join(profile).join("gazeprint_js.wasm"))
-        .args(["--target", "web", "--no-typescript", "--out-name", "gazeprint-js", "--out-dir"])
+        .arg(target_folder()?.join(WASM).join(profile).join("gazeprint_npm.wasm"))
+        .args(["--target", "web", "--no-typescript", "--out-name", "gazeprint-npm", "--out-dir"])
         .arg(&dist))?;
     run(node_tool("tsc")?.args(["--project", FOLDER]))?;
 

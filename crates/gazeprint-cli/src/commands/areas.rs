@@ -1,8 +1,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use gazeprint_core::{Area, Viewing};
-use gazeprint_formats::{AreaResult, write_areas_csv, write_areas_json};
+use gazeprint_core::{Area, AreaResult, Viewing, write_areas_csv, write_areas_json};
 use gazeprint_import::{AreaFile, MAX_AREA_BYTES};
 use gazeprint_model::{AVERAGE_VIEWER, Decode, Scene, random_for};
 use pollster::block_on;

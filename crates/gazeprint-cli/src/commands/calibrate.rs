@@ -3,9 +3,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use gazeprint_core::gaze::Quality;
-use gazeprint_core::{Recording, Scanpath, Subject};
+use gazeprint_core::{Profile, Recording, Report, Scanpath, Subject};
 use gazeprint_files::progress_bar;
-use gazeprint_formats::{Profile, Report};
 use gazeprint_import::Placed;
 use gazeprint_model::{Calibration, Model, support_of};
 use gazeprint_train::{Encoder, picture_path};

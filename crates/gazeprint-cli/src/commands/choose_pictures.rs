@@ -2,8 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::builder::RangedU64ValueParser;
-use gazeprint_core::Subject;
-use gazeprint_formats::MAX_SET_PICTURES;
+use gazeprint_core::{MAX_SET_PICTURES, Subject};
 use gazeprint_train::evaluation::{Known, as_in_training};
 use gazeprint_train::{DataFolder, choose_pictures};
 

@@ -1,10 +1,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use gazeprint_core::Scanpath;
 use gazeprint_core::draw::Layer;
+use gazeprint_core::{Picture, Scanpath, stream_scanpaths};
 use gazeprint_files::write_atomically;
-use gazeprint_formats::{Picture, stream_scanpaths};
 use gazeprint_import::Placed;
 use gazeprint_train::{DEEPEST, files_in, read_picture_file};
 

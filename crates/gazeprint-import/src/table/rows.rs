@@ -4,7 +4,7 @@ use std::io::Read;
 
 use anyhow::{Result, ensure};
 use csv::{Reader, ReaderBuilder, StringRecord};
-use gazeprint_formats::unguarded;
+use gazeprint_core::unguarded;
 
 use crate::text::{Record, Text};
 

@@ -5,7 +5,7 @@ use std::io::{Cursor, Read, sink};
 use anyhow::{Context, Result, ensure};
 use calamine::{Cell, DataRef, Reader, Xlsx, XlsxCellReader};
 use csv::StringRecord;
-use gazeprint_formats::MAX_SCANPATH_BYTES;
+use gazeprint_core::MAX_SCANPATH_BYTES;
 
 use super::header::{Header, MOST_COLUMNS};
 use super::{Numbers, Rows, Unrecognised, gaze, likely_titles};

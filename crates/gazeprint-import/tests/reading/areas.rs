@@ -1,5 +1,5 @@
+use gazeprint_core::*;
 use gazeprint_core::{Area, Fixation, Scanpath};
-use gazeprint_formats::*;
 use gazeprint_import::{AreaFile, read_scanpaths};
 
 fn area(name: &str) -> Area {

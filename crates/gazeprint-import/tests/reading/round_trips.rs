@@ -1,8 +1,7 @@
 use std::io::Write;
 
 use flate2::write::GzEncoder;
-use gazeprint_core::{Fixation, Scanpath, Subject};
-use gazeprint_formats::{write_fixations_csv, write_scanpaths};
+use gazeprint_core::{Fixation, Scanpath, Subject, write_fixations_csv, write_scanpaths};
 use gazeprint_import::read_scanpaths;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;

@@ -1,5 +1,4 @@
-use gazeprint_core::{Fixation, Split};
-use gazeprint_formats::write_scanpaths;
+use gazeprint_core::{Fixation, Split, write_scanpaths};
 use gazeprint_import::read_scanpaths;
 
 const CLEAN: &str = r#"[{"name": "é.jpg", "subject": 7, "X": [1.5, 30], "Y": [2, 40], "T": [100, 250]}]"#;

@@ -1,6 +1,5 @@
 use crate::{gaze, told};
-use gazeprint_core::{Fixation, Subject};
-use gazeprint_formats::write_scanpaths;
+use gazeprint_core::{Fixation, Subject, write_scanpaths};
 use gazeprint_import::*;
 
 const FIXATIONS: &str =

@@ -8,7 +8,7 @@ mod weights;
 
 use anyhow::{Context, Result, bail, ensure};
 use burn::prelude::*;
-use gazeprint_formats::Picture;
+use gazeprint_core::Picture;
 use image::RgbImage;
 use image::imageops::{FilterType, resize};
 use serde::{Deserialize, Serialize};

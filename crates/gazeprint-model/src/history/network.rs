@@ -21,7 +21,7 @@ use crate::config::Checks;
 use crate::dropping::dropped;
 use crate::layers::{Mlp, dropout, linear, norm};
 use crate::task::TargetGain;
-use crate::{Inputs, Sight, indices, tensor};
+use crate::{Inputs, StimulusFeatures, indices, tensor};
 
 pub const CONTENT_MAPS: usize = 32;
 const LIKENESS_WIDTH: usize = 32;
@@ -138,7 +138,11 @@ impl Network {
         if self.is_for_search() { Viewing { seconds: SEARCH_SECONDS, ..viewing } } else { viewing }
     }
 
-    pub(super) fn see(&self, Sight { features, task, .. }: &Sight, device: &Device) -> Seen {
+    pub(super) fn see(
+        &self,
+        StimulusFeatures { features, task, .. }: &StimulusFeatures,
+        device: &Device,
+    ) -> Seen {
         let layout = Layout::of(features);
         let (grid, cells) = (layout.grid, layout.grid.cells());
         let values = tensor(features.values.clone(), [cells, features.channels()], device);

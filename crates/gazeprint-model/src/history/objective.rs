@@ -8,11 +8,11 @@ use super::dwell::{BIN_WIDTH, BINS};
 use super::shapes::{Shapes, weighed};
 use super::spot::SPOTS;
 use super::walk::{Outcome, Walk};
-use crate::{Sight, indices, tensor};
+use crate::{StimulusFeatures, indices, tensor};
 
 impl Network {
     /// `[3]`: location, duration and stop in nats, summed over `walks` on one picture.
-    pub fn log_likelihood(&self, sight: &Sight, walks: &[Walk], device: &Device) -> Tensor<1> {
+    pub fn log_likelihood(&self, sight: &StimulusFeatures, walks: &[Walk], device: &Device) -> Tensor<1> {
         let seen = self.see(sight, device);
         let moves: Vec<_> = walks.iter().flat_map(Walk::moves).collect();
         let (steps, cells) = (moves.len(), sight.features.grid.cells());

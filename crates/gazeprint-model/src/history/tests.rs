@@ -12,7 +12,7 @@ use super::dwell::{BIN_WIDTH, BINS, ms_at};
 use super::spot::SPOTS_ACROSS;
 use super::*;
 use crate::tests::{CHANNELS, PATH, PICTURE, assert_differs, features, kinds_of_target};
-use crate::{Bits, Features, Manner, Sight, Target, Tasks, random_for, read_back};
+use crate::{Bits, Features, Manner, StimulusFeatures, Target, Tasks, random_for, read_back};
 
 const AVERAGE: [f32; TILT_WEIGHTS] = [0.0; TILT_WEIGHTS];
 const VIEWING: Viewing = Viewing::lasting(1.5);
@@ -27,7 +27,7 @@ fn network_for(tasks: &Tasks) -> Network {
         .init(tasks.inputs(CHANNELS), &Device::flex())
 }
 
-fn sight(picture: &Features) -> Sight<'_> {
+fn sight(picture: &Features) -> StimulusFeatures<'_> {
     Tasks::FREE_VIEWING.sight(picture, &Target::Nothing).unwrap()
 }
 

@@ -14,7 +14,7 @@ use super::network::{CONTENT_MAPS, Network, Seen};
 use super::shapes::{SHAPES, Shapes};
 use super::spot::{SPOTS, Spot};
 use super::stop::Stop;
-use crate::Sight;
+use crate::StimulusFeatures;
 use crate::tensors::read_now;
 
 /// What a picture's choices are made of. It needs no device.
@@ -42,7 +42,7 @@ pub struct View<'a> {
 
 impl<'a> View<'a> {
     /// `network` is on the CPU.
-    pub fn new(network: &'a Network, sight: &Sight<'_>) -> Result<Self> {
+    pub fn new(network: &'a Network, sight: &StimulusFeatures<'_>) -> Result<Self> {
         let seen = network.see(sight, &Device::flex());
         let content = read_now(seen.maps.clone().narrow(0, 0, CONTENT_MAPS))?;
         Ok(Self { network, backdrop: Arc::new(Backdrop { layout: seen.layout.clone(), content }), seen })

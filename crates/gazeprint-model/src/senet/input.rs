@@ -6,7 +6,7 @@ use gazeprint_core::Fixation;
 use super::{DurationBins, SeNetConfig};
 use crate::backbone::normalised;
 use crate::layers::sinusoid;
-use crate::{Grid, Sight, indices, tensor};
+use crate::{Grid, StimulusFeatures, indices, tensor};
 
 /// Positions are coded on this grid whatever the picture's size.
 const POSITIONS: Grid = Grid { columns: 128, rows: 80 };
@@ -20,7 +20,7 @@ const FINE_CELLS: usize = 8;
 /// One scanpath with what its viewer saw and was asked to do.
 #[derive(Clone, Copy)]
 pub struct Example<'a> {
-    pub sight: &'a Sight<'a>,
+    pub sight: &'a StimulusFeatures<'a>,
     /// At least one lies on the picture. The others are dropped.
     pub fixations: &'a [Fixation],
 }

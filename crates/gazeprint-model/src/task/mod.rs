@@ -61,7 +61,7 @@ pub struct TextTasks {
 
 /// A picture as the networks take it.
 #[derive(Clone)]
-pub struct Sight<'a> {
+pub struct StimulusFeatures<'a> {
     /// The backbone's channels, then any maps of where a pictured target matches.
     pub features: Cow<'a, Features>,
     /// Empty in free viewing.
@@ -69,9 +69,13 @@ pub struct Sight<'a> {
     context: OnceLock<Vec<f32>>,
 }
 
-impl Sight<'_> {
-    pub fn into_owned(self) -> Sight<'static> {
-        Sight { features: Cow::Owned(self.features.into_owned()), task: self.task, context: self.context }
+impl StimulusFeatures<'_> {
+    pub fn into_owned(self) -> StimulusFeatures<'static> {
+        StimulusFeatures {
+            features: Cow::Owned(self.features.into_owned()),
+            task: self.task,
+            context: self.context,
+        }
     }
 
     /// `Features::pooled`, which is kept. A sight belongs to one model, and so to one `grid`.
@@ -80,7 +84,7 @@ impl Sight<'_> {
     }
 }
 
-/// The sizes of a `Sight`.
+/// The sizes of a `StimulusFeatures`.
 #[derive(Clone, Copy, Debug)]
 pub struct Inputs {
     /// Including the maps.
@@ -121,17 +125,21 @@ impl Tasks {
         Ok(())
     }
 
-    pub fn sight<'a>(&self, features: &'a Features, target: &Target) -> Result<Sight<'a>> {
+    pub fn sight<'a>(&self, features: &'a Features, target: &Target) -> Result<StimulusFeatures<'a>> {
         let task = self.vector(target)?;
         let (Self::Pictured { layers, .. }, Target::Pictured(target)) = (self, target) else {
-            return Ok(Sight { features: Cow::Borrowed(features), task, context: OnceLock::new() });
+            return Ok(StimulusFeatures {
+                features: Cow::Borrowed(features),
+                task,
+                context: OnceLock::new(),
+            });
         };
         let maps = likeness::maps(features, target, *layers);
         let values = (0..features.grid.cells()).flat_map(|cell| {
             features.cell(cell).iter().copied().chain(maps.iter().map(move |map| map[cell]))
         });
         let joined = Features { values: values.collect(), pixels: features.pixels.clone(), ..*features };
-        Ok(Sight { features: Cow::Owned(joined), task, context: OnceLock::new() })
+        Ok(StimulusFeatures { features: Cow::Owned(joined), task, context: OnceLock::new() })
     }
 
     /// The task as the networks' first layers take it, or why the model cannot take this target.

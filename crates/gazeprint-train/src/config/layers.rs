@@ -30,7 +30,7 @@ fn read_from(folder: &Path, source: &Path, depth: usize) -> Result<Table> {
         })?,
     };
     let mut own: Table =
-        gazeprint_formats::text(&bytes).parse().with_context(|| source.display().to_string())?;
+        gazeprint_core::text(&bytes).parse().with_context(|| source.display().to_string())?;
     let Some(base) = own.remove("extends") else { return Ok(own) };
     let base = base.as_str().context("`extends` must name a preset or a file")?;
     let mut table = read_from(file.parent().unwrap_or(folder), Path::new(base), depth + 1)?;

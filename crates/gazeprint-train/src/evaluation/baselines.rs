@@ -4,8 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use gazeprint_core::metrics::Scores;
-use gazeprint_core::{Fixation, Size, Split};
-use gazeprint_formats::Picture;
+use gazeprint_core::{Fixation, Picture, Size, Split};
 use gazeprint_model::random_for;
 use rand::seq::IndexedRandom;
 use serde::Serialize;

@@ -6,9 +6,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use gazeprint_core::Split;
+use gazeprint_core::{ManifestEntry, Split, sha256, write_scanpaths};
 use gazeprint_files::{Downloader, progress_bar, write_atomically};
-use gazeprint_formats::{ManifestEntry, sha256, write_scanpaths};
 use serde::Deserialize;
 
 use crate::data::{FIXATIONS_FILE, IMAGES_FOLDER, is_in_place};

@@ -91,7 +91,7 @@ impl<N: Module> Checkpoint<N> {
         let parts = SafeTensors::deserialize(bytes).context("it is damaged")?;
         let part = |name| anyhow::Ok(Bytes::from_bytes_vec(parts.tensor(name)?.data().to_vec()));
         let Header { settings, losses, best, .. } =
-            gazeprint_formats::read_versioned(&part("header")?, FORMAT, VERSION)?;
+            gazeprint_core::read_versioned(&part("header")?, FORMAT, VERSION)?;
         ensure!(settings == self.settings, "it was made with other settings or data");
         Ok(Self {
             settings,

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use gazeprint_core::metrics::Rules;
 use gazeprint_core::{Fixation, Recording, Scanpath, Size, Split, Subject, Viewing};
 use gazeprint_files::progress_bar;
-use gazeprint_model::{Features, ScanpathChecks, Sight, Target, Tasks, TrainedOn};
+use gazeprint_model::{Features, ScanpathChecks, StimulusFeatures, Target, Tasks, TrainedOn};
 
 use crate::config::{DataSettings, Recipe, Targets};
 use crate::{DataFolder, Encoder, TrainConfig};
@@ -18,7 +18,7 @@ const NO_VALIDATION: &str =
 
 /// One picture under one task, and how each viewer looked at it.
 pub struct Stimulus {
-    pub sight: Sight<'static>,
+    pub sight: StimulusFeatures<'static>,
     /// Its index in `Corpus::data`.
     pub folder: usize,
     pub rules: Rules,
@@ -110,7 +110,7 @@ impl Corpus {
                 stimulus.add(chosen.viewer, chosen.scanpath);
             }
             let contents = format!("{hash} {:?} {:?} {:?}", first.split, first.stimulus(), stimulus.looks);
-            hashes += &gazeprint_formats::sha256(contents.as_bytes());
+            hashes += &gazeprint_core::sha256(contents.as_bytes());
             let split = if first.split == Some(Split::Train) { &mut train } else { &mut validation };
             split.extend((!stimulus.looks.is_empty()).then_some(stimulus));
         }
@@ -135,7 +135,7 @@ impl Corpus {
             tasks,
             train,
             validation,
-            digest: gazeprint_formats::sha256(hashes.as_bytes()),
+            digest: gazeprint_core::sha256(hashes.as_bytes()),
         })
     }
 }

@@ -1,0 +1,162 @@
+//! What a calibration found, for people to read.
+
+use crate::Estimate;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    pub traits: Traits,
+    /// Those that SE-Net weighed most, the heaviest first.
+    pub telling_fixations: Vec<TellingFixation>,
+    /// The personal gain in bits per fixation, each picture scored by a profile made without it.
+    /// `None` for a single picture, or a webcam's.
+    pub held_out_gain: Option<Estimate>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub from_webcam: bool,
+}
+
+/// The viewer minus the average viewer on the same pictures, with intervals across pictures.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Traits {
+    /// ln(fixation duration)
+    pub dwell: Estimate,
+    /// ln(saccade length)
+    pub saccade_size: Estimate,
+    /// −ln(mean distance from the centre)
+    pub centre_pull: Estimate,
+    /// The share of fixations that return to a place that the eye had left.
+    pub revisiting: Estimate,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TellingFixation {
+    /// The picture's.
+    pub name: String,
+    /// Its place in the scanpath, from 1.
+    pub number: usize,
+    pub x: f64,
+    pub y: f64,
+    pub ms: f64,
+    /// SE-Net's attention, where 1 is an even share of its scanpath's.
+    pub weight: f64,
+}
+
+impl Report {
+    /// A label and a sentence for each trait.
+    pub fn describe_traits(&self) -> [(&'static str, String); 4] {
+        let Traits { dwell, saccade_size, centre_pull, revisiting } = self.traits;
+        let percent = |logarithm: f64| 100.0 * logarithm.exp_m1();
+        [
+            ("Dwell", describe(dwell, percent, "%", ["longer fixations", "shorter fixations"])),
+            ("Saccade size", describe(saccade_size, percent, "%", ["longer saccades", "shorter saccades"])),
+            (
+                "Pull to the centre",
+                describe(
+                    centre_pull,
+                    |pull| -percent(-pull),
+                    "%",
+                    ["nearer the centre", "further from the centre"],
+                ),
+            ),
+            (
+                "Revisiting",
+                describe(
+                    revisiting,
+                    |share| 100.0 * share,
+                    "",
+                    ["more returns in 100 fixations", "fewer returns in 100 fixations"],
+                ),
+            ),
+        ]
+    }
+
+    /// Whether the profile predicts this viewer better than the average viewer does.
+    pub fn verdict(&self) -> String {
+        if self.from_webcam {
+            return "A webcam's recording cannot show whether personalising helped. The intervals allow for its errors.".into();
+        }
+        let Some(gain @ Estimate { mean, ci95: Some(ci95) }) = self.held_out_gain else {
+            return "One picture cannot show whether personalising helps. Add more; about ten is usual."
+                .into();
+        };
+        let figures = format!("{mean:+.2} ± {ci95:.2} bits per fixation on pictures left out in turn");
+        match (mean > 0.0, gain.excludes_zero()) {
+            (true, true) => format!("Personalising helped: {figures}."),
+            (true, false) => {
+                format!("Personalising may have helped, but these pictures cannot show it: {figures}.")
+            }
+            (false, _) => format!(
+                "Personalising did not help: {figures}. The average viewer predicts this person as well or better."
+            ),
+        }
+    }
+}
+
+impl std::fmt::Display for TellingFixation {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { name, number, x, y, ms, weight } = self;
+        write!(
+            f,
+            "{name}, fixation {number}: {ms:.0} ms at ({x:.0}, {y:.0}), {weight:.1} times an even share"
+        )
+    }
+}
+
+/// `shown` turns a difference into what people read, and keeps its sign.
+fn describe(estimate: Estimate, shown: impl Fn(f64) -> f64, unit: &str, [more, less]: [&str; 2]) -> String {
+    let Estimate { mean, ci95 } = estimate;
+    let (sign, words) = if mean < 0.0 { (-1.0, less) } else { (1.0, more) };
+    // Adding zero turns −0 into 0.
+    let [amount, low, high] =
+        [0.0, -sign, sign].map(|side| (sign * shown(mean + side * ci95.unwrap_or(0.0))).round() + 0.0);
+    let doubt = match (ci95, estimate.excludes_zero()) {
+        (None, _) => "one picture gives no interval".into(),
+        (_, true) => format!("{low} to {high}"),
+        (_, false) => format!("{low} to {high}: no clear difference"),
+    };
+    format!("{amount}{unit} {words} ({doubt})")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn report(mean: f64, ci95: Option<f64>) -> Report {
+        let all = Estimate { mean, ci95 };
+        Report {
+            traits: Traits { dwell: all, saccade_size: all, centre_pull: all, revisiting: all },
+            telling_fixations: Vec::new(),
+            held_out_gain: Some(all),
+            from_webcam: false,
+        }
+    }
+
+    #[test]
+    fn traits_read_in_their_own_direction() {
+        assert_eq!(
+            report(-0.2, Some(0.1)).describe_traits().map(|(_, text)| text),
+            [
+                "18% shorter fixations (10 to 26)",
+                "18% shorter saccades (10 to 26)",
+                "22% further from the centre (11 to 35)",
+                "20 fewer returns in 100 fixations (10 to 30)"
+            ]
+        );
+        assert_eq!(
+            report(0.05, Some(0.1)).describe_traits()[0].1,
+            "5% longer fixations (-5 to 16: no clear difference)"
+        );
+    }
+
+    #[test]
+    fn the_verdict_claims_no_more_than_the_interval_shows() {
+        for (mean, ci95, verdict) in [
+            (0.2, Some(0.1), "Personalising helped"),
+            (0.2, Some(0.3), "Personalising may have helped"),
+            (-0.01, Some(0.3), "Personalising did not help"),
+            (0.2, None, "One picture cannot show"),
+        ] {
+            assert!(report(mean, ci95).verdict().starts_with(verdict));
+        }
+    }
+}

@@ -1,0 +1,68 @@
+use std::io::Cursor;
+
+use gazeprint_core::{Picture, Size};
+use image::{DynamicImage, ImageFormat, Rgb, RgbImage, Rgba, RgbaImage};
+
+fn encode(image: impl Into<DynamicImage>, format: ImageFormat) -> Vec<u8> {
+    let mut bytes = Cursor::new(Vec::new());
+    image.into().write_to(&mut bytes, format).unwrap();
+    bytes.into_inner()
+}
+
+fn stripes() -> RgbImage {
+    RgbImage::from_fn(160, 80, |x, y| Rgb([(x * y) as u8, (x * 7) as u8, (y * 5) as u8]))
+}
+
+#[test]
+fn a_phone_photo_is_turned_upright() {
+    let jpeg = encode(stripes(), ImageFormat::Jpeg);
+    // An EXIF segment with one entry: orientation 6, a quarter turn.
+    let exif = b"\xff\xe1\x00\x22Exif\0\0MM\0\x2a\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0";
+    let turned = [&jpeg[..2], exif, &jpeg[2..], b"a motion photo's video"].concat();
+    assert_eq!(Picture::decode(&turned).unwrap().size(), Size::new(80, 160));
+    assert_eq!(Picture::size_of(&turned).unwrap(), Size::new(80, 160));
+}
+
+#[test]
+fn transparency_shows_white() {
+    let png = encode(RgbaImage::from_fn(2, 1, |x, _| Rgba([10, 20, 30, 255 * x as u8])), ImageFormat::Png);
+    assert_eq!(Picture::decode(&png).unwrap().pixels().as_raw(), &[255, 255, 255, 10, 20, 30]);
+}
+
+#[test]
+fn grey_sixteen_bits_and_cmyk_keep_their_colour() {
+    let grey = || image::GrayImage::from_pixel(16, 8, image::Luma([90]));
+    let deep = image::ImageBuffer::from_pixel(16, 8, Rgba([200 * 257, 60 * 257, 20 * 257, u16::MAX]));
+    for (bytes, colour) in [
+        (encode(grey(), ImageFormat::Jpeg), [90; 3]),
+        (encode(grey(), ImageFormat::Png), [90; 3]),
+        (encode(deep, ImageFormat::Png), [200, 60, 20]),
+        (encode(RgbaImage::new(16, 8), ImageFormat::WebP), [255; 3]),
+        (include_bytes!("../../../tests/fixtures/cmyk.jpg").to_vec(), [200, 60, 20]),
+    ] {
+        let found = Picture::decode(&bytes).unwrap().pixels()[(5, 5)].0;
+        assert!(
+            (0..3).all(|channel| found[channel].abs_diff(colour[channel]) < 4),
+            "{found:?} for {colour:?}"
+        );
+    }
+}
+
+#[test]
+fn a_picture_cut_short_is_refused_in_every_format() {
+    for format in [ImageFormat::Jpeg, ImageFormat::Png, ImageFormat::WebP] {
+        let bytes = encode(stripes(), format);
+        assert!(Picture::decode(&bytes).is_ok());
+        for length in [0, 3, 30, bytes.len() / 2] {
+            assert!(Picture::decode(&bytes[..length]).is_err(), "{format:?} at {length}");
+        }
+    }
+}
+
+#[test]
+fn a_huge_picture_is_refused_from_its_header() {
+    let mut jpeg = encode(stripes(), ImageFormat::Jpeg);
+    let frame = jpeg.windows(2).position(|marker| marker == b"\xff\xc0").unwrap();
+    jpeg[frame + 5..frame + 9].fill(0x7f);
+    assert!(format!("{:#}", Picture::decode(&jpeg).err().unwrap()).contains("megapixels"));
+}

@@ -1,0 +1,119 @@
+import { Dialog } from "./dialog.js";
+import { files } from "./files.js";
+import init, { type Call, Core, draw, pictureNames } from "./gazeprint-npm.js";
+import { blobOf, find, nameOf, withUrls } from "./pictures.js";
+import type * as T from "./types.js";
+
+let wasm: Promise<unknown> | undefined;
+
+export class Instance implements T.Gazeprint {
+  readonly #core: Core;
+  readonly #life = new AbortController();
+  /** By their options, since one that was left can be resumed. */
+  readonly #dialogs = new Map<string, Dialog>();
+  #isGuiding = false;
+
+  private constructor({ backend, model = "default" }: T.LoadOptions) {
+    const newWorker = () => new Worker(new URL("./worker.js", import.meta.url), { type: "module" });
+    this.#core = new Core(newWorker, files, backend, String(model));
+  }
+
+  /** The model itself is downloaded by the first call that needs it. */
+  static async create(options: T.LoadOptions): Promise<Instance> {
+    wasm ??= init().catch((error) => {
+      wasm = undefined;
+      throw error;
+    });
+    await wasm;
+    return new Instance(options);
+  }
+
+  async prepare(options: T.CallOptions): Promise<void> {
+    await this.#run(options, (call) => this.#core.prepare(call));
+  }
+
+  calibrate(
+    scanpaths: T.Scanpath[] | string,
+    given: string | URL | Iterable<File> | Record<string, T.Picture>,
+    options: T.CalibrateOptions = {},
+  ): Promise<T.Profile> {
+    const { seconds, webcam, startingFixation = webcam !== undefined, onWarning = console.warn } = options;
+    return this.#run(options, async (call, signal, urlOf) => {
+      const text = typeof scanpaths === "string" ? scanpaths : JSON.stringify(scanpaths);
+      const source = typeof given === "object" && Symbol.iterator in given ? [...given] : given;
+      const [subject, pictures] = [options.subject?.toString(), [] as { name: string; url: string }[]];
+      for (const name of new Set(pictureNames(text, subject))) {
+        pictures.push({ name, url: urlOf(await blobOf(find(source, name), signal)) });
+      }
+      const recording = { seconds, starting_fixation: startingFixation };
+      const lesson = { scanpaths: text, subject, recording, pictures, webcam, pointer: false };
+      const { json, warnings } = await this.#core.calibrate(lesson, call);
+      warnings.forEach((warning) => onWarning(warning));
+      return JSON.parse(json);
+    });
+  }
+
+  calibrateWithWebcam(options: T.WebcamOptions = {}): Promise<T.WebcamResult | null> {
+    return this.#run(options, async (_call, signal) => {
+      if (this.#isGuiding) throw new Error("a calibration is already under way");
+      const key = JSON.stringify([options.source, options.pictures, options.subject]);
+      const dialog = this.#dialogs.get(key) ?? new Dialog(this.#core, options);
+      this.#dialogs.set(key, dialog);
+      this.#isGuiding = true;
+      return dialog.show(signal).finally(() => (this.#isGuiding = false));
+    });
+  }
+
+  predict(picture: T.Picture, options: T.PredictOptions = {}): Promise<T.Prediction> {
+    const { viewer, seconds = 3, samples, seed = 0 } = options;
+    return this.#run(options, async (call, signal, urlOf) => {
+      const [blob, name, subject] = [await blobOf(picture, signal), nameOf(picture), viewer?.subject ?? "average"];
+      const profile = viewer ? JSON.stringify(viewer) : undefined;
+      const question = { picture: { name, url: urlOf(blob) }, profile, seconds, samples, seed };
+      const { backend, viewport, draws } = await this.#core.predict(question, call);
+      const scanpaths = draws.map((fixations) => {
+        const [X, Y, T] = (["x", "y", "ms"] as const).map((key) => fixations.map((fixation) => fixation[key]));
+        return { name, subject, X, Y, T, seconds };
+      });
+      return { picture: blob, ...viewport.size, backend, scanpaths };
+    });
+  }
+
+  draw({ picture, width, height, scanpaths }: T.Prediction, options: T.DrawOptions = {}): Promise<SVGSVGElement> {
+    return this.#run({}, async (_call, _signal, urlOf) => {
+      const { view = "scanpath" } = options;
+      if (view !== "scanpath" && view !== "heatmap") throw new TypeError('view must be "scanpath" or "heatmap"');
+      const text = await draw(urlOf(picture), width, height, JSON.stringify(scanpaths), view === "heatmap");
+      const parsed = new DOMParser().parseFromString(text, "image/svg+xml").documentElement;
+      const svg = document.importNode(parsed) as Element as SVGSVGElement;
+      svg.append(...parsed.childNodes);
+      Object.assign(svg.style, { width: "100%", height: "auto" });
+      return Object.assign(svg, { role: "img", ariaLabel: `A predicted ${view} on ${scanpaths[0].name}` });
+    });
+  }
+
+  dispose(): void {
+    this.#life.abort(new Error("this Gazeprint has been disposed of"));
+    this.#dialogs.clear();
+    this.#core.dispose();
+  }
+
+  /** Ties `work` to the caller's signal and to this instance's life. */
+  async #run<R>(
+    { onProgress, signal: own }: T.CallOptions,
+    work: (call: Call, signal: AbortSignal, urlOf: (blob: Blob) => string) => Promise<R>,
+  ): Promise<R> {
+    const [signal, ended] = [AbortSignal.any([this.#life.signal, ...(own ? [own] : [])]), new AbortController()];
+    signal.throwIfAborted();
+    const cancelled = new Promise((resolve) => signal.addEventListener("abort", resolve, { signal: ended.signal }));
+    // A listener that throws must not unwind through wasm.
+    const report = (progress: T.Progress) => queueMicrotask(() => onProgress?.(progress));
+    try {
+      return await withUrls((urlOf) => work({ report, cancelled }, signal, urlOf));
+    } catch (error) {
+      throw signal.aborted ? signal.reason : error;
+    } finally {
+      ended.abort();
+    }
+  }
+}

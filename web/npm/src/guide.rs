@@ -1,0 +1,96 @@
+//! The guided calibration on someone else's page.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use anyhow::{Error, Result};
+use gazeprint_page::flow::{CALIBRATION_FOLDER, Flow, FlowDialog, Made, Setup};
+use gazeprint_webcam::Source;
+use js_sys::{Function, Promise};
+use leptos::prelude::*;
+use serde_json::json;
+use wasm_bindgen::prelude::*;
+use web_sys::HtmlElement;
+
+use crate::{Core, thrown, to_js};
+
+const PRIVACY: &str =
+    "Your gaze on the pictures, and the profile made from it, are handed to the page that you are on.";
+
+/// Its signals are never disposed of, since a camera or a download may still answer to them.
+#[wasm_bindgen]
+pub struct Guide {
+    flow: Flow,
+    /// How to resolve and reject the promise of `open`.
+    waiting: Rc<RefCell<Option<[Function; 2]>>>,
+}
+
+#[wasm_bindgen]
+impl Guide {
+    #[wasm_bindgen(constructor)]
+    pub fn new(
+        core: &Core,
+        parent: HtmlElement,
+        pointer: bool,
+        folder: Option<String>,
+        subject: String,
+    ) -> Guide {
+        let (made, waiting) = (Rc::new(RefCell::new(None)), Rc::new(RefCell::new(None::<[Function; 2]>)));
+        let (latest, settle) = (made.clone(), waiting.clone());
+        let flow = Flow::new(Setup {
+            engine: core.engine.clone(),
+            model: core.model.clone(),
+            source: if pointer { Source::Pointer } else { Source::Webcam },
+            folder: folder.unwrap_or(CALIBRATION_FOLDER.into()),
+            privacy: PRIVACY,
+            on_profile: Box::new(move |new| drop(latest.replace(Some(new)))),
+        });
+        let mounted = leptos::mount::mount_to(parent, move || {
+            Effect::new(move || {
+                let is_over = !flow.is_open.get() && !flow.is_building();
+                let Some([resolve, reject]) = settle.borrow_mut().take_if(|_| is_over) else { return };
+                let ending = match made.take().filter(|made: &Made| made.person == flow.person()) {
+                    Some(made) => {
+                        flow.start_over();
+                        files(made, &subject)
+                    }
+                    None => flow.failure().map_or(Ok(JsValue::NULL), |message| Err(Error::msg(message))),
+                };
+                // Settling a promise throws nothing.
+                let _ = ending.map_or_else(
+                    |error| reject.call1(&JsValue::NULL, &thrown(error)),
+                    |files| resolve.call1(&JsValue::NULL, &files),
+                );
+            });
+            view! { <FlowDialog flow /> }
+        });
+        mounted.forget();
+        Self { flow, waiting }
+    }
+
+    pub fn styles() -> String {
+        gazeprint_page::flow::STYLES.into()
+    }
+
+    /// Settles when the dialog has closed and any profile is made.
+    pub fn open(&self) -> Promise {
+        self.flow.open();
+        Promise::new(&mut |resolve, reject| drop(self.waiting.replace(Some([resolve, reject]))))
+    }
+
+    /// Releases the camera and forgets the recording.
+    pub fn abandon(&self) {
+        self.flow.close();
+        self.flow.start_over();
+    }
+}
+
+fn files(Made { mut profile, recording, .. }: Made, subject: &str) -> Result<JsValue> {
+    profile.rename(subject.into());
+    to_js(&json!({
+        "profile": profile.write()?,
+        "samples": recording.samples_csv(subject)?,
+        "fixations": recording.fixations_json(subject)?,
+        "quality": recording.quality_json(None),
+    }))
+}

@@ -1,0 +1,94 @@
+//! The window in which a calibration takes place, and which screen it shows.
+
+use gazeprint_webcam::{Interruption, Screen};
+use leptos::html::Dialog;
+use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+use web_sys::HtmlElement;
+
+use crate::flow::accuracy::Accuracy;
+use crate::flow::guide::Guide;
+use crate::flow::intro::Intro;
+use crate::flow::review::Review;
+use crate::flow::sensor::Status;
+use crate::flow::stage::Stage;
+use crate::flow::state::Flow;
+use crate::flow::trial::Trial;
+
+/// One stage lasts through all the dots and pictures.
+#[derive(Clone, Copy, PartialEq)]
+enum Page {
+    Intro,
+    Guide(Option<Interruption>),
+    Stage,
+    Accuracy,
+    Review,
+    Trial(usize),
+}
+
+#[component]
+pub fn FlowDialog(flow: Flow) -> impl IntoView {
+    let dialog = NodeRef::<Dialog>::new();
+    let page = Memo::new(move |_| match flow.screen.get() {
+        None => Page::Intro,
+        Some(Screen::Ready) => Page::Guide(None),
+        Some(Screen::Paused(cause)) => Page::Guide(Some(cause)),
+        Some(Screen::Dot(..) | Screen::Picture(_) | Screen::Blank) => Page::Stage,
+        Some(Screen::Validated) => Page::Accuracy,
+        Some(Screen::Finished) => flow.tested.get().map_or(Page::Review, Page::Trial),
+    });
+    Effect::new(move || {
+        let Some(dialog) = dialog.get() else { return };
+        page.track();
+        if !flow.is_open.get() {
+            return dialog.close();
+        }
+        // The focused button has gone with its page. A browser that refuses leaves the focus to the visitor.
+        let _ = dialog.show_modal().and_then(|()| dialog.unchecked_ref::<HtmlElement>().focus());
+        dialog.set_scroll_top(0);
+    });
+    let content = move || {
+        let page = page.get();
+        untrack(|| match page {
+            Page::Intro => view! { <Intro flow /> }.into_any(),
+            Page::Guide(pause) => view! { <Guide flow pause /> }.into_any(),
+            Page::Stage => view! { <Stage flow /> }.into_any(),
+            Page::Accuracy => {
+                let validation = flow.ask(|procedure| procedure.validation().cloned()).flatten();
+                validation.map(|validation| view! { <Accuracy flow validation /> }).into_any()
+            }
+            Page::Review => {
+                let parts = flow.recording().zip(flow.pictures());
+                parts.map(|(recording, set)| view! { <Review flow recording set /> }).into_any()
+            }
+            Page::Trial(index) => {
+                let real = flow.ask(|procedure| procedure.recording().scanpaths().remove(&index)).flatten();
+                let real = real.map(|scanpath| scanpath.fixations).unwrap_or_default();
+                flow.pictures()
+                    .map(|set| view! { <Trial flow photo=set.photos[index].clone() real /> })
+                    .into_any()
+            }
+        })
+    };
+    let name = move || match page.get() {
+        Page::Intro => "intro",
+        Page::Guide(_) => "guide",
+        Page::Stage => "stage",
+        Page::Accuracy => "accuracy",
+        Page::Review => "review",
+        Page::Trial(_) => "trial",
+    };
+    let shows_preview = move || {
+        matches!(page.get(), Page::Guide(_))
+            && matches!(*flow.sensor.status.read(), Status::Starting | Status::Tracking(_))
+    };
+    view! {
+        <dialog node_ref=dialog class:dark=flow.is_dark data-page=name tabindex="-1" aria-label="Calibration" on:close=move |_| flow.close()>
+            <div class="sheet">
+                <video node_ref=flow.sensor.video class:preview=shows_preview autoplay playsinline prop:muted=true aria-hidden="true"></video>
+                {content}
+            </div>
+            <button class="leave" data-leave aria-label="Stop and close" on:click=move |_| flow.close()>"×"</button>
+        </dialog>
+    }
+}

@@ -1,0 +1,108 @@
+//! Getting into position: before the dots, and after whatever stopped them.
+
+use gazeprint_webcam::{Interruption, Procedure, Source};
+use leptos::prelude::*;
+
+use crate::flow::sensor::Status;
+use crate::flow::state::Flow;
+
+#[component]
+pub fn Guide(flow: Flow, pause: Option<Interruption>) -> impl IntoView {
+    let has_camera = flow.source == Source::Webcam;
+    let (finished, has_validations) = untrack(|| {
+        flow.ask(|procedure| {
+            (procedure.recording().trials.len(), !procedure.recording().validations.is_empty())
+        })
+    })
+    .unwrap_or_default();
+    let can_go_on = move || match flow.sensor.status.get() {
+        Status::Tracking(advice) => advice.is_none_or(|advice| !advice.prevents_tracking()),
+        _ => !has_camera,
+    };
+    let is_first = pause.is_none() && finished == 0 && !has_validations;
+    let skip = move |procedure: &mut Procedure| {
+        procedure.skip_picture();
+        procedure.resume();
+    };
+    let recalibrate = move |procedure: &mut Procedure| {
+        procedure.recalibrate();
+        procedure.resume();
+    };
+    view! {
+        <h2>{if pause.is_some() { "Paused" } else { "Get ready" }}</h2>
+        {pause.map(|cause| view! { <p role="alert">{cause.to_string()}</p> })}
+        {has_camera.then(|| view! { <CameraControls flow /> })}
+        {(has_camera && is_first).then(|| view! {
+            <p class="hint">"Look at the middle of each dot until it moves. Move your eyes, and keep your head still until the last picture. Esc stops at any time."</p>
+        })}
+        <div class="actions">
+            <button class="primary" data-resume disabled=move || !can_go_on() on:click=move |_| flow.act(Procedure::resume)>
+                {if is_first { "Start" } else { "Go on" }}
+            </button>
+            {(pause == Some(Interruption::BadPicture)).then(|| view! {
+                <button disabled=move || !can_go_on() on:click=move |_| flow.act(skip)>"Skip this picture"</button>
+            })}
+            {has_validations.then(|| view! {
+                <button disabled=move || !can_go_on() on:click=move |_| flow.act(recalibrate)>"Calibrate again"</button>
+            })}
+            <FinishEarly flow />
+        </div>
+    }
+}
+
+/// A way out that keeps what is finished.
+#[component]
+pub fn FinishEarly(flow: Flow) -> impl IntoView {
+    let finished = untrack(|| flow.recording()).map(|recording| recording.trials.len());
+    finished.filter(|&count| count > 0).map(|count| {
+        let label = format!("Finish with {count} {}", if count == 1 { "picture" } else { "pictures" });
+        view! { <button data-finish on:click=move |_| flow.act(Procedure::finish)>{label}</button> }
+    })
+}
+
+#[component]
+fn CameraControls(flow: Flow) -> impl IntoView {
+    let sensor = flow.sensor;
+    let status = move || {
+        let text = match sensor.status.get() {
+            Status::Failed(message) => {
+                return view! { <p class="error" role="alert">{message}</p> }.into_any();
+            }
+            Status::Off => "The camera is off.".into(),
+            Status::Asking => "Waiting for the camera. Your browser may ask you to allow it.".into(),
+            Status::Starting => "Starting to look for your face…".into(),
+            Status::Tracking(None) => "Your position and light are good.".into(),
+            Status::Tracking(Some(advice)) => advice.to_string(),
+        };
+        view! { <p class="advice" role="status">{text}</p> }.into_any()
+    };
+    let restart = move || match *sensor.status.read() {
+        Status::Off => "Turn the camera on",
+        Status::Failed(_) => "Try again",
+        _ => "Restart the camera",
+    };
+    let picker = move || {
+        let (devices, current) = (sensor.devices.get(), sensor.device.get());
+        (devices.len() > 1).then(|| {
+            let options = devices.into_iter().map(|device| {
+                view! { <option value=device.id.clone() selected=current.as_ref() == Some(&device.id)>{device.label}</option> }
+            });
+            view! {
+                <select aria-label="Camera" on:change:target=move |event| flow.start_camera(Some(event.target().value()))>
+                    {options.collect_view()}
+                </select>
+            }
+        })
+    };
+    view! {
+        {status}
+        <div class="actions">
+            {picker}
+            <button data-camera on:click=move |_| flow.start_camera(None)>{restart}</button>
+            <label class="field hint">
+                <input type="checkbox" bind:checked=flow.is_dark />
+                "Dark background, for glasses"
+            </label>
+        </div>
+    }
+}

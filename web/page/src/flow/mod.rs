@@ -1,0 +1,26 @@
+//! Calibrating a visitor with their webcam, or with the pointer in its place. The site and the package's
+//! element both show it.
+
+mod accuracy;
+mod dialog;
+mod guide;
+mod intro;
+mod picture_set;
+mod profile;
+mod progress;
+mod review;
+mod ruler;
+mod sensor;
+mod stage;
+mod state;
+mod trial;
+
+pub use dialog::FlowDialog;
+pub use picture_set::CALIBRATION_FOLDER;
+pub use profile::Made;
+pub use progress::ProgressView;
+pub use state::{Flow, Setup};
+pub use trial::traced;
+
+/// The site links these files instead.
+pub const STYLES: &str = concat!(include_str!("../../theme.css"), include_str!("../../flow.css"));

@@ -1,0 +1,97 @@
+//! The visitor's own gaze on each picture, their profile, and the files of both.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use crate::ObjectUrl;
+use gazeprint_core::gaze::Quality;
+use gazeprint_webcam::{Recording, Source};
+use leptos::prelude::*;
+
+use crate::flow::picture_set::{PictureSet, ROUND};
+use crate::flow::profile::Building;
+use crate::flow::progress::ProgressView;
+use crate::flow::state::Flow;
+use crate::flow::trial::{TestButton, traced};
+
+#[component]
+pub fn Review(flow: Flow, recording: Recording, set: Arc<PictureSet>) -> impl IntoView {
+    let cards = recording.scanpaths().into_iter().map(|(index, scanpath)| {
+        view! {
+            <figure class="stack" data-recorded=scanpath.name.clone()>
+                {traced(&set.photos[index], &scanpath.fixations, &format!("Picture {}", index + 1))}
+                <button on:click=move |_| flow.show_pictures([index])>{format!("Repeat picture {}", index + 1)}</button>
+            </figure>
+        }
+    });
+    let more: Vec<_> =
+        (0..set.first_spare).filter(|index| !recording.trials.contains_key(index)).take(ROUND).collect();
+    let offer = (!more.is_empty()).then(|| {
+        let label = format!("Look at {} more", more.len());
+        view! { <button data-more on:click=move |_| flow.show_pictures(more.clone())>{label}</button> }
+    });
+    let worth = match (flow.source, recording.quality()) {
+        (Source::Pointer, _) => "These are your pointer's rests, which only stand in for your gaze.",
+        (_, Quality::Good) => "Your recording was good. More pictures make the profile more personal.",
+        (_, Quality::Typical) => {
+            "Your recording was typical of a webcam, so the profile differs only a little from the average viewer's. More pictures make it more personal."
+        }
+        (_, Quality::Poor) => {
+            "Your recording was poor, so the profile hardly differs from the average viewer's."
+        }
+    };
+    let credits =
+        BTreeSet::from_iter(recording.trials.keys().filter_map(|&index| set.photos[index].credit.clone()));
+    view! {
+        <h2>{if flow.source == Source::Pointer { "Where you pointed" } else { "Where you looked" }}</h2>
+        <p>{worth}</p>
+        <ProfileStatus flow />
+        <div class="actions">
+            <button class="primary" data-done on:click=move |_| flow.close()>"Done"</button>
+            <TestButton flow label="Test it on me" />
+            {offer}
+            <button disabled=move || flow.is_building() on:click=move |_| flow.start_over()>"Start over"</button>
+        </div>
+        <div class="recorded">{cards.collect_view()}</div>
+        <Exports flow recording=recording.clone() />
+        {(!credits.is_empty()).then(|| view! { <p class="hint">"Pictures: " {Vec::from_iter(credits).join("; ")} "."</p> })}
+    }
+}
+
+#[component]
+fn ProfileStatus(flow: Flow) -> impl IntoView {
+    move || {
+        match flow.building.get() {
+        Building::Idle => ().into_any(),
+        Building::Working(progress) => view! { <div role="status"><ProgressView progress /></div> }.into_any(),
+        Building::Done(_, warnings) => view! {
+            <p role="status" data-built><strong>"Your profile is ready."</strong></p>
+            {warnings.into_iter().map(|warning| view! { <p class="hint sentence">{warning}</p> }).collect_view()}
+        }
+        .into_any(),
+        Building::Failed(message) => view! {
+            <p class="error" role="alert">{message}</p>
+            <div class="actions"><button on:click=move |_| flow.build_profile()>"Try again"</button></div>
+        }
+        .into_any(),
+    }
+    }
+}
+
+#[component]
+fn Exports(flow: Flow, recording: Recording) -> impl IntoView {
+    let files = [
+        ("samples.csv", "Samples", recording.samples_csv(Recording::SUBJECT)),
+        ("fixations.json", "Fixations", recording.fixations_json(Recording::SUBJECT)),
+        ("quality.json", "Quality report", Ok(recording.quality_json(untrack(|| flow.ruler.geometry())))),
+    ];
+    let links =
+        files.map(|(name, label, text)| match text.and_then(|text| ObjectUrl::new(text.as_bytes())) {
+            Ok(url) => {
+                let address = StoredValue::new(url).read_value().0.clone();
+                view! { <a href=address download=name>{label}</a> }.into_any()
+            }
+            Err(error) => view! { <span class="error">{format!("{label}: {error:#}")}</span> }.into_any(),
+        });
+    view! { <p class="actions">"Save the recording:" {links}</p> }
+}

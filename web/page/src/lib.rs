@@ -1,0 +1,22 @@
+//! What the site and the package share: the workers' handles, the camera, the canvas and the guided
+//! calibration. It knows nothing of Burn.
+
+mod browser;
+pub mod camera;
+mod engine;
+pub mod flow;
+mod host;
+pub mod paint;
+mod photo;
+mod reader;
+mod task;
+mod tracking;
+
+pub use browser::{File, ObjectUrl, fetch, read, read_text};
+pub use engine::Engine;
+pub use gazeprint_protocol::js_error;
+pub use host::Host;
+pub use photo::{Photo, SAMPLES_FOLDER};
+pub use reader::read_gaze;
+pub use task::Task;
+pub use tracking::Tracking;

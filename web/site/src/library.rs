@@ -1,0 +1,171 @@
+//! The viewers on the page, and keeping the visitor's own in the browser.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use gazeprint_core::Profile;
+use gazeprint_page::{File, Photo, fetch};
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+
+use crate::store::{self, StoredFile, StoredPictures, StoredProfile};
+use crate::viewer::Viewer;
+
+/// Those of OSIE's viewers with a profile in `public/profiles`. The model never saw them.
+const SAMPLE_VIEWERS: [u32; 5] = [10, 11, 12, 13, 14];
+
+#[derive(Clone, Copy, Default)]
+pub struct Library {
+    /// The visitor's own come first.
+    pub viewers: RwSignal<Vec<Viewer>>,
+    /// An id, or `None` until the viewers have loaded.
+    pub chosen: RwSignal<Option<String>>,
+    /// Whom the chosen viewer is compared with, besides the average one.
+    pub rival: RwSignal<Option<String>>,
+    /// What could not be saved and why, by the viewer's id.
+    pub unsaved: RwSignal<BTreeMap<String, String>>,
+    /// What could not be loaded.
+    pub problems: RwSignal<Vec<String>>,
+    /// Support pictures that the store does not have yet, by the viewer's id.
+    held: StoredValue<HashMap<String, Vec<Photo>>>,
+}
+
+impl Library {
+    pub fn new() -> Self {
+        let library = Self { viewers: RwSignal::new(vec![Viewer::average()]), ..Self::default() };
+        spawn_local(library.load());
+        library
+    }
+
+    async fn load(self) {
+        let sample = async |number| {
+            let profile = Profile::read(&fetch(&format!("profiles/gazeprint-1/osie-{number}.json")).await?)?;
+            anyhow::Ok(Viewer {
+                id: format!("sample-{number}"),
+                profile: Some(profile.into()),
+                is_own: false,
+            })
+        };
+        let own = |record: Result<StoredProfile>| {
+            let StoredProfile { id, json } = record?;
+            anyhow::Ok(Viewer { id, profile: Some(Profile::read(json.as_bytes())?.into()), is_own: true })
+        };
+        let mut found = futures::future::join_all(SAMPLE_VIEWERS.map(sample)).await;
+        // Storage that is switched off has nothing in it, and says so when there is something to save.
+        let records = store::all().await.unwrap_or_default();
+        found.extend(
+            records
+                .into_iter()
+                .map(|record| own(record).context("a profile in this browser cannot be opened")),
+        );
+        for viewer in found {
+            match viewer {
+                Ok(viewer) => self.insert(viewer),
+                Err(error) => self.problems.write().push(format!("{error:#}")),
+            }
+        }
+        let viewers = self.viewers.get_untracked();
+        let first = viewers.iter().find(|viewer| viewer.profile.is_some()).unwrap_or(&viewers[0]);
+        self.chosen.write().get_or_insert(first.id.clone());
+    }
+
+    /// Later ones sort later.
+    pub fn new_id() -> String {
+        format!("{:015}-{:09}", js_sys::Date::now(), (1e9 * js_sys::Math::random()) as u32)
+    }
+
+    pub fn find(self, id: &str) -> Option<Viewer> {
+        self.viewers.read().iter().find(|viewer| viewer.id == id).cloned()
+    }
+
+    pub fn viewer(self) -> Option<Viewer> {
+        self.find(&self.chosen.get()?)
+    }
+
+    /// Chooses and saves the profile, in place of any with that id. No pictures leaves the kept ones.
+    pub fn put(self, id: String, profile: Profile, pictures: Vec<Photo>) {
+        if !pictures.is_empty() {
+            self.held.write_value().insert(id.clone(), pictures);
+        }
+        self.insert(Viewer { id: id.clone(), profile: Some(Arc::new(profile)), is_own: true });
+        self.chosen.set(Some(id.clone()));
+        self.save(id);
+    }
+
+    /// One that is already here is chosen, and not added again.
+    pub fn import(self, profile: Profile) {
+        let is_it = |viewer: &Viewer| viewer.is_own && viewer.profile.as_deref() == Some(&profile);
+        match self.viewers.get_untracked().into_iter().find(is_it) {
+            Some(viewer) => self.chosen.set(Some(viewer.id)),
+            None => self.put(Self::new_id(), profile, Vec::new()),
+        }
+    }
+
+    fn insert(self, viewer: Viewer) {
+        let mut viewers = self.viewers.write();
+        match viewers.iter().position(|other| other.id == viewer.id) {
+            Some(place) => viewers[place] = viewer,
+            None if viewer.is_own => viewers.insert(0, viewer),
+            None => viewers.push(viewer),
+        }
+    }
+
+    pub fn save(self, id: String) {
+        spawn_local(async move {
+            match self.write(&id).await {
+                Ok(()) => self.unsaved.write().remove(&id),
+                Err(error) => self.unsaved.write().insert(id, format!("{error:#}")),
+            };
+        });
+    }
+
+    /// The profile goes first and alone, since it is small and matters most.
+    async fn write(self, id: &str) -> Result<()> {
+        let Some(viewer) = untrack(|| self.find(id)) else { return Ok(()) };
+        let record = StoredProfile { id: id.into(), json: viewer.json()?.unwrap_or_default() };
+        store::put(id, &record).await.with_context(|| {
+            format!("{} will be gone when you close the page, unless you export the profile", viewer.name())
+        })?;
+
+        let held = move || self.held.read_value().get(id).cloned();
+        let (Some(pictures), mut files) = (held(), Vec::new()) else { return Ok(()) };
+        for photo in &pictures {
+            files.push(StoredFile { name: photo.name.clone(), bytes: fetch(&photo.url.0).await? });
+        }
+        // The viewer may have been deleted or given other pictures by now.
+        if held().as_ref() == Some(&pictures) {
+            let saving = store::put(id, &StoredPictures(files)).await;
+            saving.with_context(|| {
+                format!(
+                    "{} is saved, but not their pictures, which rebuilding the profile needs",
+                    viewer.name()
+                )
+            })?;
+            self.held.write_value().retain(|key, held| key != id || *held != pictures);
+        }
+        Ok(())
+    }
+
+    /// Those that the profile was made from. An imported one has none.
+    pub async fn pictures(self, id: &str) -> Result<Vec<Photo>> {
+        if let Some(pictures) = self.held.with_value(|held| held.get(id).cloned()) {
+            return Ok(pictures);
+        }
+        let files = store::get(id).await?.map_or(Vec::new(), |StoredPictures(files)| files);
+        files.into_iter().map(|StoredFile { name, bytes }| Photo::new(File { name, bytes })).collect()
+    }
+
+    pub async fn delete(self, id: String) -> Result<()> {
+        self.held.write_value().remove(&id);
+        let deleted =
+            store::delete::<StoredPictures>(&id).await.and(store::delete::<StoredProfile>(&id).await);
+        // Storage that could not take a viewer need not be able to forget them.
+        if self.unsaved.write().remove(&id).is_none() {
+            deleted.context("cannot delete the profile")?;
+        }
+        self.viewers.write().retain(|viewer| viewer.id != id);
+        self.chosen.set(Some(self.viewers.read_untracked()[0].id.clone()));
+        Ok(())
+    }
+}

@@ -1,0 +1,92 @@
+//! Choosing a picture, and a screenful of a long one.
+
+use gazeprint_core::Screenful;
+use gazeprint_page::Photo;
+use leptos::prelude::*;
+
+use crate::files::{FileButton, PICTURE_TYPES};
+use crate::gallery::Gallery;
+use crate::state::State;
+
+const REFUSALS_SHOWN: usize = 5;
+
+#[component]
+pub fn Pictures(state: State) -> impl IntoView {
+    let gallery = state.gallery;
+    let thumbnail = move |photo: Photo| {
+        let (url, title, own) =
+            (photo.url.0.clone(), photo.title.clone().unwrap_or(photo.name.clone()), photo.clone());
+        let tip = title.clone();
+        view! {
+            <button
+                title=tip
+                aria-pressed=move || (gallery.photo().as_ref() == Some(&own)).to_string()
+                on:click=move |_| gallery.choose(photo.clone())
+            >
+                <img loading="lazy" src=url alt=title />
+            </button>
+        }
+    };
+    let refusals = move || {
+        let (refusals, error) =
+            (gallery.refusals.get(), |message| view! { <p class="error" role="alert">{message}</p> });
+        let rest = refusals.len().checked_sub(REFUSALS_SHOWN).filter(|&rest| rest > 0);
+        let rest = rest.map(|rest| format!("{rest} more files were left out"));
+        refusals.into_iter().take(REFUSALS_SHOWN).chain(rest).map(error).collect_view()
+    };
+    let remove = move || {
+        let photo = gallery.photo().filter(|photo| gallery.own.read().contains(photo))?;
+        Some(
+            view! { <button class="link" data-remove-picture on:click=move |_| gallery.remove(&photo)>"Remove this picture"</button> },
+        )
+    };
+    view! {
+        <section class="card">
+            <h2>"Picture"</h2>
+            <FileButton label="Add your own pictures" kind="picture" accept=PICTURE_TYPES on_files=move |files| gallery.add(files) />
+            <p class="hint">"Or drop or paste them anywhere on the page."</p>
+            {refusals}
+            <div class="thumbnails" data-own>
+                <For each=move || gallery.own.get() key=|photo| photo.url.0.clone() children=thumbnail />
+            </div>
+            {remove}
+            <div class="thumbnails">
+                <For each=move || gallery.samples.get() key=|photo| photo.url.0.clone() children=thumbnail />
+            </div>
+        </section>
+    }
+}
+
+/// For any picture that may be a page, being half again as tall as it is wide.
+#[component]
+pub fn Screens(gallery: Gallery) -> impl IntoView {
+    const CHOICES: [(Screenful, &str); 3] = [
+        (Screenful::Whole, "All at once"),
+        (Screenful::Desktop, "Desktop screens"),
+        (Screenful::Phone, "Phone screens"),
+    ];
+    let may_be_a_page =
+        move || gallery.photo().is_some_and(|photo| 2 * photo.size.height > 3 * photo.size.width);
+    let count = move || gallery.viewports().len();
+    let turn = move |step: usize| gallery.screen.set((gallery.screen.get() + step) % count());
+    let is_split = move || count() > 1;
+    view! {
+        <Show when=may_be_a_page>
+            <div class="row" data-screens>
+                <label class="field">
+                    "Seen as"
+                    <select on:change:target=move |event| gallery.set_screenful(CHOICES[event.target().selected_index() as usize].0)>
+                        {CHOICES.map(|(choice, label)| view! { <option prop:selected=move || gallery.screenful.get() == choice>{label}</option> })}
+                    </select>
+                </label>
+                <Show when=is_split>
+                    <div class="field">
+                        <button aria-label="Screen above" on:click=move |_| turn(count() - 1)>"↑"</button>
+                        <span role="status">{move || format!("Screen {} of {}", gallery.screen.get() + 1, count())}</span>
+                        <button aria-label="Screen below" data-next-screen on:click=move |_| turn(1)>"↓"</button>
+                    </div>
+                </Show>
+            </div>
+        </Show>
+    }
+}

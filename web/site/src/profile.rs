@@ -1,0 +1,145 @@
+//! The chosen viewer's profile: reading, renaming, exporting, rebuilding and deleting it.
+
+use anyhow::{Context, Result};
+use gazeprint_core::{Profile, write_scanpaths};
+use gazeprint_page::{ObjectUrl, Photo};
+use gazeprint_protocol::Lesson;
+use leptos::prelude::*;
+
+use crate::library::Library;
+use crate::report::ReportView;
+use crate::state::State;
+use crate::viewer::Viewer;
+use crate::work::{Work, WorkView};
+
+#[component]
+pub fn ProfileCard(state: State) -> impl IntoView {
+    let (library, work) = (state.library, Work::default());
+    let (viewer, id) = (Memo::new(move |_| library.viewer()), Memo::new(move |_| library.chosen.get()));
+    let profile = move || viewer.get()?.profile;
+    let support = Memo::new(move |_| Some((id.get()?, profile()?.support.len())));
+    // Without its pictures a profile is still whole, and its fixations are listed in words.
+    let pictures = LocalResource::new(move || {
+        let id = support.get().map(|(id, _)| id).unwrap_or_default();
+        async move { library.pictures(&id).await.unwrap_or_default() }
+    });
+    let pictures = Signal::derive(move || pictures.get().unwrap_or_default());
+    let export = move || {
+        let viewer = viewer.get()?;
+        let url =
+            StoredValue::new(ObjectUrl::new(viewer.json().ok()??.as_bytes()).ok()?).read_value().0.clone();
+        Some(
+            view! { <a class="button small" href=url download=format!("{}.gazeprint.json", viewer.name()) data-profile=viewer.is_own.then_some("")>"Export"</a> },
+        )
+    };
+    let rebuild = move || {
+        let viewer = viewer.get().filter(|viewer| viewer.is_own && !pictures.read().is_empty())?;
+        (state.models.of(&viewer, false) != Ok(state.models.current())).then(|| {
+            let start = move |_| work.start("Rebuilding", rebuild(state, viewer.clone(), pictures.get(), work));
+            view! { <button class="small" data-rebuild on:click=start>"Rebuild for the current model"</button> }
+        })
+    };
+    let own_controls = move || {
+        let viewer = id.get().and_then(|id| untrack(|| library.find(&id))).filter(|viewer| viewer.is_own)?;
+        Some(view! { <OwnControls library viewer work /> })
+    };
+    view! {
+        <Show when=move || profile().is_some()>
+            <section class="card profile">
+                <div class="row">
+                    <div>
+                        <h2>{move || viewer.get().map(|viewer| viewer.name())}</h2>
+                        <p class="hint">"Made from " {move || viewer.get()?.origin()}</p>
+                    </div>
+                    <div class="actions">{rebuild} {export} {own_controls}</div>
+                </div>
+                <WorkView work />
+                {move || profile()?.report.clone().map(|report| view! { <ReportView report pictures /> })}
+            </section>
+        </Show>
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Step {
+    Idle,
+    Renaming,
+    Deleting,
+}
+
+#[component]
+fn OwnControls(library: Library, viewer: Viewer, work: Work) -> impl IntoView {
+    let (id, step, name) = (
+        StoredValue::new(viewer.id.clone()),
+        RwSignal::new(Step::Idle),
+        RwSignal::new(viewer.subject().to_string()),
+    );
+    let (field, first) = (NodeRef::<leptos::html::Input>::new(), NodeRef::<leptos::html::Button>::new());
+    let has_begun = StoredValue::new(false);
+    // The focused button has gone, so the keyboard needs a new place.
+    Effect::new(move || {
+        let (field, first) = (field.get(), first.get());
+        let _ = match step.get() {
+            Step::Renaming => field.map(|field| field.focus().map(|()| field.select())),
+            _ => first.filter(|_| has_begun.get_value()).map(|button| button.focus()),
+        };
+    });
+    let go = move |next| {
+        has_begun.set_value(true);
+        step.set(next);
+    };
+    let rename = move |event: leptos::ev::SubmitEvent| {
+        event.prevent_default();
+        let Some(profile) = library.find(&id.read_value()).and_then(|viewer| viewer.profile) else { return };
+        let mut profile = Profile::clone(&profile);
+        profile.rename(name.read().trim().into());
+        library.put(id.get_value(), profile, Vec::new());
+        go(Step::Idle);
+    };
+    move || {
+        match step.get() {
+        Step::Idle => view! {
+            <button class="small" node_ref=first data-rename on:click=move |_| go(Step::Renaming)>"Rename"</button>
+            <button class="small" data-delete on:click=move |_| go(Step::Deleting)>"Delete"</button>
+        }
+        .into_any(),
+        Step::Renaming => view! {
+            <form class="field" on:submit=rename>
+                <input type="text" node_ref=field aria-label="New name" required pattern=".*\\S.*" maxlength="100" bind:value=name />
+                <button class="small primary">"Save"</button>
+                <button class="small" type="button" on:click=move |_| go(Step::Idle)>"Cancel"</button>
+            </form>
+        }
+        .into_any(),
+        Step::Deleting => view! {
+            <button class="small" node_ref=first on:click=move |_| go(Step::Idle)>"Keep it"</button>
+            <button class="small danger" data-really-delete on:click=move |_| work.start("Deleting", library.delete(id.get_value()))>"Delete for good"</button>
+        }
+        .into_any(),
+    }
+    }
+}
+
+/// The new profile stands beside the old one.
+async fn rebuild(state: State, viewer: Viewer, pictures: Vec<Photo>, work: Work) -> Result<()> {
+    let old = viewer.profile.as_ref().context("the average viewer has no profile")?;
+    let lesson = Lesson {
+        scanpaths: write_scanpaths(&Vec::from_iter(
+            old.support.iter().map(|support| support.scanpath.clone()),
+        ))?,
+        subject: None,
+        recording: Default::default(),
+        pictures: pictures.iter().map(|photo| photo.link(None)).collect(),
+        webcam: old.webcam,
+        pointer: old.pointer,
+    };
+    let calibrated = state
+        .engine
+        .get_value()
+        .calibrate(untrack(|| state.models.current()), lesson, work.reporter())
+        .await?;
+    let mut profile = Profile::read(calibrated.json.as_bytes())?;
+    profile.rename(format!("{} ({})", viewer.name(), profile.model.name).as_str().into());
+    state.library.put(Library::new_id(), profile, pictures);
+    Ok(())
+}

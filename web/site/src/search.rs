@@ -1,0 +1,117 @@
+//! Giving the viewer something to look for.
+
+use gazeprint_core::{Area, MAX_PICTURE_BYTES, Viewport};
+use gazeprint_page::{Photo, read};
+use gazeprint_protocol::TargetUrl;
+use leptos::ev::MouseEvent;
+use leptos::html::Div;
+use leptos::prelude::*;
+
+use crate::files::{FileButton, PICTURE_TYPES};
+use crate::state::State;
+use crate::work::{Work, WorkView};
+
+/// The side of the targets that the model was trained on, in a picture of area 1.
+const TARGET_SIDE: f64 = 0.081;
+
+#[derive(Clone, PartialEq)]
+pub struct Target {
+    photo: Photo,
+    /// Its left, top, width and height in the photo.
+    part: [u32; 4],
+}
+
+impl Target {
+    /// A square around `place`, which is in shares of what is on the screen.
+    fn around(photo: Photo, Viewport { top, size }: Viewport, place: [f64; 2]) -> Self {
+        let [width, height] = [size.width, size.height].map(f64::from);
+        let side = (TARGET_SIDE * (width * height).sqrt()).round().clamp(1.0, width.min(height));
+        let from = |share: f64, extent: f64| (share * extent - side / 2.0).clamp(0.0, extent - side) as u32;
+        Self { photo, part: [from(place[0], width), top + from(place[1], height), side as u32, side as u32] }
+    }
+
+    pub fn link(&self) -> TargetUrl {
+        TargetUrl { picture: self.photo.link(None), part: self.part }
+    }
+
+    /// Where it is, if it was taken from this photo. A name would lie under the fixation that finds it.
+    pub fn area_on(&self, photo: &Photo) -> Option<Area> {
+        let [x, y, width, height] = self.part.map(f64::from);
+        (self.photo == *photo).then(|| Area { name: String::new(), x, y, width, height })
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Search {
+    /// `None` is free viewing.
+    pub target: RwSignal<Option<Target>>,
+    /// The next click on the picture chooses the target.
+    pub is_picking: RwSignal<bool>,
+}
+
+impl Search {
+    fn choose(self, target: Option<Target>) {
+        self.is_picking.set(false);
+        self.target.set(target);
+    }
+}
+
+#[component]
+pub fn SearchPanel(state: State) -> impl IntoView {
+    let (search, work) = (state.search, Work::default());
+    let load = move |files: Vec<web_sys::File>| {
+        work.start("Reading the target", async move {
+            let Some(file) = files.first() else { return Ok(()) };
+            let photo = Photo::new(read(file, MAX_PICTURE_BYTES).await?)?;
+            search.choose(Some(Target { part: [0, 0, photo.size.width, photo.size.height], photo }));
+            Ok(())
+        })
+    };
+    let pick = move |_| {
+        search.is_picking.update(|is_picking| *is_picking = !*is_picking);
+        // On a phone the picture is a screen away.
+        if let Ok(Some(result)) = document().query_selector(".result") {
+            result.scroll_into_view_with_bool(true);
+        }
+    };
+    let chosen = move || {
+        let Target { photo, part: [x, y, width, height] } = search.target.get()?;
+        Some(view! {
+            <div class="row" data-target-chosen>
+                <svg class="target" role="img" aria-label="The target" viewBox=format!("{x} {y} {width} {height}")>
+                    <image href=photo.url.0.clone() width=photo.size.width height=photo.size.height />
+                </svg>
+                <button class="link" data-stop-searching on:click=move |_| search.choose(None)>"Back to free viewing"</button>
+            </div>
+        })
+    };
+    view! {
+        <section class="card">
+            <h2>"Search"</h2>
+            <p class="hint">"People look differently when they hunt for something. Choose a small thing, and see the hunt."</p>
+            <button data-pick-target aria-pressed=move || search.is_picking.get().to_string() on:click=pick>"Click it in the picture"</button>
+            <FileButton label="Add a picture of it" kind="target" accept=PICTURE_TYPES on_files=load />
+            {chosen}
+            <WorkView work />
+        </section>
+    }
+}
+
+#[component]
+pub fn TargetPad(state: State) -> impl IntoView {
+    let pad = NodeRef::<Div>::new();
+    let target_at = move |event: MouseEvent| {
+        let frame = pad.get()?.get_bounding_client_rect();
+        let (x, y) = (f64::from(event.client_x()) - frame.x(), f64::from(event.client_y()) - frame.y());
+        Some(Target::around(
+            state.gallery.photo()?,
+            state.gallery.viewport()?,
+            [x / frame.width(), y / frame.height()],
+        ))
+    };
+    view! {
+        <div class="pad picking" data-target-pad node_ref=pad on:click=move |event| state.search.choose(target_at(event))>
+            <span>"Click the thing to search for"</span>
+        </div>
+    }
+}

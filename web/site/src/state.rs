@@ -1,0 +1,71 @@
+//! What the visitor has chosen.
+
+use gazeprint_core::Viewing;
+use gazeprint_page::{Engine, Host};
+use gazeprint_protocol::Backend;
+use leptos::prelude::*;
+use web_sys::{UrlSearchParams, Worker, WorkerOptions, WorkerType};
+
+use crate::areas::Areas;
+use crate::gallery::Gallery;
+use crate::library::Library;
+use crate::models::Models;
+use crate::search::Search;
+
+pub type EngineHandle = StoredValue<Engine, LocalStorage>;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mode {
+    Scanpath,
+    Heatmap,
+    Draws,
+    Compare,
+    Areas,
+}
+
+#[derive(Clone, Copy)]
+pub struct State {
+    pub engine: EngineHandle,
+    pub gallery: Gallery,
+    pub library: Library,
+    pub models: Models,
+    pub areas: Areas,
+    pub search: Search,
+    pub mode: RwSignal<Mode>,
+    pub seconds: RwSignal<f64>,
+    /// The heatmap's, as shares of the viewing time.
+    pub window: RwSignal<[f64; 2]>,
+    /// The seed of the random scanpath on show, or `None` for the typical one.
+    pub draw: RwSignal<Option<u32>>,
+}
+
+impl State {
+    pub fn new() -> Self {
+        let new_worker = || {
+            let options = WorkerOptions::new();
+            options.set_type(WorkerType::Module);
+            Worker::new_with_options("./worker.js", &options)
+        };
+        let engine =
+            StoredValue::new_local(Engine::new(Host::new(new_worker, Default::default()), wanted_backend()));
+        let gallery = Gallery::new(engine);
+        Self {
+            engine,
+            gallery,
+            library: Library::new(),
+            models: Models::new(engine),
+            areas: Areas::new(gallery),
+            search: Search::default(),
+            mode: RwSignal::new(Mode::Scanpath),
+            seconds: RwSignal::new(Viewing::default().seconds),
+            window: RwSignal::new([0.0, 1.0]),
+            draw: RwSignal::new(None),
+        }
+    }
+}
+
+/// What `?backend=` asks for.
+pub fn wanted_backend() -> Option<Backend> {
+    let query = UrlSearchParams::new_with_str(&window().location().search().ok()?).ok()?;
+    serde_wasm_bindgen::from_value(query.get("backend")?.to_lowercase().into()).ok()
+}

@@ -1,0 +1,106 @@
+//! Adding a viewer from an eye tracker's files, with what was understood of them.
+
+use gazeprint_core::Subject;
+use gazeprint_import::{ENDINGS, Placed};
+use gazeprint_page::flow::traced;
+use leptos::prelude::*;
+
+use crate::corrections::Corrections;
+use crate::files::{FileButton, PICTURE_TYPES};
+use crate::support::Support;
+use crate::viewer::counted;
+use crate::viewing::SecondsField;
+use crate::work::WorkView;
+
+/// Enough to judge the alignment by.
+const PREVIEWS: usize = 2;
+const PREVIEWED_FIXATIONS: usize = 20;
+
+#[component]
+pub fn SupportPanel(support: Support) -> impl IntoView {
+    let subjects = Memo::new(move |_| support.study.get().map(|study| study.subjects()).unwrap_or_default());
+    let chooser = move || {
+        let option = |subject: Subject| view! { <option selected=support.subject.get_untracked().as_ref() == Some(&subject)>{subject.to_string()}</option> };
+        (subjects.read().len() > 1).then(|| {
+            view! {
+                <label class="setting">
+                    "Whose scanpaths"
+                    <select data-subject on:change:target=move |event| support.subject.set(subjects.read().get(event.target().selected_index() as usize).cloned())>
+                        {subjects.get().into_iter().map(option).collect_view()}
+                    </select>
+                </label>
+            }
+        })
+    };
+    let summary = move || {
+        let lines = support.study.get()?.summary().into_iter().filter(|(label, _)| *label != "Columns");
+        let lines = lines.map(|(label, line)| view! { <dt>{label}</dt><dd>{line}</dd> });
+        Some(view! { <dl class="understood" data-understood>{lines.collect_view()}</dl> })
+    };
+    let readiness = move || match support.placed.get() {
+        Some(Ok(placed)) => view! { <Ready support placed /> }.into_any(),
+        Some(Err(message)) => view! { <p class="error" role="alert">{message}</p> }.into_any(),
+        None => {
+            let lacks_gaze = !support.pictures.read().is_empty() && support.files.read().is_empty();
+            lacks_gaze
+                .then(|| view! { <p class="hint">"Now add the file of gaze for these pictures."</p> })
+                .into_any()
+        }
+    };
+
+    view! {
+        <details data-calibration prop:open=support.is_open>
+            <summary>"Add a viewer from an eye tracker"</summary>
+            <div class="stack">
+                <p class="hint">
+                    "Choose an export from Tobii, EyeLink, Gazepoint, Pupil, SMI or jsPsych, or any table of fixations or samples, together with about ten of its pictures."
+                </p>
+                <FileButton label="Choose gaze and pictures" kind="support" accept=format!("{},{PICTURE_TYPES}", ENDINGS.join(",")) on_files=move |files| support.add(files) />
+                <WorkView work=support.opening />
+                <WorkView work=support.reading />
+                {summary}
+                {chooser}
+                <Show when=move || !support.files.read().is_empty()>
+                    <SecondsField label="Each was shown for" on_change=move |seconds| support.recording.write().seconds = seconds />
+                    <label class="field hint">
+                        <input
+                            type="checkbox"
+                            prop:checked=move || support.recording.get().starting_fixation
+                            on:change:target=move |event| support.recording.write().starting_fixation = event.target().checked()
+                        />
+                        "The first fixation began before the picture appeared"
+                    </label>
+                </Show>
+                {readiness}
+                <WorkView work=support.calibrating />
+                {move || support.notes.get().into_iter().map(|note| view! { <p class="hint sentence" role="status">{note}</p> }).collect_view()}
+                {move || (!support.files.read().is_empty()).then(|| view! { <Corrections support /> })}
+            </div>
+        </details>
+    }
+}
+
+#[component]
+fn Ready(support: Support, placed: Placed) -> impl IntoView {
+    let previews = placed.scanpaths.iter().take(PREVIEWS).filter_map(|path| {
+        let photo = support.pictures.read_untracked().get(&path.name)?.clone();
+        let first = &path.fixations[..path.fixations.len().min(PREVIEWED_FIXATIONS)];
+        Some(traced(&photo, first, &format!("The recorded gaze on {}", path.name)))
+    });
+    let previews = previews.collect_view();
+    let lacking = placed.missing.first().map(|first| match placed.missing.len() {
+        1 => first.clone(),
+        count => format!("{count} pictures are left out. For one, {first}"),
+    });
+    let stray = (placed.off_picture > 0)
+        .then(|| format!("Off the pictures, and not used: {}", counted(placed.off_picture, "fixation")));
+    let notes = Vec::from_iter(stray.into_iter().chain(placed.notes.clone()));
+    let label = format!("Calibrate on {}", counted(placed.scanpaths.len(), "scanpath"));
+    let start = move |_| support.calibrating.start("Reading the pictures", support.calibrate(placed.clone()));
+    view! {
+        <div class="stack" data-preview>{previews}</div>
+        {notes.into_iter().map(|note| view! { <p class="hint sentence">{note}</p> }).collect_view()}
+        {lacking.map(|message| view! { <p class="error" role="alert">{message}</p> })}
+        <button class="primary" data-calibrate disabled=move || support.calibrating.is_busy() on:click=start>{label}</button>
+    }
+}

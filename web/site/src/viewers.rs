@@ -1,0 +1,64 @@
+//! Choosing whose gaze to predict.
+
+use anyhow::Context;
+use gazeprint_core::{MAX_SCANPATH_BYTES, Profile};
+use gazeprint_page::read_text;
+use leptos::prelude::*;
+
+use crate::files::FileButton;
+use crate::state::State;
+use crate::viewer::Viewer;
+use crate::work::{Work, WorkView};
+
+#[component]
+pub fn Viewers(state: State) -> impl IntoView {
+    let (library, work) = (state.library, Work::default());
+    let option = move |viewer: Viewer| {
+        let (id, origin) = (StoredValue::new(viewer.id.clone()), viewer.origin().filter(|_| viewer.is_own));
+        view! {
+            <label data-viewer=viewer.id.clone()>
+                <input
+                    type="radio"
+                    name="viewer"
+                    prop:checked=move || library.chosen.get() == Some(id.get_value())
+                    on:change=move |_| library.chosen.set(Some(id.get_value()))
+                />
+                <span>{viewer.name()} {origin.map(|origin| view! { <small>{origin}</small> })}</span>
+            </label>
+        }
+    };
+    let import = move |files: Vec<web_sys::File>| {
+        work.start("Reading", async move {
+            let mut outcome = Ok(());
+            for file in files {
+                let profile = read_text(&file, MAX_SCANPATH_BYTES)
+                    .await
+                    .and_then(|file| Profile::read(&file.bytes).context(file.name));
+                outcome = outcome.and(profile.map(|profile| library.import(profile)));
+            }
+            outcome
+        })
+    };
+    let unsaved = move || {
+        let alerts = library.unsaved.get().into_iter().map(|(id, message)| {
+            view! {
+                <p class="error" role="alert">{message} ". Free some space, or delete a profile."</p>
+                <button data-save-again on:click=move |_| library.save(id.clone())>"Try saving again"</button>
+            }
+        });
+        alerts.collect_view()
+    };
+    view! {
+        <section class="card">
+            <h2 id="viewer-heading">"Viewer"</h2>
+            <div class="viewers" role="radiogroup" aria-labelledby="viewer-heading">
+                <For each=move || library.viewers.get() key=|viewer| (viewer.id.clone(), viewer.name(), viewer.origin()) children=option />
+            </div>
+            {unsaved}
+            {move || library.problems.get().into_iter().map(|message| view! { <p class="error" role="alert">{message}</p> }).collect_view()}
+            <p class="hint">"The sample viewers are real people, known from ten pictures each."</p>
+            <FileButton label="Import profiles" kind="import" accept=".json" on_files=import />
+            <WorkView work />
+        </section>
+    }
+}

@@ -1,0 +1,31 @@
+// Starts the page's wasm, and the service worker that keeps the site for offline use.
+
+/** A browser without one, or a page without https, goes on without it. */
+async function startOffline() {
+  const { serviceWorker } = navigator;
+  const claimed = new Promise((resolve) => serviceWorker.addEventListener("controllerchange", resolve));
+  serviceWorker.onmessage = () => document.documentElement.toggleAttribute("data-offline", true);
+  addEventListener("predicted", keepTheRest, { once: true });
+  const registration = await serviceWorker.register("offline.js");
+  // The model would otherwise be downloaded past it, and then a second time.
+  if (!registration.active) await claimed;
+}
+
+async function keepTheRest() {
+  const loaded = performance.getEntriesByType("resource").map((entry) => entry.name);
+  (await navigator.serviceWorker.ready).active?.postMessage([location.href, ...loaded]);
+}
+
+try {
+  const patience = new Promise((resolve) => setTimeout(resolve, 1500));
+  const offline = Promise.race([startOffline().catch(() => {}), patience]);
+  const { default: init } = await import("./gazeprint-site.js");
+  const download = fetch("gazeprint-site_bg.wasm");
+  await offline;
+  await init({ module_or_path: download });
+} catch (error) {
+  document.getElementById("starting")?.replaceChildren(`The page could not start (${error}). Check the connection.`);
+  document.getElementById("reload")?.removeAttribute("hidden");
+}
+
+export {};

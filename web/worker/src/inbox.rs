@@ -1,0 +1,66 @@
+//! Requests that wait their turn.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::rc::Rc;
+use std::task::{Poll, Waker};
+
+use anyhow::{Result, ensure};
+use gazeprint_protocol::{Order, Reply, Request};
+use wasm_bindgen::prelude::*;
+use web_sys::MessageEvent;
+
+use crate::scope::{post, report, scope, yield_to_messages};
+
+#[derive(Clone, Default)]
+pub struct Inbox(Rc<RefCell<Queue>>);
+
+#[derive(Default)]
+struct Queue {
+    requests: VecDeque<Request>,
+    /// The request under way, until it is cancelled.
+    wanted: Option<u32>,
+    waiting: Option<Waker>,
+}
+
+impl Inbox {
+    pub fn listen() -> Self {
+        let inbox = Self::default();
+        let queue = inbox.0.clone();
+        let on_message = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
+            let mut queue = queue.borrow_mut();
+            match serde_wasm_bindgen::from_value(event.data()) {
+                Ok(Order::Run(request)) => queue.requests.push_back(*request),
+                Ok(Order::Cancel(id)) => {
+                    queue.requests.retain(|request| request.id != id);
+                    queue.wanted.take_if(|wanted| *wanted == id);
+                }
+                Err(error) => post(&Reply::Broken { message: format!("an unreadable request: {error}") }),
+            }
+            if let Some(waker) = queue.waiting.take() {
+                waker.wake();
+            }
+        });
+        scope().set_onmessage(Some(on_message.into_js_value().unchecked_ref()));
+        post(&Reply::Listening);
+        inbox
+    }
+
+    pub async fn next(&self) -> Request {
+        std::future::poll_fn(|context| {
+            let mut queue = self.0.borrow_mut();
+            queue.waiting = Some(context.waker().clone());
+            queue.wanted = queue.requests.front().map(|request| request.id);
+            queue.requests.pop_front().map_or(Poll::Pending, Poll::Ready)
+        })
+        .await
+    }
+
+    /// Reports progress, or fails if the request under way has been cancelled.
+    pub async fn checkpoint(&self, doing: &str, share: f64) -> Result<()> {
+        yield_to_messages().await?;
+        ensure!(self.0.borrow().wanted.is_some(), "cancelled");
+        report(doing.into(), Some(share));
+        Ok(())
+    }
+}

@@ -1,0 +1,56 @@
+//! Reading a visitor's files of gaze, a piece at a time.
+
+use std::io::{BufReader, Error, Read};
+
+use anyhow::Result;
+use gazeprint_import::{Options, Source};
+use gazeprint_protocol::{Reply, js_error};
+use js_sys::Uint8Array;
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{Blob, FileReaderSync, Response};
+
+use crate::scope::{post, report, scope};
+
+const PIECE_BYTES: usize = 4 << 20;
+
+pub async fn serve(files: Vec<(String, String)>, options: Options) {
+    let (mut sources, mut titles) = (Vec::new(), Vec::new());
+    let study = async {
+        for (name, url) in files {
+            let blob = blob_at(&url).await.map_err(js_error)?;
+            let (bytes, open) = (blob.size() as u64, move || -> Result<Box<dyn Read>> {
+                Ok(Box::new(BufReader::with_capacity(PIECE_BYTES, Pieces { blob: blob.clone(), done: 0.0 })))
+            });
+            sources.push(Source { name, bytes, open: Box::new(open) });
+        }
+        titles = sources.iter().find_map(|source| gazeprint_import::titles(source).ok()).unwrap_or_default();
+        anyhow::Ok(serde_json::to_string(&gazeprint_import::read(&sources, &options)?)?)
+    };
+    let study = study.await.map_err(|error| format!("{error:#}"));
+    post(&Reply::Read { titles, study });
+}
+
+async fn blob_at(url: &str) -> Result<Blob, JsValue> {
+    let response: Response = JsFuture::from(scope().fetch_with_str(url)).await?.unchecked_into();
+    Ok(JsFuture::from(response.blob()?).await?.unchecked_into())
+}
+
+struct Pieces {
+    blob: Blob,
+    done: f64,
+}
+
+impl Read for Pieces {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        report("Reading".into(), Some(self.done / self.blob.size().max(1.0)));
+        let piece = self.blob.slice_with_f64_and_f64(self.done, self.done + buffer.len() as f64);
+        let bytes = piece.and_then(|piece| FileReaderSync::new()?.read_as_array_buffer(&piece));
+        let bytes =
+            Uint8Array::new(&bytes.map_err(|_| Error::other("it cannot be read; choose it again"))?.into());
+        let count = bytes.length() as usize;
+        bytes.copy_to(&mut buffer[..count]);
+        self.done += count as f64;
+        Ok(count)
+    }
+}
