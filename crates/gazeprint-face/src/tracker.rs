@@ -1,7 +1,7 @@
 //! Following one face from frame to frame.
 
 use anyhow::Result;
-use gazeprint_webcam::Seen;
+use gazeprint_webcam::Observation;
 
 use crate::detector::Detector;
 use crate::eyes::describe;
@@ -35,10 +35,10 @@ impl FaceTracker {
         })
     }
 
-    pub fn see(&mut self, frame: &Frame) -> Result<Seen> {
+    pub fn track(&mut self, frame: &Frame) -> Result<Observation> {
         let fingerprint = Some(frame.fingerprint());
         if std::mem::replace(&mut self.fingerprint, fingerprint) == fingerprint {
-            return Ok(Seen::Repeat);
+            return Ok(Observation::RepeatedFrame);
         }
         self.frames_since_count += 1;
         if self.crowded_frames > 0 || self.frames_since_count >= FRAMES_BETWEEN_COUNTS {
@@ -46,9 +46,11 @@ impl FaceTracker {
         }
         if self.crowded_frames >= FRAMES_TO_BELIEVE_A_CROWD {
             self.followed = None;
-            return Ok(Seen::Crowd);
+            return Ok(Observation::SeveralFaces);
         }
-        Ok(self.landmarks(frame)?.map_or(Seen::Nobody, |landmarks| Seen::Face(describe(frame, &landmarks))))
+        Ok(self
+            .landmarks(frame)?
+            .map_or(Observation::NoFace, |landmarks| Observation::Face(describe(frame, &landmarks))))
     }
 
     /// Those of the face in the frame before, or else of the clearest one.

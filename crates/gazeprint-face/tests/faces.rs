@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use gazeprint_face::{FaceTracker, Frame, WEIGHT_FILES};
-use gazeprint_webcam::{Advice, Face, Seen};
+use gazeprint_webcam::{Advice, Face, Observation};
 use image::RgbaImage;
 use image::imageops::{self, FilterType};
 use serde_json::Value;
@@ -32,8 +32,8 @@ fn portrait() -> RgbaImage {
 fn face_in(image: &RgbaImage) -> Face {
     let mut tracker = tracker();
     (0..3).for_each(|_| drop(tracker.landmarks(&frame(image))));
-    match tracker.see(&frame(image)).unwrap() {
-        Seen::Face(face) => face,
+    match tracker.track(&frame(image)).unwrap() {
+        Observation::Face(face) => face,
         other => panic!("{other:?}"),
     }
 }
@@ -92,7 +92,7 @@ fn awkward_clips_get_their_advice() {
     let Some(folder) = clips() else { return };
     let advice = |name: &str, size| -> Vec<_> {
         let (mut tracker, clip) = (tracker(), folder.join("intel-sample-videos").join(name));
-        frames(&clip, size).filter_map(|image| Advice::on(&tracker.see(&frame(&image)).unwrap())).collect()
+        frames(&clip, size).filter_map(|image| Advice::on(&tracker.track(&frame(&image)).unwrap())).collect()
     };
     let pair = advice("head-pose-face-detection-female-and-male.gif", [480, 270]);
     assert!(pair[2..].iter().all(|&advice| advice == Advice::Crowd), "{pair:?}");
@@ -106,7 +106,7 @@ fn a_patch_follows_the_eye_and_not_the_light_or_the_place() {
         a.eyes.iter().zip(&b.eyes).map(|(a, b)| (a - b).abs()).sum::<f32>() / a.eyes.len() as f32
     };
     let (usual, mut dim, mut moved, mut shut) = (face_in(&portrait()), portrait(), portrait(), portrait());
-    assert_eq!(Advice::on(&Seen::Face(usual.clone())), None, "{:?}", usual.head);
+    assert_eq!(Advice::on(&Observation::Face(usual.clone())), None, "{:?}", usual.head);
 
     dim.iter_mut().for_each(|value| *value /= 2);
     imageops::overlay(&mut moved, &portrait(), 64, 0);
@@ -125,9 +125,9 @@ fn a_patch_follows_the_eye_and_not_the_light_or_the_place() {
 #[test]
 fn empty_repeated_and_damaged_input_is_told_apart() {
     let (mut tracker, wall) = (tracker(), RgbaImage::from_pixel(64, 48, [90; 4].into()));
-    assert!(matches!(tracker.see(&frame(&wall)).unwrap(), Seen::Nobody));
-    assert!(matches!(tracker.see(&frame(&wall)).unwrap(), Seen::Repeat));
-    assert!(matches!(tracker.see(&frame(&portrait())).unwrap(), Seen::Face(_)));
+    assert!(matches!(tracker.track(&frame(&wall)).unwrap(), Observation::NoFace));
+    assert!(matches!(tracker.track(&frame(&wall)).unwrap(), Observation::RepeatedFrame));
+    assert!(matches!(tracker.track(&frame(&portrait())).unwrap(), Observation::Face(_)));
     assert!(Frame::new(&wall, 64, 47).is_err() && Frame::new(&[], 0, 0).is_err());
     let mesh = public("face/mesh.safetensors");
     for (detector, cause) in [(&mesh[..1000], "cut short"), (&mesh, "lacks")] {

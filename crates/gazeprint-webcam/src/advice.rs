@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::Seen;
+use crate::Observation;
 
 const HEAD_SIZES: [f32; 2] = [0.24, 0.7];
 /// Below this, an eye patch has more cells than the eye has pixels.
@@ -26,11 +26,11 @@ pub enum Advice {
 
 impl Advice {
     /// The most pressing, if any is needed.
-    pub fn on(seen: &Seen) -> Option<Self> {
-        let face = match seen {
-            Seen::Face(face) => face,
-            Seen::Crowd => return Some(Self::Crowd),
-            Seen::Nobody | Seen::Repeat => return Some(Self::Nobody),
+    pub fn on(observation: &Observation) -> Option<Self> {
+        let face = match observation {
+            Observation::Face(face) => face,
+            Observation::SeveralFaces => return Some(Self::Crowd),
+            Observation::NoFace | Observation::RepeatedFrame => return Some(Self::Nobody),
         };
         let [yaw, _, roll] = face.head.angles;
         let faults = [

@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Seen {
+pub enum Observation {
     /// The same pixels as the frame before.
-    Repeat,
-    Nobody,
-    Crowd,
+    RepeatedFrame,
+    NoFace,
+    SeveralFaces,
     Face(Face),
 }
 

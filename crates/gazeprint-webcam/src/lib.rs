@@ -16,7 +16,7 @@ mod watch;
 mod window;
 
 pub use advice::Advice;
-pub use face::{Face, Head, Seen};
+pub use face::{Face, Head, Observation};
 pub use procedure::{Procedure, Purpose, Screen};
 pub use recording::{Recording, Source, Stimulus, Trial};
 pub use validation::{Check, Geometry, Validation, Verdict};

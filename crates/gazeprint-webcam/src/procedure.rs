@@ -12,8 +12,8 @@ use crate::calibrator::Calibrator;
 use crate::watch::Watch;
 use crate::window::distance;
 use crate::{
-    Advice, Check, Face, Interruption, Point, Recording, Seen, Source, Stimulus, Trial, Validation, Window,
-    median,
+    Advice, Check, Face, Interruption, Observation, Point, Recording, Source, Stimulus, Trial, Validation,
+    Window, median,
 };
 
 const DOT_MS: f64 = 1500.0;
@@ -167,11 +167,11 @@ impl Procedure {
     }
 
     /// `ms` is when the frame was captured.
-    pub fn see(&mut self, ms: f64, seen: Seen) {
-        self.watch.see(ms, &seen);
+    pub fn observe(&mut self, ms: f64, observation: Observation) {
+        self.watch.observe(ms, &observation);
         if self.screen.is_recording() {
-            self.positioning = Advice::on(&seen);
-            if let Seen::Face(face) = seen {
+            self.positioning = Advice::on(&observation);
+            if let Observation::Face(face) = observation {
                 self.faces.push((ms, face));
             }
         }

@@ -26,7 +26,7 @@ struct Visitor {
     ticks_per_frame: u32,
     follows_dots: bool,
     head_shift: f32,
-    instead: Option<Seen>,
+    instead: Option<Observation>,
 }
 
 impl Visitor {
@@ -90,8 +90,9 @@ impl Visitor {
             if self.procedure.recording().source == Source::Pointer {
                 self.procedure.point_at(self.gaze());
             } else if tick % self.ticks_per_frame == 0 {
-                let seen = self.instead.clone().unwrap_or_else(|| Seen::Face(self.face(self.gaze())));
-                self.procedure.see(self.now - DELAY_MS, seen);
+                let observation =
+                    self.instead.clone().unwrap_or_else(|| Observation::Face(self.face(self.gaze())));
+                self.procedure.observe(self.now - DELAY_MS, observation);
             }
             self.procedure.tick(self.now);
         }
@@ -182,13 +183,13 @@ fn a_refusal_leads_only_to_a_new_calibration() {
 
 #[test]
 fn trouble_in_the_frames_costs_one_picture_at_most() {
-    for (seen, cause) in [
-        (Seen::Nobody, Interruption::FaceLost),
-        (Seen::Crowd, Interruption::SecondFace),
-        (Seen::Repeat, Interruption::Frozen),
+    for (observation, cause) in [
+        (Observation::NoFace, Interruption::FaceLost),
+        (Observation::SeveralFaces, Interruption::SecondFace),
+        (Observation::RepeatedFrame, Interruption::Frozen),
     ] {
         let mut visitor = Visitor::at_the_third_picture();
-        visitor.instead = Some(seen);
+        visitor.instead = Some(observation);
         assert_eq!((visitor.run(), visitor.finished()), (Screen::Paused(cause), 2));
         visitor.instead = None;
         assert_eq!(visitor.run_until(|screen| matches!(screen, Screen::Picture(_))), Screen::Picture(2));
@@ -232,7 +233,7 @@ fn drift_pauses_and_calibrating_again_keeps_the_pictures() {
 fn a_bad_picture_is_repeated_alone_and_more_can_follow() {
     let mut visitor = Visitor::at_the_third_picture();
     let blink = Face { openness: 0.05, ..visitor.face([800.0, 450.0]) };
-    visitor.instead = Some(Seen::Face(blink));
+    visitor.instead = Some(Observation::Face(blink));
     assert_eq!((visitor.run(), visitor.finished()), (Screen::Paused(Interruption::BadPicture), 2));
     visitor.instead = None;
     visitor.run();

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::Seen;
+use crate::Observation;
 
 /// Longer than a blink, a dropped frame or a glance down.
 const PATIENCE_MS: f64 = 2000.0;
@@ -49,12 +49,12 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub fn see(&mut self, ms: f64, seen: &Seen) {
-        if !matches!(seen, Seen::Repeat) {
+    pub fn observe(&mut self, ms: f64, observation: &Observation) {
+        if !matches!(observation, Observation::RepeatedFrame) {
             self.frame_ms = Some(ms);
-            self.is_crowded = matches!(seen, Seen::Crowd);
+            self.is_crowded = matches!(observation, Observation::SeveralFaces);
         }
-        if matches!(seen, Seen::Face(_)) {
+        if matches!(observation, Observation::Face(_)) {
             self.face_ms = Some(ms);
         }
     }
