@@ -22,17 +22,17 @@ const TITLES: [&str; 6] = ["x", "y", "width", "height", "name", "image"];
 pub struct AreaFile(Vec<(Option<String>, Area)>);
 
 impl AreaFile {
-    pub fn read(bytes: &[u8]) -> Result<Self> {
-        ensure!(bytes.len() <= MAX_AREA_BYTES, "the file is over {} MB; split it", MAX_AREA_BYTES >> 20);
-        let text = gazeprint_core::text(bytes);
-        let mut areas = if is_json(&text) || text.trim().is_empty() {
+    pub fn parse(text: &str) -> Result<Self> {
+        ensure!(text.len() <= MAX_AREA_BYTES, "the file is over {} MB; split it", MAX_AREA_BYTES >> 20);
+
+        let mut areas = if is_json(text) || text.trim().is_empty() {
             (1..)
-                .zip(&json_records(&text).context(EXPECTED)?)
+                .zip(&json_records(text).context(EXPECTED)?)
                 .map(|(number, record)| from_record(record).with_context(|| format!("record {number}")))
                 .collect::<Result<Vec<_>>>()?
         } else {
             let table = SEPARATORS.into_iter().find_map(|separator| {
-                let (mut rows, mut cells) = (TextRows::new(bytes, separator), StringRecord::new());
+                let (mut rows, mut cells) = (TextRows::new(text.as_bytes(), separator), StringRecord::new());
                 let is_header =
                     |cells: &StringRecord| TITLES[..5].iter().all(|title| !columns(cells, title).is_empty());
                 let mut early =

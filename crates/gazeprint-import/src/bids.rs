@@ -1,11 +1,11 @@
 //! BIDS eye tracking. Its tables have no header, so it is known by its names, and explained by the files beside it.
 
-use std::io::Read;
+use std::io::{Read, read_to_string};
 use std::ops::Range;
 
 use anyhow::{Context, Result, bail, ensure};
 use csv::StringRecord;
-use gazeprint_core::{Fixation, Size};
+use gazeprint_core::{Fixation, Problem, Remedy, Size, text_reader};
 use serde_json::{Map, Value};
 
 use crate::catalogue::{names_a_picture, without_climbing};
@@ -70,9 +70,8 @@ impl<'b> Recording<'_, 'b> {
     fn sidecar(&self, suffix: &str) -> Result<Value> {
         let mut merged = Map::new();
         for source in self.relatives(suffix) {
-            let mut bytes = Vec::new();
-            source.unpacked()?.1.take(MAX_SIDECAR_BYTES).read_to_end(&mut bytes)?;
-            let own: Map<_, _> = serde_json::from_str(&gazeprint_core::text(&bytes))
+            let text = read_to_string(text_reader(source.unpacked()?.1.take(MAX_SIDECAR_BYTES)))?;
+            let own: Map<_, _> = serde_json::from_str(&text)
                 .with_context(|| format!("{} is not a whole JSON object of at most 16 MB", source.name))?;
             merged.extend(own);
         }
@@ -122,9 +121,10 @@ impl<'b> Recording<'_, 'b> {
             let stamp = match (clock, hertz) {
                 (Some((column, unit)), _) => unit.in_ms(cell(column)?.context("it has no timestamp")?),
                 (None, Some(hertz)) => 1000.0 * count / hertz,
-                (None, None) => bail!(
-                    "its sidecar has no SamplingFrequency, and no Units for timestamp; give --time-unit"
-                ),
+                (None, None) => bail!(Problem::new(
+                    "its sidecar has no SamplingFrequency, and no Units for timestamp",
+                    [Remedy::TimeUnit]
+                )),
             };
             count += 1.0;
             let (ms, gaze) = (stamp - *first_ms.get_or_insert(stamp), place(cell(x)?, cell(y)?));
@@ -184,10 +184,16 @@ impl<'b> Recording<'_, 'b> {
         };
         let size = format!("{}x{}", screen["ScreenResolution"][0], screen["ScreenResolution"][1]);
         Ok(Space {
-            units: units.with_context(|| format!("its places are in {unit:?}; if those are pixels or fractions, give --units"))?,
-            origin: drafts.options.origin.or(origin).context(
-                "no _events.json puts its ScreenOrigin at the top or bottom left; add that file, or give --origin",
-            )?,
+            units: units.with_context(|| {
+                Problem::new(
+                    format!("its places are in {unit:?}, which may be neither pixels nor fractions"),
+                    [Remedy::Units],
+                )
+            })?,
+            origin: drafts.options.origin.or(origin).context(Problem::new(
+                "it came with no _events.json that puts its ScreenOrigin at the top or bottom left",
+                [Remedy::Origin],
+            ))?,
             screen: size.replace('"', "").parse::<Size>().ok(),
             ..Space::pixels(Frame::Screen)
         })
@@ -205,9 +211,9 @@ impl<'b> Recording<'_, 'b> {
                 };
                 let column = |title: &str| header.iter().position(|cell| cell.trim() == title);
                 let name = match chosen {
-                    Some(title) => {
-                        row.get(column(title).with_context(|| format!("it has no column {title:?}"))?)
-                    }
+                    Some(title) => row.get(column(title).with_context(|| {
+                        Problem::new(format!("it has no column {title:?}"), [Role::Name.remedy()])
+                    })?),
                     None => row.iter().find(|cell| names_a_picture(cell.trim())),
                 };
                 let Some(name) = name.map(str::trim).filter(|name| !is_missing(name)) else { return Ok(()) };
@@ -278,7 +284,7 @@ fn each_row(
     source: &Source,
     mut take: impl FnMut(&dyn Fn(usize) -> Result<Option<f64>>, &StringRecord) -> Result<()>,
 ) -> Result<()> {
-    let (mut rows, mut row) = (TextRows::new(source.unpacked()?.1, b'\t'), StringRecord::new());
+    let (mut rows, mut row) = (TextRows::new(text_reader(source.unpacked()?.1), b'\t'), StringRecord::new());
     let numbers = Numbers::default();
     while let Some(line) = rows.next(&mut row)? {
         let cell = |column: usize| {

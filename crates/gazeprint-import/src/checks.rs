@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use anyhow::{Result, ensure};
-use gazeprint_core::MAX_SECONDS;
+use gazeprint_core::{MAX_SECONDS, Problem, Remedy};
 
-use crate::Units;
 use crate::study::Trial;
+use crate::{Choice, Role, Units};
 
 pub fn are_plausible(trials: &[Trial]) -> Result<()> {
     let fixations =
@@ -15,29 +15,32 @@ pub fn are_plausible(trials: &[Trial]) -> Result<()> {
     let most = |is_odd: &dyn Fn(f64) -> bool| 2 * fixations().filter(|(at, _)| is_odd(at.ms)).count() > count;
     ensure!(
         !most(&|ms| ms < 10.0),
-        "most durations are under 10, which looks like seconds; give their unit with --duration-unit"
+        Problem::new("most durations are under 10, which looks like seconds", [Remedy::DurationUnit])
     );
     ensure!(
         !most(&|ms| ms > 30_000.0),
-        "most durations are over 30,000, which looks like microseconds; give their unit with --duration-unit"
+        Problem::new("most durations are over 30,000, which looks like microseconds", [Remedy::DurationUnit])
     );
     let small = |units, most: f64| {
         fixations().filter(|&(at, own)| own == units && at.x.abs() <= most && at.y.abs() <= most).count()
     };
     ensure!(
         10 * small(Units::Pixels, 1.5) <= 8 * count,
-        "nearly every x and y is about 1 or less, which looks like fractions; if so, give --units fractions"
+        Problem::new("nearly every x and y is about 1 or less, which looks like fractions", [Remedy::Units])
     );
     let fractions = fixations().filter(|&(_, units)| units == Units::Fractions).count();
     ensure!(
         2 * small(Units::Fractions, 5.0) >= fractions,
-        "most x and y are far above 1, which looks like pixels; if so, give --units pixels"
+        Problem::new("most x and y are far above 1, which looks like pixels", [Remedy::Units])
     );
     for Trial { subject, name, fixations, .. } in trials {
         let ms: f64 = fixations.iter().map(|at| at.ms).sum();
         ensure!(
             ms / 1000.0 <= MAX_SECONDS,
-            "viewer {subject} looks at {name} for over the limit of a day; give the unit with --time-unit"
+            Problem::new(
+                format!("viewer {subject} looks at {name} for over the limit of a day"),
+                [Remedy::TimeUnit]
+            )
         );
     }
     Ok(())
@@ -62,7 +65,10 @@ pub fn are_in_order(trials: &[Trial]) -> Result<()> {
     };
     ensure!(
         2 * timed().filter(overlaps).count() <= timed().count(),
-        "each fixation begins long before the last has ended; give the unit of time with --time-unit and --duration-unit, or `--column duration=` if the rows are samples"
+        Problem::new(
+            "each fixation begins long before the last has ended, so a unit of time is wrong or the rows are samples",
+            [Remedy::TimeUnit, Remedy::DurationUnit, Remedy::NoColumn(Role::Duration.word().into())]
+        )
     );
     Ok(())
 }

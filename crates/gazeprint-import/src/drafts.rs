@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, ensure};
 use gazeprint_core::gaze::{Sample, detect_fixations, estimate_jitter};
-use gazeprint_core::{Fixation, MAX_COORDINATE, Subject, longest_seconds};
+use gazeprint_core::{Fixation, MAX_COORDINATE, Problem, Remedy, Subject, longest_seconds};
 
-use crate::study::{Space, Trial, listed};
+use crate::study::{Space, Trial, listed, printable};
 use crate::{Choice, Eye, Options, Role, Study, TimeUnit, Units, checks};
 
 pub const UNNAMED: &str = "unnamed";
@@ -84,8 +84,9 @@ impl<'a> Drafts<'a> {
         }
     }
 
-    pub fn note(&mut self, note: impl Into<String>) {
-        let (note, notes) = (note.into(), &mut self.study.notes);
+    pub fn note(&mut self, note: &str) {
+        let note = Problem::from(printable(note));
+        let notes = &mut self.study.notes;
         if notes.len() < MOST_NOTES && !notes.contains(&note) {
             notes.push(note);
         }
@@ -196,8 +197,10 @@ impl<'a> Drafts<'a> {
         self.detect_in_waiting()?;
         ensure!(
             self.intervals[0] >= self.intervals[1],
-            "its samples are {:.3} ms apart, and need 5 to 4,000 a second; give their unit with --time-unit",
-            self.odd_interval
+            Problem::new(
+                format!("its samples are {:.3} ms apart, and need 5 to 4,000 a second", self.odd_interval),
+                [Remedy::TimeUnit]
+            )
         );
         self.done.sort_by_key(|draft| draft.order);
         self.keep_one_eye();
@@ -211,7 +214,7 @@ impl<'a> Drafts<'a> {
         if let Some((least, most)) = least.zip(most) {
             let range =
                 if least == most { format!("{least:.1}") } else { format!("{least:.1} to {most:.1}") };
-            self.note(format!("fixations were found in the samples, taking their jitter as {range} px"));
+            self.note(&format!("fixations were found in the samples, taking their jitter as {range} px"));
         }
         self.study.trials = self.done.into_iter().map(|draft| draft.trial).collect();
         if self.study.is_empty() && !self.study.is_plain_json() {

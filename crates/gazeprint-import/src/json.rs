@@ -3,7 +3,7 @@
 use std::io::{BufReader, Read};
 
 use anyhow::{Context, Result};
-use gazeprint_core::{Fixation, Scanpath, field, from_record, record_label};
+use gazeprint_core::{Fixation, Problem, Scanpath, field, from_record, record_label};
 use serde::Deserialize;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
@@ -57,7 +57,10 @@ fn add(mut record: Value, count: &mut usize, drafts: &mut Drafts) -> Result<()> 
     }
     anyhow::ensure!(
         !is_other,
-        Unrecognised(r#"expected a list of {"name", "subject", "X", "Y", "T"}, or jsPsych's trials"#.into())
+        Unrecognised(Problem::new(
+            r#"expected a list of {"name", "subject", "X", "Y", "T"}, or jsPsych's trials"#,
+            []
+        ))
     );
     *count += 1;
     if is_jspsych && !is_scanpath {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use anyhow::{Context, Result};
-use gazeprint_core::field;
+use gazeprint_core::{Problem, field};
 use serde_json::Value;
 
 use crate::catalogue::{names_a_picture, without_climbing};
@@ -30,8 +30,10 @@ pub fn add(trial: &Value, drafts: &mut Drafts) -> Result<()> {
         return Ok(());
     };
     let options = drafts.options;
-    let chosen = |role| {
-        let value = |key| text(trial, key).with_context(|| format!("it has no {key:?}; check --column"));
+    let chosen = |role: Role| {
+        let value = |key| {
+            text(trial, key).with_context(|| Problem::new(format!("it has no {key:?}"), [role.remedy()]))
+        };
         options.column(role).filter(|key| !key.is_empty()).map(value).transpose()
     };
     let subject = chosen(Role::Subject)?.or_else(|| SUBJECTS.iter().find_map(|key| text(trial, key)));

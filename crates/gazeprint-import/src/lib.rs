@@ -32,7 +32,7 @@ pub fn read_scanpaths(bytes: &[u8]) -> Result<Vec<Scanpath>> {
     ensure!(!study.is_empty(), "there are no scanpaths in it");
     ensure!(
         study.is_on_pictures(Placement::default()),
-        "it does not name its pictures, or is not in their pixels; pass it through `gazeprint convert --images`"
+        "it does not name its pictures, or is not in their pixels; convert it first"
     );
     study.place(Placement::default(), None)?.for_a_model()
 }

@@ -1,11 +1,12 @@
 //! What a user can say about a file that does not say it itself.
 
 use anyhow::{Context, Result};
+use gazeprint_core::Remedy;
 use serde::{Deserialize, Serialize};
 
 use crate::table::squashed;
 
-/// One of a few words, for a flag or a menu.
+/// A setting whose value is one of a few words.
 pub trait Choice: Copy + PartialEq + 'static {
     const ALL: &'static [(Self, &'static str)];
 
@@ -80,6 +81,13 @@ choice! {
 choice! { TimeUnit { Seconds = "s", Milliseconds = "ms", Microseconds = "us", Nanoseconds = "ns" } }
 
 choice! { Eye { Left = "left", Right = "right", Both = "both" } }
+
+impl Role {
+    /// Saying which column has this role.
+    pub(crate) fn remedy(self) -> Remedy {
+        Remedy::Column(self.word().into())
+    }
+}
 
 impl TimeUnit {
     pub(crate) fn in_ms(self, value: f64) -> f64 {

@@ -4,14 +4,13 @@ use std::collections::HashMap;
 use std::str::FromStr;
 
 use anyhow::{Context, Result, bail, ensure};
-use gazeprint_core::{Fixation, MAX_COORDINATE, Scanpath, Size, check_length};
+use gazeprint_core::{Fixation, MAX_COORDINATE, Problem, Remedy, Scanpath, Size, check_length};
 use serde::{Deserialize, Serialize};
 
 use crate::drafts::tidy;
 use crate::study::{Frame, Shown, Space, Trial};
-use crate::{Choice, Origin, Study, Units};
+use crate::{Choice, Origin, Role, Study, Units};
 
-const NEEDS_SCREEN: &str = "give the screen's size in pixels with --screen WxH";
 /// A picture shown this much wider or taller than it is was probably not what the file placed.
 const MOST_STRETCH: f64 = 1.05;
 
@@ -69,9 +68,9 @@ pub type Pictures<'a> = &'a mut dyn FnMut(&str) -> Result<(String, Size)>;
 pub struct Placed {
     pub scanpaths: Vec<Scanpath>,
     /// Why each picture that could not be found or read was left out, with its trials.
-    pub missing: Vec<String>,
+    pub missing: Vec<Problem>,
     pub off_picture: usize,
-    pub notes: Vec<String>,
+    pub notes: Vec<Problem>,
 }
 
 impl Placed {
@@ -118,8 +117,7 @@ impl Study {
                 let is_near = |at: &Fixation| at.x.abs().max(at.y.abs()) <= MAX_COORDINATE;
                 ensure!(
                     trial.fixations.iter().all(is_near),
-                    "a fixation lies far off {}; check --units",
-                    trial.name
+                    Problem::new(format!("a fixation lies far off {}", trial.name), [Remedy::Units])
                 );
             }
             on_screen |= size.is_none() && placement.is_on_screen(trial.space);
@@ -135,14 +133,21 @@ impl Study {
             }
             placed.scanpaths.push(trial.into());
         }
-        ensure!(!placed.scanpaths.is_empty() || placed.missing.is_empty(), "{}", placed.missing[0]);
+        ensure!(!placed.scanpaths.is_empty() || placed.missing.is_empty(), placed.missing.swap_remove(0));
         check_distinct(known.iter().filter_map(|(given, found)| Some((&given[..], &found.as_ref()?.0[..]))))?;
         let count: usize = placed.scanpaths.iter().map(|path| path.fixations.len()).sum();
         let notes = [
-            on_screen.then(|| "places are in the screen's pixels; give --images for the pictures'".into()),
-            stretched.map(|name| format!("{name} has another shape than the place that the file gives it; check it, or give --fit")),
+            on_screen.then(|| {
+                Problem::new("places are in the screen's pixels, not the pictures'", [Remedy::Pictures])
+            }),
+            stretched.map(|name| {
+                let cause = format!("{name} has another shape than the place that the file gives it");
+                Problem::new(cause, [Remedy::Fit])
+            }),
             (in_corner && count >= 30).then(|| {
-                "every fixation is in the pictures' top left corner; if they were shown smaller, give --screen and --fit".into()
+                let cause =
+                    "every fixation is in the pictures' top left corner, as if they were shown smaller";
+                Problem::new(cause, [Remedy::ScreenAndFit])
             }),
         ];
         placed.notes.extend(notes.into_iter().flatten());
@@ -150,13 +155,13 @@ impl Study {
     }
 }
 
-fn why_missing(trial: &Trial, error: &anyhow::Error) -> String {
+fn why_missing(trial: &Trial, error: &anyhow::Error) -> Problem {
     match trial.is_numbered {
-        true => format!(
-            "it does not say which picture {} showed; name the column with --column name=TITLE, give --stimulus PICTURE, or name a picture after each trial",
-            trial.name
+        true => Problem::new(
+            format!("it does not say which picture {} showed, and no picture is named after it", trial.name),
+            [Role::Name.remedy(), Remedy::Stimulus],
         ),
-        false => format!("{error:#}"),
+        false => Problem::of(error),
     }
 }
 
@@ -215,12 +220,20 @@ impl Placement {
             false => picture.or(self.screen),
         };
         if needs_extent(space) && extent.is_none() {
-            let remedy = match (is_on_screen, picture) {
-                (true, None) => NEEDS_SCREEN.into(),
-                (true, Some(_)) => format!("{NEEDS_SCREEN}, or --fit stretch if the picture filled it"),
-                (false, _) => "give the pictures with --images, or their size with --screen WxH".into(),
+            let (need, remedies) = match (is_on_screen, picture) {
+                (true, None) => ("the screen's size", vec![Remedy::Screen]),
+                (true, Some(_)) => (
+                    "the screen's size unless the picture was stretched to fill it",
+                    vec![Remedy::Screen, Remedy::Fit],
+                ),
+                (false, _) => ("the pictures' size", vec![Remedy::Pictures, Remedy::Screen]),
             };
-            bail!("its places are {} from the {}; {remedy}", space.units.word(), space.origin.word());
+            let cause = format!(
+                "its places are {} from the {}, which needs {need}",
+                space.units.word(),
+                space.origin.word()
+            );
+            bail!(Problem::new(cause, remedies));
         }
         let [width, height] = extent.map_or([0.0; 2], sides);
         let [across, down] = if space.units == Units::Fractions { [width, height] } else { [1.0; 2] };
@@ -253,13 +266,18 @@ impl Placement {
             (Some(fit), _) => fit,
             (None, Some(Shown::Filling)) => Fit::Stretch,
             (None, None) if screen == Some(picture) => Fit::Stretch,
-            (None, None) => bail!(
-                "its places are on {}, and it does not say where the {picture} picture was; give {}--fit centre, contain, cover, stretch, top-left or LEFT,TOP,WIDTH,HEIGHT",
-                screen.map_or("the screen".into(), |size| format!("a {size} screen")),
-                if screen.is_none() { "--screen WxH and " } else { "" }
-            ),
+            (None, None) => {
+                let (on, remedy) = match screen {
+                    Some(size) => (format!("a {size} screen"), Remedy::Fit),
+                    None => ("the screen".into(), Remedy::ScreenAndFit),
+                };
+                let cause =
+                    format!("its places are on {on}, and it does not say where the {picture} picture was");
+                bail!(Problem::new(cause, [remedy]))
+            }
         };
-        let [across, down] = sides(screen.context(NEEDS_SCREEN)?);
+        let no_screen = || Problem::new("it does not give the screen's size", [Remedy::Screen]);
+        let [across, down] = sides(screen.ok_or_else(no_screen)?);
         let centre = [across / 2.0, down / 2.0];
         Ok(match fit {
             Fit::Contain => around(centre, (across / width).min(down / height)),

@@ -4,7 +4,7 @@ use std::io::{Cursor, Read};
 
 use anyhow::{Context, Result, bail, ensure};
 use flate2::read::MultiGzDecoder;
-use gazeprint_core::MAX_SCANPATH_BYTES;
+use gazeprint_core::{MAX_SCANPATH_BYTES, Problem, text, text_reader};
 
 use crate::drafts::Drafts;
 use crate::table::Unrecognised;
@@ -62,25 +62,29 @@ pub fn read(sources: &[Source], options: &Options) -> Result<Study> {
     let mut drafts = Drafts::new(options);
     match sources {
         _ if sources.iter().any(bids::is_recording) => bids::read(sources, &mut drafts)?,
-        [source] => read_one(source, &mut drafts)?,
+        [source] => try_read(source, &mut drafts)?.map_or(Ok(()), Err)?,
         _ => {
             let mut others = Vec::new();
             for source in sources {
                 drafts.usual_subject = source.name.rsplit_once('.').map(|(stem, _)| stem.into());
-                match read_one(source, &mut drafts) {
-                    Err(error) if error.is::<Unrecognised>() => others.push((&source.name, error)),
-                    result => result.with_context(|| source.name.clone())?,
-                }
+                let problem = try_read(source, &mut drafts).with_context(|| source.name.clone())?;
+                others.extend(problem.map(|problem| (&source.name, problem)));
             }
             ensure!(!sources.is_empty(), "no file in it ends in {}", ENDINGS.join(", "));
             if others.len() == sources.len() {
-                let (name, error) = others.swap_remove(0);
-                return Err(error.context(name.clone()));
+                let (name, problem) = others.swap_remove(0);
+                return Err(problem).context(name.clone());
             }
-            others.iter().for_each(|(name, _)| drafts.note(format!("no gaze was found in {name}")));
+            others.iter().for_each(|(name, _)| drafts.note(&format!("no gaze was found in {name}")));
         }
     }
     drafts.finish()
+}
+
+/// `Some` says why no gaze was recognised in the file.
+fn try_read(source: &Source, drafts: &mut Drafts) -> Result<Option<Problem>> {
+    let error = read_one(source, drafts).err();
+    error.map(|error| error.downcast().map(|Unrecognised(problem)| problem)).transpose()
 }
 
 fn read_one(source: &Source, drafts: &mut Drafts) -> Result<()> {
@@ -92,8 +96,9 @@ fn read_one(source: &Source, drafts: &mut Drafts) -> Result<()> {
         source.check_is_small()?;
         return table::read_workbook(all, drafts);
     }
-    let head = gazeprint_core::text(&head);
-    ensure!(!head.trim().is_empty(), Unrecognised("there are no scanpaths in it".into()));
+    let head = text(&head);
+    let all = text_reader(all);
+    ensure!(!head.trim().is_empty(), Unrecognised(Problem::new("there are no scanpaths in it", [])));
     if json::is_json(&head) {
         source.check_is_small()?;
         json::read(all, drafts)
@@ -111,7 +116,7 @@ fn is_workbook(head: &[u8]) -> bool {
 /// A table's likely header, for choosing columns from. It is empty for any other file.
 pub fn titles(source: &Source) -> Result<Vec<String>> {
     let (head, all) = source.unpacked()?;
-    let text = gazeprint_core::text(&head);
+    let text = text(&head);
     if is_workbook(&head) {
         source.check_is_small().and_then(|()| table::workbook_titles(all))
     } else if json::is_json(&text) || asc::is_asc(&text) || bids::is_recording(source) {

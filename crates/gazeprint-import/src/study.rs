@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use gazeprint_core::{Fixation, Search, Size, Split, Subject};
+use gazeprint_core::{Fixation, Problem, Search, Size, Split, Subject};
 use serde::{Deserialize, Serialize};
 
 use crate::{Choice, Origin, Role, Units, json};
@@ -81,7 +81,7 @@ pub struct Study {
     pub(crate) time_units: BTreeSet<String>,
     /// How many of what.
     pub(crate) left_out: BTreeMap<String, u64>,
-    pub(crate) notes: Vec<String>,
+    pub(crate) notes: Vec<Problem>,
     pub is_from_webcam: bool,
 }
 
@@ -141,16 +141,25 @@ impl Study {
             ("Times", listed(self.time_units.clone())),
         ];
         lines.push(("Left out", listed(self.reasons())));
-        lines.extend(self.notes.iter().map(|note| ("Note", note.clone())));
+
         lines.retain(|(_, line)| !line.is_empty());
-        // A name in a file must not steer a terminal.
-        lines.iter_mut().for_each(|(_, line)| *line = line.replace(char::is_control, " "));
+        lines.iter_mut().for_each(|(_, line)| *line = printable(line));
         lines
+    }
+
+    /// Warnings and remarks on how the files were read.
+    pub fn notes(&self) -> &[Problem] {
+        &self.notes
     }
 
     pub(crate) fn reasons(&self) -> impl Iterator<Item = String> {
         self.left_out.iter().map(|(what, count)| format!("{what}: {count}"))
     }
+}
+
+/// Control characters from a file must not reach a terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
 }
 
 pub fn listed(parts: impl IntoIterator<Item = String>) -> String {

@@ -1,4 +1,4 @@
-//! Any size of text as a stream of UTF-8, in which every line ends in `\n`.
+//! A stream of UTF-8 with limits on its size, in which every line ends in `\n`.
 
 use std::cell::Cell;
 use std::io::{Error, Read, Result};
@@ -9,7 +9,7 @@ const MAX_RECORD_BYTES: usize = 16 << 20;
 const MAX_TEXT_BYTES: u64 = 16 << 30;
 
 pub struct Text<'a> {
-    decoded: Box<dyn Read + 'a>,
+    utf8: Box<dyn Read + 'a>,
     last: u8,
     total: u64,
     record: Record,
@@ -27,15 +27,12 @@ impl Record {
 }
 
 impl<'a> Text<'a> {
-    pub fn new(bytes: impl Read + 'a) -> (Self, Record) {
-        #[cfg(feature = "utf-16")]
-        let bytes = encoding_rs_io::DecodeReaderBytesBuilder::new()
-            .encoding(Some(encoding_rs::UTF_8))
-            .bom_override(true)
-            .build(bytes);
-        let decoded = Box::new(bytes);
+    pub fn new(utf8: impl Read + 'a) -> (Self, Record) {
         let record = Record::default();
-        (Self { decoded, last: b'\n', total: 0, record: record.clone(), has_ended: false }, record)
+        (
+            Self { utf8: Box::new(utf8), last: b'\n', total: 0, record: record.clone(), has_ended: false },
+            record,
+        )
     }
 
     pub fn check_size(bytes: u64) -> Result<()> {
@@ -61,7 +58,7 @@ impl<'a> Text<'a> {
 impl Read for Text<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> Result<usize> {
         loop {
-            let count = self.decoded.read(buffer)?;
+            let count = self.utf8.read(buffer)?;
             if count == 0 {
                 let is_open = !matches!(self.last, b'\n' | b'\r');
                 self.has_ended = !is_open;

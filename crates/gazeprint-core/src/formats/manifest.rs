@@ -23,9 +23,9 @@ pub struct ManifestEntry {
     pub sha256: Option<String>,
 }
 
-pub fn read_manifest(bytes: &[u8]) -> Result<Vec<ManifestEntry>> {
-    ensure!(bytes.len() <= MAX_MANIFEST_BYTES, "it is over the limit of {} MB", MAX_MANIFEST_BYTES >> 20);
-    let entries: Vec<ManifestEntry> = serde_json::from_str(&crate::formats::text(bytes))
+pub fn read_manifest(text: &str) -> Result<Vec<ManifestEntry>> {
+    ensure!(text.len() <= MAX_MANIFEST_BYTES, "it is over the limit of {} MB", MAX_MANIFEST_BYTES >> 20);
+    let entries: Vec<ManifestEntry> = serde_json::from_str(text)
         .context(r#"expected a list of pictures, such as [{"file": "beach.jpg"}]"#)?;
     let count = entries.len();
     ensure!(
@@ -49,7 +49,7 @@ mod tests {
 
     #[test]
     fn a_file_is_enough_and_faults_are_named() {
-        let entries = read_manifest("\u{feff}[{\"file\": \"a/b.jpg\", \"note\": 1}]".as_bytes()).unwrap();
+        let entries = read_manifest(r#"[{"file": "a/b.jpg", "note": 1}]"#).unwrap();
         assert_eq!(entries, [ManifestEntry { file: "a/b.jpg".into(), ..Default::default() }]);
         for (manifest, cause) in [
             ("[]", "0 pictures"),
@@ -58,7 +58,7 @@ mod tests {
             (r#"[{"file": "https://example.org/a.jpg"}]"#, "not a file in its folder"),
             (r#"[{"file": "a.jpg"}, {"file": "a.jpg"}]"#, "twice"),
         ] {
-            let message = format!("{:#}", read_manifest(manifest.as_bytes()).unwrap_err());
+            let message = format!("{:#}", read_manifest(manifest).unwrap_err());
             assert!(message.contains(cause), "{message}");
         }
     }

@@ -6,6 +6,7 @@ mod profile;
 mod report;
 mod scanpaths;
 mod spreadsheet;
+mod text;
 
 pub use areas::{AreaResult, write_areas_csv, write_areas_json};
 pub use manifest::{MAX_MANIFEST_BYTES, MAX_SET_PICTURES, ManifestEntry, read_manifest};
@@ -16,8 +17,7 @@ pub use scanpaths::{
     json_records, longest_seconds, record_label, stream_scanpaths, write_fixations_csv, write_scanpaths,
 };
 pub use spreadsheet::{as_text, unguarded};
-
-use std::borrow::Cow;
+pub use text::{text, text_reader};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
@@ -29,25 +29,20 @@ pub fn sha256(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
 }
 
-/// UTF-8, or what a byte-order mark says.
-pub fn text(bytes: &[u8]) -> Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
-}
-
 /// Reads JSON whose `format` and `version` fields say that it is `format`, no newer than `newest`.
-pub fn read_versioned<T: DeserializeOwned>(bytes: &[u8], format: &str, newest: u32) -> Result<T> {
+pub fn read_versioned<T: DeserializeOwned>(text: &str, format: &str, newest: u32) -> Result<T> {
     #[derive(Deserialize)]
     struct Header {
         format: String,
         version: u32,
     }
-    let text = text(bytes);
-    let header: Header = serde_json::from_str(&text).with_context(|| format!("not a whole {format} file"))?;
+
+    let header: Header = serde_json::from_str(text).with_context(|| format!("not a whole {format} file"))?;
     ensure!(header.format == format, "expected a {format} file, found {:?}", header.format);
     ensure!(
         (1..=newest).contains(&header.version),
         "this is version {} of the {format} format and this Gazeprint reads up to {newest}; update Gazeprint",
         header.version
     );
-    serde_json::from_str(&text).with_context(|| format!("a damaged {format} file"))
+    serde_json::from_str(text).with_context(|| format!("a damaged {format} file"))
 }

@@ -111,7 +111,8 @@ impl Profile {
     }
 
     pub fn read(bytes: &[u8]) -> Result<Self> {
-        let stored: Stored<Value> = crate::formats::read_versioned(bytes, FORMAT, VERSION)?;
+        let stored: Stored<Value> =
+            crate::formats::read_versioned(&crate::formats::text(bytes), FORMAT, VERSION)?;
         ensure!(
             stored.embedding.iter().chain(&stored.tilt).all(|value| value.abs() < 1e6),
             "its embedding or tilt is damaged; calibrate again"

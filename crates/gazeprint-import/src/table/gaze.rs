@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::{Context, Result, ensure};
 use csv::StringRecord;
-use gazeprint_core::Fixation;
+use gazeprint_core::{Fixation, Problem};
 use serde_json::Value;
 
 use super::header::Header;
@@ -199,7 +199,10 @@ impl Table<'_, '_> {
         let trial = &mut trials[index];
         ensure!(
             !is_gaze || !goes_back(trial),
-            "time goes backwards; sort each picture's rows by time, or number the trials in a column, or give --column duration=TITLE if it holds durations"
+            Problem::new(
+                "time goes backwards, so each picture's rows need sorting by time, or the trials need numbering in a column, or the times are durations",
+                [Role::Duration.remedy()]
+            )
         );
         if let Some(ms) = time {
             trial.span = Some(trial.span.map_or([ms; 2], |[first, last]| [first, last.max(ms)]));
@@ -228,7 +231,10 @@ impl Table<'_, '_> {
         ensure!(
             self.space.frame != Frame::Screen
                 || self.number(row, Role::Scroll)?.is_none_or(|scroll| scroll == 0.0),
-            "the page has scrolled under the screen's pixels; choose its MCS columns with --column x=TITLE and y=TITLE"
+            Problem::new(
+                "the page has scrolled under the screen's pixels, so both x and y must be read from its MCS columns",
+                [Role::X.remedy()]
+            )
         );
         if layout.content == Content::Samples {
             return self.drafts.add_sample(

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use anyhow::{Context, Result, bail};
 use csv::StringRecord;
+use gazeprint_core::{Problem, Remedy};
 
 use super::layouts::{Content, LAYOUTS, Layout};
 use super::{Rows, Title, cell, place_unit, squashed, time_unit};
@@ -129,12 +130,15 @@ impl<'a> Titles<'a> {
         // Columns for several snapshots differ in their brackets.
         let is_alike = |&&column: &&usize| Title::of(&self.cells[column]).unit.as_deref() == x_unit;
         match rivals[..] {
-            [a, b, ..] if is_plain || role == Role::X => bail!(
-                "the columns {:?} and {:?} could both be {2}; choose with --column {2}=TITLE",
-                self.cells[a].trim(),
-                self.cells[b].trim(),
-                role.word()
-            ),
+            [a, b, ..] if is_plain || role == Role::X => bail!(Problem::new(
+                format!(
+                    "the columns {:?} and {:?} could both be {}",
+                    self.cells[a].trim(),
+                    self.cells[b].trim(),
+                    role.word()
+                ),
+                [role.remedy()]
+            )),
             _ => Ok(rivals.iter().find(is_alike).or(rivals.first()).copied()),
         }
     }
@@ -217,12 +221,12 @@ impl Header {
         self.columns.iter().flatten().max().map_or(0, |last| last + 1)
     }
 
-    /// In a plain table, a unit that `known` does not know is an error unless `flag` has settled it.
+    /// In a plain table, a unit that `known` does not know is an error unless the user has given the unit.
     fn unit<T>(
         &self,
         role: Role,
         known: fn(&str) -> Option<T>,
-        flag: &str,
+        remedy: Remedy,
         is_settled: bool,
     ) -> Result<Option<T>> {
         let Some((title, unit)) = self.title(role).and_then(|title| Some((title, Title::of(title).unit?)))
@@ -231,9 +235,12 @@ impl Header {
         };
         match known(&unit) {
             None if self.layout.is_plain && !is_settled => {
-                bail!(
-                    "the column {title:?} is in a unit that Gazeprint cannot convert; convert it, or give {flag}"
-                )
+                bail!(Problem::new(
+                    format!(
+                        "the column {title:?} is in a unit that Gazeprint cannot convert, so it needs converting first unless its title is wrong"
+                    ),
+                    [remedy]
+                ))
             }
             unit => Ok(unit),
         }
@@ -241,18 +248,19 @@ impl Header {
 
     pub fn space(&self, options: &Options) -> Result<Space> {
         let usual = self.layout.space;
-        let unit = self.unit(Role::X, place_unit, "--units", options.units.is_some())?;
+        let unit = self.unit(Role::X, place_unit, Remedy::Units, options.units.is_some())?;
         Ok(unit.map_or(usual, |(units, frame)| Space { units, frame: frame.unwrap_or(usual.frame), ..usual }))
     }
 
     /// Of `Time`, `Onset` or `End`.
     pub fn clock(&self, role: Role, options: &Options) -> Result<Option<TimeUnit>> {
-        let own = self.unit(role, time_unit, "--time-unit", options.time_unit.is_some())?;
+        let own = self.unit(role, time_unit, Remedy::TimeUnit, options.time_unit.is_some())?;
         Ok(options.time_unit.or(own).or(self.layout.clock))
     }
 
     pub fn duration_unit(&self, options: &Options) -> Result<TimeUnit> {
-        let own = self.unit(Role::Duration, time_unit, "--duration-unit", options.duration_unit.is_some())?;
+        let own =
+            self.unit(Role::Duration, time_unit, Remedy::DurationUnit, options.duration_unit.is_some())?;
         let shared = options.time_unit.filter(|_| self.layout.is_plain);
         Ok(options.duration_unit.or(own).or(shared).unwrap_or(self.layout.duration_unit))
     }

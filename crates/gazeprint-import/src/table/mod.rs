@@ -13,9 +13,10 @@ use std::io::Read;
 
 use anyhow::Result;
 use csv::StringRecord;
+use gazeprint_core::Problem;
 
-use crate::Options;
 use crate::drafts::Drafts;
+use crate::{Options, Role};
 pub use header::HEADER_LINES;
 use header::Header;
 pub use numbers::{Numbers, is_missing};
@@ -24,13 +25,16 @@ pub use title::{Title, place_unit, squashed, time_unit};
 #[cfg(feature = "xlsx")]
 pub use workbook::{read_workbook, workbook_titles};
 
+const UNKNOWN_TABLE: &str =
+    "it is no export that Gazeprint knows, and a table needs the columns x, y, and time or duration";
+
 /// The file holds no gaze that can be made out, which among several is no failure.
 #[derive(Debug)]
-pub struct Unrecognised(pub String);
+pub struct Unrecognised(pub Problem);
 
 impl std::fmt::Display for Unrecognised {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str(&self.0)
+        self.0.fmt(formatter)
     }
 }
 
@@ -38,17 +42,16 @@ impl std::error::Error for Unrecognised {}
 
 impl Unrecognised {
     fn table(titles: &[String], options: &Options) -> Self {
-        let is_absent = |wanted: &&str| {
-            !wanted.is_empty() && !titles.iter().any(|title| header::is_called(title, wanted))
-        };
-        let problem = match options.columns.iter().map(|(_, title)| title.trim()).find(is_absent) {
-            Some(absent) => format!("it has no column {absent:?}"),
-            None => "it is no export that Gazeprint knows, and a table needs the columns x, y, and time or duration; name others as in --column x=TITLE".into(),
+        let is_absent =
+            |wanted: &str| !wanted.is_empty() && !titles.iter().any(|title| header::is_called(title, wanted));
+        let (cause, role) = match options.columns.iter().find(|(_, title)| is_absent(title.trim())) {
+            Some((role, title)) => (format!("it has no column {:?}", title.trim()), *role),
+            None => (UNKNOWN_TABLE.into(), Role::X),
         };
         let shown = Vec::from_iter(
             titles.iter().take(30).map(|title| format!("{:.40}", title.escape_debug().to_string())),
         );
-        Self(format!("{problem}. Its columns seem to be: {}", shown.join(", ")))
+        Self(Problem::new(format!("{cause}. Its columns seem to be: {}", shown.join(", ")), [role.remedy()]))
     }
 }
 

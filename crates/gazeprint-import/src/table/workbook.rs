@@ -31,7 +31,7 @@ pub fn read_workbook(all: impl Read, drafts: &mut Drafts) -> Result<()> {
     for name in &names {
         if names.len() > 1 {
             drafts.usual_subject = Some(file.as_ref().map_or(name.clone(), |file| format!("{file}/{name}")));
-            drafts.note(format!("the sheets {} were all read", names.join(", ")));
+            drafts.note(&format!("the sheets {} were all read", names.join(", ")));
         }
         gaze::read(&mut Sheet::open(&mut workbook, name)?, Numbers::default(), drafts)
             .with_context(|| format!("sheet {name}"))?;

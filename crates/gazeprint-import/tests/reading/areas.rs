@@ -14,7 +14,7 @@ fn tables_and_json_give_the_same_areas() {
         "name,x,y,width,height\nlogo,1.5,2,30,40",
         "My areas\r\n\r\nImage;Name;X;Y;Width (px);Height (px)\r\nshots/A.PNG;logo;1,5;2;30;40\r\nb.png;other;0;0;9;9",
     ] {
-        assert_eq!(AreaFile::read(file.as_bytes()).unwrap().on("a.png").unwrap(), [area("logo")], "{file}");
+        assert_eq!(AreaFile::parse(file).unwrap().on("a.png").unwrap(), [area("logo")], "{file}");
     }
 }
 
@@ -30,7 +30,7 @@ fn faults_are_named() {
         (r#"[{"name": "logo", "x": 1, "y": 2, "width": 3}]"#, "record 1: its height"),
         (r#"[{"name": "logo", "x": "NaN", "y": 2, "width": 3, "height": 3}]"#, "picture's pixels"),
     ] {
-        let error = AreaFile::read(file.as_bytes()).and_then(|file| file.on("a.png")).unwrap_err();
+        let error = AreaFile::parse(file).and_then(|file| file.on("a.png")).unwrap_err();
         assert!(format!("{error:#}").contains(cause), "{file}: {error:#}");
     }
 }
@@ -51,7 +51,7 @@ fn formulas_are_written_as_text_and_read_back_whole() {
         let results = [result(name), result("average")];
         assert!(has_no_formula(&write_areas_csv(&results).unwrap()));
         for file in [write_areas_csv(&results).unwrap(), write_areas_json(&results).unwrap()] {
-            assert_eq!(AreaFile::read(file.as_bytes()).unwrap().on(name).unwrap(), [area(name)]);
+            assert_eq!(AreaFile::parse(&file).unwrap().on(name).unwrap(), [area(name)]);
         }
 
         let draws = vec![Scanpath::new(name, name.into(), fixations.clone()); 2];

@@ -3,10 +3,10 @@
 
 use std::path::Path;
 
-use gazeprint_core::{Fixation, Scanpath, Size};
+use gazeprint_core::{Fixation, Remedy, Scanpath, Size};
 use gazeprint_import::*;
 
-use crate::{gaze, told};
+use crate::{gaze, remedies, told};
 
 const LOOK: [Fixation; 2] =
     [Fixation { x: 100.0, y: 50.0, ms: 200.0 }, Fixation { x: 300.0, y: 250.0, ms: 400.0 }];
@@ -49,16 +49,16 @@ fn every_layout_gives_the_same_look_and_asks_only_for_what_it_lacks() {
         let mut study =
             gaze(fixture(file), &Options::default()).unwrap_or_else(|error| panic!("{file}: {error:#}"));
         assert!(told(&study).contains(tells), "{file}: {}", told(&study));
-        let refusal =
-            |study: &Study, placement| on_the_beach(study.clone(), placement).unwrap_err().to_string();
+        let refusal = |study: &Study, placement| remedies(on_the_beach(study.clone(), placement));
         if !is_named {
-            assert!(refusal(&study, TOLD).contains("--stimulus"), "{file}");
+            assert_eq!(refusal(&study, TOLD), [Remedy::Column("name".into()), Remedy::Stimulus], "{file}");
             study = gaze(fixture(file), &Options { stimulus: Some("beach".into()), ..Options::default() })
                 .unwrap();
         }
         if !is_placed {
-            assert!(refusal(&study, Placement::default()).contains("--screen"), "{file}");
-            assert!(refusal(&study, Placement { fit: None, ..TOLD }).contains("--fit"), "{file}");
+            let first = refusal(&study, Placement::default()).remove(0);
+            assert!(matches!(first, Remedy::Screen | Remedy::ScreenAndFit), "{file}");
+            assert_eq!(refusal(&study, Placement { fit: None, ..TOLD }), [Remedy::Fit], "{file}");
         }
         let paths = on_the_beach(study, if is_placed { Placement::default() } else { TOLD }).unwrap();
         let [Scanpath { name, subject, fixations, onsets, .. }] = &paths[..] else {
@@ -85,13 +85,15 @@ fn without_pictures_places_stay_on_the_screen_and_trials_are_numbered() {
         ("asc/eyelink.asc", "old photos/beach.png", Some(0.7)),
         ("table/pupil-surface.csv", "trial-1", None),
     ] {
-        let path = &convert(file, TOLD.screen).unwrap().scanpaths[0];
+        let Placed { scanpaths, notes, .. } = convert(file, TOLD.screen).unwrap();
+        assert_eq!(notes[0].remedies, [Remedy::Pictures], "{file}");
+        let path = &scanpaths[0];
         assert_eq!(
             (&path.name[..], path.fixations[0].x, path.fixations[0].y, path.seconds),
             (name, 300.0, 200.0, seconds)
         );
     }
-    assert!(convert("table/gazepoint.csv", None).unwrap_err().to_string().contains("--screen WxH"));
+    assert_eq!(remedies(convert("table/gazepoint.csv", None)), [Remedy::Screen]);
 }
 
 #[test]

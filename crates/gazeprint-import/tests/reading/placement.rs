@@ -1,11 +1,11 @@
-use gazeprint_core::Size;
+use gazeprint_core::{Problem, Remedy, Size};
 use gazeprint_import::*;
 
-use crate::gaze;
+use crate::{gaze, remedies};
 
 /// One fixation, on a 400x400 picture.
-fn placed([x, y]: [f64; 2], flags: [&str; 4]) -> anyhow::Result<[f64; 2]> {
-    let [units, origin, screen, fit] = flags;
+fn placed([x, y]: [f64; 2], settings: [&str; 4]) -> anyhow::Result<[f64; 2]> {
+    let [units, origin, screen, fit] = settings;
     let options =
         Options { units: Units::parse(units).ok(), origin: Origin::parse(origin).ok(), ..Options::default() };
     let placement = Placement { screen: screen.parse().ok(), fit: fit.parse().ok() };
@@ -17,7 +17,7 @@ fn placed([x, y]: [f64; 2], flags: [&str; 4]) -> anyhow::Result<[f64; 2]> {
 
 #[test]
 fn every_way_of_showing_a_picture_ends_in_its_pixels() {
-    for (place, flags) in [
+    for (place, settings) in [
         ([100.0, 150.0], ["", "", "", ""]),
         ([100.0, 150.0], ["", "", "400x400", ""]),
         ([100.0, 150.0], ["", "", "", "top-left"]),
@@ -33,11 +33,28 @@ fn every_way_of_showing_a_picture_ends_in_its_pixels() {
         ([0.3, 0.625], ["fractions", "bottom-left", "1000x800", "contain"]),
         ([40.0, 95.0], ["", "", "", "-10, 20, 200, 200"]),
     ] {
-        assert_eq!(placed(place, flags).unwrap(), [100.0, 150.0], "{flags:?}");
+        assert_eq!(placed(place, settings).unwrap(), [100.0, 150.0], "{settings:?}");
     }
-    for (flags, cause) in [(["", "", "1000x800", ""], "--fit"), (["", "", "", "contain"], "--screen")] {
-        assert!(placed([9.0; 2], flags).unwrap_err().to_string().contains(cause), "{flags:?}");
+    for (settings, remedy) in
+        [(["", "", "1000x800", ""], Remedy::Fit), (["", "", "", "contain"], Remedy::Screen)]
+    {
+        assert_eq!(remedies(placed([9.0; 2], settings)), [remedy], "{settings:?}");
     }
+}
+
+#[test]
+fn a_missing_picture_keeps_the_remedies_of_its_error() {
+    let problem = Problem::new("no b.png", [Remedy::SkipMissing]);
+    let place = |rows: &str| {
+        let mut find = |name: &str| {
+            anyhow::ensure!(name == "a.png", problem.clone());
+            Ok((name.into(), Size::new(9, 9)))
+        };
+        gaze(format!("name,x,y,duration\n{rows}"), &Options::default())?
+            .place(Placement::default(), Some(&mut find))
+    };
+    assert_eq!(Problem::of(&place("b.png,5,5,90").unwrap_err()), problem);
+    assert_eq!(place("a.png,5,5,90\nb.png,5,5,90").unwrap().missing, [problem]);
 }
 
 #[test]

@@ -1,5 +1,5 @@
-use crate::{gaze, told};
-use gazeprint_core::{Fixation, Subject, write_scanpaths};
+use crate::{gaze, remedies, told};
+use gazeprint_core::{Fixation, Problem, Remedy, Subject, write_scanpaths};
 use gazeprint_import::*;
 
 const FIXATIONS: &str =
@@ -71,14 +71,15 @@ fn a_recording_too_long_to_hold_loses_no_fixation() {
 }
 
 #[test]
-fn flags_map_unusual_columns_and_units() {
+fn options_map_unusual_columns_and_units() {
     let table = "Bild;Proband;GX;GY;Dauer\na.png;007;10,5;20;0,2\na.png;007;30;40,25;0,3\nb.png;7;1;2;0,1\n";
-    let error = gaze(table, &Options::default()).unwrap_err().to_string();
-    assert!(error.contains("--column") && error.contains("Bild, Proband, GX"), "{error}");
+    let problem = Problem::of(&gaze(table, &Options::default()).unwrap_err());
+    assert!(problem.cause.contains("Bild, Proband, GX"), "{problem}");
+    assert_eq!(problem.remedies, [Remedy::Column("x".into())]);
     let columns = [(Role::Subject, "proband"), (Role::X, "GX"), (Role::Y, "GY"), (Role::Duration, "Dauer")];
     let mut options =
         Options { columns: columns.map(|(role, title)| (role, title.into())).into(), ..Options::default() };
-    assert!(gaze(table, &options).unwrap_err().to_string().contains("--duration-unit"));
+    assert_eq!(remedies(gaze(table, &options)), [Remedy::DurationUnit]);
     options.duration_unit = Some(TimeUnit::Seconds);
     let placed = gaze(table, &options).unwrap().place(Placement::default(), None).unwrap();
     assert_eq!(placed.scanpaths, read_scanpaths(FIXATIONS.as_bytes()).unwrap());
@@ -98,7 +99,9 @@ fn several_files_are_viewers_unless_they_say_whose_they_are() {
     let study =
         read(&files.map(|(name, bytes)| Source::from_bytes(name, bytes)), &Options::default()).unwrap();
     assert_eq!(Subject::list(&study.subjects()), "ada, b/gaze, 007, 7");
-    assert!(told(&study).contains("no gaze was found in notes.txt"));
+    assert_eq!(study.notes(), [Problem::new("no gaze was found in notes.txt", [])]);
+    let unknown = ["a.txt", "b.txt"].map(|name| Source::from_bytes(name, b"It rained."));
+    assert_eq!(remedies(read(&unknown, &Options::default())), [Remedy::Column("x".into())]);
 }
 
 #[test]
@@ -138,19 +141,38 @@ fn what_cannot_be_read_for_sure_names_its_cause() {
         (FIXATIONS.replace("b.png", ""), "line 4: it has no picture's name"),
         (FIXATIONS.replace("007", "Jos\u{fffd}"), "save the file as UTF-8"),
         ("name,x,y,duration\n".to_owned() + &"a,5,5,90\nb,5,5,90\n".repeat(3), "sort the rows"),
-        ("name,x,y,duration\na,0.5,0.4,90".into(), "--units fractions"),
+        ("name,x,y,duration\na,0.5,0.4,90".into(), "looks like fractions"),
         ("x,y,duration\n5,4,90".into(), "does not name its pictures"),
         ("name,x,y,duration,note\na,5,5,90,\"oh\na,6,6,90,".into(), "quotation mark is not closed"),
         ("name,fix index,x,y,duration\na,2,5,5,90\na,1,6,6,90".into(), "line 3: the fixations' numbers go"),
-        ("name,X,Y,T\na,5,5,250\na,6,6,180".into(), "--column duration="),
+        ("name,X,Y,T\na,5,5,250\na,6,6,180".into(), "the times are durations"),
         (sampled(""), "no rows"),
-        (sampled("a,0,1,1\na,0.033,1,1\n"), "--time-unit"),
-        (sampled("a,0,1,1\na,33000,1,1\n"), "--time-unit"),
+        (sampled("a,0,1,1\na,0.033,1,1\n"), "ms apart"),
+        (sampled("a,0,1,1\na,33000,1,1\n"), "ms apart"),
         (sampled("a,1.75469E+18,1,1\n"), "a spreadsheet has rounded"),
         (sampled("a,33,1,1\na,0,1,1\n"), "line 3: time goes backwards"),
         (sampled("a,0,,\na,33,1e8,1e8\n"), "no fixation is left in it (samples lost, as in blinks: 2"),
     ] {
         let error = format!("{:#}", read_scanpaths(table.as_bytes()).unwrap_err());
         assert!(error.contains(cause), "{table}: {error}");
+    }
+}
+
+#[test]
+fn what_a_setting_would_settle_names_that_setting() {
+    use Remedy::{Column, DurationUnit, NoColumn, TimeUnit, Units};
+    for (table, expected) in [
+        ("name,x,y,duration\na,0.5,0.4,90", vec![Units]),
+        ("name,x (deg),y,duration\na,5,4,90", vec![Units]),
+        ("name,x,X,y,duration\na,5,5,4,90", vec![Column("x".into())]),
+        ("name,X,Y,T\na,5,5,250\na,6,6,180", vec![Column("duration".into())]),
+        ("name,time,x,y\na,0,1,1\na,0.033,1,1", vec![TimeUnit]),
+        ("name,time,x,y\na,0,1,1\na,33000,1,1", vec![TimeUnit]),
+        (
+            "name,onset,x,y,duration\na,0,5,5,250\na,0.3,6,6,180",
+            vec![TimeUnit, DurationUnit, NoColumn("duration".into())],
+        ),
+    ] {
+        assert_eq!(remedies(read_scanpaths(table.as_bytes())), expected, "{table}");
     }
 }
