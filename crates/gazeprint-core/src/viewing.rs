@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
-use serde::{Deserialize, Serialize};
 
 use crate::{Fixation, Scanpath};
 
@@ -70,50 +69,5 @@ impl Viewing {
             Self::MAX_PREDICTED_SECONDS
         );
         Ok(())
-    }
-}
-
-/// What a file of scanpaths may not say about itself.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Recording {
-    /// Every scanpath's viewing time, whatever its record says.
-    pub seconds: Option<f64>,
-    /// Each scanpath begins with the fixation that was under way when the picture appeared.
-    pub starting_fixation: bool,
-}
-
-impl Recording {
-    /// Turns starting fixations into starts. A scanpath with no other fixation is dropped.
-    pub fn apply(self, scanpaths: &mut Vec<Scanpath>) {
-        for scanpath in scanpaths.iter_mut() {
-            scanpath.seconds = self.seconds.or(scanpath.seconds);
-            if self.starting_fixation && scanpath.start.is_none() && !scanpath.fixations.is_empty() {
-                let Fixation { x, y, ms } = scanpath.fixations.remove(0);
-                (scanpath.start, scanpath.start_ms) = (Some([x, y]), Some(ms));
-                scanpath.onsets = scanpath.onsets.take().map(|onsets| onsets.into_iter().skip(1).collect());
-            }
-        }
-        scanpaths.retain(|scanpath| !scanpath.fixations.is_empty());
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_starting_fixation_becomes_the_start_once() {
-        let at = |x| Fixation { x, y: 5.0, ms: 200.0 };
-        let mut paths = [vec![at(1.0), at(2.0), at(3.0)], vec![at(1.0)]]
-            .map(|fixations| Scanpath::new("a", "v".into(), fixations))
-            .to_vec();
-        paths[0].onsets = Some(vec![0.0, 240.0, 480.0]);
-        for _ in 0..2 {
-            Recording { seconds: Some(5.0), starting_fixation: true }.apply(&mut paths);
-            assert_eq!(paths.len(), 1);
-            assert_eq!(paths[0].fixations, [at(2.0), at(3.0)]);
-            assert_eq!(paths[0].onsets, Some(vec![240.0, 480.0]));
-            assert_eq!(Viewing::of(&paths[0]), Viewing { start: Some([1.0, 5.0]), ..Viewing::lasting(5.0) });
-        }
     }
 }

@@ -1,10 +1,10 @@
 //! What a page and its workers say to each other. It is private: both sides are built and shipped
 //! together. Files travel as URLs, which for a visitor's own are `blob:` ones.
 
-use gazeprint_core::gaze::Quality;
-use gazeprint_core::{Fixation, Recording, Viewport};
-use gazeprint_import::Options;
-use gazeprint_webcam::Seen;
+use gazeprint_core::{Fixation, ModelIdentity, Problem, Profile, Scanpath, Setup, Viewport};
+use gazeprint_import::{Options, Placement, Study};
+use gazeprint_webcam::Observation;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::{JsCast, JsValue};
 
@@ -15,13 +15,13 @@ pub enum Backend {
     Cpu,
 }
 
-/// A worker's first message. It hears no other until it has said `Listening`.
+/// A worker's first message. It takes no other until it has replied `Listening`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
-    /// Takes `Order`s. `None` leaves the backend to the worker.
-    Model { backend: Option<Backend>, backbone: ModelUrls },
-    /// Takes `[ImageBitmap, ms]`, and answers each with `Seen`.
+    /// Takes `Order`s. `None` leaves the backend to the worker. The built-in models are given by name.
+    Model { backend: Option<Backend>, backbone: ModelUrls, built_in: Vec<(String, ModelUrls)> },
+    /// Takes `[ImageBitmap, ms]`, and answers each with `Tracked`.
     Faces { detector: String, mesh: String },
     /// Answers once, with `Read`. Each file is a name and a URL.
     Reader { files: Vec<(String, String)>, options: Options },
@@ -31,6 +31,17 @@ pub enum Role {
 pub struct ModelUrls {
     pub config: String,
     pub weights: String,
+}
+
+/// The models on offer. The engine decides which one a job needs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Models {
+    /// For the average viewer and new profiles: a built-in model's name, or a key of `own`.
+    pub chosen: Option<String>,
+    /// A profile does not bring its own model, and so is rebuilt for the chosen one.
+    pub is_required: bool,
+    /// The user's. A profile finds its model under its weights' SHA-256, or as the chosen one.
+    pub own: Vec<(String, ModelUrls)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -60,19 +71,18 @@ pub enum Order {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Request {
     pub id: u32,
-    pub model: ModelUrls,
+    pub models: Models,
     pub job: Job,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Job {
-    /// Loads the model, and encodes a picture for later jobs.
-    Prepare(Option<PictureUrl>),
-    Predict(Question),
-    Calibrate(Lesson),
+    Prepare(PrepareRequest),
+    Predict(PredictRequest),
+    Calibrate(CalibrateRequest),
     /// Times predictions, in a worker that has made none.
-    Benchmark(Question),
+    Benchmark(PredictRequest),
     /// The networks' raw outputs, for comparing backends.
     Trace {
         picture: PictureUrl,
@@ -80,30 +90,56 @@ pub enum Job {
     },
 }
 
+/// Loads a model, and encodes a picture for later jobs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PrepareRequest {
+    pub picture: Option<PictureUrl>,
+    /// The model of the profile that those jobs are for.
+    pub model: Option<ModelIdentity>,
+    pub is_search: bool,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Question {
+#[serde(rename_all = "lowercase")]
+pub enum Viewer {
+    /// Under this model, to stand beside a profile of it.
+    Average(Option<ModelIdentity>),
+    Profile(Box<Profile>),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PredictRequest {
     pub picture: PictureUrl,
     /// `None` is free viewing.
     pub target: Option<TargetUrl>,
-    /// A profile's JSON, or `None` for the average viewer.
-    pub profile: Option<String>,
+    pub viewer: Viewer,
     pub seconds: f64,
     /// How many scanpaths to draw at random. `None` asks for the typical one.
     pub samples: Option<usize>,
     pub seed: u32,
 }
 
+/// What a profile is made from.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Lesson {
-    /// The text of a file of scanpaths.
-    pub scanpaths: String,
-    /// Whose to use, if they are several viewers'.
-    pub subject: Option<String>,
-    pub recording: Recording,
-    /// By their name in the scanpaths, with or without its folders.
+#[serde(rename_all = "lowercase")]
+pub enum Gaze {
+    /// Files as they were read. Without `skips_missing`, a missing picture is an error.
+    Study { study: Box<Study>, subject: Option<String>, placement: Placement, skips_missing: bool },
+    /// One viewer's, in their pictures' pixels.
+    Scanpaths(Vec<Scanpath>),
+    /// To be rebuilt.
+    Profile(Box<Profile>),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CalibrateRequest {
+    pub gaze: Gaze,
+    /// Only what the user has said. The engine works out the rest.
+    pub setup: Setup,
+    /// They are matched to the gaze's names whatever their letter case, folders and ending.
     pub pictures: Vec<PictureUrl>,
-    pub webcam: Option<Quality>,
-    pub pointer: bool,
+    /// The pictures of search targets.
+    pub targets: Vec<PictureUrl>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -118,21 +154,20 @@ pub enum Reply {
     },
     Failed {
         id: u32,
-        message: String,
+        problem: Problem,
     },
     /// The worker or its device is at fault, not a request. The page should replace it.
     Broken {
         message: String,
     },
-    Seen {
+    Tracked {
         ms: f64,
-        seen: Box<Seen>,
+        observation: Box<Observation>,
     },
     Read {
         /// Of the first file's columns.
         titles: Vec<String>,
-        /// As JSON, or why there is none.
-        study: Result<String, String>,
+        study: Result<Box<Study>, Problem>,
     },
 }
 
@@ -162,9 +197,7 @@ pub enum Answer {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Prepared {
     pub backend: Backend,
-    /// The model's.
-    pub name: String,
-    pub weights_sha256: String,
+    pub model: ModelIdentity,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -177,8 +210,8 @@ pub struct Prediction {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Calibrated {
-    pub json: String,
-    pub warnings: Vec<String>,
+    pub profile: Box<Profile>,
+    pub warnings: Vec<Problem>,
 }
 
 /// Of whole predictions, from the picture's file to its scanpath.
@@ -203,9 +236,13 @@ pub struct GpuCalls {
     pub reads: u32,
 }
 
-/// A browser knows a chosen file by its name alone.
-pub fn file_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or_default()
+/// As plain objects, arrays and numbers.
+pub fn to_js(value: &impl Serialize) -> JsValue {
+    value.serialize(&serde_wasm_bindgen::Serializer::json_compatible()).expect("messages are plain data")
+}
+
+pub fn from_js<T: DeserializeOwned>(value: JsValue) -> anyhow::Result<T> {
+    serde_wasm_bindgen::from_value(value).map_err(|error| js_error(error.into()))
 }
 
 /// What a browser threw.

@@ -3,14 +3,15 @@
 use crate::gaze::Quality;
 use crate::{Scanpath, Subject};
 use anyhow::{Context, Result, ensure};
-use serde::{Deserialize, Serialize};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
 use crate::formats::Report;
-use crate::formats::scanpaths::{Record, from_records};
+use crate::formats::scanpaths::{Record, from_record, from_records};
 
 const FORMAT: &str = "gazeprint-profile";
-/// Version 2 added `tilt`, `report`, `webcam` and `pointer`. A profile without them is still written as version 1.
+/// Version 2 added `tilt`, `report`, `webcam` and `pointer`.
 const VERSION: u32 = 2;
 
 /// Which model a profile belongs to.
@@ -100,19 +101,36 @@ impl Profile {
     /// A larger file among files of gaze is no profile, and need not be read twice to see.
     pub const LARGEST_BYTES: usize = 64 << 20;
 
-    /// Whether `bytes` say that they are a profile, of any version.
-    pub fn is_profile(bytes: &[u8]) -> bool {
+    /// Whether `text` says that it is a profile, of any version, even if it is damaged.
+    pub fn is_profile(text: &str) -> bool {
         #[derive(Deserialize)]
         struct Header {
             format: String,
         }
-        serde_json::from_str::<Header>(&crate::formats::text(bytes))
-            .is_ok_and(|header| header.format == FORMAT)
+        match serde_json::from_str::<Header>(text) {
+            Ok(header) => header.format == FORMAT,
+            Err(_) => text.trim_start().starts_with('{') && text.contains(&format!("\"{FORMAT}\"")),
+        }
     }
 
     pub fn read(bytes: &[u8]) -> Result<Self> {
-        let stored: Stored<Value> =
-            crate::formats::read_versioned(&crate::formats::text(bytes), FORMAT, VERSION)?;
+        Self::parse(&crate::formats::text(bytes))
+    }
+
+    pub fn parse(text: &str) -> Result<Self> {
+        Self::from_stored(crate::formats::read_versioned(text, FORMAT, VERSION)?)
+    }
+
+    pub fn write(&self) -> Result<String> {
+        Ok(serde_json::to_string(self)? + "\n")
+    }
+
+    /// Whether it was made from searches for pictured targets.
+    pub fn is_of_search(&self) -> bool {
+        self.support.iter().any(|support| support.scanpath.search.target_image.is_some())
+    }
+
+    fn from_stored(stored: Stored<Value>) -> Result<Self> {
         ensure!(
             stored.embedding.iter().chain(&stored.tilt).all(|value| value.abs() < 1e6),
             "its embedding or tilt is damaged; calibrate again"
@@ -131,15 +149,17 @@ impl Profile {
         let Stored { subject, model, embedding, tilt, webcam, pointer, report, .. } = stored;
         Ok(Self { subject, model, embedding, tilt, webcam, pointer, report, support })
     }
+}
 
-    pub fn write(&self) -> Result<String> {
+impl Serialize for Profile {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let support = self.support.iter().map(|support| SupportRecord {
             scanpath: (&support.scanpath).into(),
             sha256: &support.picture_sha256,
         });
         let stored = Stored {
             format: FORMAT.into(),
-            version: if self.tilt.is_empty() && self.report.is_none() { 1 } else { VERSION },
+            version: VERSION,
             subject: self.subject.clone(),
             model: self.model.clone(),
             webcam: self.webcam,
@@ -149,6 +169,25 @@ impl Profile {
             tilt: self.tilt.clone(),
             support: support.collect(),
         };
-        Ok(serde_json::to_string(&stored)? + "\n")
+        stored.serialize(serializer)
+    }
+}
+
+/// For messages within one version of Gazeprint. `Profile::parse` also checks a file's version.
+impl<'de> Deserialize<'de> for Profile {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_stored(Stored::deserialize(deserializer)?).map_err(|error| D::Error::custom(format!("{error:#}")))
+    }
+}
+
+impl Serialize for Scanpath {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Record::from(self).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Scanpath {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        from_record(&Value::deserialize(deserializer)?).map_err(|error| D::Error::custom(format!("{error:#}")))
     }
 }

@@ -1,0 +1,103 @@
+//! How scanpaths were recorded.
+
+use serde::{Deserialize, Serialize};
+
+use crate::gaze::Quality;
+use crate::{Fixation, Scanpath};
+
+/// A fixation that begins sooner after the picture appears cannot be a response to it.
+const EARLIEST_CHOICE_MS: f64 = 50.0;
+
+/// What a file of scanpaths may not say about itself.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Recording {
+    /// Every scanpath's viewing time, whatever its record says.
+    pub seconds: Option<f64>,
+    /// Each scanpath begins with the fixation that was under way when the picture appeared.
+    pub starting_fixation: bool,
+}
+
+impl Recording {
+    /// Turns starting fixations into starts. A scanpath with no other fixation is dropped.
+    pub fn apply(self, scanpaths: &mut Vec<Scanpath>) {
+        for scanpath in scanpaths.iter_mut() {
+            scanpath.seconds = self.seconds.or(scanpath.seconds);
+            if self.starting_fixation && scanpath.start.is_none() && !scanpath.fixations.is_empty() {
+                let Fixation { x, y, ms } = scanpath.fixations.remove(0);
+                (scanpath.start, scanpath.start_ms) = (Some([x, y]), Some(ms));
+                scanpath.onsets = scanpath.onsets.take().map(|onsets| onsets.into_iter().skip(1).collect());
+            }
+        }
+        scanpaths.retain(|scanpath| !scanpath.fixations.is_empty());
+    }
+}
+
+/// What a user says about a recording. What they leave unsaid is worked out from it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Setup {
+    /// How long each picture was shown.
+    pub seconds: Option<f64>,
+    /// Each scanpath begins with the fixation that was under way when the picture appeared.
+    pub starting_fixation: Option<bool>,
+    /// The gaze comes from a webcam of this quality.
+    pub webcam: Option<Quality>,
+    /// A pointer stood in for the eye.
+    pub pointer: bool,
+}
+
+impl Setup {
+    /// `usual` holds for whatever is unsaid.
+    pub fn over(self, usual: Recording) -> Recording {
+        Recording {
+            seconds: self.seconds.or(usual.seconds),
+            starting_fixation: self.starting_fixation.unwrap_or(usual.starting_fixation),
+        }
+    }
+
+    /// A webcam records from the picture's appearance. Other trackers' onsets show whether they did.
+    pub fn recording_of(self, scanpaths: &[Scanpath]) -> Recording {
+        let was_under_way = |path: &&Scanpath| {
+            path.start.is_none() && path.onsets.iter().flatten().next().is_some_and(|&ms| ms < EARLIEST_CHOICE_MS)
+        };
+        let most_were = 2 * scanpaths.iter().filter(was_under_way).count() > scanpaths.len();
+        self.over(Recording { seconds: None, starting_fixation: self.webcam.is_some() || most_were })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Viewing;
+
+    #[test]
+    fn starting_fixations_are_known_from_onsets_or_a_webcam_unless_the_user_says() {
+        let from = |onset: f64| {
+            let mut path = Scanpath::new("a", "v".into(), vec![Fixation { x: 1.0, y: 1.0, ms: 200.0 }]);
+            path.onsets = Some(vec![onset]);
+            path
+        };
+        let has_them = |setup: Setup, onsets: [f64; 3]| setup.recording_of(&onsets.map(from)).starting_fixation;
+        let unsaid = Setup::default();
+        assert!(has_them(unsaid, [0.0, 8.0, 240.0]));
+        assert!(!has_them(unsaid, [0.0, 210.0, 240.0]));
+        assert!(has_them(Setup { webcam: Some(Quality::Good), ..unsaid }, [240.0; 3]));
+        assert!(!has_them(Setup { starting_fixation: Some(false), ..unsaid }, [0.0; 3]));
+    }
+
+    #[test]
+    fn a_starting_fixation_becomes_the_start_once() {
+        let at = |x| Fixation { x, y: 5.0, ms: 200.0 };
+        let mut paths = [vec![at(1.0), at(2.0), at(3.0)], vec![at(1.0)]]
+            .map(|fixations| Scanpath::new("a", "v".into(), fixations))
+            .to_vec();
+        paths[0].onsets = Some(vec![0.0, 240.0, 480.0]);
+        for _ in 0..2 {
+            Recording { seconds: Some(5.0), starting_fixation: true }.apply(&mut paths);
+            assert_eq!(paths.len(), 1);
+            assert_eq!(paths[0].fixations, [at(2.0), at(3.0)]);
+            assert_eq!(paths[0].onsets, Some(vec![240.0, 480.0]));
+            assert_eq!(Viewing::of(&paths[0]), Viewing { start: Some([1.0, 5.0]), ..Viewing::lasting(5.0) });
+        }
+    }
+}
