@@ -7,9 +7,9 @@ use pulp::{Simd, WithSimd};
 use crate::dispatch::{dispatch, has_many_registers};
 
 /// The means, `[count]`, and the covariance, `[count, count]`, of `features`, `[count, outcomes]`, under
-/// `chances`, `[outcomes]`. It leaves each feature as (φ − mean) · √chance.
-pub fn covariance(features: &mut [f32], chances: &[f32]) -> (Vec<f32>, Vec<f32>) {
-    dispatch(Covariance { features, chances })
+/// `probabilities`, `[outcomes]`. It leaves each feature as (φ − mean) · √probability.
+pub fn covariance(features: &mut [f32], probabilities: &[f32]) -> (Vec<f32>, Vec<f32>) {
+    dispatch(Covariance { features, probabilities })
 }
 
 pub fn dot(a: &[f32], b: &[f32]) -> f32 {
@@ -27,7 +27,7 @@ pub fn dot(a: &[f32], b: &[f32]) -> f32 {
 
 struct Covariance<'a> {
     features: &'a mut [f32],
-    chances: &'a [f32],
+    probabilities: &'a [f32],
 }
 
 impl WithSimd for Covariance<'_> {
@@ -35,16 +35,16 @@ impl WithSimd for Covariance<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
-        let Self { features, chances } = self;
-        let mut roots = chances.to_vec();
-        roots.iter_mut().for_each(|chance| *chance = chance.sqrt());
+        let Self { features, probabilities } = self;
+        let mut roots = probabilities.to_vec();
+        roots.iter_mut().for_each(|probability| *probability = probability.sqrt());
         let mut means = Vec::new();
-        for feature in features.chunks_mut(chances.len()) {
-            let [[mean]] = dots(simd, [&*feature], [chances]);
+        for feature in features.chunks_mut(probabilities.len()) {
+            let [[mean]] = dots(simd, [&*feature], [probabilities]);
             feature.iter_mut().zip(&roots).for_each(|(value, root)| *value = (*value - mean) * root);
             means.push(mean);
         }
-        let rows = Vec::from_iter(features.chunks(chances.len()));
+        let rows = Vec::from_iter(features.chunks(probabilities.len()));
         match const { has_many_registers::<S>() } {
             true => (means, gram::<S, 5>(simd, &rows)),
             false => (means, gram::<S, 3>(simd, &rows)),

@@ -6,54 +6,55 @@
 use pulp::bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 
 use crate::dispatch::vectorised;
-use crate::in_parallel;
 use crate::pairs::{Pair, Pairs, WithPairs, dispatch};
 use crate::pointwise::{ROUNDER, fold};
+use crate::threads::in_parallel;
 
 /// The rows that one thread takes at a time: whole tiles, which stay in its cache.
 pub const BLOCK_ROWS: usize = 48;
 const LENGTH: f32 = 32_000.0;
-/// In bytes. A strip begins on one, which suits the widest vectors.
+/// In bytes. Strips are aligned to it, which suits the widest vectors.
 const CACHE_LINE: usize = 64;
 /// Every tile's height divides this.
 const ROW_MULTIPLE: usize = 12;
 
 /// Vectors of one depth, in fixed point.
-pub struct Levels {
+pub struct Quantised {
     /// `[vectors, pairs]`, and then zeros up to whole tiles.
     levels: Vec<Pair>,
-    /// `[vectors]`: what a level is worth in each.
-    steps: Vec<f32>,
+    /// `[vectors]`: the value of one quantisation level in each.
+    scales: Vec<f32>,
     pairs: usize,
 }
 
-impl Levels {
+impl Quantised {
     pub fn new<'a>(vectors: impl ExactSizeIterator<Item = &'a [f32]>, depth: usize) -> Self {
         let pairs = depth.div_ceil(2);
         let mut levels = vec![[0; 2]; vectors.len().next_multiple_of(ROW_MULTIPLE) * pairs];
         let rows = vectors.zip(levels.chunks_mut(pairs));
-        let steps = rows.map(|(values, levels)| round(&values[..depth], levels.as_flattened_mut())).collect();
-        Self { levels, steps, pairs }
+        let scales =
+            rows.map(|(values, levels)| quantise(&values[..depth], levels.as_flattened_mut())).collect();
+        Self { levels, scales, pairs }
     }
 
     pub fn divided_by(mut self, divisors: &[f32]) -> Self {
-        self.steps.iter_mut().zip(divisors).for_each(|(step, divisor)| *step /= divisor);
+        self.scales.iter_mut().zip(divisors).for_each(|(scale, divisor)| *scale /= divisor);
         self
     }
 }
 
-/// Returns what a level is worth.
-fn round(values: &[f32], levels: &mut [i16]) -> f32 {
+/// Returns the value of one level.
+fn quantise(values: &[f32], levels: &mut [i16]) -> f32 {
     vectorised(
         #[inline(always)]
         || {
             let length = fold(values, 0.0, |value| value * value, |a, b| a + b).sqrt();
-            let step = (length + 1e-15) / LENGTH;
-            let per_step = step.recip();
+            let scale = (length + 1e-15) / LENGTH;
+            let inverse_scale = scale.recip();
             for (level, value) in levels.iter_mut().zip(values) {
-                *level = (value * per_step + ROUNDER).to_bits() as i16;
+                *level = (value * inverse_scale + ROUNDER).to_bits() as i16;
             }
-            step
+            scale
         },
     )
 }
@@ -63,7 +64,7 @@ pub struct Packed {
     /// `[strips, pairs, strip width]` pairs, from `start`.
     levels: Vec<u32>,
     start: usize,
-    steps: Vec<f32>,
+    scales: Vec<f32>,
     depth: usize,
 }
 
@@ -78,25 +79,25 @@ impl Packed {
         depth: usize,
         width: usize,
     ) -> Self {
-        let Levels { levels: by_column, steps, pairs } = Levels::new(columns, depth);
+        let Quantised { levels: by_column, scales, pairs } = Quantised::new(columns, depth);
         let mut levels =
-            vec![0_u32; steps.len().next_multiple_of(width) * pairs + CACHE_LINE / size_of::<Pair>()];
+            vec![0_u32; scales.len().next_multiple_of(width) * pairs + CACHE_LINE / size_of::<Pair>()];
         let start = levels.as_ptr().addr().wrapping_neg() % CACHE_LINE / size_of::<Pair>();
-        for (index, column) in by_column.chunks(pairs).take(steps.len()).enumerate() {
+        for (index, column) in by_column.chunks(pairs).take(scales.len()).enumerate() {
             let places =
                 levels[start + index / width * width * pairs + index % width..].iter_mut().step_by(width);
             places.zip(column).for_each(|(place, &pair)| *place = pulp::cast(pair));
         }
-        Self { levels, start, steps, depth }
+        Self { levels, start, scales, depth }
     }
 
-    /// `[rows, depth]` to `[rows, columns]`: the product plus `bias`, which `finish` then changes in parts.
+    /// `[rows, depth]` to `[rows, columns]`: the product plus `bias`, with `finish` applied to each block of rows.
     pub fn apply(&self, input: &[f32], bias: &[f32], finish: fn(&mut [f32])) -> Vec<f32> {
-        let columns = self.steps.len();
+        let columns = self.scales.len();
         let mut output = vec![0.0; input.len() / self.depth * columns];
         let blocks = output.chunks_mut(BLOCK_ROWS * columns).zip(input.chunks(BLOCK_ROWS * self.depth));
         in_parallel(blocks, |(output, input)| {
-            let left = &Levels::new(input.chunks(self.depth), self.depth);
+            let left = &Quantised::new(input.chunks(self.depth), self.depth);
             dispatch(Product { output, stride: columns, left, right: self, bias });
             finish(output);
         });
@@ -119,7 +120,7 @@ pub struct Product<'a> {
     pub output: &'a mut [f32],
     /// From one of its rows to the next.
     pub stride: usize,
-    pub left: &'a Levels,
+    pub left: &'a Quantised,
     pub right: &'a Packed,
     pub bias: &'a [f32],
 }
@@ -130,25 +131,27 @@ impl WithPairs for Product<'_> {
     #[inline(always)]
     fn run<P: Pairs, const ROWS: usize, const VECTORS: usize>(self, simd: P) {
         let Self { output, stride, left, right, bias } = self;
-        let (width, pairs) = (StripWidth.run::<P, ROWS, VECTORS>(simd), left.pairs);
-        for (first, column_steps) in (0..).step_by(width).zip(right.steps.chunks(width)) {
+        let width = StripWidth.run::<P, ROWS, VECTORS>(simd);
+        let pairs = left.pairs;
+        for (first, column_scales) in (0..).step_by(width).zip(right.scales.chunks(width)) {
             let strip =
                 cast_slice(&right.levels[right.start + first * pairs..][..width * pairs]).as_chunks().0;
             // Copies of a known size let the compiler vectorise what follows each tile.
-            let [mut steps, mut shifts] = [[P::Vector::zeroed(); VECTORS]; 2];
-            let [steps, shifts] = [&mut steps, &mut shifts].map(|values| cast_slice_mut::<_, f32>(values));
-            steps[..column_steps.len()].copy_from_slice(column_steps);
-            shifts[..column_steps.len()].copy_from_slice(&bias[first..][..column_steps.len()]);
-            for (top, row_steps) in (0..).step_by(ROWS).zip(left.steps.chunks(ROWS)) {
+            let [mut scales, mut shifts] = [[P::Vector::zeroed(); VECTORS]; 2];
+            let [scales, shifts] = [&mut scales, &mut shifts].map(|values| cast_slice_mut::<_, f32>(values));
+            scales[..column_scales.len()].copy_from_slice(column_scales);
+            shifts[..column_scales.len()].copy_from_slice(&bias[first..][..column_scales.len()]);
+            for (top, row_scales) in (0..).step_by(ROWS).zip(left.scales.chunks(ROWS)) {
                 let totals = tile::<P, ROWS, VECTORS>(simd, &left.levels[top * pairs..], strip);
-                for ((row, row_step), totals) in (top..).zip(row_steps).zip(&totals) {
+                for ((row, row_scale), totals) in (top..).zip(row_scales).zip(&totals) {
                     let mut values = [P::Vector::zeroed(); VECTORS];
-                    let (values, totals) = (cast_slice_mut(&mut values), cast_slice::<_, i32>(totals));
+                    let values = cast_slice_mut(&mut values);
+                    let totals = cast_slice::<_, i32>(totals);
                     for column in 0..width {
-                        values[column] = totals[column] as f32 * row_step * steps[column] + shifts[column];
+                        values[column] = totals[column] as f32 * row_scale * scales[column] + shifts[column];
                     }
                     let output = &mut output[row * stride + first..];
-                    match column_steps.len() {
+                    match column_scales.len() {
                         columns if columns < width => copy_last_strip(output, &values[..columns]),
                         _ => output[..width].copy_from_slice(values),
                     }

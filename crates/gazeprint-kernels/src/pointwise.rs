@@ -10,7 +10,7 @@ use crate::dispatch::vectorised;
 pub const ROUNDER: f32 = 1.5 * (1 << 23) as f32;
 /// Folds keep this many partial results on every processor, so that all round alike.
 const LANES: usize = 32;
-/// Odds below e to this power change no 32-bit sum, and arithmetic on tiny numbers is slow.
+/// e to a lower power changes no 32-bit sum, and arithmetic on tiny numbers is slow.
 const NEGLIGIBLE: f32 = -30.0;
 
 /// Within 3e-7 of the true value, for powers up to 0.
@@ -38,13 +38,14 @@ fn polynomial<const TERMS: usize>(at: f32, coefficients: [f32; TERMS]) -> f32 {
 
 #[inline(always)]
 pub fn fold(values: &[f32], start: f32, map: impl Fn(f32) -> f32, join: impl Fn(f32, f32) -> f32) -> f32 {
-    let (mut lanes, (chunks, rest)) = ([start; LANES], values.as_chunks::<LANES>());
+    let mut lanes = [start; LANES];
+    let (chunks, rest) = values.as_chunks::<LANES>();
     for chunk in chunks {
         for lane in 0..LANES {
             lanes[lane] = join(lanes[lane], map(chunk[lane]));
         }
     }
-    // Left in view, the last steps make the compiler narrow the loop's vectors.
+    // Without `black_box`, the final reduction makes the compiler narrow the loop's vectors.
     let mut lanes = std::hint::black_box(lanes);
     for half in [16, 8, 4, 2, 1] {
         for lane in 0..half {
@@ -71,18 +72,22 @@ pub fn add_scaled(sum: &mut [f32], weight: f32, values: &[f32]) {
     }
 }
 
-/// Turns `logits`, times `sharpness`, into each outcome's probability over the likeliest's. Returns the
-/// largest logit, and their sum.
-pub fn odds(logits: &mut [f32], sharpness: f32) -> (f32, f32) {
+/// Replaces each logit by exp((logit − largest) · `inverse_temperature`). Returns the largest logit, and the
+/// sum of the results, which is the softmax's denominator.
+pub fn softmax_numerators(logits: &mut [f32], inverse_temperature: f32) -> (f32, f32) {
     vectorised(
         #[inline(always)]
         || {
-            let most =
-                fold(logits, f32::MIN, identity, |most, logit| if most < logit { logit } else { most });
+            let largest = fold(
+                logits,
+                f32::MIN,
+                identity,
+                |largest, logit| if largest < logit { logit } else { largest },
+            );
             for logit in logits.iter_mut() {
-                *logit = exp((*logit - most) * sharpness);
+                *logit = exp((*logit - largest) * inverse_temperature);
             }
-            (most, fold(logits, 0.0, identity, |a, b| a + b))
+            (largest, fold(logits, 0.0, identity, |a, b| a + b))
         },
     )
 }
@@ -110,12 +115,10 @@ pub fn gelu(values: &mut [f32]) {
         || {
             for value in values {
                 let distance = value.abs() * FRAC_1_SQRT_2;
-                let nearness = 1.0 / (1.0 + 0.327_591_1 * distance);
-                let shape = polynomial(
-                    nearness,
-                    [1.061_405_4, -1.453_152_1, 1.421_413_8, -0.284_496_72, 0.254_829_6],
-                );
-                let tail = 0.5 * nearness * shape * exp(-distance * distance);
+                let t = 1.0 / (1.0 + 0.327_591_1 * distance);
+                let shape =
+                    polynomial(t, [1.061_405_4, -1.453_152_1, 1.421_413_8, -0.284_496_72, 0.254_829_6]);
+                let tail = 0.5 * t * shape * exp(-distance * distance);
                 *value *= if *value < 0.0 { tail } else { 1.0 - tail };
             }
         },

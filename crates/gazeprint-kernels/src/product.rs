@@ -8,7 +8,8 @@ use crate::dispatch::{dispatch, has_many_registers};
 
 /// `sum[rows, columns] += left[rows, depth] · right[depth, columns]`, on one thread.
 pub fn add_product(sum: &mut [f32], left: &[f32], right: &[f32], columns: usize) {
-    let (rows, depth) = (sum.len() / columns, right.len() / columns);
+    let rows = sum.len() / columns;
+    let depth = right.len() / columns;
     dispatch(Product { sum, left, right, rows, depth, columns });
 }
 
@@ -58,7 +59,8 @@ impl Product<'_> {
 
     #[inline(always)]
     fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(&mut self, simd: S, row: usize, column: usize) {
-        let (width, depth) = (VECTORS * S::F32_LANES, self.depth);
+        let width = VECTORS * S::F32_LANES;
+        let depth = self.depth;
         let mut left: [&[f32]; ROWS] = [&[]; ROWS];
         for (down, left) in left.iter_mut().enumerate() {
             *left = &self.left[(row + down) * self.depth..][..depth];

@@ -1,6 +1,6 @@
 //! Each kernel against its definition in 64 bits, at sizes that leave every kind of remainder.
 
-use super::fixed::{Levels, Product};
+use super::fixed::{Product, Quantised};
 use super::pairs::{Portable, WithPairs};
 use super::*;
 
@@ -28,7 +28,9 @@ fn product(left: &[f32], right: &[f32], columns: usize) -> Vec<f64> {
 #[test]
 fn products_hold_for_any_shape() {
     for (rows, depth, columns) in [(1, 1, 1), (7, 5, 3), (13, 33, 119), (50, 9, 64), (101, 20, 200)] {
-        let (left, right, bias) = (values(rows * depth, 0), values(depth * columns, 1), values(columns, 2));
+        let left = values(rows * depth, 0);
+        let right = values(depth * columns, 1);
+        let bias = values(columns, 2);
         let expected = product(&left, &right, columns);
         let expected =
             || expected.iter().zip(bias.iter().cycle()).map(|(value, &bias)| value + f64::from(bias));
@@ -42,10 +44,10 @@ fn products_hold_for_any_shape() {
         assert_close(&doubled, expected().map(|value| 2.0 * value), 1e-2);
 
         // The plainest instructions give the same bits, in the tiles of each kind of processor.
-        let levels = Levels::new(left.chunks(depth), depth);
+        let levels = Quantised::new(left.chunks(depth), depth);
         for width in [8, 64] {
-            let (mut output, right) =
-                (sum.clone(), &Packed::in_strips(by_column.chunks(depth), depth, width));
+            let mut output = sum.clone();
+            let right = &Packed::in_strips(by_column.chunks(depth), depth, width);
             let product = Product { output: &mut output, stride: columns, left: &levels, right, bias: &bias };
             if width == 8 {
                 product.run::<_, 4, 2>(Portable)
@@ -78,10 +80,10 @@ fn standardised_rows_have_no_mean_and_unit_variance() {
 }
 
 #[test]
-fn odds_are_exponentials_over_the_largest() {
+fn softmax_numerators_are_exponentials_over_the_largest() {
     let logits = Vec::from_iter((0..1003).map(|index| 100.0 - index as f32 / 32.0).chain([-1e30]));
     let mut found = logits.clone();
-    let (_, total) = odds(&mut found, 2.0);
+    let (_, total) = softmax_numerators(&mut found, 2.0);
     let expected = || logits.iter().map(|&logit| (2.0 * (f64::from(logit) - 100.0)).exp());
     assert_close(&[total, sum(&found)], [expected().sum(); 2].into_iter(), 1e-5);
     for (found, expected) in found.iter().zip(expected()) {
@@ -103,12 +105,14 @@ fn gelu_is_the_value_times_its_normal_probability() {
 #[test]
 fn attention_is_a_softmax_mean_of_values_for_each_head() {
     for (tokens, width, heads) in [(1, 4, 2), (53, 12, 3), (16, 128, 2)] {
-        let (projected, head_width) = (values(tokens * 3 * width, 0), width / heads);
+        let projected = values(tokens * 3 * width, 0);
+        let head_width = width / heads;
         let at = |token: usize, part: usize, channel: usize| {
             f64::from(projected[(3 * token + part) * width + channel])
         };
         let expected = (0..tokens * width).map(|index| {
-            let (query, channel) = (index / width, index % width);
+            let query = index / width;
+            let channel = index % width;
             let head = || (0..head_width).map(|offset| channel / head_width * head_width + offset);
             let weight =
                 |key| head().map(|channel| at(query, 0, channel) * at(key, 1, channel)).sum::<f64>().exp();
@@ -122,17 +126,18 @@ fn attention_is_a_softmax_mean_of_values_for_each_head() {
 #[test]
 fn covariance_is_about_the_weighted_mean() {
     for (count, outcomes) in [(1, 1), (4, 2), (11, 53), (7, 64)] {
-        let (features, mut chances) = (values(count * outcomes, 0), values(outcomes, 1));
-        let (_, total) = odds(&mut chances, 1.0);
-        chances.iter_mut().for_each(|chance| *chance /= total);
+        let features = values(count * outcomes, 0);
+        let mut probabilities = values(outcomes, 1);
+        let (_, total) = softmax_numerators(&mut probabilities, 1.0);
+        probabilities.iter_mut().for_each(|probability| *probability /= total);
         let at = |feature: usize, outcome: usize| f64::from(features[feature * outcomes + outcome]);
         let expect = |value: &dyn Fn(usize) -> f64| -> f64 {
-            (0..outcomes).map(|outcome| f64::from(chances[outcome]) * value(outcome)).sum()
+            (0..outcomes).map(|outcome| f64::from(probabilities[outcome]) * value(outcome)).sum()
         };
         let mean = |feature| expect(&|outcome| at(feature, outcome));
-        let (means, found) = covariance(&mut features.clone(), &chances);
+        let (means, found) = covariance(&mut features.clone(), &probabilities);
         assert_close(&means, (0..count).map(mean), 1e-5);
-        assert_close(&[dot(&features[..outcomes], &chances)], [mean(0)].into_iter(), 1e-5);
+        assert_close(&[dot(&features[..outcomes], &probabilities)], [mean(0)].into_iter(), 1e-5);
         let entry = |a, b| expect(&|outcome| at(a, outcome) * at(b, outcome)) - mean(a) * mean(b);
         assert_close(&found, (0..count * count).map(|index| entry(index / count, index % count)), 1e-5);
     }

@@ -2,13 +2,14 @@
 
 use anyhow::{Result, ensure};
 use gazeprint_core::metrics::Rules;
-use gazeprint_core::{Recording, Subject};
+use gazeprint_core::{Problem, Recording, Remedy, Subject};
 use serde::{Deserialize, Serialize};
 
-use crate::history::HistoryConfig;
+use crate::backbone::{Backbone, BackboneConfig};
+use crate::history::{HistoryConfig, tilt};
 use crate::predictor::{ChenLstmConfig, GazeformerConfig};
 use crate::senet::{DurationBins, SeNetConfig};
-use crate::{Backbone, BackboneConfig, Grid, Inputs, Tasks};
+use crate::task::{Inputs, Tasks};
 
 const FORMAT: &str = "gazeprint-model";
 /// Version 2 added ResNets, ChenLSTM, viewer tables, and targets as text or pictures.
@@ -52,7 +53,7 @@ impl Architecture {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TrainedOn {
     pub name: String,
-    /// The SHA-256 of its training pictures' names, by which a renamed copy is known.
+    /// The SHA-256 of its training pictures' names, which identifies a renamed copy.
     pub pictures_sha256: String,
     pub seen_viewers: Vec<Subject>,
     #[serde(flatten)]
@@ -91,6 +92,9 @@ struct Stored {
     format: String,
     version: u32,
     weights_sha256: String,
+    /// Only the history-aware predictor has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    tilt_layout: Option<String>,
     #[serde(flatten)]
     config: ModelConfig,
 }
@@ -98,7 +102,11 @@ struct Stored {
 impl ModelConfig {
     /// The configuration, and the SHA-256 of the weights that go with it.
     pub fn read(bytes: &[u8]) -> Result<(Self, String)> {
-        let Stored { weights_sha256, config, .. } = gazeprint_core::read_versioned(bytes, FORMAT, VERSION)?;
+        let Stored { weights_sha256, tilt_layout, config, .. } =
+            gazeprint_core::read_versioned(bytes, FORMAT, VERSION)?;
+        if config.has_history() {
+            tilt::check_layout(tilt_layout.as_deref())?;
+        }
         config.backbone.check()?;
         config.senet.iter().try_for_each(SeNetConfig::check)?;
         config.architecture.check(config.senet.as_ref(), &config.backbone)?;
@@ -118,7 +126,9 @@ impl ModelConfig {
     }
 
     pub(crate) fn write(self, weights_sha256: String) -> Result<String> {
-        let stored = Stored { format: FORMAT.into(), version: VERSION, weights_sha256, config: self };
+        let tilt_layout = self.has_history().then(tilt::layout);
+        let stored =
+            Stored { format: FORMAT.into(), version: VERSION, weights_sha256, tilt_layout, config: self };
         Ok(serde_json::to_string_pretty(&stored)? + "\n")
     }
 
@@ -141,45 +151,13 @@ impl ModelConfig {
     }
 
     pub fn check_backbone(&self, backbone: &Backbone) -> Result<()> {
+        let cause = format!(
+            "{} was trained on {}, and this backbone has other weights",
+            self.name, self.backbone.name
+        );
         ensure!(
             backbone.fingerprint() == self.backbone_fingerprint && backbone.channels() == self.channels,
-            "{} was trained on {}, and this backbone has other weights",
-            self.name,
-            self.backbone.name
-        );
-        Ok(())
-    }
-}
-
-/// Range checks for one named section of a configuration.
-pub(crate) struct Checks(pub &'static str);
-
-impl Checks {
-    pub fn count(&self, key: &str, value: usize, most: usize) -> Result<()> {
-        ensure!((1..=most).contains(&value), "{}.{key} is {value} and must be from 1 to {most}", self.0);
-        Ok(())
-    }
-
-    /// Position codes take a sine and a cosine for each of two axes.
-    pub fn width(&self, width: usize, heads: usize) -> Result<()> {
-        self.count("width", width, 4096)?;
-        ensure!(
-            width.is_multiple_of(4) && width.is_multiple_of(heads),
-            "{0}.width must be a multiple of 4 and of {0}.heads",
-            self.0
-        );
-        Ok(())
-    }
-
-    pub fn grid(&self, key: &str, grid: Grid) -> Result<()> {
-        self.count(key, grid.columns, 64).and(self.count(key, grid.rows, 64))
-    }
-
-    pub fn dropout(&self, key: &str, share: f64) -> Result<()> {
-        ensure!(
-            (0.0..1.0).contains(&share),
-            "{}.{key} is {share} and must be at least 0 and below 1",
-            self.0
+            Problem::new(cause, [Remedy::Backbone])
         );
         Ok(())
     }

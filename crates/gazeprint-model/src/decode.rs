@@ -19,15 +19,15 @@ pub enum Decode {
 /// How one scanpath is drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Manner {
+pub enum Sampler {
     /// From the model as it is.
     Sample,
     /// As by the paper's released sampler, on which its scores depend: cell centres, and the
     /// variance of log-durations used as their standard deviation.
     Paper,
-    /// Favouring the likelier places and durations, as candidates for `Decode::Typical`.
+    /// At temperatures below 1, as candidates for `Decode::Typical`.
     #[serde(skip)]
-    Sharp,
+    Sharpened,
 }
 
 impl FromStr for Decode {

@@ -2,7 +2,7 @@ use gazeprint_core::Size;
 use gazeprint_kernels::add_scaled;
 use image::RgbImage;
 
-use crate::Grid;
+use crate::grid::Grid;
 
 /// A picture as the backbone sees it. It is the same for every viewer, so it is worth keeping.
 #[derive(Clone, Debug, PartialEq)]

@@ -10,7 +10,8 @@ use burn::nn::{
 use burn::prelude::*;
 use burn::tensor::activation::{relu, softmax};
 
-use crate::{Grid, tensor};
+use crate::grid::Grid;
+use crate::tensors::tensor;
 
 pub fn linear(inputs: usize, outputs: usize, device: &Device) -> Linear {
     LinearConfig::new(inputs, outputs).init(device)

@@ -5,17 +5,20 @@
 
 mod backbone;
 mod bits;
-mod calibration;
-mod checks;
+
 mod config;
 mod decode;
-mod dropping;
+mod dropout;
+mod embedding;
 mod features;
+mod gaussian;
 mod grid;
 pub mod history;
 mod layers;
 mod model;
+mod observation;
 pub mod predictor;
+mod range_checks;
 mod scene;
 mod seeds;
 pub mod senet;
@@ -23,20 +26,19 @@ mod task;
 mod tensors;
 #[cfg(test)]
 mod tests;
-mod traits;
 
 pub use backbone::resnet::ResNet;
 pub use backbone::{Backbone, BackboneConfig, Encoding, Precision};
 pub use bits::Bits;
-pub use calibration::{Calibration, support_of};
-pub use checks::ScanpathChecks;
+
 pub use config::{Architecture, ModelConfig, TrainedOn};
-pub use decode::{Decode, Manner};
-pub use dropping::seed_dropout;
+pub use decode::{Decode, Sampler};
+pub use dropout::seed_dropout;
 pub use features::Features;
 pub use grid::Grid;
 pub use model::{AVERAGE_VIEWER, CONFIG_FILE, Model, ModelFiles, Trained, Viewer, WEIGHTS_FILE};
-pub use scene::{Observation, Scene};
+pub use observation::Observation;
+pub use scene::Scene;
 pub use seeds::random_for;
 pub use task::{Inputs, Roberta, StimulusFeatures, Target, Tasks, TextTasks};
 pub use tensors::{DeviceFailure, indices, read_back, tensor};

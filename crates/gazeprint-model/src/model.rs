@@ -4,25 +4,27 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use burn::prelude::*;
 use burn::store::{ModuleSnapshot, SafetensorsStore};
 use gazeprint_core::gaze::Quality;
-use gazeprint_core::{ModelIdentity, Profile, sha256};
+use gazeprint_core::{ModelIdentity, Problem, Profile, Remedy, sha256};
 
-use crate::history::{Halves, Network, StoredPrior, TILT_WEIGHTS};
+use crate::config::{Architecture, ModelConfig};
+use crate::embedding::mean_embedding;
+use crate::history::{Estimator, Network, StoredPrior, TILT_WEIGHTS};
+use crate::observation::Observation;
 use crate::predictor::{ChenLstm, Gazeformer, Predictor};
-use crate::senet::{SeNet, mean_embedding};
+use crate::senet::SeNet;
 use crate::tensors::load_weights;
-use crate::{Architecture, ModelConfig, Observation};
 
 pub const CONFIG_FILE: &str = "model.json";
 pub const WEIGHTS_FILE: &str = "weights.safetensors";
 /// The subject of a prediction made without a profile.
 pub const AVERAGE_VIEWER: &str = "average";
 
-/// A person, as a model knows them.
+/// The parameters that make a prediction one person's.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Viewer {
     /// What the paper's predictors are conditioned on.
     pub embedding: Vec<f32>,
-    /// What the history-aware predictor is. It is empty for the others.
+    /// What the history-aware predictor is conditioned on. It is empty for the others.
     pub tilt: Vec<f32>,
 }
 
@@ -56,7 +58,8 @@ impl ModelFiles {
                 Predictor::ChenLstm(network) => networks.chen_lstm = Some(network),
             },
             Trained::History(network, prior) => {
-                (networks.history, networks.prior) = (Some(*network), Some(*prior))
+                networks.history = Some(*network);
+                networks.prior = Some(*prior);
             }
         }
         // Metadata is written in no fixed order, and equal weights must give equal bytes.
@@ -83,9 +86,10 @@ impl Model {
         let (config, weights_sha256) = ModelConfig::read(&files.config).context(CONFIG_FILE)?;
         ensure!(
             sha256(&files.weights) == weights_sha256,
-            "{WEIGHTS_FILE} is cut short, damaged or not the one that {CONFIG_FILE} names; copy the model again"
+            unusable(format!("{WEIGHTS_FILE} is cut short, damaged or not the one that {CONFIG_FILE} names"))
         );
-        let (inputs, width) = (config.inputs(), config.embedding_width());
+        let inputs = config.inputs();
+        let width = config.embedding_width();
         let senet = config.senet.as_ref().map(|senet| senet.init(inputs, config.seen_viewers.len(), device));
         let mut networks = Networks { senet, ..Networks::default() };
         match &config.architecture {
@@ -153,22 +157,21 @@ impl Model {
         let Some(profile) = profile else { return Ok(average) };
         ensure!(
             profile.model.weights_sha256 == self.weights_sha256,
-            "the profile was made with other weights ({} {:.8}) than this model's ({} {:.8}); calibrate again with this model",
-            profile.model.name,
-            profile.model.weights_sha256,
-            self.config.name,
-            self.weights_sha256
+            unusable(format!(
+                "the profile was made with other weights ({} {:.8}) than this model's ({} {:.8})",
+                profile.model.name, profile.model.weights_sha256, self.config.name, self.weights_sha256
+            ))
         );
         let Profile { embedding, tilt, .. } = profile;
         ensure!(
             embedding.len() == average.embedding.len() && tilt.len() == average.tilt.len(),
-            "the profile's embedding or tilt is damaged; calibrate again"
+            "the profile's embedding or tilt is damaged"
         );
         Ok(Viewer { embedding: embedding.clone(), tilt: tilt.clone() })
     }
 
     /// The viewer who made these scanpaths. With none, it is the average viewer.
-    pub fn infer(&self, support: &[&Observation], halves: Halves) -> Result<Viewer> {
+    pub fn infer(&self, support: &[&Observation], estimator: Estimator) -> Result<Viewer> {
         if support.is_empty() {
             return Ok(self.average_viewer());
         }
@@ -176,22 +179,27 @@ impl Model {
         let replays: Vec<_> = support.iter().filter_map(|observation| observation.replay.as_ref()).collect();
         let tilt = match &self.predictor {
             Trained::Paper(_) => Vec::new(),
-            Trained::History(_, prior) => prior.read()?.infer(&embedding, &replays, halves)?,
+            Trained::History(_, prior) => prior.read()?.infer(&embedding, &replays, estimator)?,
         };
         Ok(Viewer { embedding, tilt })
     }
 
-    /// The same from `Scene::observe_webcam`. SE-Net has never seen such scanpaths, and has no say.
+    /// The same from `Scene::observe_webcam`. SE-Net was not trained on such scanpaths, so its embedding is not used.
     pub fn infer_from_webcam(&self, support: &[&Observation], quality: Quality) -> Result<Viewer> {
-        let Trained::History(_, prior) = &self.predictor else { bail!(self.no_webcams()) };
-        ensure!(self.config.reads_time(), self.no_webcams());
-        let readings: Vec<_> =
-            support.iter().filter_map(|observation| observation.reading.as_ref()).collect();
-        let tilt = prior.read_webcam(quality)?.infer(&prior.read()?, &readings)?;
+        let Trained::History(_, prior) = &self.predictor else { bail!(self.no_webcam_noise()) };
+        ensure!(self.config.reads_time(), self.no_webcam_noise());
+        let scores: Vec<_> =
+            support.iter().filter_map(|observation| observation.webcam_score.as_ref()).collect();
+        let tilt = prior.read_webcam(quality)?.infer(&prior.read()?, &scores)?;
         Ok(Viewer { tilt, ..self.average_viewer() })
     }
 
-    pub(crate) fn no_webcams(&self) -> String {
-        format!("{} cannot allow for a webcam's errors; use the default model", self.config.name)
+    pub(crate) fn no_webcam_noise(&self) -> Problem {
+        unusable(format!("{} cannot allow for a webcam's errors", self.config.name))
     }
+}
+
+/// A problem that another model would settle.
+pub(crate) fn unusable(cause: String) -> Problem {
+    Problem::new(cause, [Remedy::Model])
 }

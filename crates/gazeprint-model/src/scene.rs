@@ -1,4 +1,4 @@
-//! A model on one picture: all that is asked of a predictor, whichever it is.
+//! A model on one picture, with the same interface for every predictor.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -11,56 +11,49 @@ use gazeprint_core::{Fixation, Scanpath, Viewing};
 use gazeprint_kernels::in_parallel;
 use rand::rngs::ChaCha8Rng;
 
-use crate::history::{Baseline, Reading, Replay, View};
-use crate::model::Trained;
-use crate::predictor::{EncodedImage, Forecast, Predictor};
+use crate::bits::Bits;
+use crate::decode::{Decode, Sampler};
+use crate::features::Features;
+use crate::grid::Grid;
+use crate::history::{Baseline, PicturePredictor, Replay};
+use crate::model::{Model, Trained, Viewer, unusable};
+use crate::observation::Observation;
+use crate::predictor::{EncodedImage, Predictor, StepDistributions};
 use crate::senet::{Example, SeNetInput, SeNetOutput};
-use crate::{
-    Bits, Decode, Features, Grid, Manner, Model, StimulusFeatures, Target, Viewer, read_back, tensor,
-};
+use crate::task::{StimulusFeatures, Target};
+use crate::tensors::{read_back, tensor};
 
-/// `Decode::Typical` holds this many sharpened draws against this many plain ones.
+/// `Decode::Typical` compares this many sharpened draws with this many plain ones.
 const CANDIDATES: usize = 128;
 const REFERENCES: usize = 96;
 /// Bounds the memory of one pass of the paper's predictors, which grows with its viewers.
 const VIEWERS_PER_PASS: usize = 16;
-const FORECASTS_KEPT: usize = 256;
+const MOST_CACHED_VIEWERS: usize = 256;
 
 pub struct Scene<'a> {
     model: &'a Model,
-    sight: StimulusFeatures<'a>,
+    stimulus: StimulusFeatures<'a>,
     prepared: Prepared<'a>,
-    /// By the bits of each viewer's embedding.
-    forecasts: Mutex<HashMap<Vec<u32>, Arc<Forecast>>>,
+    /// A cache, by the bits of each viewer's embedding.
+    cache: Mutex<HashMap<Vec<u32>, Arc<StepDistributions>>>,
 }
 
 enum Prepared<'a> {
     /// Calibration never needs the picture encoded.
     Paper(&'a Predictor, OnceLock<Box<EncodedImage>>),
-    History(Box<View<'a>>),
-}
-
-/// What one real scanpath tells a model about its viewer.
-pub struct Observation {
-    pub embedding: Vec<f32>,
-    /// The fixations that lie on the picture.
-    pub fixations: Vec<Fixation>,
-    /// SE-Net's attention to each of those that it read.
-    pub weights: Vec<f32>,
-    /// `None` under the paper's predictors.
-    pub replay: Option<Replay>,
-    /// For a webcam's scanpath.
-    pub reading: Option<Reading>,
+    History(Box<PicturePredictor<'a>>),
 }
 
 impl<'a> Scene<'a> {
     pub fn new(model: &'a Model, features: &'a Features, target: &Target) -> Result<Self> {
-        let sight = model.config().tasks.sight(features, target)?;
+        let stimulus = model.config().tasks.stimulus(features, target)?;
         let prepared = match &model.predictor {
             Trained::Paper(predictor) => Prepared::Paper(predictor, OnceLock::new()),
-            Trained::History(network, _) => Prepared::History(View::new(network, &sight)?.into()),
+            Trained::History(network, _) => {
+                Prepared::History(PicturePredictor::new(network, &stimulus)?.into())
+            }
         };
-        Ok(Self { model, sight, prepared, forecasts: Mutex::default() })
+        Ok(Self { model, stimulus, prepared, cache: Mutex::default() })
     }
 
     /// `count` scanpaths. Places are in tenths of a pixel, and durations in whole milliseconds.
@@ -73,28 +66,28 @@ impl<'a> Scene<'a> {
         random: &mut ChaCha8Rng,
     ) -> Result<Vec<Vec<Fixation>>> {
         viewing.check_predictable()?;
-        let mut draw = async |manner, count| match &self.prepared {
+        let mut draw = async |sampler, count| match &self.prepared {
             Prepared::Paper(predictor, image) => {
-                let forecasts = self.forecast(predictor, image, &[viewer]).await?;
+                let distributions = self.step_distributions(predictor, image, &[viewer]).await?;
                 let most = viewing.most_fixations.unwrap_or(usize::MAX);
                 Ok((0..count)
-                    .map(|_| forecasts[0].draw(manner, random).into_iter().take(most).collect())
+                    .map(|_| distributions[0].draw(sampler, random).into_iter().take(most).collect())
                     .collect())
             }
-            Prepared::History(view) => view.draw(&viewer.tilt, viewing, manner, count, random),
+            Prepared::History(predictor) => predictor.draw(&viewer.tilt, viewing, sampler, count, random),
         };
         match decode {
-            Decode::Sample => draw(Manner::Sample, count).await,
-            Decode::Paper => draw(Manner::Paper, count).await,
+            Decode::Sample => draw(Sampler::Sample, count).await,
+            Decode::Paper => draw(Sampler::Paper, count).await,
             Decode::Typical => {
-                let references = draw(Manner::Sample, REFERENCES).await?;
+                let references = draw(Sampler::Sample, REFERENCES).await?;
                 let mut typical = Vec::with_capacity(count);
                 for _ in 0..count {
-                    let mut candidates = draw(Manner::Sharp, CANDIDATES).await?;
+                    let mut candidates = draw(Sampler::Sharpened, CANDIDATES).await?;
                     typical.push(candidates.swap_remove(most_typical(
                         &candidates,
                         &references,
-                        self.sight.features.picture,
+                        self.stimulus.features.picture,
                     )));
                 }
                 Ok(typical)
@@ -110,17 +103,19 @@ impl<'a> Scene<'a> {
             Prepared::Paper(predictor, image) => {
                 for (viewers, bits) in viewers.chunks(VIEWERS_PER_PASS).zip(bits.chunks_mut(VIEWERS_PER_PASS))
                 {
-                    for (forecast, bits) in self.forecast(predictor, image, viewers).await?.iter().zip(bits) {
+                    for (step_distributions, bits) in
+                        self.step_distributions(predictor, image, viewers).await?.iter().zip(bits)
+                    {
                         let paths = kept.iter().zip(scanpaths);
-                        bits.extend(
-                            paths.map(|(fixations, path)| forecast.bits(fixations, path.search.was_cut())),
-                        );
+                        bits.extend(paths.map(|(fixations, path)| {
+                            step_distributions.bits(fixations, path.search.was_cut())
+                        }));
                     }
                 }
             }
-            Prepared::History(view) => {
+            Prepared::History(predictor) => {
                 for (fixations, scanpath) in kept.iter().zip(scanpaths) {
-                    let replay = view.replay(fixations, Viewing::of(scanpath))?;
+                    let replay = predictor.replay(fixations, Viewing::of(scanpath))?;
                     bits.iter_mut()
                         .zip(viewers)
                         .for_each(|(bits, viewer)| bits.push(replay.bits(&viewer.tilt)));
@@ -134,21 +129,22 @@ impl<'a> Scene<'a> {
         Ok(self.observe_all(&[scanpath]).await?.remove(0))
     }
 
-    /// It is quicker than one by one. There is at least one scanpath.
+    /// `observe` in one batch, of at least one scanpath.
     pub async fn observe_all(&self, scanpaths: &[&Scanpath]) -> Result<Vec<Observation>> {
         let kept = scanpaths.iter().map(|path| self.on_picture(path)).collect::<Result<Vec<_>>>()?;
         let output = self.run_senet(&kept)?;
-        let ([_, length], [_, width]) = (output.fixation_weights.dims(), output.embedding.dims());
+        let [_, length] = output.fixation_weights.dims();
+        let [_, width] = output.embedding.dims();
         let rows = read_back(Tensor::cat(vec![output.embedding, output.fixation_weights], 1)).await?;
         let parts = kept.into_iter().zip(scanpaths).zip(rows.chunks(width + length));
         let observations = in_parallel(parts, |((fixations, scanpath), row)| {
             let replay = match &self.prepared {
                 Prepared::Paper(..) => None,
-                Prepared::History(view) => Some(view.replay(&fixations, Viewing::of(scanpath))?),
+                Prepared::History(predictor) => Some(predictor.replay(&fixations, Viewing::of(scanpath))?),
             };
-            let (embedding, weights) =
-                (row[..width].to_vec(), row[width..][..length.min(fixations.len())].to_vec());
-            Ok(Observation { embedding, fixations, weights, replay, reading: None })
+            let embedding = row[..width].to_vec();
+            let weights = row[width..][..length.min(fixations.len())].to_vec();
+            Ok(Observation { embedding, fixations, weights, replay, webcam_score: None })
         });
         observations.into_iter().collect()
     }
@@ -156,7 +152,7 @@ impl<'a> Scene<'a> {
     /// How much SE-Net's task attends to each cell of a grid. `None` without a visual-task encoder.
     pub async fn task_attention(&self) -> Result<Option<(Grid, Vec<f32>)>> {
         let Some(senet) = &self.model.config().senet else { return Ok(None) };
-        // It is settled before any fixation is read.
+        // It does not depend on the fixations.
         let Some(weights) = self.run_senet(&[Vec::new()])?.task_attention else { return Ok(None) };
         Ok(Some((senet.context_grid, read_back(weights).await?)))
     }
@@ -164,30 +160,33 @@ impl<'a> Scene<'a> {
     fn run_senet(&self, scanpaths: &[Vec<Fixation>]) -> Result<SeNetOutput> {
         let config = self.model.config();
         let (senet, sizes) = self.model.senet.as_ref().zip(config.senet.as_ref()).with_context(|| {
-            format!("{} has a table of viewers and no SE-Net, so it cannot make a profile; `evaluate` fine-tunes it", config.name)
+            unusable(format!(
+                "{} has a table of viewers and no SE-Net, so it cannot make a profile",
+                config.name
+            ))
         })?;
         let examples =
-            Vec::from_iter(scanpaths.iter().map(|fixations| Example { sight: &self.sight, fixations }));
+            Vec::from_iter(scanpaths.iter().map(|fixations| Example { stimulus: &self.stimulus, fixations }));
         Ok(senet.forward(SeNetInput::new(&examples, sizes, &config.duration_edges_ms, &self.model.device)))
     }
 
-    /// What `observe_webcam` holds a recording of this quality and length against.
+    /// The reference for `observe_webcam`, for recordings of this quality and length.
     pub fn webcam_baseline(
         &self,
         quality: Quality,
         seconds: f64,
         random: &mut ChaCha8Rng,
     ) -> Result<Baseline> {
-        let Prepared::History(view) = &self.prepared else { bail!(self.model.no_webcams()) };
-        ensure!(self.model.config().reads_time(), self.model.no_webcams());
+        let Prepared::History(predictor) = &self.prepared else { bail!(self.model.no_webcam_noise()) };
+        ensure!(self.model.config().reads_time(), self.model.no_webcam_noise());
         Viewing::lasting(seconds).check_predictable()?;
-        view.baseline(quality, seconds, random)
+        predictor.baseline(quality, seconds, random)
     }
 
     pub async fn observe_webcam(&self, scanpath: &Scanpath, baseline: &Baseline) -> Result<Observation> {
         let mut observation = self.observe(scanpath).await?;
-        observation.reading =
-            observation.replay.as_ref().map(|replay| baseline.read(replay.webcam_surprise()));
+        observation.webcam_score =
+            observation.replay.as_ref().map(|replay| baseline.subtract_from(replay.webcam_score()));
         Ok(observation)
     }
 
@@ -199,42 +198,43 @@ impl<'a> Scene<'a> {
         let viewer = Viewer { embedding, tilt: Vec::new() };
         let predicted = match &self.prepared {
             Prepared::Paper(predictor, image) => {
-                self.forecast(predictor, image, &[&viewer]).await?[0].values()
+                self.step_distributions(predictor, image, &[&viewer]).await?[0].values()
             }
             Prepared::History(_) => replay.iter().flat_map(Replay::values).collect(),
         };
-        Ok([self.sight.features.values.clone(), viewer.embedding, predicted])
+        Ok([self.stimulus.features.values.clone(), viewer.embedding, predicted])
     }
 
     fn on_picture(&self, scanpath: &Scanpath) -> Result<Vec<Fixation>> {
-        let picture = self.sight.features.picture;
+        let picture = self.stimulus.features.picture;
         let kept: Vec<_> =
             scanpath.fixations.iter().copied().filter(|fixation| picture.contains(fixation)).collect();
         ensure!(!kept.is_empty(), "the scanpath lies off the {picture} picture");
         Ok(kept)
     }
 
-    async fn forecast(
+    async fn step_distributions(
         &self,
         predictor: &Predictor,
         image: &OnceLock<Box<EncodedImage>>,
         viewers: &[&Viewer],
-    ) -> Result<Vec<Arc<Forecast>>> {
+    ) -> Result<Vec<Arc<StepDistributions>>> {
         let key = |viewer: &&Viewer| Vec::from_iter(viewer.embedding.iter().map(|value| value.to_bits()));
-        let kept = || self.forecasts.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = viewers.iter().map(|viewer| kept().get(&key(viewer)).cloned()).collect() {
+        let cache = || self.cache.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = viewers.iter().map(|viewer| cache().get(&key(viewer)).cloned()).collect() {
             return Ok(known);
         }
         let embeddings = viewers.iter().flat_map(|viewer| &viewer.embedding).copied().collect();
         let embeddings =
             tensor(embeddings, [viewers.len(), self.model.config().embedding_width()], &self.model.device);
-        let image = image.get_or_init(|| predictor.encode(&self.sight.features, &self.model.device).into());
-        let output = predictor.decode(EncodedImage::clone(image), &self.sight.task, embeddings);
-        let forecasts = Vec::from_iter(
-            Forecast::read(output, self.sight.features.picture).await?.into_iter().map(Arc::new),
+        let image =
+            image.get_or_init(|| predictor.encode(&self.stimulus.features, &self.model.device).into());
+        let output = predictor.decode(EncodedImage::clone(image), &self.stimulus.task, embeddings);
+        let distributions = Vec::from_iter(
+            StepDistributions::read(output, self.stimulus.features.picture).await?.into_iter().map(Arc::new),
         );
-        let room = FORECASTS_KEPT.saturating_sub(kept().len());
-        kept().extend(viewers.iter().map(key).zip(forecasts.clone()).take(room));
-        Ok(forecasts)
+        let room = MOST_CACHED_VIEWERS.saturating_sub(cache().len());
+        cache().extend(viewers.iter().map(key).zip(distributions.clone()).take(room));
+        Ok(distributions)
     }
 }

@@ -32,7 +32,8 @@ fn values<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
 
 /// Runs a kernel that keeps the number of rows on a tensor of the CPU's.
 pub(crate) fn on_cpu(input: Tensor<2>, kernel: impl FnOnce(Vec<f32>) -> Vec<f32>) -> Tensor<2> {
-    let ([rows, _], device) = (input.dims(), input.device());
+    let [rows, _] = input.dims();
+    let device = input.device();
     let output = kernel(values(input));
     let columns = output.len() / rows;
     tensor(output, [rows, columns], &device)

@@ -5,9 +5,9 @@ use gazeprint_core::{Fixation, Scanpath, Size, Viewing};
 use pollster::block_on;
 use rand::RngExt;
 
-use crate::history::Halves;
-use crate::predictor::{ChenLstmConfig, Dropouts, Forecast, GazeformerConfig, Predictor};
-use crate::senet::{DurationCoding, Example, SeNetConfig, SeNetInput, mean_embedding};
+use crate::history::Estimator;
+use crate::predictor::{ChenLstmConfig, Dropouts, GazeformerConfig, Predictor, StepDistributions};
+use crate::senet::{DurationCoding, Example, SeNetConfig, SeNetInput};
 use crate::*;
 
 pub const CHANNELS: usize = 6;
@@ -128,12 +128,16 @@ fn embed(model: &Model, picture: &Features, path: &[Fixation], task: Option<&str
 }
 
 /// For viewers whose embeddings are these values, repeated.
-fn forecasts(model: &Model, picture: &Features, target: &Target, viewers: &[f32]) -> Vec<Vec<f32>> {
+fn distributions(model: &Model, picture: &Features, target: &Target, viewers: &[f32]) -> Vec<Vec<f32>> {
     let embeddings =
         tensor(viewers.iter().flat_map(|&value| [value; 16]).collect(), [viewers.len(), 16], &model.device);
-    let StimulusFeatures { features, task, .. } = model.config().tasks.sight(picture, target).unwrap();
+    let StimulusFeatures { features, task, .. } = model.config().tasks.stimulus(picture, target).unwrap();
     let output = model.paper_predictor().unwrap().forward(&features, &task, embeddings);
-    block_on(Forecast::read(output, PICTURE)).unwrap().iter().map(Forecast::values).collect()
+    block_on(StepDistributions::read(output, PICTURE))
+        .unwrap()
+        .iter()
+        .map(StepDistributions::values)
+        .collect()
 }
 
 pub fn difference(a: &[f32], b: &[f32]) -> f32 {
@@ -148,7 +152,8 @@ pub fn assert_differs(a: &[f32], b: &[f32], input: &str) {
 
 #[test]
 fn every_input_reaches_the_embedding() {
-    let (model, picture) = (model(&["cup", "fork"]), features(0, [4, 3]));
+    let model = model(&["cup", "fork"]);
+    let picture = features(0, [4, 3]);
     let embed = |picture: &Features, path: &[Fixation], task| embed(&model, picture, path, Some(task));
     let changed = |change: fn(&mut Fixation)| {
         let mut path = PATH;
@@ -170,12 +175,14 @@ fn every_input_reaches_the_embedding() {
 
 #[test]
 fn padding_and_fixations_off_the_picture_carry_no_weight() {
-    let (config, device, picture) = (config(&[]), Device::flex(), features(0, [4, 3]));
+    let config = config(&[]);
+    let device = Device::flex();
+    let picture = features(0, [4, 3]);
     let sizes = config.senet.as_ref().unwrap();
     let senet = sizes.init(config.inputs(), 2, &device);
     let with_stray = [PATH[0], Fixation { x: -5.0, y: 10.0, ms: 90.0 }, PATH[1], PATH[2]];
-    let sight = &config.tasks.sight(&picture, &Target::Nothing).unwrap();
-    let examples = [&PATH[..], &with_stray].map(|fixations| Example { sight, fixations });
+    let stimulus = &config.tasks.stimulus(&picture, &Target::Nothing).unwrap();
+    let examples = [&PATH[..], &with_stray].map(|fixations| Example { stimulus, fixations });
     let output = senet.forward(SeNetInput::new(&examples, sizes, &config.duration_edges_ms, &device));
     let [embeddings, weights] =
         [output.embedding, output.fixation_weights].map(|values| block_on(read_back(values)).unwrap());
@@ -203,16 +210,16 @@ fn every_input_reaches_places_stopping_and_durations() {
     for (tasks, [target, other]) in kinds_of_target() {
         for model in both(tasks) {
             // On so small a grid ChenLSTM's durations pass through one ReLU, which a picture may shut.
-            let forecast = |first: u64, target, viewer: f32| {
-                let on = |seed| forecasts(&model, &features(seed, [4, 3]), target, &[viewer]).remove(0);
+            let step_distributions = |first: u64, target, viewer: f32| {
+                let on = |seed| distributions(&model, &features(seed, [4, 3]), target, &[viewer]).remove(0);
                 Vec::from_iter((first..first + 6).flat_map(on))
             };
-            let base = forecast(0, &target, 1.0);
-            assert_eq!(base, forecast(0, &target, 1.0));
+            let base = step_distributions(0, &target, 1.0);
+            assert_eq!(base, step_distributions(0, &target, 1.0));
             for (input, changed) in [
-                ("the picture", forecast(1, &target, 1.0)),
-                ("the task", forecast(0, &other, 1.0)),
-                ("the viewer", forecast(0, &target, -1.0)),
+                ("the picture", step_distributions(1, &target, 1.0)),
+                ("the task", step_distributions(0, &other, 1.0)),
+                ("the viewer", step_distributions(0, &target, -1.0)),
             ] {
                 for columns in [0..1, 1..13, 13..14, 14..15] {
                     let part = |values: &[f32]| {
@@ -230,8 +237,8 @@ fn a_viewers_forecast_is_a_distribution_on_any_grid_whoever_else_is_asked_for() 
     for model in both(Tasks::FREE_VIEWING) {
         for grid in [[4, 3], [2, 7], [1, 1]] {
             let picture = features(0, grid);
-            let alone = forecasts(&model, &picture, &Target::Nothing, &[1.0]).remove(0);
-            let among = forecasts(&model, &picture, &Target::Nothing, &[0.3, -0.2, 1.0]).remove(2);
+            let alone = distributions(&model, &picture, &Target::Nothing, &[1.0]).remove(0);
+            let among = distributions(&model, &picture, &Target::Nothing, &[0.3, -0.2, 1.0]).remove(2);
             assert!(difference(&alone, &among) < 1e-4);
             for step in alone.chunks(alone.len() / 5) {
                 assert!(
@@ -256,29 +263,6 @@ fn dropout_can_be_switched_off_for_self_critical_training() {
 }
 
 #[test]
-fn a_profile_is_the_mean_over_every_support_scanpath() {
-    let (model, picture) = (model(&[]), features(0, [4, 3]));
-    let paths = [&PATH[..], &PATH[1..], &PATH[..1]];
-    let mut calibration = Calibration::new(&model, "me".into(), None);
-    for path in paths {
-        block_on(calibration.add(
-            Scanpath::new("a.jpg", "me".into(), path.into()),
-            &picture,
-            &Target::Nothing,
-            "hash".into(),
-        ))
-        .unwrap();
-    }
-    let (profile, warnings) = calibration.finish().unwrap();
-    let each = paths.map(|path| embed(&model, &picture, path, None));
-    let mean: Vec<_> =
-        (0..16).map(|index| each.iter().map(|embedding| embedding[index]).sum::<f32>() / 3.0).collect();
-    assert!(difference(&profile.embedding, &mean) < 1e-6);
-    assert_eq!(profile.embedding, mean_embedding(each.iter().map(Vec::as_slice)));
-    assert_eq!((profile.support.len(), warnings.len()), (3, 0));
-}
-
-#[test]
 fn loading_is_strict() {
     let load = |change: fn(&mut ModelFiles)| {
         let mut files = files(config(&[]));
@@ -297,16 +281,17 @@ fn loading_is_strict() {
 }
 
 /// Two steps on two cells: stop half the time, and otherwise mostly the right-hand cell.
-fn forecast() -> Forecast {
+fn step_distributions() -> StepDistributions {
     let step = [0.5_f32.ln(), 0.1_f32.ln(), 0.4_f32.ln(), -1.5, 0.16_f32.ln()];
-    Forecast::new(PICTURE, [2, 1].into(), &[step, step].concat()).unwrap()
+    StepDistributions::new(PICTURE, [2, 1].into(), &[step, step].concat()).unwrap()
 }
 
 #[test]
 fn draws_have_the_forecasts_moments() {
-    for (manner, deviation) in [(Manner::Sample, 0.4), (Manner::Paper, 0.16)] {
-        let (forecast, mut random) = (forecast(), random_for(1, "draws", 0));
-        let draws: Vec<_> = (0..4000).map(|_| forecast.draw(manner, &mut random)).collect();
+    for (sampler, deviation) in [(Sampler::Sample, 0.4), (Sampler::Paper, 0.16)] {
+        let step_distributions = step_distributions();
+        let mut random = random_for(1, "draws", 0);
+        let draws: Vec<_> = (0..4000).map(|_| step_distributions.draw(sampler, &mut random)).collect();
         let mean = |value: &dyn Fn(&Vec<Fixation>) -> f64| draws.iter().map(value).sum::<f64>() / 4000.0;
         let log_seconds = |draw: &Vec<Fixation>| (draw[0].ms / 1000.0).ln();
         assert!((mean(&|draw| draw.len() as f64) - 1.5).abs() < 0.03);
@@ -314,7 +299,7 @@ fn draws_have_the_forecasts_moments() {
         assert!((mean(&log_seconds) + 1.5).abs() < 0.02);
         assert!((mean(&|draw| (log_seconds(draw) + 1.5).powi(2)).sqrt() - deviation).abs() < 0.02);
         let at_centres = draws.iter().flatten().all(|at| [100.0, 300.0].contains(&at.x) && at.y == 150.0);
-        assert_eq!(at_centres, manner == Manner::Paper);
+        assert_eq!(at_centres, sampler == Sampler::Paper);
     }
 }
 
@@ -324,16 +309,18 @@ fn a_forecasts_likelihood_is_its_own_probabilities() {
     // One deviation above the mean, three times: the third is past the last step.
     let duration = (-0.5 - (0.4 * std::f64::consts::TAU.sqrt()).ln()) / 2_f64.ln();
     let expected = [1.6_f64.log2(), duration, -1.0];
-    let found = forecast().bits(&[fixation; 3], false).per_fixation();
+    let found = step_distributions().bits(&[fixation; 3], false).per_fixation();
     assert!(expected.iter().zip(found).all(|(expected, found)| (expected - found).abs() < 1e-5), "{found:?}");
-    assert!((forecast().bits(&[fixation; 3], true).per_fixation()[2] + 2.0 / 3.0).abs() < 1e-5);
+    assert!((step_distributions().bits(&[fixation; 3], true).per_fixation()[2] + 2.0 / 3.0).abs() < 1e-5);
 }
 
 #[test]
 fn isp_senet_answers_the_shared_interface() {
-    let (model, picture) = (model(&[]), features(0, [4, 3]));
+    let model = model(&[]);
+    let picture = features(0, [4, 3]);
     let scene = Scene::new(&model, &picture, &Target::Nothing).unwrap();
-    let viewer = model.infer(&[&block_on(scene.observe(&scanpath(&PATH))).unwrap()], Halves::Both).unwrap();
+    let viewer =
+        model.infer(&[&block_on(scene.observe(&scanpath(&PATH))).unwrap()], Estimator::Combined).unwrap();
     let bits = block_on(scene.likelihoods(&[&viewer, &model.average_viewer()], &[&scanpath(&PATH)])).unwrap();
     assert!(bits[0][0].fixations == 3 && bits[0] != bits[1]);
     let typical =

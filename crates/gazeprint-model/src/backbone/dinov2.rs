@@ -12,7 +12,8 @@ use serde::Deserialize;
 use super::frozen::{Affine, Arithmetic, Dense};
 use super::pixels::patches;
 use super::weights::Weights;
-use crate::{Grid, tensor};
+use crate::grid::Grid;
+use crate::tensors::tensor;
 
 #[derive(Deserialize)]
 struct Architecture {
@@ -65,7 +66,8 @@ impl Dinov2 {
             "it has {} blocks, not {depth}",
             sizes.num_hidden_layers
         );
-        let (width, patch) = (sizes.hidden_size, sizes.patch_size);
+        let width = sizes.hidden_size;
+        let patch = sizes.patch_size;
         ensure!(
             [width, patch, sizes.image_size, sizes.mlp_ratio].iter().all(|size| (1..=8192).contains(size))
                 && width.is_multiple_of(sizes.num_attention_heads)
@@ -108,7 +110,9 @@ impl Dinov2 {
 
     /// `[1 + cells, width]` tokens, the class token first.
     pub fn embed(&self, picture: &RgbImage, grid: Grid, device: &Device) -> Tensor<2> {
-        let (tokens, width, values) = (1 + grid.cells(), self.width(), 3 * self.patch_size().pow(2));
+        let tokens = 1 + grid.cells();
+        let width = self.width();
+        let values = 3 * self.patch_size().pow(2);
         let pixels = [vec![0.0; values], patches(picture, grid, self.patch_size())].concat();
         let side = self.sizes.side();
         let rows = bicubic(&self.positions, side, grid.rows);
@@ -144,7 +148,8 @@ impl Architecture {
 
 impl Block {
     fn load(weights: &Weights, index: usize, sizes: &Architecture, arithmetic: &Arithmetic) -> Result<Self> {
-        let (width, hidden) = (sizes.hidden_size, sizes.hidden_size * sizes.mlp_ratio);
+        let width = sizes.hidden_size;
+        let hidden = sizes.hidden_size * sizes.mlp_ratio;
         let name = |part: &str| format!("encoder.layer.{index}.{part}");
         let layer = |part: &str, outputs, inputs| affine(weights, &name(part), &[outputs, inputs]);
         let norm = |part: &str| scale_and_shift(weights, &name(part), width);

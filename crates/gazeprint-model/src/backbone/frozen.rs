@@ -4,8 +4,7 @@ use burn::prelude::*;
 use burn::tensor::activation::{gelu, softmax};
 use gazeprint_kernels::{Packed, self_attention, standardise};
 
-use crate::tensor;
-use crate::tensors::on_cpu;
+use crate::tensors::{on_cpu, tensor};
 
 /// How the layers compute.
 pub enum Arithmetic {
@@ -40,7 +39,8 @@ impl Arithmetic {
 
     /// `[tokens, 3 · width]` scaled queries, keys and values to `[tokens, width]`.
     pub fn attend(&self, projected: Tensor<2>, heads: usize) -> Tensor<2> {
-        let (tokens, width) = (projected.dims()[0], projected.dims()[1] / 3);
+        let tokens = projected.dims()[0];
+        let width = projected.dims()[1] / 3;
         if let Self::Fixed = self {
             return on_cpu(projected, |projected| self_attention(&projected, width, heads));
         }

@@ -6,6 +6,8 @@ mod pixels;
 pub(crate) mod resnet;
 mod weights;
 
+use std::sync::Arc;
+
 use anyhow::{Context, Result, bail, ensure};
 use burn::prelude::*;
 use gazeprint_core::Picture;
@@ -13,14 +15,17 @@ use image::RgbImage;
 use image::imageops::{FilterType, resize};
 use serde::{Deserialize, Serialize};
 
-use crate::config::Checks;
-use crate::tensors::fingerprint;
-use crate::{Features, Grid, read_back};
+use crate::features::Features;
+use crate::grid::Grid;
+use crate::range_checks::RangeChecks;
+use crate::tensors::{fingerprint, read_back};
 use dinov2::Dinov2;
 use frozen::Arithmetic;
 pub(crate) use pixels::normalised;
 use resnet::{ResNet, Strides};
 
+/// Changes whenever the same picture and weights would give other features.
+const PREPROCESSING_VERSION: u32 = 1;
 /// Enlarging a thumbnail further would cost time and show nothing new.
 const MAX_ENLARGEMENT: f64 = 2.0;
 /// A target's picture is stretched to this, whatever its size.
@@ -49,7 +54,7 @@ impl BackboneConfig {
     }
 
     pub fn check(&self) -> Result<()> {
-        let check = Checks("backbone");
+        let check = RangeChecks("backbone");
         ensure!((1..=4096).contains(&self.cells), "backbone.cells must be from 1 to 4096");
         ensure!(
             self.layers.first().is_some_and(|&first| first > 0) && self.layers.is_sorted_by(|a, b| a < b),
@@ -78,21 +83,17 @@ pub enum Precision {
 
 enum Network {
     Dinov2(Box<Dinov2>),
-    /// With the stage that is read, from 0.
-    ResNet(Box<ResNet>, usize),
+    ResNet(Box<ResNet>),
 }
 
 pub struct Backbone {
-    network: Network,
+    network: Arc<Network>,
     config: BackboneConfig,
     fingerprint: String,
     device: Device,
 }
 
 impl Backbone {
-    /// Changes whenever the same picture and weights would give other features.
-    pub const PREPROCESSING_VERSION: u32 = 1;
-
     /// Takes the `config.json` and `model.safetensors` of a `transformers` model.
     pub async fn load(
         config: &BackboneConfig,
@@ -115,22 +116,49 @@ impl Backbone {
                 let network = Dinov2::load(architecture, &weights, depth, arithmetic, device)?;
                 (network.samples.clone(), Network::Dinov2(network.into()))
             }
-            ("resnet", &[stage @ 1..=4]) => {
+            ("resnet", &[1..=4]) => {
                 let network = ResNet::load(architecture, weights, device)?;
-                (
-                    read_back(Tensor::cat(network.samples(), 0)).await?,
-                    Network::ResNet(network.into(), stage - 1),
-                )
+                (read_back(Tensor::cat(network.samples(), 0)).await?, Network::ResNet(network.into()))
             }
             ("resnet", _) => bail!("it is a ResNet, for which backbone.layers must be one stage from 1 to 4"),
             _ => bail!("it is a {model_type} model, not DINOv2 or ResNet-50"),
         };
         Ok(Self {
-            network,
+            network: Arc::new(network),
             config: config.clone(),
             fingerprint: fingerprint(&samples),
             device: device.clone(),
         })
+    }
+
+    /// The same weights under another configuration, with no copy. `None` if it names other weights, or
+    /// reads layers that were not loaded.
+    pub fn reconfigured(&self, config: &BackboneConfig) -> Option<Self> {
+        let has_layers = match (&*self.network, &config.layers[..]) {
+            (Network::Dinov2(network), &[.., depth]) => depth <= network.depth(),
+            (Network::ResNet(_), &[1..=4]) => true,
+            _ => false,
+        };
+        (has_layers && config.name == self.config.name && config.check().is_ok()).then(|| Self {
+            network: self.network.clone(),
+            config: config.clone(),
+            fingerprint: self.fingerprint.clone(),
+            device: self.device.clone(),
+        })
+    }
+
+    /// All that `Features::values` depend on, besides the picture and the pretrained files. Cache keys hold it.
+    pub fn settings(&self) -> String {
+        let BackboneConfig { name: _, layers, cells, grid, pixels: _ } = &self.config;
+        let layers = Vec::from_iter(layers.iter().map(usize::to_string)).join(",");
+        let grid = grid.map_or("fitted".into(), |Grid { columns, rows }| format!("{columns}x{rows}"));
+        let precision = match self.precision() {
+            Precision::Fast => "fast",
+            Precision::Full => "full",
+        };
+        format!(
+            "layers={layers} cells={cells} grid={grid} precision={precision} preprocessing={PREPROCESSING_VERSION}"
+        )
     }
 
     /// Tells pretrained networks apart, whatever precision they are stored in.
@@ -138,9 +166,9 @@ impl Backbone {
         &self.fingerprint
     }
 
-    /// As it turned out for this network and device.
+    /// The precision in use, which a GPU or a ResNet makes `Full`.
     pub fn precision(&self) -> Precision {
-        match &self.network {
+        match &*self.network {
             Network::Dinov2(network) if matches!(network.arithmetic, Arithmetic::Fixed) => Precision::Fast,
             _ => Precision::Full,
         }
@@ -152,24 +180,29 @@ impl Backbone {
 
     /// For the networks that start from a copy of it.
     pub fn resnet(&self) -> Option<&ResNet> {
-        match &self.network {
+        match &*self.network {
             Network::Dinov2(_) => None,
-            Network::ResNet(network, _) => Some(network),
+            Network::ResNet(network) => Some(network),
         }
     }
 
     pub fn channels(&self) -> usize {
-        match &self.network {
+        match &*self.network {
             Network::Dinov2(network) => network.width() * self.config.layers.len(),
-            Network::ResNet(_, stage) => resnet::WIDTHS[*stage],
+            Network::ResNet(_) => resnet::WIDTHS[self.depth() - 1],
         }
+    }
+
+    /// The last block or stage that is read, from 1.
+    fn depth(&self) -> usize {
+        self.config.layers[self.config.layers.len() - 1]
     }
 
     /// A cell's side in pixels.
     fn stride(&self) -> usize {
-        match &self.network {
+        match &*self.network {
             Network::Dinov2(network) => network.patch_size(),
-            Network::ResNet(_, stage) => 4 << stage,
+            Network::ResNet(_) => 2 << self.depth(),
         }
     }
 
@@ -192,11 +225,11 @@ impl Backbone {
     }
 
     fn start_on(&self, picture: &Picture, grid: Grid) -> Encoding<'_> {
-        let (tokens, outputs) = match &self.network {
+        let (tokens, outputs) = match &*self.network {
             Network::Dinov2(network) => (network.embed(picture.pixels(), grid, &self.device), Vec::new()),
-            Network::ResNet(network, stage) => {
+            Network::ResNet(network) => {
                 let pixels = normalised(picture.pixels(), grid, self.stride(), &self.device);
-                let map = network.forward(pixels, Strides::USUAL).swap_remove(*stage);
+                let map = network.forward(pixels, Strides::USUAL).swap_remove(self.depth() - 1);
                 let cells = map.flatten::<3>(2, 3).squeeze_dim::<2>(0).transpose();
                 (cells.clone(), vec![cells])
             }
@@ -209,10 +242,10 @@ impl Backbone {
     }
 }
 
-/// A picture on its way through the backbone. A ResNet has no steps.
+/// An encoding in progress. A ResNet has no steps.
 pub struct Encoding<'a> {
     backbone: &'a Backbone,
-    /// As yet without values.
+    /// Its values are filled in by `finish`.
     features: Features,
     /// `[tokens, width]`
     tokens: Tensor<2>,
@@ -224,16 +257,17 @@ pub struct Encoding<'a> {
 impl Encoding<'_> {
     /// Runs one block, or on a GPU queues it. Returns the share done, or `None` when none is left.
     pub fn step(&mut self) -> Option<f64> {
-        let Backbone { network: Network::Dinov2(network), config, .. } = self.backbone else { return None };
-        if self.blocks_done == network.depth() {
+        let Network::Dinov2(network) = &*self.backbone.network else { return None };
+        let depth = self.backbone.depth();
+        if self.blocks_done == depth {
             return None;
         }
         self.tokens = network.run_block(self.blocks_done, self.tokens.clone());
         self.blocks_done += 1;
-        if config.layers.contains(&self.blocks_done) {
+        if self.backbone.config.layers.contains(&self.blocks_done) {
             self.outputs.push(network.patch_features(self.tokens.clone()));
         }
-        Some(self.blocks_done as f64 / network.depth() as f64)
+        Some(self.blocks_done as f64 / depth as f64)
     }
 
     pub async fn finish(mut self) -> Result<Features> {

@@ -4,7 +4,8 @@ use burn::prelude::*;
 use image::RgbImage;
 use image::imageops::{FilterType, resize};
 
-use crate::{Grid, tensor};
+use crate::grid::Grid;
+use crate::tensors::tensor;
 
 /// ImageNet's channel statistics, which DINOv2 and ResNet were trained with.
 const MEAN: [f32; 3] = [0.485, 0.456, 0.406];
@@ -17,7 +18,8 @@ pub fn normalised(pixels: &RgbImage, grid: Grid, stride: usize, device: &Device)
 
 /// `[cells, 3, stride, stride]`
 pub fn patches(pixels: &RgbImage, grid: Grid, stride: usize) -> Vec<f32> {
-    let (planes, width) = (planes(pixels, grid, stride), grid.columns * stride);
+    let planes = planes(pixels, grid, stride);
+    let width = grid.columns * stride;
     let mut patches = Vec::with_capacity(planes.len());
     for (column, row) in (0..grid.cells()).map(|cell| grid.place(cell)) {
         for plane in planes.chunks(planes.len() / 3) {

@@ -5,60 +5,56 @@ use std::ops::Range;
 use gazeprint_kernels::{add_product, add_scaled, vectorised};
 
 use super::choice::{Choice, unit};
-use super::gaze::Gaze;
-use super::layout::Layout;
-use super::network::CONTENT_MAPS;
-use super::shapes::{AROUND, DOWNWARD, NEAR, RIGHTWARD, SHAPES, Shapes};
+use super::fixation_history::FixationHistory;
+use super::geometry::Geometry;
+use super::spatial_basis::{MEDIUM_SACCADE, SHORT_SACCADE, SpatialBasis, X_POSITION, Y_POSITION};
+use super::tilt::{BASIS_INTERACTIONS, BASIS_MAPS, CELL, CONTENT_MAPS, CONTENT_WEIGHTS, SALIENCY_WEIGHTS};
 
-/// A shape whose weight goes with something in the history.
-type Coupling = (usize, fn(&Gaze) -> f32);
+/// A basis map, and the feature of the history that multiplies it.
+type Interaction = (usize, fn(&FixationHistory) -> f32);
 
-const COUPLINGS: [Coupling; 6] = [
-    (RIGHTWARD, Gaze::is_starting),
-    (DOWNWARD, Gaze::is_starting),
-    (AROUND, Gaze::is_starting),
-    (AROUND, Gaze::mean_size),
-    (AROUND, Gaze::progress),
-    (NEAR, |gaze| gaze.saccades[0].size),
+const INTERACTIONS: [Interaction; BASIS_INTERACTIONS] = [
+    (X_POSITION, FixationHistory::is_first_step),
+    (Y_POSITION, FixationHistory::is_first_step),
+    (MEDIUM_SACCADE, FixationHistory::is_first_step),
+    (MEDIUM_SACCADE, FixationHistory::mean_size),
+    (MEDIUM_SACCADE, FixationHistory::progress),
+    (SHORT_SACCADE, |history| history.saccades[0].size),
 ];
-/// The tilt's weights on the network's content maps, whose basis is arbitrary.
-pub const CONTENT_WEIGHTS: Range<usize> = 0..CONTENT_MAPS;
-const PULL_WEIGHTS: usize = 6;
-pub const WEIGHTS: usize = CONTENT_MAPS + SHAPES + COUPLINGS.len() + PULL_WEIGHTS;
 
-pub struct Cell<'a> {
-    pub layout: &'a Layout,
+pub struct CellChoice<'a> {
+    pub geometry: &'a Geometry,
     /// `[CONTENT_MAPS, cells]`
     pub content: &'a [f32],
-    pub gaze: &'a Gaze,
-    pub shapes: Shapes<'a>,
-    /// `[cells]`: how much what is in each cell draws the eye now.
-    pub pull: &'a [f32],
-    /// `[SHAPES]`
-    pub shape_weights: &'a [f32],
+    pub history: &'a FixationHistory,
+    pub basis: SpatialBasis<'a>,
+    /// `[cells]`: the part of this step's logits that depends on what each cell shows.
+    pub saliency: &'a [f32],
+    /// `[BASIS_MAPS]`
+    pub basis_weights: &'a [f32],
 }
 
-impl Choice for Cell<'_> {
-    const PART: Range<usize> = super::CELL;
+impl Choice for CellChoice<'_> {
+    const PART: Range<usize> = CELL;
 
     fn outcomes(&self) -> usize {
-        self.pull.len()
+        self.saliency.len()
     }
 
-    fn average(&self) -> Vec<f32> {
-        let mut logits = self.pull.to_vec();
-        self.shapes.add_to(&mut logits, self.shape_weights);
+    fn average_logits(&self) -> Vec<f32> {
+        let mut logits = self.saliency.to_vec();
+        self.basis.add_to(&mut logits, self.basis_weights);
         logits
     }
 
-    fn lean(&self, logits: &mut [f32], weights: &[f32]) {
+    fn add_tilt(&self, logits: &mut [f32], weights: &[f32]) {
         add_product(logits, &weights[CONTENT_WEIGHTS], self.content, logits.len());
-        self.lean_beyond_content(logits, weights, &[0.0; SHAPES]);
+        self.add_step_tilt(logits, weights, &[0.0; BASIS_MAPS]);
     }
 
-    /// The same as from `lean`, without a pass over every map for each weight.
+    /// The same as from `add_tilt`, without a pass over every map for each weight.
     fn features(&self) -> Vec<f32> {
-        let mut features = Vec::with_capacity(WEIGHTS * self.outcomes());
+        let mut features = Vec::with_capacity(CELL.len() * self.outcomes());
         features.extend(self.content);
         self.append_step_features(&mut features);
         features
@@ -66,77 +62,82 @@ impl Choice for Cell<'_> {
 }
 
 /// `[cells]`: what a tilt's weights on `content`, `[CONTENT_MAPS, cells]`, add at every step.
-pub fn taste(content: &[f32], tilt: &[f32]) -> Vec<f32> {
-    let mut taste = vec![0.0; content.len() / CONTENT_MAPS];
-    add_product(&mut taste, &tilt[CONTENT_WEIGHTS], content, content.len() / CONTENT_MAPS);
-    taste
+pub fn content_tilt(content: &[f32], tilt: &[f32]) -> Vec<f32> {
+    let mut content_tilt = vec![0.0; content.len() / CONTENT_MAPS];
+    add_product(&mut content_tilt, &tilt[CONTENT_WEIGHTS], content, content.len() / CONTENT_MAPS);
+    content_tilt
 }
 
-impl Cell<'_> {
-    /// The same as `logits`, and quicker once the tilt's `taste` is known.
-    pub fn logits_with(&self, taste: &[f32], tilt: &[f32]) -> Vec<f32> {
-        let mut logits = self.pull.to_vec();
-        add_scaled(&mut logits, 1.0, taste);
-        self.lean_beyond_content(&mut logits, &tilt[Self::PART], self.shape_weights);
+impl CellChoice<'_> {
+    /// The same as `logits`, and quicker once the tilt's `content_tilt` is known.
+    pub fn logits_given(&self, content_tilt: &[f32], tilt: &[f32]) -> Vec<f32> {
+        let mut logits = self.saliency.to_vec();
+        add_scaled(&mut logits, 1.0, content_tilt);
+        self.add_step_tilt(&mut logits, &tilt[Self::PART], self.basis_weights);
         logits
     }
 
-    /// `[WEIGHTS − CONTENT_MAPS, cells]`: the features that change from step to step.
+    /// `[CELL.len() − CONTENT_MAPS, cells]`: the features that change from step to step.
     pub fn append_step_features(&self, features: &mut Vec<f32>) {
-        let (cells, first) = (self.outcomes(), features.len());
-        self.shapes.append_maps(features);
-        features.resize(first + (WEIGHTS - CONTENT_MAPS) * cells, 0.0);
-        let (shapes, rest) = features[first..].split_at_mut(SHAPES * cells);
+        let cells = self.outcomes();
+        let first = features.len();
+        self.basis.append_maps(features);
+        features.resize(first + (CELL.len() - CONTENT_MAPS) * cells, 0.0);
+        let (basis, rest) = features[first..].split_at_mut(BASIS_MAPS * cells);
         let mut rest = rest.chunks_mut(cells);
-        for ((shape, amount), feature) in COUPLINGS.into_iter().zip(&mut rest) {
-            add_scaled(feature, amount(self.gaze), &shapes[shape * cells..]);
+        for ((map, amount), feature) in INTERACTIONS.into_iter().zip(&mut rest) {
+            add_scaled(feature, amount(self.history), &basis[map * cells..]);
         }
-        let around = self.pull_around();
+        let around = self.neighbouring_saliency();
         for (index, feature) in rest.enumerate() {
-            self.reshape_pull(feature, &around, &unit(index, PULL_WEIGHTS));
+            self.add_saliency_tilt(feature, &around, &unit(index, SALIENCY_WEIGHTS));
         }
     }
 
-    /// Also adds the shapes by `shape_weights`, in the same pass.
-    fn lean_beyond_content(&self, logits: &mut [f32], weights: &[f32], shape_weights: &[f32]) {
-        let (shapes, weights) = weights[CONTENT_MAPS..].split_at(SHAPES);
-        let (couplings, pull) = weights.split_at(COUPLINGS.len());
-        let mut shapes: [f32; SHAPES] = std::array::from_fn(|shape| shape_weights[shape] + shapes[shape]);
-        for ((shape, amount), weight) in COUPLINGS.into_iter().zip(couplings) {
-            shapes[shape] += weight * amount(self.gaze);
+    /// `add_tilt` for the step features. Also adds the basis maps by `basis_weights`, in the same pass.
+    fn add_step_tilt(&self, logits: &mut [f32], weights: &[f32], basis_weights: &[f32]) {
+        let (basis, weights) = weights[CONTENT_MAPS..].split_at(BASIS_MAPS);
+        let (interactions, saliency) = weights.split_at(INTERACTIONS.len());
+        let mut basis: [f32; BASIS_MAPS] = std::array::from_fn(|map| basis_weights[map] + basis[map]);
+        for ((map, amount), weight) in INTERACTIONS.into_iter().zip(interactions) {
+            basis[map] += weight * amount(self.history);
         }
-        self.shapes.add_to(logits, &shapes);
-        self.reshape_pull(logits, &self.pull_around(), pull);
+        self.basis.add_to(logits, &basis);
+        self.add_saliency_tilt(logits, &self.neighbouring_saliency(), saliency);
     }
 
-    /// `[cells]` each: the pull to the left of each cell, to its right, above and below, or its own at an edge.
-    fn pull_around(&self) -> [Vec<f32>; 4] {
-        let (pull, columns) = (self.pull, self.layout.grid.columns);
-        let from_before = |by: usize| [&pull[..by], &pull[..pull.len() - by]].concat();
-        let from_after = |by: usize| [&pull[by..], &pull[pull.len() - by..]].concat();
+    /// `[cells]` each: the saliency to the left of each cell, to its right, above and below, or its own at an edge.
+    fn neighbouring_saliency(&self) -> [Vec<f32>; 4] {
+        let saliency = self.saliency;
+        let columns = self.geometry.grid.columns;
+        let from_before = |by: usize| [&saliency[..by], &saliency[..saliency.len() - by]].concat();
+        let from_after = |by: usize| [&saliency[by..], &saliency[saliency.len() - by..]].concat();
         let (mut left, mut right) = (from_before(1), from_after(1));
-        for (first, last) in (0..pull.len()).step_by(columns).map(|first| (first, first + columns - 1)) {
-            (left[first], right[last]) = (pull[first], pull[last]);
+        for (first, last) in (0..saliency.len()).step_by(columns).map(|first| (first, first + columns - 1)) {
+            (left[first], right[last]) = (saliency[first], saliency[last]);
         }
         [left, right, from_before(columns), from_after(columns)]
     }
 
-    /// Some viewers follow the picture more closely, or land beside things: above a face's centre,
-    /// say, or wherever their tracker puts them. To first order, moving a map adds its slope.
-    fn reshape_pull(&self, logits: &mut [f32], around: &[Vec<f32>; 4], weights: &[f32]) {
-        let [strength, blur, shift_x, shift_y, stretch_x, stretch_y]: [f32; PULL_WEIGHTS] =
+    /// Scales, blurs, shifts and stretches the saliency, since viewers and their trackers differ in each.
+    /// To first order, shifting a map adds its spatial derivative.
+    fn add_saliency_tilt(&self, logits: &mut [f32], around: &[Vec<f32>; 4], weights: &[f32]) {
+        let [strength, blur, shift_x, shift_y, stretch_x, stretch_y]: [f32; SALIENCY_WEIGHTS] =
             std::array::from_fn(|index| weights[index]);
-        let ([left, right, above, below], [xs, ys]) = (around, &self.layout.places);
+        let [left, right, above, below] = around;
+        let [xs, ys] = &self.geometry.positions;
         vectorised(
             #[inline(always)]
             move || {
                 let cells = logits.len();
-                let (pull, xs, ys) = (&self.pull[..cells], &xs[..cells], &ys[..cells]);
+                let saliency = &self.saliency[..cells];
+                let xs = &xs[..cells];
+                let ys = &ys[..cells];
                 let (left, right, above, below) =
                     (&left[..cells], &right[..cells], &above[..cells], &below[..cells]);
                 for cell in 0..cells {
                     let (across, down) = (shift_x + stretch_x * xs[cell], shift_y + stretch_y * ys[cell]);
-                    logits[cell] += (strength - 4.0 * blur) * pull[cell]
+                    logits[cell] += (strength - 4.0 * blur) * saliency[cell]
                         + ((blur + down) * above[cell] + (blur - down) * below[cell])
                         + ((blur + across) * left[cell] + (blur - across) * right[cell]);
                 }

@@ -1,51 +1,41 @@
 //! The history-aware predictor: each fixation depends on the ones before it.
 //!
 //! A step is four choices among finitely many outcomes, so every probability is exact: whether to
-//! stop, the cell, the spot within it, and the duration's bin. The network gives the average
-//! viewer's logits and never sees who is looking. A viewer is a tilt: weights on features of each
+//! stop, the cell, the subcell within it, and the duration's bin. The network gives the average
+//! viewer's logits and has no input for the viewer. A viewer is a tilt: weights on features of each
 //! outcome, added to those logits.
 
 mod cell;
-mod cell_evidence;
+mod cell_derivatives;
 mod choice;
-mod dwell;
-mod gaze;
-mod goal;
-mod layout;
+mod derivatives;
+mod duration;
+mod fixation_history;
+mod geometry;
 mod network;
 mod objective;
+mod observed_steps;
+mod picture_predictor;
+mod pictured_target;
 mod prior;
 mod replay;
-mod rollout;
-mod shapes;
-mod spot;
+mod sampling;
+mod spatial_basis;
 mod stop;
-mod stored;
+mod stored_names;
+mod stored_prior;
+mod subcell;
 #[cfg(test)]
 mod tests;
-mod view;
-mod walk;
+pub(crate) mod tilt;
 mod webcam;
 
-use std::ops::Range;
-
-pub use cell::CONTENT_WEIGHTS;
-pub use choice::Evidence;
-pub(crate) use layout::bell;
+pub use derivatives::Derivatives;
 pub use network::{HistoryConfig, Network};
-pub use prior::{Halves, Prior};
+pub use observed_steps::ObservedSteps;
+pub use picture_predictor::PicturePredictor;
+pub use prior::{Estimator, Prior};
 pub use replay::Replay;
-pub use stored::StoredPrior;
-pub use view::View;
-pub use walk::Walk;
-pub use webcam::{Baseline, Reading, WebcamNoise};
-
-/// Each choice's part of a tilt.
-const CELL: Range<usize> = 0..cell::WEIGHTS;
-const SPOT: Range<usize> = CELL.end..CELL.end + spot::WEIGHTS;
-const DWELL: Range<usize> = SPOT.end..SPOT.end + dwell::WEIGHTS;
-const STOP: Range<usize> = DWELL.end..DWELL.end + stop::WEIGHTS;
-/// The length of a tilt. All zeros is the average viewer.
-pub const TILT_WEIGHTS: usize = STOP.end;
-/// The weights that lengthen every fixation, and that make every stop likelier.
-pub const TEMPO_WEIGHTS: [usize; 2] = [DWELL.start, STOP.start];
+pub use stored_prior::StoredPrior;
+pub use tilt::{CONTENT_WEIGHTS, TEMPO_WEIGHTS, TILT_WEIGHTS};
+pub use webcam::{Baseline, WebcamNoise, WebcamScore};

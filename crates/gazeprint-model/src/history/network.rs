@@ -11,24 +11,24 @@ use gazeprint_core::Viewing;
 use gazeprint_kernels::sum;
 use serde::{Deserialize, Serialize};
 
-use super::dwell::{BINS, CURVES, NETWORK_CURVES};
-use super::gaze::{Gaze, LANDING_WIDTH, SUMMARY_WIDTH};
-use super::goal::Pictured;
-use super::layout::Layout;
-use super::shapes::SHAPES;
-use super::spot::SPOTS;
-use crate::config::Checks;
-use crate::dropping::dropped;
+use super::duration::{BINS, CURVES, NETWORK_CURVES};
+use super::fixation_history::{FixationHistory, SACCADE_WIDTH, SUMMARY_WIDTH};
+use super::geometry::Geometry;
+use super::pictured_target::PicturedTarget;
+use super::stored_names::StoredNames;
+use super::subcell::SUBCELLS;
+use super::tilt::{BASIS_MAPS, CONTENT_MAPS};
+use crate::dropout::apply_dropout;
 use crate::layers::{Mlp, dropout, linear, norm};
-use crate::task::TargetGain;
-use crate::{Inputs, StimulusFeatures, indices, tensor};
+use crate::range_checks::RangeChecks;
+use crate::task::{Inputs, StimulusFeatures, TargetGain};
+use crate::tensors::{indices, tensor};
 
-pub const CONTENT_MAPS: usize = 32;
-const LIKENESS_WIDTH: usize = 32;
-/// What is looked at now, what was before it, and all that was.
-const MEMORIES: usize = 3;
+const SIMILARITY_WIDTH: usize = 32;
+/// The token at the current fixation, that at the one before, and the mean over all earlier ones.
+const FIXATED_TOKENS: usize = 3;
 const POSITION_WIDTH: usize = 6;
-/// The time that a searcher is taken to have, which is too long to run out.
+/// The viewing time given for a search, which never runs out.
 const SEARCH_SECONDS: f64 = 1000.0;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -46,7 +46,7 @@ pub struct HistoryConfig {
 
 impl HistoryConfig {
     pub fn check(&self) -> Result<()> {
-        let check = Checks("network");
+        let check = RangeChecks("network");
         check.count("width", self.width, 4096)?;
         check.count("hidden", self.hidden, 4096)?;
         check.dropout("feature_dropout", self.feature_dropout)?;
@@ -57,7 +57,7 @@ impl HistoryConfig {
         let Self { width, hidden, .. } = *self;
         let neighbours =
             Conv2dConfig::new([width; 2], [3; 2]).with_groups(width).with_padding(PaddingConfig2d::Same);
-        Network {
+        StoredNames(Layers {
             feature_dropout: dropout(self.feature_dropout),
             features: linear(inputs.channels - inputs.maps, width, device),
             feature_norm: norm(width, device),
@@ -66,23 +66,25 @@ impl HistoryConfig {
             mix: Mlp::new([width; 3], 0.0, device),
             cell_norm: norm(width, device),
             content: linear(width, CONTENT_MAPS, device),
-            likeness: linear(width, LIKENESS_WIDTH, device),
+            similarity: linear(width, SIMILARITY_WIDTH, device),
             token_dropout: dropout(self.token_dropout),
             gist: linear(width, hidden, device),
-            memories: linear(MEMORIES * width, hidden, device),
+            fixated: linear(FIXATED_TOKENS * width, hidden, device),
             summary: Mlp::new([SUMMARY_WIDTH, hidden, hidden], 0.0, device),
-            think: Mlp::new([hidden; 3], 0.0, device),
-            plan: linear(hidden, CONTENT_MAPS + MEMORIES + SHAPES + 1, device),
-            land: Mlp::new([hidden + width + LANDING_WIDTH, hidden, SPOTS + CURVES], 0.0, device),
+            state_mlp: Mlp::new([hidden; 3], 0.0, device),
+            step_head: linear(hidden, CONTENT_MAPS + FIXATED_TOKENS + BASIS_MAPS + 1, device),
+            fixation_head: Mlp::new([hidden + width + SACCADE_WIDTH, hidden, SUBCELLS + CURVES], 0.0, device),
             named: (inputs.task > 0 && inputs.maps == 0)
                 .then(|| TargetGain::new(inputs.task, width, self.feature_dropout, device)),
-            pictured: (inputs.maps > 0).then(|| Pictured::new(inputs.maps, width, hidden, device)),
-        }
+            pictured: (inputs.maps > 0).then(|| PicturedTarget::new(inputs.maps, width, hidden, device)),
+        })
     }
 }
 
+pub type Network = StoredNames<Layers>;
+
 #[derive(Module, Debug)]
-pub struct Network {
+pub struct Layers {
     feature_dropout: Dropout,
     features: Linear,
     feature_norm: LayerNorm,
@@ -91,25 +93,25 @@ pub struct Network {
     mix: Mlp,
     cell_norm: LayerNorm,
     content: Linear,
-    likeness: Linear,
+    similarity: Linear,
     token_dropout: Dropout,
     gist: Linear,
-    memories: Linear,
+    fixated: Linear,
     summary: Mlp,
-    think: Mlp,
-    plan: Linear,
-    land: Mlp,
+    state_mlp: Mlp,
+    step_head: Linear,
+    fixation_head: Mlp,
     /// Free viewing has neither.
     named: Option<TargetGain>,
-    pictured: Option<Pictured>,
+    pictured: Option<PicturedTarget>,
 }
 
-/// What the network makes of a picture before any fixation.
-pub struct Seen {
-    pub layout: Layout,
+/// The part of the forward pass that is the same at every step.
+pub struct EncodedPicture {
+    pub geometry: Geometry,
     /// `[cells, width]`
     tokens: Tensor<2>,
-    /// `[CONTENT_MAPS + LIKENESS_WIDTH, cells]`
+    /// `[CONTENT_MAPS + SIMILARITY_WIDTH, cells]`
     pub maps: Tensor<2>,
     /// `[1, hidden]`
     gist: Tensor<2>,
@@ -117,13 +119,14 @@ pub struct Seen {
     matches: Option<Tensor<2>>,
 }
 
-pub struct Plan {
+/// The outputs that do not depend on the step's cell.
+pub struct StepOutput {
     /// `[steps, hidden]`
     pub state: Tensor<2>,
-    /// `[steps, cells]`: the part of the cells' logits that comes from what they show.
-    pub pull: Tensor<2>,
-    /// `[steps, SHAPES]`
-    pub shape_weights: Tensor<2>,
+    /// `[steps, cells]`: the part of the cells' logits that depends on what they show.
+    pub saliency: Tensor<2>,
+    /// `[steps, BASIS_MAPS]`
+    pub basis_weights: Tensor<2>,
     /// `[steps, 1]`
     pub stop: Tensor<2>,
 }
@@ -133,24 +136,25 @@ impl Network {
         self.named.is_some() || self.pictured.is_some()
     }
 
-    /// A viewing as the network is told of it. A search ends when the target is found, not by the clock.
-    pub fn clocked(&self, viewing: Viewing) -> Viewing {
+    /// The viewing that the network is conditioned on. A search ends when the target is found, not by the clock.
+    pub fn effective_viewing(&self, viewing: Viewing) -> Viewing {
         if self.is_for_search() { Viewing { seconds: SEARCH_SECONDS, ..viewing } } else { viewing }
     }
 
-    pub(super) fn see(
+    pub(super) fn encode(
         &self,
         StimulusFeatures { features, task, .. }: &StimulusFeatures,
         device: &Device,
-    ) -> Seen {
-        let layout = Layout::of(features);
-        let (grid, cells) = (layout.grid, layout.grid.cells());
+    ) -> EncodedPicture {
+        let geometry = Geometry::of(features);
+        let grid = geometry.grid;
+        let cells = geometry.grid.cells();
         let values = tensor(features.values.clone(), [cells, features.channels()], device);
         let channels = self.features.weight.dims()[0];
         let matches = self.pictured.as_ref().map(|_| values.clone().slice_dim(1, channels..));
         // Dropping a channel's weights is dropping the channel, and there are fewer of them.
-        let kept = dropped(&self.feature_dropout, Tensor::<2>::ones([channels, 1], device));
-        let weight = self.features.weight.val() * kept;
+        let mask = apply_dropout(&self.feature_dropout, Tensor::<2>::ones([channels, 1], device));
+        let weight = self.features.weight.val() * mask;
         let bias = self.features.bias.as_ref().map(Param::val);
         let appearance = module::linear(values.narrow(1, 0, channels), weight, bias);
         let mut tokens = self.feature_norm.forward(appearance);
@@ -160,7 +164,7 @@ impl Network {
         if let Some((pictured, matches)) = self.pictured.as_ref().zip(matches.clone()) {
             tokens = tokens + pictured.into_tokens.forward(matches);
         }
-        let [xs, ys] = &layout.places;
+        let [xs, ys] = &geometry.positions;
         let positions = xs.iter().zip(ys).flat_map(|(&x, &y)| [x, y, x * x, y * y, x.powi(8), y.powi(8)]);
         let tokens =
             tokens + self.position.forward(tensor(positions.collect(), [cells, POSITION_WIDTH], device));
@@ -168,75 +172,98 @@ impl Network {
         let planes = tokens.clone().transpose().reshape([1, width, grid.rows, grid.columns]);
         let around = self.neighbours.forward(planes).reshape([width, cells]).transpose();
         let tokens = self.cell_norm.forward(tokens + self.mix.forward(around));
-        let maps = vec![self.content.forward(tokens.clone()), self.likeness.forward(tokens.clone())];
-        Seen {
-            layout,
+        let maps = vec![self.content.forward(tokens.clone()), self.similarity.forward(tokens.clone())];
+        EncodedPicture {
+            geometry,
             maps: Tensor::cat(maps, 1).transpose(),
-            gist: self.gist.forward(dropped(&self.token_dropout, tokens.clone().mean_dim(0))),
+            gist: self.gist.forward(apply_dropout(&self.token_dropout, tokens.clone().mean_dim(0))),
             tokens,
             matches,
         }
     }
 
-    pub(super) fn plan(&self, seen: &Seen, gazes: &[&Gaze]) -> Plan {
-        let (device, steps, [cells, width]) = (seen.tokens.device(), gazes.len(), seen.tokens.dims());
-        let [now, before] = [0, 1].map(|age| seen.tokens_at(gazes.iter().map(|gaze| gaze.cells[age])));
+    pub(super) fn forward_step(
+        &self,
+        picture: &EncodedPicture,
+        histories: &[&FixationHistory],
+    ) -> StepOutput {
+        let device = picture.tokens.device();
+        let steps = histories.len();
+        let [cells, width] = picture.tokens.dims();
+        let [now, before] =
+            [0, 1].map(|age| picture.tokens_at(histories.iter().map(|history| history.cells[age])));
         let mut visited = Vec::with_capacity(steps * cells);
-        for trace in gazes.iter().map(|gaze| &gaze.traces[0]) {
-            let share = 1.0 / (1.0 + sum(trace));
-            visited.extend(trace.iter().map(|value| share * value));
+        for visits in histories.iter().map(|history| &history.visit_maps[0]) {
+            let share = 1.0 / (1.0 + sum(visits));
+            visited.extend(visits.iter().map(|value| share * value));
         }
-        let visited = tensor(visited, [steps, cells], &device).matmul(seen.tokens.clone());
-        let memories = Tensor::cat(vec![now, before, visited], 1);
+        let visited = tensor(visited, [steps, cells], &device).matmul(picture.tokens.clone());
+        let fixated = Tensor::cat(vec![now, before, visited], 1);
 
-        let summaries = gazes.iter().flat_map(|gaze| gaze.summary(&seen.layout)).collect();
+        let summaries = histories.iter().flat_map(|history| history.summary(&picture.geometry)).collect();
         let mut state = self.summary.forward(tensor(summaries, [steps, SUMMARY_WIDTH], &device))
-            + self.memories.forward(dropped(&self.token_dropout, memories.clone()))
-            + seen.gist.clone();
-        let pictured = self.pictured.as_ref().zip(seen.matches.as_ref());
+            + self.fixated.forward(apply_dropout(&self.token_dropout, fixated.clone()))
+            + picture.gist.clone();
+        let pictured = self.pictured.as_ref().zip(picture.matches.as_ref());
         if let Some((pictured, matches)) = pictured {
-            let here = matches.clone().select(0, indices(gazes.iter().map(|gaze| gaze.cells[0]), &device));
+            let here =
+                matches.clone().select(0, indices(histories.iter().map(|history| history.cells[0]), &device));
             state = state + pictured.into_state.forward(here);
         }
-        let state = relu(state.clone() + self.think.forward(state));
-        let plan = self.plan.forward(state.clone());
-        let part = |start, length| plan.clone().narrow(1, start, length);
+        let state = relu(state.clone() + self.state_mlp.forward(state));
+        let output = self.step_head.forward(state.clone());
+        let part = |start, length| output.clone().narrow(1, start, length);
 
-        // How much the eye seeks, or avoids, things like those it has seen.
-        let likeness = self.likeness.forward(memories.reshape([steps * MEMORIES, width]));
-        let gates = part(CONTENT_MAPS, MEMORIES).reshape([steps * MEMORIES, 1]);
-        let sought = (likeness * gates).reshape([steps, MEMORIES, LIKENESS_WIDTH]).mean_dim(1).squeeze_dim(1);
-        let query = Tensor::cat(vec![part(0, CONTENT_MAPS), sought], 1) / (CONTENT_MAPS as f32).sqrt();
-        let mut pull = query.matmul(seen.maps.clone());
+        // Gated attraction to, or avoidance of, cells that are similar to the fixated ones.
+        let similarity = self.similarity.forward(fixated.reshape([steps * FIXATED_TOKENS, width]));
+        let gates = part(CONTENT_MAPS, FIXATED_TOKENS).reshape([steps * FIXATED_TOKENS, 1]);
+        let similarity_query = (similarity * gates)
+            .reshape([steps, FIXATED_TOKENS, SIMILARITY_WIDTH])
+            .mean_dim(1)
+            .squeeze_dim(1);
+        let query =
+            Tensor::cat(vec![part(0, CONTENT_MAPS), similarity_query], 1) / (CONTENT_MAPS as f32).sqrt();
+        let mut saliency = query.matmul(picture.maps.clone());
         if let Some((pictured, matches)) = pictured {
-            pull = pull + pictured.pull.forward(state.clone()).matmul(matches.clone().transpose());
+            saliency = saliency
+                + pictured.saliency_weights.forward(state.clone()).matmul(matches.clone().transpose());
         }
-        let patience = gazes.iter().map(|gaze| if self.is_for_search() { 0.0 } else { gaze.patience() });
-        let patience = tensor(patience.collect(), [steps, 1], &device);
-        Plan {
+        let stop_penalty =
+            histories.iter().map(|history| if self.is_for_search() { 0.0 } else { history.stop_penalty() });
+        let stop_penalty = tensor(stop_penalty.collect(), [steps, 1], &device);
+        StepOutput {
             state,
-            pull,
-            shape_weights: part(CONTENT_MAPS + MEMORIES, SHAPES),
-            stop: part(CONTENT_MAPS + MEMORIES + SHAPES, 1) - patience,
+            saliency,
+            basis_weights: part(CONTENT_MAPS + FIXATED_TOKENS, BASIS_MAPS),
+            stop: part(CONTENT_MAPS + FIXATED_TOKENS + BASIS_MAPS, 1) - stop_penalty,
         }
     }
 
-    /// `[steps, SPOTS + BINS]` logits, given each step's `state`, and its gaze and chosen cell.
-    pub(super) fn land(&self, seen: &Seen, state: Tensor<2>, moves: &[(&Gaze, usize)]) -> Tensor<2> {
+    /// `[steps, SUBCELLS + BINS]` logits, given each step's `state`, and its history and chosen cell.
+    pub(super) fn forward_fixation(
+        &self,
+        picture: &EncodedPicture,
+        state: Tensor<2>,
+        chosen_cells: &[(&FixationHistory, usize)],
+    ) -> Tensor<2> {
         let device = state.device();
-        let targets = dropped(&self.token_dropout, seen.tokens_at(moves.iter().map(|&(_, cell)| cell)));
-        let landings = moves.iter().flat_map(|&(gaze, cell)| gaze.landing(&seen.layout, cell)).collect();
-        let landings = tensor(landings, [moves.len(), LANDING_WIDTH], &device);
-        let output = self.land.forward(Tensor::cat(vec![state, targets, landings], 1));
+        let targets =
+            apply_dropout(&self.token_dropout, picture.tokens_at(chosen_cells.iter().map(|&(_, cell)| cell)));
+        let saccade_features = chosen_cells
+            .iter()
+            .flat_map(|&(history, cell)| history.saccade_features(&picture.geometry, cell))
+            .collect();
+        let saccade_features = tensor(saccade_features, [chosen_cells.len(), SACCADE_WIDTH], &device);
+        let output = self.fixation_head.forward(Tensor::cat(vec![state, targets, saccade_features], 1));
         let curves = tensor(NETWORK_CURVES.clone(), [CURVES, BINS], &device);
         // Untrained, the histogram is already a peak at the usual duration.
         let peak = curves.clone().narrow(0, 1, 1) * 2.0;
-        let dwell = output.clone().narrow(1, SPOTS, CURVES).matmul(curves) + peak;
-        Tensor::cat(vec![output.narrow(1, 0, SPOTS), dwell], 1)
+        let duration = output.clone().narrow(1, SUBCELLS, CURVES).matmul(curves) + peak;
+        Tensor::cat(vec![output.narrow(1, 0, SUBCELLS), duration], 1)
     }
 }
 
-impl Seen {
+impl EncodedPicture {
     /// `[cells asked for, width]`
     fn tokens_at(&self, cells: impl Iterator<Item = usize>) -> Tensor<2> {
         self.tokens.clone().select(0, indices(cells, &self.tokens.device()))

@@ -3,42 +3,53 @@
 use burn::prelude::*;
 use burn::tensor::activation::{log_sigmoid, log_softmax};
 
-use super::Network;
-use super::dwell::{BIN_WIDTH, BINS};
-use super::shapes::{Shapes, weighed};
-use super::spot::SPOTS;
-use super::walk::{Outcome, Walk};
-use crate::{StimulusFeatures, indices, tensor};
+use super::duration::{BIN_WIDTH, BINS};
+use super::network::Network;
+use super::observed_steps::{ObservedSteps, Outcome};
+use super::spatial_basis::{SpatialBasis, weighted_sum};
+use super::subcell::SUBCELLS;
+use crate::task::StimulusFeatures;
+use crate::tensors::{indices, tensor};
 
 impl Network {
-    /// `[3]`: location, duration and stop in nats, summed over `walks` on one picture.
-    pub fn log_likelihood(&self, sight: &StimulusFeatures, walks: &[Walk], device: &Device) -> Tensor<1> {
-        let seen = self.see(sight, device);
-        let moves: Vec<_> = walks.iter().flat_map(Walk::moves).collect();
-        let (steps, cells) = (moves.len(), sight.features.grid.cells());
-        let endings = walks.iter().filter_map(|walk| walk.gazes.get(walk.outcomes.len()));
-        let gazes: Vec<_> = moves.iter().map(|&(gaze, _)| gaze).chain(endings).collect();
-        let plan = self.plan(&seen, &gazes);
+    /// `[3]`: location, duration and stop in nats, summed over `scanpaths` on one picture.
+    pub fn log_likelihood(
+        &self,
+        stimulus: &StimulusFeatures,
+        scanpaths: &[ObservedSteps],
+        device: &Device,
+    ) -> Tensor<1> {
+        let picture = self.encode(stimulus, device);
+        let chosen_cells: Vec<_> = scanpaths.iter().flat_map(ObservedSteps::chosen_cells).collect();
+        let steps = chosen_cells.len();
+        let cells = stimulus.features.grid.cells();
+        let endings = scanpaths.iter().filter_map(|scanpath| scanpath.histories.get(scanpath.outcomes.len()));
+        let histories: Vec<_> = chosen_cells.iter().map(|&(history, _)| history).chain(endings).collect();
+        let output = self.forward_step(&picture, &histories);
 
-        let shapes = Vec::from_iter(moves.iter().map(|(gaze, _)| Shapes::new(&seen.layout, gaze)));
-        let shaped = weighed(&shapes, plan.shape_weights.narrow(0, 0, steps));
-        let landing = self.land(&seen, plan.state.narrow(0, 0, steps), &moves);
+        let basis = Vec::from_iter(
+            chosen_cells.iter().map(|(history, _)| SpatialBasis::new(&picture.geometry, history)),
+        );
+        let spatial = weighted_sum(&basis, output.basis_weights.narrow(0, 0, steps));
+        let fixation_logits =
+            self.forward_fixation(&picture, output.state.narrow(0, 0, steps), &chosen_cells);
 
         let chosen = |logits: Tensor<2>, pick: fn(&Outcome) -> usize| {
-            let outcomes = indices(walks.iter().flat_map(|walk| &walk.outcomes).map(pick), device);
+            let outcomes =
+                indices(scanpaths.iter().flat_map(|scanpath| &scanpath.outcomes).map(pick), device);
             log_softmax(logits, 1).gather(1, outcomes.unsqueeze_dim(1)).sum()
         };
-        let location = chosen(plan.pull.narrow(0, 0, steps) + shaped, |outcome| outcome.cell)
-            + chosen(landing.clone().narrow(1, 0, SPOTS), |outcome| outcome.spot)
-            + steps as f64 * ((cells * SPOTS) as f64).ln();
-        let duration =
-            chosen(landing.narrow(1, SPOTS, BINS), |outcome| outcome.bin) - steps as f64 * BIN_WIDTH.ln();
+        let location = chosen(output.saliency.narrow(0, 0, steps) + spatial, |outcome| outcome.cell)
+            + chosen(fixation_logits.clone().narrow(1, 0, SUBCELLS), |outcome| outcome.subcell)
+            + steps as f64 * ((cells * SUBCELLS) as f64).ln();
+        let duration = chosen(fixation_logits.narrow(1, SUBCELLS, BINS), |outcome| outcome.bin)
+            - steps as f64 * BIN_WIDTH.ln();
 
-        let column = |values: Vec<f32>| tensor(values, [gazes.len(), 1], device);
-        let signs = column((0..gazes.len()).map(|row| if row < steps { -1.0 } else { 1.0 }).collect());
+        let column = |values: Vec<f32>| tensor(values, [histories.len(), 1], device);
+        let signs = column((0..histories.len()).map(|row| if row < steps { -1.0 } else { 1.0 }).collect());
         // Nobody stops before their first fixation.
-        let counted = column(gazes.iter().map(|gaze| 1.0 - gaze.is_starting()).collect());
-        let stop = (log_sigmoid(plan.stop * signs) * counted).sum();
+        let counted = column(histories.iter().map(|history| 1.0 - history.is_first_step()).collect());
+        let stop = (log_sigmoid(output.stop * signs) * counted).sum();
         Tensor::cat(vec![location, duration, stop], 0)
     }
 }

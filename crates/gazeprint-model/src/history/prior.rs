@@ -1,17 +1,20 @@
-//! How viewers differ, and from that a new viewer's tilt in closed form.
+//! The Gaussian prior over viewers' tilts, and one Newton step towards a new viewer's posterior mode.
 
 use anyhow::{Context, Result};
 use gazeprint_kernels::in_parallel;
 use nalgebra::{DMatrix, DVector};
 
-use super::{Evidence, Replay};
+use super::derivatives::Derivatives;
+use super::replay::Replay;
 
-/// Which halves of calibration to use. Anything but `Both` is for measuring one alone.
+/// What a tilt is estimated from. Anything but `Combined` is an ablation.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Halves {
-    Both,
-    SeNet,
-    Tilt,
+pub enum Estimator {
+    Combined,
+    /// The regression on SE-Net's embedding.
+    SeNetOnly,
+    /// The support's likelihood and the prior.
+    LikelihoodOnly,
 }
 
 #[derive(Clone)]
@@ -22,48 +25,48 @@ pub struct Prior {
     pub precision: DMatrix<f64>,
     /// `[TILT_WEIGHTS, embedding width + 1]`: from SE-Net's embedding and a 1, to a tilt minus `mean`.
     pub from_embedding: DMatrix<f64>,
-    /// With this many scanpaths, SE-Net's guess is taken halfway from the average viewer.
+    /// With this many scanpaths, the initial estimate is shrunk halfway to the average viewer.
     pub half_shots: f64,
-    /// The share of SE-Net's guess that the solution is drawn to. The two read the same scanpaths,
-    /// so all of it would count them twice.
+    /// The weight of SE-Net's estimate in the prior's mean. It comes from the same scanpaths as the
+    /// likelihood, so a weight of 1 would count them twice.
     pub trust: f64,
 }
 
 impl Prior {
     /// The tilt of a viewer with these scanpaths, whose mean embedding is `embedding`.
-    pub fn infer(&self, embedding: &[f32], support: &[&Replay], halves: Halves) -> Result<Vec<f32>> {
-        let narrow = |tilt: &DVector<f64>| tilt.iter().map(|&weight| weight as f32).collect::<Vec<_>>();
-        let confidence = support.len() as f64 / (support.len() as f64 + self.half_shots);
+    pub fn infer(&self, embedding: &[f32], support: &[&Replay], estimator: Estimator) -> Result<Vec<f32>> {
+        let to_f32 = |tilt: &DVector<f64>| tilt.iter().map(|&weight| weight as f32).collect::<Vec<_>>();
+        let shrinkage = support.len() as f64 / (support.len() as f64 + self.half_shots);
         let embedding = DVector::from_iterator(
             embedding.len() + 1,
             embedding.iter().map(|&value| value.into()).chain([1.0]),
         );
-        let hunch = &self.from_embedding * embedding * f64::from(halves != Halves::Tilt);
-        let guess = (&self.mean + &hunch) * confidence;
-        if support.is_empty() || halves == Halves::SeNet {
-            return Ok(narrow(&guess));
+        let regressed = &self.from_embedding * embedding * f64::from(estimator != Estimator::LikelihoodOnly);
+        let initial = (&self.mean + &regressed) * shrinkage;
+        if support.is_empty() || estimator == Estimator::SeNetOnly {
+            return Ok(to_f32(&initial));
         }
 
-        let centre = (&self.mean + hunch * self.trust) * confidence;
-        let evidence = Evidence::of(support, &narrow(&guess));
-        let slope = evidence.surprise - &self.precision * (&guess - &centre);
-        let curvature = (evidence.information + &self.precision).cholesky();
-        let correction = curvature.context("the model's prior is damaged")?.solve(&slope);
+        let prior_mean = (&self.mean + regressed * self.trust) * shrinkage;
+        let derivatives = Derivatives::of(support, &to_f32(&initial));
+        let gradient = derivatives.score - &self.precision * (&initial - &prior_mean);
+        let posterior_precision = (derivatives.information + &self.precision).cholesky();
+        let newton_step = posterior_precision.context("the model's prior is damaged")?.solve(&gradient);
 
-        // The solution is exact for a quadratic likelihood, and overshoots for a viewer far from the guess.
-        let posterior = |tilt: &DVector<f64>| {
-            let nats = in_parallel(support, |replay| replay.bits(&narrow(tilt)).total()).iter().sum::<f64>()
+        // The step is exact for a quadratic likelihood, and overshoots for a viewer far from the initial estimate.
+        let log_posterior = |tilt: &DVector<f64>| {
+            let nats = in_parallel(support, |replay| replay.bits(&to_f32(tilt)).total()).iter().sum::<f64>()
                 * 2_f64.ln();
-            nats - 0.5 * (tilt - &centre).dot(&(&self.precision * (tilt - &centre)))
+            nats - 0.5 * (tilt - &prior_mean).dot(&(&self.precision * (tilt - &prior_mean)))
         };
-        let mut best = (f64::NEG_INFINITY, guess.clone());
-        for share in [1.0, 0.7, 0.5, 0.25, 0.1, 0.03, 0.0] {
-            let tilt = &guess + &correction * share;
-            match posterior(&tilt) {
+        let mut best = (f64::NEG_INFINITY, initial.clone());
+        for step_size in [1.0, 0.7, 0.5, 0.25, 0.1, 0.03, 0.0] {
+            let tilt = &initial + &newton_step * step_size;
+            match log_posterior(&tilt) {
                 value if value > best.0 => best = (value, tilt),
                 _ => break,
             }
         }
-        Ok(narrow(&best.1))
+        Ok(to_f32(&best.1))
     }
 }

@@ -8,129 +8,141 @@ use gazeprint_core::{Fixation, Viewing};
 use gazeprint_kernels::in_parallel;
 use nalgebra::DVector;
 
-use super::TILT_WEIGHTS;
-use super::cell::Cell;
-use super::cell_evidence::CellEvidence;
-use super::choice::{Choice, Evidence};
-use super::dwell::{BIN_WIDTH, Dwell};
-use super::spot::{SPOTS, Spot};
-use super::stop::{GOES_ON, STOPS, Stop};
-use super::view::{Backdrop, Landings, Plans, View};
-use super::walk::{Outcome, Walk};
-use crate::Bits;
+use super::cell::CellChoice;
+use super::cell_derivatives::CellDerivatives;
+use super::choice::Choice;
+use super::derivatives::Derivatives;
+use super::duration::{BIN_WIDTH, DurationChoice};
+use super::observed_steps::{ObservedSteps, Outcome};
+use super::picture_predictor::{ContentMaps, FixationLogits, PicturePredictor, StepValues};
+use super::stop::{CONTINUES, STOPS, StopChoice};
+use super::subcell::{SUBCELLS, SubcellChoice};
+use super::tilt::TILT_WEIGHTS;
+use crate::bits::Bits;
 
 pub struct Replay {
-    backdrop: Arc<Backdrop>,
-    walk: Walk,
-    plans: Plans,
-    landings: Landings,
+    content: Arc<ContentMaps>,
+    steps: ObservedSteps,
+    step_values: StepValues,
+    fixation_logits: FixationLogits,
 }
 
 /// A choice, and what the viewer chose.
-enum Made<'a> {
-    Stop(Stop<'a>, usize),
-    Fixation(Cell<'a>, Spot<'a>, Dwell<'a>, Outcome),
+enum Observed<'a> {
+    Stop(StopChoice<'a>, usize),
+    Fixation(CellChoice<'a>, SubcellChoice<'a>, DurationChoice<'a>, Outcome),
 }
 
-impl View<'_> {
+impl PicturePredictor<'_> {
     /// `fixations` has at least one.
     pub fn replay(&self, fixations: &[Fixation], viewing: Viewing) -> Result<Replay> {
-        let walk = Walk::on(&self.backdrop.layout, fixations, self.network.clocked(viewing));
-        let (plans, states) = self.plan(&walk.gazes.iter().collect::<Vec<_>>())?;
-        let landings = self.land(states.narrow(0, 0, fixations.len()), &walk.moves().collect::<Vec<_>>())?;
-        Ok(Replay { backdrop: self.backdrop.clone(), walk, plans, landings })
+        let steps =
+            ObservedSteps::on(&self.content.geometry, fixations, self.network.effective_viewing(viewing));
+        let (step_values, states) = self.forward_step(&steps.histories.iter().collect::<Vec<_>>())?;
+        let fixation_logits = self.forward_fixation(
+            states.narrow(0, 0, fixations.len()),
+            &steps.chosen_cells().collect::<Vec<_>>(),
+        )?;
+        Ok(Replay { content: self.content.clone(), steps, step_values, fixation_logits })
     }
 }
 
-impl Evidence {
-    /// What these scanpaths say about their viewer, as seen from `tilt`.
+impl Derivatives {
+    /// Of these scanpaths' log-likelihood, at `tilt`.
     pub fn of(replays: &[&Replay], tilt: &[f32]) -> Self {
         const MOST_PARTS: usize = 16;
         let parts = in_parallel(replays.chunks(replays.len().div_ceil(MOST_PARTS).max(1)), |replays| {
-            let mut evidence = Self::default();
-            replays.iter().for_each(|replay| replay.testify(tilt, &mut evidence));
-            evidence
+            let mut derivatives = Self::default();
+            replays.iter().for_each(|replay| replay.add_derivatives(tilt, &mut derivatives));
+            derivatives
         });
         parts.into_iter().fold(Self::default(), |sum, part| Self {
-            surprise: sum.surprise + part.surprise,
+            score: sum.score + part.score,
             information: sum.information + part.information,
         })
     }
 }
 
 impl Replay {
-    fn choices(&self) -> impl Iterator<Item = Made<'_>> {
-        self.walk.gazes.iter().enumerate().flat_map(|(step, gaze)| {
-            let stop = self.plans.stop(step, gaze);
-            let outcome = self.walk.outcomes.get(step);
+    fn choices(&self) -> impl Iterator<Item = Observed<'_>> {
+        self.steps.histories.iter().enumerate().flat_map(|(step, history)| {
+            let stop = self.step_values.stop(step, history);
+            let outcome = self.steps.outcomes.get(step);
             let fixation = outcome.map(|&outcome| {
-                let (spot, dwell) = self.landings.choices(step, &self.backdrop.layout, gaze, outcome.cell);
-                Made::Fixation(self.plans.cell(step, &self.backdrop, gaze), spot, dwell, outcome)
+                let (subcell, duration) =
+                    self.fixation_logits.choices(step, &self.content.geometry, history, outcome.cell);
+                Observed::Fixation(
+                    self.step_values.cell(step, &self.content, history),
+                    subcell,
+                    duration,
+                    outcome,
+                )
             });
-            let stop = (step > 0).then(|| Made::Stop(stop, if outcome.is_some() { GOES_ON } else { STOPS }));
+            let stop =
+                (step > 0).then(|| Observed::Stop(stop, if outcome.is_some() { CONTINUES } else { STOPS }));
             stop.into_iter().chain(fixation)
         })
     }
 
     pub fn bits(&self, tilt: &[f32]) -> Bits {
-        let uniform = -((self.backdrop.layout.grid.cells() * SPOTS) as f64).ln();
-        let [mut location, mut duration, mut stopping] = [0.0; 3];
-        for made in self.choices() {
-            match made {
-                Made::Stop(stop, outcome) => stopping += stop.log_chance(tilt, outcome),
-                Made::Fixation(cell, spot, dwell, outcome) => {
-                    location +=
-                        cell.log_chance(tilt, outcome.cell) + spot.log_chance(tilt, outcome.spot) - uniform;
-                    duration += dwell.log_chance(tilt, outcome.bin) - BIN_WIDTH.ln();
+        let uniform = -((self.content.geometry.grid.cells() * SUBCELLS) as f64).ln();
+        let [mut location, mut durations, mut stopping] = [0.0; 3];
+        for observed in self.choices() {
+            match observed {
+                Observed::Stop(stop, outcome) => stopping += stop.log_probability(tilt, outcome),
+                Observed::Fixation(cell, subcell, duration, outcome) => {
+                    location += cell.log_probability(tilt, outcome.cell)
+                        + subcell.log_probability(tilt, outcome.subcell)
+                        - uniform;
+                    durations += duration.log_probability(tilt, outcome.bin) - BIN_WIDTH.ln();
                 }
             }
         }
-        Bits::from_nats(self.walk.outcomes.len(), [location, duration, stopping])
+        Bits::from_nats(self.steps.outcomes.len(), [location, durations, stopping])
     }
 
-    /// Adds what this scanpath says about its viewer, as seen from `tilt`.
-    pub fn testify(&self, tilt: &[f32], evidence: &mut Evidence) {
-        let mut cells = CellEvidence::on(&self.backdrop.content);
-        for made in self.choices() {
-            match made {
-                Made::Stop(stop, outcome) => stop.testify(tilt, outcome, evidence),
-                Made::Fixation(cell, spot, dwell, outcome) => {
-                    cells.add(&cell, tilt, outcome.cell, evidence);
-                    spot.testify(tilt, outcome.spot, evidence);
-                    dwell.testify(tilt, outcome.bin, evidence);
+    fn add_derivatives(&self, tilt: &[f32], derivatives: &mut Derivatives) {
+        let mut cells = CellDerivatives::on(&self.content.maps);
+        for observed in self.choices() {
+            match observed {
+                Observed::Stop(stop, outcome) => stop.add_derivatives(tilt, outcome, derivatives),
+                Observed::Fixation(cell, subcell, duration, outcome) => {
+                    cells.add(&cell, tilt, outcome.cell, derivatives);
+                    subcell.add_derivatives(tilt, outcome.subcell, derivatives);
+                    duration.add_derivatives(tilt, outcome.bin, derivatives);
                 }
             }
         }
-        cells.finish(evidence);
+        cells.finish(derivatives);
     }
 
     /// `[TILT_WEIGHTS]`: the gradient of its log-likelihood at the average viewer.
-    pub fn surprise(&self) -> DVector<f64> {
-        surprise_of(self.choices())
+    pub fn score(&self) -> DVector<f64> {
+        score_of(self.choices())
     }
 
     /// The same for what a webcam can measure. It records to the picture's end, so its scanpaths
     /// never stop, and their last fixation is cut short.
-    pub fn webcam_surprise(&self) -> DVector<f64> {
-        let fixations = self.choices().filter(|made| matches!(made, Made::Fixation(..)));
-        surprise_of(fixations.take(self.walk.outcomes.len() - 1))
+    pub fn webcam_score(&self) -> DVector<f64> {
+        let fixations = self.choices().filter(|observed| matches!(observed, Observed::Fixation(..)));
+        score_of(fixations.take(self.steps.outcomes.len() - 1))
     }
 
     /// The network's raw outputs.
     pub(crate) fn values(&self) -> Vec<f32> {
-        [&self.plans.values(), self.landings.values()].concat()
+        [&self.step_values.values(), self.fixation_logits.values()].concat()
     }
 }
 
-fn surprise_of<'a>(choices: impl Iterator<Item = Made<'a>>) -> DVector<f64> {
+fn score_of<'a>(choices: impl Iterator<Item = Observed<'a>>) -> DVector<f64> {
     let mut sum = DVector::zeros(TILT_WEIGHTS);
-    for made in choices {
-        match made {
-            Made::Stop(stop, outcome) => stop.surprise(outcome, &mut sum),
-            Made::Fixation(cell, spot, dwell, outcome) => {
-                cell.surprise(outcome.cell, &mut sum);
-                spot.surprise(outcome.spot, &mut sum);
-                dwell.surprise(outcome.bin, &mut sum);
+    for observed in choices {
+        match observed {
+            Observed::Stop(stop, outcome) => stop.add_score(outcome, &mut sum),
+            Observed::Fixation(cell, subcell, duration, outcome) => {
+                cell.add_score(outcome.cell, &mut sum);
+                subcell.add_score(outcome.subcell, &mut sum);
+                duration.add_score(outcome.bin, &mut sum);
             }
         }
     }

@@ -8,11 +8,12 @@ use pollster::block_on;
 use rand::RngExt;
 
 use super::choice::unit;
-use super::dwell::{BIN_WIDTH, BINS, ms_at};
-use super::spot::SPOTS_ACROSS;
+use super::duration::{BIN_WIDTH, BINS, ms_at};
+use super::subcell::SUBCELLS_ACROSS;
+use super::tilt::STOP;
 use super::*;
 use crate::tests::{CHANNELS, PATH, PICTURE, assert_differs, features, kinds_of_target};
-use crate::{Bits, Features, Manner, StimulusFeatures, Target, Tasks, random_for, read_back};
+use crate::{Bits, Features, Sampler, StimulusFeatures, Target, Tasks, random_for, read_back};
 
 const AVERAGE: [f32; TILT_WEIGHTS] = [0.0; TILT_WEIGHTS];
 const VIEWING: Viewing = Viewing::lasting(1.5);
@@ -27,20 +28,20 @@ fn network_for(tasks: &Tasks) -> Network {
         .init(tasks.inputs(CHANNELS), &Device::flex())
 }
 
-fn sight(picture: &Features) -> StimulusFeatures<'_> {
-    Tasks::FREE_VIEWING.sight(picture, &Target::Nothing).unwrap()
+fn stimulus(picture: &Features) -> StimulusFeatures<'_> {
+    Tasks::FREE_VIEWING.stimulus(picture, &Target::Nothing).unwrap()
 }
 
-fn view<'a>(network: &'a Network, picture: &Features) -> View<'a> {
-    View::new(network, &sight(picture)).unwrap()
+fn predictor<'a>(network: &'a Network, picture: &Features) -> PicturePredictor<'a> {
+    PicturePredictor::new(network, &stimulus(picture)).unwrap()
 }
 
-fn replay(view: &View, path: &[Fixation], viewing: Viewing) -> Replay {
-    view.replay(path, viewing).unwrap()
+fn replay(predictor: &PicturePredictor, path: &[Fixation], viewing: Viewing) -> Replay {
+    predictor.replay(path, viewing).unwrap()
 }
 
-fn draws(view: &View, tilt: &[f32], manner: Manner, count: usize) -> Vec<Vec<Fixation>> {
-    view.draw(tilt, VIEWING, manner, count, &mut random_for(0, "draws", 0)).unwrap()
+fn draws(predictor: &PicturePredictor, tilt: &[f32], sampler: Sampler, count: usize) -> Vec<Vec<Fixation>> {
+    predictor.draw(tilt, VIEWING, sampler, count, &mut random_for(0, "draws", 0)).unwrap()
 }
 
 fn some_tilt(size: f32) -> Vec<f32> {
@@ -53,43 +54,53 @@ fn training_and_scoring_give_the_same_likelihood_on_any_grid() {
     let network = network();
     for (grid, was_cut) in [([4, 3], false), ([4, 3], true), ([2, 7], false), ([1, 1], false)] {
         let viewing = Viewing { was_cut, ..VIEWING };
-        let (picture, paths) = (features(0, grid), [&PATH[..], &PATH[2..]]);
-        let walks = paths.map(|path| Walk::new(&picture, path, viewing));
+        let picture = features(0, grid);
+        let paths = [&PATH[..], &PATH[2..]];
+        let scanpaths = paths.map(|path| ObservedSteps::new(&picture, path, viewing));
         let nats =
-            block_on(read_back(network.log_likelihood(&sight(&picture), &walks, &Device::flex()))).unwrap();
+            block_on(read_back(network.log_likelihood(&stimulus(&picture), &scanpaths, &Device::flex())))
+                .unwrap();
         let trained = Bits::from_nats(4, [0, 1, 2].map(|part| nats[part].into()));
-        let scored: Bits =
-            paths.iter().map(|path| replay(&view(&network, &picture), path, viewing).bits(&AVERAGE)).sum();
+        let scored: Bits = paths
+            .iter()
+            .map(|path| replay(&predictor(&network, &picture), path, viewing).bits(&AVERAGE))
+            .sum();
         assert!(trained.per_fixation().iter().zip(scored.per_fixation()).all(|(a, b)| (a - b).abs() < 1e-4));
     }
 }
 
 #[test]
 fn densities_integrate_to_one_and_draws_follow_them() {
-    let (network, tilt) = (network(), some_tilt(0.4));
-    let view = view(&network, &features(0, [2, 2]));
-    let first = |fixation| replay(&view, &[fixation], VIEWING).bits(&tilt);
-    let drawn = draws(&view, &tilt, Manner::Sample, 6000);
+    let network = network();
+    let tilt = some_tilt(0.4);
+    let predictor = predictor(&network, &features(0, [2, 2]));
+    let first = |fixation| replay(&predictor, &[fixation], VIEWING).bits(&tilt);
+    let drawn = draws(&predictor, &tilt, Sampler::Sample, 6000);
     let share = |wanted: &dyn Fn(&[Fixation]) -> bool| {
         drawn.iter().filter(|path| wanted(path)).count() as f64 / 6000.0
     };
 
-    let side = 2 * SPOTS_ACROSS;
+    let side = 2 * SUBCELLS_ACROSS;
     let [width, height] = [PICTURE.width, PICTURE.height].map(|extent| f64::from(extent) / side as f64);
-    let (mut total, mut brief, mut ends) = ([0.0; 2], 0.0, 0.0);
-    for spot in 0..side * side {
-        let (x, y) = (((spot % side) as f64 + 0.5) * width, ((spot / side) as f64 + 0.5) * height);
-        let chance = first(Fixation { x, y, ms: 200.0 }).location.exp2() / (side * side) as f64;
+    let mut total = [0.0; 2];
+    let mut brief = 0.0;
+    let mut ends = 0.0;
+    for subcell in 0..side * side {
+        let (x, y) = (((subcell % side) as f64 + 0.5) * width, ((subcell / side) as f64 + 0.5) * height);
+        let probability = first(Fixation { x, y, ms: 200.0 }).location.exp2() / (side * side) as f64;
         let found =
             share(&|path| (path[0].x - x).abs() <= width / 2.0 && (path[0].y - y).abs() <= height / 2.0);
-        assert!((found - chance).abs() < 4.0 * (chance / 6000.0).sqrt() + 1e-3, "{found} against {chance}");
-        total[0] += chance;
+        assert!(
+            (found - probability).abs() < 4.0 * (probability / 6000.0).sqrt() + 1e-3,
+            "{found} against {probability}"
+        );
+        total[0] += probability;
         for bin in 0..BINS {
             let bits = first(Fixation { x, y, ms: ms_at(bin as f64 + 0.5) });
-            let chance = chance * bits.duration.exp2() * BIN_WIDTH;
-            total[1] += chance;
-            brief += chance * f64::from(bin < 30);
-            ends += chance * bits.stop.exp2();
+            let probability = probability * bits.duration.exp2() * BIN_WIDTH;
+            total[1] += probability;
+            brief += probability * f64::from(bin < 30);
+            ends += probability * bits.stop.exp2();
         }
     }
     assert!(total.iter().all(|total| (total - 1.0).abs() < 1e-4), "{total:?}");
@@ -99,12 +110,13 @@ fn densities_integrate_to_one_and_draws_follow_them() {
 
 #[test]
 fn every_input_reaches_place_duration_and_stopping() {
-    let (network, picture) = (network(), features(0, [4, 3]));
+    let network = network();
+    let picture = features(0, [4, 3]);
     let path = [&PATH[..], &[Fixation { x: 250.0, y: 50.0, ms: 200.0 }, PATH[1]]].concat();
     // The last fixation's share alone, so that a change to an earlier one must come through the history.
     let last_step = |picture: &Features, path: &[Fixation], viewing| {
-        let [all, rest] =
-            [5, 4].map(|length| replay(&view(&network, picture), &path[..length], viewing).bits(&AVERAGE));
+        let [all, rest] = [5, 4]
+            .map(|length| replay(&predictor(&network, picture), &path[..length], viewing).bits(&AVERAGE));
         [all.location - rest.location, all.duration - rest.duration, all.stop - rest.stop]
     };
     let changed = |index: usize, change: fn(&mut Fixation)| {
@@ -127,13 +139,14 @@ fn every_input_reaches_place_duration_and_stopping() {
 }
 
 #[test]
-fn every_tilt_weight_counts_and_the_evidence_is_its_derivative() {
-    let (network, tilt) = (network(), some_tilt(0.1));
+fn every_tilt_weight_counts_and_the_score_and_information_are_its_derivatives() {
+    let network = network();
+    let tilt = some_tilt(0.1);
     // Long enough to run out of time, which one weight is about.
     let path = [&PATH[..], &PATH[..2]].concat();
-    let replay = replay(&view(&network, &features(0, [16, 12])), &path, VIEWING);
-    let evidence = |tilt: &[f32]| Evidence::of(&[&replay], tilt);
-    let Evidence { surprise, information } = evidence(&tilt);
+    let replay = replay(&predictor(&network, &features(0, [16, 12])), &path, VIEWING);
+    let derivatives = |tilt: &[f32]| Derivatives::of(&[&replay], tilt);
+    let Derivatives { score, information } = derivatives(&tilt);
     for index in 0..TILT_WEIGHTS {
         let [low, high] = [-0.01, 0.01].map(|step| {
             tilt.iter()
@@ -142,19 +155,22 @@ fn every_tilt_weight_counts_and_the_evidence_is_its_derivative() {
                 .collect::<Vec<_>>()
         });
         let slope = (replay.bits(&high).total() - replay.bits(&low).total()) * 2_f64.ln() / 0.02;
-        let curvature = (evidence(&low).surprise - evidence(&high).surprise) / 0.02;
+        let curvature = (derivatives(&low).score - derivatives(&high).score) / 0.02;
         assert!(information[(index, index)] > 0.0, "weight {index} does nothing");
-        assert!((slope - surprise[index]).abs() < 5e-3, "weight {index}");
+        assert!((slope - score[index]).abs() < 5e-3, "weight {index}");
         assert!((curvature - information.column(index)).amax() < 5e-3, "weight {index}");
     }
 }
 
 #[test]
 fn more_support_comes_nearer_to_the_true_viewer() {
-    let (network, truth) = (network(), some_tilt(0.3));
-    let view = view(&network, &features(0, [8, 6]));
-    let replays: Vec<_> =
-        draws(&view, &truth, Manner::Sample, 1200).iter().map(|path| replay(&view, path, VIEWING)).collect();
+    let network = network();
+    let truth = some_tilt(0.3);
+    let predictor = predictor(&network, &features(0, [8, 6]));
+    let replays: Vec<_> = draws(&predictor, &truth, Sampler::Sample, 1200)
+        .iter()
+        .map(|path| replay(&predictor, path, VIEWING))
+        .collect();
     let (support, queries) = replays.split_at(400);
     let prior = Prior {
         mean: DVector::zeros(TILT_WEIGHTS),
@@ -163,31 +179,32 @@ fn more_support_comes_nearer_to_the_true_viewer() {
         half_shots: 2.0,
         trust: 0.5,
     };
-    let infer = |embedding, shots, halves| {
-        prior.infer(&[embedding], &Vec::from_iter(&support[..shots]), halves).unwrap()
+    let infer = |embedding, shots, estimator| {
+        prior.infer(&[embedding], &Vec::from_iter(&support[..shots]), estimator).unwrap()
     };
     let bits = |tilt: &[f32]| queries.iter().map(|replay| replay.bits(tilt)).sum::<Bits>();
-    let [few, many] = [30, 400].map(|shots| bits(&infer(0.0, shots, Halves::Both)).gain_over(bits(&AVERAGE)));
+    let [few, many] =
+        [30, 400].map(|shots| bits(&infer(0.0, shots, Estimator::Combined)).gain_over(bits(&AVERAGE)));
     let possible = bits(&truth).gain_over(bits(&AVERAGE));
     assert!(0.0 < few && few < many && many > 0.7 * possible, "{few} {many} {possible}");
 
-    assert_eq!(infer(5.0, 0, Halves::Both), AVERAGE);
-    assert_differs(&infer(0.0, 5, Halves::Both), &infer(5.0, 5, Halves::Both), "the embedding");
-    assert_eq!(infer(0.0, 5, Halves::Tilt), infer(5.0, 5, Halves::Tilt));
+    assert_eq!(infer(5.0, 0, Estimator::Combined), AVERAGE);
+    assert_differs(&infer(0.0, 5, Estimator::Combined), &infer(5.0, 5, Estimator::Combined), "the embedding");
+    assert_eq!(infer(0.0, 5, Estimator::LikelihoodOnly), infer(5.0, 5, Estimator::LikelihoodOnly));
 }
 
 #[test]
 fn a_draw_ends_whatever_the_tilt_and_does_not_depend_on_the_others() {
     let network = network();
-    let view = view(&network, &features(0, [4, 3]));
-    let mut tireless = AVERAGE;
-    tireless[STOP.start] = -1e5;
-    for manner in [Manner::Sample, Manner::Paper, Manner::Sharp] {
-        let drawn = draws(&view, &tireless, manner, 140);
-        assert_eq!(drawn[..3], draws(&view, &tireless, manner, 3));
+    let predictor = predictor(&network, &features(0, [4, 3]));
+    let mut never_stops = AVERAGE;
+    never_stops[STOP.start] = -1e5;
+    for sampler in [Sampler::Sample, Sampler::Paper, Sampler::Sharpened] {
+        let drawn = draws(&predictor, &never_stops, sampler, 140);
+        assert_eq!(drawn[..3], draws(&predictor, &never_stops, sampler, 3));
         assert!(drawn.iter().all(|path| path.len() < 60 && path.iter().all(|at| PICTURE.contains(at))));
         let at_centres = drawn.iter().flatten().all(|at| at.x % 100.0 == 50.0 && at.y % 100.0 == 50.0);
-        assert_eq!(at_centres, manner == Manner::Paper);
+        assert_eq!(at_centres, sampler == Sampler::Paper);
     }
 }
 
@@ -196,15 +213,18 @@ fn a_search_depends_on_its_target_and_is_only_cut_short_by_time_or_a_cap() {
     let picture = features(0, [4, 3]);
     for (tasks, targets) in kinds_of_target() {
         let network = network_for(&tasks);
-        let [view, other] =
-            targets.map(|target| View::new(&network, &tasks.sight(&picture, &target).unwrap()).unwrap());
-        let bits = |view, viewing| replay(view, &PATH, viewing).bits(&some_tilt(0.1)).per_fixation();
-        assert!(bits(&view, VIEWING).iter().zip(bits(&other, VIEWING)).all(|(a, b)| *a != b));
-        assert_eq!(bits(&view, VIEWING), bits(&view, Viewing::lasting(20.0)));
-        assert!(bits(&view, Viewing { was_cut: true, ..VIEWING })[2] > bits(&view, VIEWING)[2]);
+        let [predictor, other] = targets.map(|target| {
+            PicturePredictor::new(&network, &tasks.stimulus(&picture, &target).unwrap()).unwrap()
+        });
+        let bits =
+            |predictor, viewing| replay(predictor, &PATH, viewing).bits(&some_tilt(0.1)).per_fixation();
+        assert!(bits(&predictor, VIEWING).iter().zip(bits(&other, VIEWING)).all(|(a, b)| *a != b));
+        assert_eq!(bits(&predictor, VIEWING), bits(&predictor, Viewing::lasting(20.0)));
+        assert!(bits(&predictor, Viewing { was_cut: true, ..VIEWING })[2] > bits(&predictor, VIEWING)[2]);
 
-        let draw =
-            |viewing| view.draw(&AVERAGE, viewing, Manner::Sample, 100, &mut random_for(0, "", 0)).unwrap();
+        let draw = |viewing| {
+            predictor.draw(&AVERAGE, viewing, Sampler::Sample, 100, &mut random_for(0, "", 0)).unwrap()
+        };
         let whole = draw(Viewing::lasting(60.0));
         for viewing in [Viewing::lasting(0.5), Viewing { most_fixations: Some(2), ..Viewing::lasting(60.0) }]
         {

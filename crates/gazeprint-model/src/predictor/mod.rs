@@ -3,45 +3,29 @@
 //!
 //! Both give every step's distribution at once, with no regard to where earlier steps landed.
 
+mod additive_attention;
 mod chen_lstm;
-mod forecast;
+mod distributions;
 mod gazeformer;
-mod score;
+mod tensors;
 
 pub use chen_lstm::{ChenLstm, ChenLstmConfig};
-pub use forecast::Forecast;
+pub use distributions::StepDistributions;
 pub use gazeformer::{Dropouts, Gazeformer, GazeformerConfig};
+pub(crate) use tensors::EncodedImage;
+pub use tensors::PredictorOutput;
 
 use burn::module::{Flag, ModuleMapper, Param};
 use burn::prelude::*;
 
-use crate::{Features, Grid, tensor};
+use crate::features::Features;
+use crate::tensors::tensor;
 
 #[derive(Module, Debug)]
 #[expect(clippy::large_enum_variant, reason = "Burn's modules cannot be boxed")]
 pub enum Predictor {
     Gazeformer(Gazeformer),
     ChenLstm(ChenLstm),
-}
-
-/// The part of a prediction that is the same for every viewer.
-#[derive(Clone)]
-pub(crate) struct EncodedImage {
-    pub grid: Grid,
-    /// `[1, cells, width]`
-    pub cells: Tensor<3>,
-}
-
-/// What each of several viewers may do at each step on one picture.
-#[derive(Clone)]
-pub struct PredictorOutput {
-    pub grid: Grid,
-    /// `[viewers, steps, 1 + cells]`: the log-probability of stopping, then of each cell.
-    pub actions: Tensor<3>,
-    /// `[viewers, steps]`: the mean of ln(seconds).
-    pub duration_mean: Tensor<2>,
-    /// `[viewers, steps]`: the logarithm of the variance of ln(seconds).
-    pub duration_log_variance: Tensor<2>,
 }
 
 impl Predictor {
@@ -71,9 +55,12 @@ impl Predictor {
     pub(crate) fn decode(&self, image: EncodedImage, task: &[f32], viewers: Tensor<2>) -> PredictorOutput {
         // The leading 1 is all there is of free viewing's constant task.
         let whole = tensor([&[1.0], task].concat(), [1, 1, 1 + task.len()], &viewers.device());
-        let (grid, viewers) = (image.grid, viewers.unsqueeze_dim::<3>(1));
+        let grid = image.grid;
+        let viewers = viewers.unsqueeze_dim::<3>(1);
         let (actions, duration) = match self {
-            Self::Gazeformer(network) => network.decode(network.aim(image, task), whole, viewers),
+            Self::Gazeformer(network) => {
+                network.decode(network.with_text_target(image, task), whole, viewers)
+            }
             Self::ChenLstm(network) => network.decode(image, whole, viewers),
         };
         let [duration_mean, duration_log_variance] =

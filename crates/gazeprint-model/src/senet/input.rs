@@ -3,15 +3,18 @@
 use burn::prelude::*;
 use gazeprint_core::Fixation;
 
-use super::{DurationBins, SeNetConfig};
+use super::config::SeNetConfig;
+use super::durations::DurationBins;
 use crate::backbone::normalised;
+use crate::grid::Grid;
 use crate::layers::sinusoid;
-use crate::{Grid, StimulusFeatures, indices, tensor};
+use crate::task::StimulusFeatures;
+use crate::tensors::{indices, tensor};
 
 /// Positions are coded on this grid whatever the picture's size.
 const POSITIONS: Grid = Grid { columns: 128, rows: 80 };
 /// An attention logit that leaves a key no weight.
-const HIDDEN: f32 = -1e9;
+const MASKED: f32 = -1e9;
 
 /// The pixel decoder's coarse map has a cell for this many pixels, and its fine one this many cells for that.
 const COARSE_STRIDE: usize = 32;
@@ -20,7 +23,7 @@ const FINE_CELLS: usize = 8;
 /// One scanpath with what its viewer saw and was asked to do.
 #[derive(Clone, Copy)]
 pub struct Example<'a> {
-    pub sight: &'a StimulusFeatures<'a>,
+    pub stimulus: &'a StimulusFeatures<'a>,
     /// At least one lies on the picture. The others are dropped.
     pub fixations: &'a [Fixation],
 }
@@ -28,7 +31,7 @@ pub struct Example<'a> {
 impl Example<'_> {
     /// The fixations that SE-Net reads.
     fn read(&self, most: usize) -> impl Iterator<Item = &Fixation> {
-        self.fixations.iter().filter(|fixation| self.sight.features.picture.contains(fixation)).take(most)
+        self.fixations.iter().filter(|fixation| self.stimulus.features.picture.contains(fixation)).take(most)
     }
 }
 
@@ -45,7 +48,7 @@ pub struct SeNetInput {
     pub(super) image_codes: Tensor<3>,
     /// `[batch, fixations, width]`: each fixation's position and duration.
     pub(super) fixation_codes: Tensor<3>,
-    /// `[batch, 1, 1, fixations]`: 0 for a fixation, and `HIDDEN` for padding.
+    /// `[batch, 1, 1, fixations]`: 0 for a fixation, and `MASKED` for padding.
     pub(super) padding: Tensor<4>,
     /// `[batch, 1, task width]`
     pub(super) task: Option<Tensor<3>>,
@@ -53,16 +56,18 @@ pub struct SeNetInput {
 
 impl SeNetInput {
     pub fn new(examples: &[Example], config: &SeNetConfig, bins: &DurationBins, device: &Device) -> Self {
-        let (batch, width, length, context) =
-            (examples.len(), config.width, config.max_fixations, config.context_grid);
-        let task_width = examples[0].sight.task.len();
+        let batch = examples.len();
+        let width = config.width;
+        let length = config.max_fixations;
+        let context = config.context_grid;
+        let task_width = examples[0].stimulus.task.len();
         let position = |x: f64, y: f64| sinusoid(x, width / 2).chain(sinusoid(y, width / 2));
 
         let mut codes = vec![0.0; batch * length * width];
-        let mut padding = vec![HIDDEN; batch * length];
+        let mut padding = vec![MASKED; batch * length];
         for (row, example) in examples.iter().enumerate() {
             for (token, fixation) in (row * length..).zip(example.read(length)) {
-                let (x, y) = POSITIONS.place(POSITIONS.cell_at(fixation, example.sight.features.picture));
+                let (x, y) = POSITIONS.place(POSITIONS.cell_at(fixation, example.stimulus.features.picture));
                 let duration = sinusoid(config.duration_coding.position(fixation.ms, bins), width);
                 for (code, (place, time)) in
                     codes[token * width..].iter_mut().zip(position(x as f64, y as f64).zip(duration))
@@ -81,7 +86,7 @@ impl SeNetInput {
                 centre(row, context.rows, POSITIONS.rows),
             )
         });
-        let tasks = examples.iter().flat_map(|example| &example.sight.task).copied();
+        let tasks = examples.iter().flat_map(|example| &example.stimulus.task).copied();
         Self {
             pictures: match config.pixel_decoder {
                 Some(_) => Pictures::pixels(examples, config, device),
@@ -97,12 +102,15 @@ impl SeNetInput {
 
 impl Pictures {
     fn features(examples: &[Example], config: &SeNetConfig, device: &Device) -> Self {
-        let (batch, length, context) = (examples.len(), config.max_fixations, config.context_grid);
-        let channels = examples[0].sight.features.channels();
-        let (mut image, mut under) = (Vec::new(), vec![0.0; batch * length * channels]);
+        let batch = examples.len();
+        let length = config.max_fixations;
+        let context = config.context_grid;
+        let channels = examples[0].stimulus.features.channels();
+        let mut image = Vec::new();
+        let mut under = vec![0.0; batch * length * channels];
         for (example, under) in examples.iter().zip(under.chunks_mut(length * channels)) {
-            let features = &example.sight.features;
-            image.extend(example.sight.context(context));
+            let features = &example.stimulus.features;
+            image.extend(example.stimulus.context(context));
             for (fixation, under) in example.read(length).zip(under.chunks_mut(channels)) {
                 under.copy_from_slice(features.cell(features.grid.cell_at(fixation, features.picture)));
             }
@@ -114,13 +122,15 @@ impl Pictures {
     }
 
     fn pixels(examples: &[Example], config: &SeNetConfig, device: &Device) -> Self {
-        let (length, context) = (config.max_fixations, config.context_grid);
+        let length = config.max_fixations;
+        let context = config.context_grid;
         let fine = Grid { columns: FINE_CELLS * context.columns, rows: FINE_CELLS * context.rows };
-        let kept = examples.iter().filter_map(|example| example.sight.features.pixels.as_ref());
+        let kept = examples.iter().filter_map(|example| example.stimulus.features.pixels.as_ref());
         let pixels = kept.map(|pixels| normalised(pixels, context, COARSE_STRIDE, device));
         let cells = examples.iter().enumerate().flat_map(|(row, example)| {
-            let cells =
-                example.read(length).map(|fixation| fine.cell_at(fixation, example.sight.features.picture));
+            let cells = example
+                .read(length)
+                .map(|fixation| fine.cell_at(fixation, example.stimulus.features.picture));
             cells.chain(std::iter::repeat(0)).take(length).map(move |cell| row * fine.cells() + cell)
         });
         Self::Pixels(Tensor::cat(pixels.collect(), 0), indices(cells, device))

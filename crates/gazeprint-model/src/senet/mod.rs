@@ -1,65 +1,29 @@
 //! SE-Net: a picture, a scanpath and a task in, an embedding of the viewer out.
 
+mod config;
 mod durations;
 mod input;
 mod pixel_decoder;
 
+pub use crate::embedding::mean_embedding;
+pub use config::SeNetConfig;
 pub use durations::{DurationBins, DurationCoding};
 pub use input::{Example, SeNetInput};
 pub use pixel_decoder::PixelDecoderConfig;
 
-use anyhow::Result;
 use burn::module::Param;
 use burn::nn::{Dropout, LayerNorm, Linear};
 use burn::prelude::*;
 use burn::tensor::activation::relu;
-use serde::{Deserialize, Serialize};
 
-use crate::config::Checks;
-use crate::dropping::drop_channels;
+use crate::backbone::resnet::ResNet;
+use crate::dropout::drop_channels;
 use crate::layers::{Attended, Attention, Mlp, Residual, dropout, learned_vectors, linear, norm};
-use crate::{Grid, Inputs, ResNet};
+use crate::task::Inputs;
 use input::Pictures;
 use pixel_decoder::PixelDecoder;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct SeNetConfig {
-    /// The width of every token, and of the embedding.
-    pub width: usize,
-    pub heads: usize,
-    /// With none, the task does not reach SE-Net.
-    pub task_layers: usize,
-    pub scanpath_layers: usize,
-    pub decoder_layers: usize,
-    /// The picture's features are averaged down to this grid of tokens.
-    pub context_grid: Grid,
-    /// Later fixations are not read.
-    pub max_fixations: usize,
-    pub duration_bins: usize,
-    #[serde(default)]
-    pub duration_coding: DurationCoding,
-    /// The share of the backbone's channels dropped in training.
-    pub feature_dropout: f64,
-    /// The paper's own feature extractor, instead of the backbone's features.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub pixel_decoder: Option<PixelDecoderConfig>,
-}
-
 impl SeNetConfig {
-    pub fn check(&self) -> Result<()> {
-        let check = Checks("senet");
-        check.width(self.width, self.heads)?;
-        check.count("task_layers", self.task_layers.max(1), 64)?;
-        self.pixel_decoder.iter().try_for_each(PixelDecoderConfig::check)?;
-        check.count("scanpath_layers", self.scanpath_layers, 64)?;
-        check.count("decoder_layers", self.decoder_layers, 64)?;
-        check.grid("context_grid", self.context_grid)?;
-        check.count("max_fixations", self.max_fixations, 512)?;
-        check.count("duration_bins", self.duration_bins, 1000)?;
-        check.dropout("feature_dropout", self.feature_dropout)
-    }
-
     /// Free viewing has no visual-task encoder. A pixel decoder's ResNet is blank until
     /// `SeNet::starting_from` or loading fills it.
     pub fn init(&self, inputs: Inputs, seen_viewers: usize, device: &Device) -> SeNet {
@@ -131,7 +95,7 @@ impl SeNet {
     }
 
     /// The context's tokens and the fixations', `[batch, _, width]` each.
-    fn see(&self, pictures: Pictures) -> [Tensor<3>; 2] {
+    fn embed_features(&self, pictures: Pictures) -> [Tensor<3>; 2] {
         let features = match (pictures, &self.pixel_decoder) {
             (Pictures::Features(features), _) => features,
             (Pictures::Pixels(pixels, cells), Some(decoder)) => {
@@ -150,8 +114,9 @@ impl SeNet {
     }
 
     pub fn forward(&self, input: SeNetInput) -> SeNetOutput {
-        let [image, fixations] = self.see(input.pictures);
-        let ([batch, cells, width], device) = (image.dims(), image.device());
+        let [image, fixations] = self.embed_features(input.pictures);
+        let [batch, cells, width] = image.dims();
+        let device = image.device();
         let image = Tokens {
             values: image + input.image_codes,
             kinds: self.image_kind.val().expand([1, cells, width]),
@@ -251,17 +216,4 @@ impl Tokens {
         }
         (self, last_weights)
     }
-}
-
-/// A viewer's embedding: the mean of their scanpaths'.
-pub fn mean_embedding<'a>(embeddings: impl IntoIterator<Item = &'a [f32]>) -> Vec<f32> {
-    let (mut sums, mut count) = (Vec::new(), 0.0);
-    for embedding in embeddings {
-        sums.resize(embedding.len(), 0.0);
-        for (sum, &value) in sums.iter_mut().zip(embedding) {
-            *sum += f64::from(value);
-        }
-        count += 1.0;
-    }
-    sums.into_iter().map(|sum| (sum / count) as f32).collect()
 }

@@ -14,11 +14,12 @@ use burn::tensor::ops::{GridSampleOptions, InterpolateMode, InterpolateOptions};
 use serde::{Deserialize, Serialize};
 
 use crate::backbone::resnet::{ResNet, Strides, WIDTHS};
-use crate::config::Checks;
+use crate::grid::Grid;
 use crate::layers::{
     Mlp, Residual, as_cells, as_planes, convolution, grid_of, learned_vectors, linear, positions,
 };
-use crate::{Grid, tensor};
+use crate::range_checks::RangeChecks;
+use crate::tensors::tensor;
 
 /// The ResNet's last three stages, at strides 8, 16 and 32.
 const LEVELS: usize = 3;
@@ -37,7 +38,7 @@ pub struct PixelDecoderConfig {
 
 impl PixelDecoderConfig {
     pub(super) fn check(&self) -> Result<()> {
-        let check = Checks("senet.pixel_decoder");
+        let check = RangeChecks("senet.pixel_decoder");
         check.width(self.width, self.heads)?;
         ensure!(
             self.width.is_multiple_of(NORM_GROUPS),
@@ -168,9 +169,11 @@ impl DeformableAttention {
 
     /// `[batch, tokens, width]`, in and out. The tokens are the cells of each of `grids` in turn.
     fn forward(&self, queries: Tensor<3>, values: Tensor<3>, grids: &[Grid]) -> Tensor<3> {
-        let (Self { heads, points, .. }, [batch, tokens, width], device) =
-            (self, queries.dims(), queries.device());
-        let (heads, points) = (*heads, *points);
+        let Self { heads, points, .. } = self;
+        let [batch, tokens, width] = queries.dims();
+        let device = queries.device();
+        let heads = *heads;
+        let points = *points;
         let by_head = |values: Tensor<3>| {
             let each = values.dims()[2] / heads;
             values.reshape([batch, tokens, heads, each]).swap_dims(1, 2).reshape([
@@ -220,7 +223,8 @@ mod tests {
         let device = Device::flex().autodiff();
         device.seed(0);
         let config = PixelDecoderConfig { width: 4, heads: 2, points: 1, layers: 1, feed_forward: 4 };
-        let (attention, grids) = (DeformableAttention::new(&config, &device), [Grid::from([5, 1]); LEVELS]);
+        let attention = DeformableAttention::new(&config, &device);
+        let grids = [Grid::from([5, 1]); LEVELS];
         let values = Tensor::<3>::random([2, 15, 4], Distribution::Normal(0.0, 1.0), &device);
         let output = attention.forward(values.clone(), values.clone(), &grids);
 

@@ -3,9 +3,9 @@
 use burn::nn::{Dropout, Initializer, Linear, LinearConfig};
 use burn::prelude::*;
 
-use crate::dropping::dropped;
+use crate::dropout::apply_dropout;
 use crate::layers::dropout;
-use crate::tensor;
+use crate::tensors::tensor;
 
 #[derive(Module, Debug)]
 pub struct TargetGain {
@@ -24,10 +24,11 @@ impl TargetGain {
 
     /// `[cells, width]`, in and out.
     pub fn forward(&self, tokens: Tensor<2>, task: &[f32]) -> Tensor<2> {
-        let (width, device) = (tokens.dims()[1], tokens.device());
+        let width = tokens.dims()[1];
+        let device = tokens.device();
         // Unscaled, a wide vector would let one step of training move every gain at once.
         let task = tensor(task.to_vec(), [1, task.len()], &device) / (task.len() as f32).sqrt();
-        let change = self.change.forward(dropped(&self.dropout, task));
+        let change = self.change.forward(apply_dropout(&self.dropout, task));
         tokens * (change.clone().narrow(1, 0, width) + 1.0) + change.narrow(1, width, width)
     }
 }

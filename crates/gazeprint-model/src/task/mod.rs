@@ -1,8 +1,8 @@
 //! What a viewer searches for, and how that reaches the networks.
 
 mod gain;
-mod likeness;
 mod roberta;
+mod template_matching;
 
 pub(crate) use gain::TargetGain;
 pub use roberta::Roberta;
@@ -12,10 +12,12 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use anyhow::{Context, Result, bail, ensure};
+use gazeprint_core::{Problem, Remedy};
 use serde::{Deserialize, Serialize};
 
-use crate::senet::mean_embedding;
-use crate::{Features, Grid};
+use crate::embedding::mean_embedding;
+use crate::features::Features;
+use crate::grid::Grid;
 
 /// What a viewer is asked to find.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -78,7 +80,7 @@ impl StimulusFeatures<'_> {
         }
     }
 
-    /// `Features::pooled`, which is kept. A sight belongs to one model, and so to one `grid`.
+    /// `Features::pooled`, cached. A stimulus belongs to one model, and so to one `grid`.
     pub(crate) fn context(&self, grid: Grid) -> &[f32] {
         self.context.get_or_init(|| self.features.pooled(grid))
     }
@@ -106,13 +108,13 @@ impl Tasks {
         let (maps, task) = match self {
             Self::Named(names) => (0, names.len()),
             Self::Text(text) => (0, text.width()),
-            Self::Pictured { layers, channels } => (likeness::MAPS_PER_LAYER * layers, *channels),
+            Self::Pictured { layers, channels } => (template_matching::MAPS_PER_LAYER * layers, *channels),
         };
         Inputs { channels: channels + maps, maps, task, is_text: matches!(self, Self::Text(_)) }
     }
 
     pub(crate) fn check(&self, backbone_channels: usize) -> Result<()> {
-        let is_whole = match self {
+        let is_consistent = match self {
             Self::Named(_) => true,
             Self::Text(text) => {
                 text.width() > 0 && text.known.values().all(|known| known.len() == text.width())
@@ -121,11 +123,11 @@ impl Tasks {
                 channels == backbone_channels && channels.is_multiple_of(layers)
             }
         };
-        ensure!(is_whole, "its tasks are damaged");
+        ensure!(is_consistent, "its tasks are damaged");
         Ok(())
     }
 
-    pub fn sight<'a>(&self, features: &'a Features, target: &Target) -> Result<StimulusFeatures<'a>> {
+    pub fn stimulus<'a>(&self, features: &'a Features, target: &Target) -> Result<StimulusFeatures<'a>> {
         let task = self.vector(target)?;
         let (Self::Pictured { layers, .. }, Target::Pictured(target)) = (self, target) else {
             return Ok(StimulusFeatures {
@@ -134,7 +136,7 @@ impl Tasks {
                 context: OnceLock::new(),
             });
         };
-        let maps = likeness::maps(features, target, *layers);
+        let maps = template_matching::maps(features, target, *layers);
         let values = (0..features.grid.cells()).flat_map(|cell| {
             features.cell(cell).iter().copied().chain(maps.iter().map(move |map| map[cell]))
         });
@@ -149,44 +151,38 @@ impl Tasks {
             Target::Pictured(_) => "a pictured target".into(),
             _ => "a text target".into(),
         };
-        match (self, target) {
-            (_, Target::Nothing) if !self.is_search() => Ok(Vec::new()),
-            _ if !self.is_search() => {
-                bail!("the model was trained on free viewing and cannot take {described}")
-            }
-            (Self::Named(names), _) => {
-                let is_it = |known: &String| matches!(target, Target::Named(name) if name == known);
-                ensure!(
-                    names.iter().any(is_it),
-                    "the model needs one of these search targets: {}",
-                    names.join(", ")
-                );
-                Ok(names.iter().map(|known| f32::from(is_it(known))).collect())
-            }
-            (Self::Text(text), Target::Named(name)) => {
-                let names = || Vec::from_iter(text.known.keys().cloned()).join(", ");
-                let known = text.known.get(name);
-                text.standardised(known.with_context(|| {
-                    format!(
-                        "without its text encoder, the model needs one of these search targets: {}",
-                        names()
-                    )
-                })?)
-            }
-            (Self::Text(text), Target::Embedded(embedding)) => text.standardised(embedding),
-            (Self::Text(_), _) => {
-                bail!("the model predicts search for a named thing, and needs a text target")
-            }
-            (Self::Pictured { .. }, Target::Pictured(features)) => {
-                Ok(features.pooled(Grid { columns: 1, rows: 1 }))
-            }
-            (Self::Pictured { .. }, Target::Nothing) => {
-                bail!("the model predicts search, and needs a picture of the target")
-            }
-            (Self::Pictured { .. }, _) => bail!(
-                "the model was trained on pictured targets and cannot take a text target; give a picture of it"
+        let (cause, remedies) = match (self, target) {
+            (_, Target::Nothing) if !self.is_search() => return Ok(Vec::new()),
+            _ if !self.is_search() => (
+                format!("the model was trained on free viewing and cannot take {described}"),
+                vec![Remedy::Model],
             ),
-        }
+            (Self::Named(names), Target::Named(name)) if names.contains(name) => {
+                return Ok(names.iter().map(|known| f32::from(known == name)).collect());
+            }
+            (Self::Named(names), _) => (
+                format!("the model needs one of these search targets: {}", names.join(", ")),
+                vec![Remedy::Model],
+            ),
+            (Self::Text(text), Target::Named(name)) => return text.standardised(text.known_embedding(name)?),
+            (Self::Text(text), Target::Embedded(embedding)) => return text.standardised(embedding),
+            (Self::Text(_), _) => (
+                "the model predicts search for a named thing, and needs a text target".into(),
+                vec![Remedy::Model],
+            ),
+            (Self::Pictured { .. }, Target::Pictured(features)) => {
+                return Ok(features.pooled(Grid { columns: 1, rows: 1 }));
+            }
+            (Self::Pictured { .. }, Target::Nothing) => (
+                "the model predicts search, and needs a picture of the target".into(),
+                vec![Remedy::Targets, Remedy::Model],
+            ),
+            (Self::Pictured { .. }, _) => (
+                "the model was trained on pictured targets and cannot take a text target".into(),
+                vec![Remedy::Targets, Remedy::Model],
+            ),
+        };
+        bail!(Problem::new(cause, remedies))
     }
 }
 
@@ -195,11 +191,24 @@ impl TextTasks {
         self.known.values().next().map_or(0, Vec::len)
     }
 
+    fn known_embedding(&self, name: &str) -> Result<&[f32]> {
+        let known = self.known.get(name).with_context(|| {
+            let names = Vec::from_iter(self.known.keys().cloned()).join(", ");
+            let cause =
+                format!("without its text encoder, the model needs one of these search targets: {names}");
+            Problem::new(cause, [Remedy::TextEncoder])
+        });
+        Ok(known?)
+    }
+
     /// RoBERTa gives all short texts nearly the same vector, so only the difference from the known ones' mean is kept.
     fn standardised(&self, embedding: &[f32]) -> Result<Vec<f32>> {
         ensure!(
             embedding.len() == self.width(),
-            "the text encoder is not the one that the model was trained with"
+            Problem::new(
+                "the text encoder is not the one that the model was trained with",
+                [Remedy::TextEncoder]
+            )
         );
         let mean = mean_embedding(self.known.values().map(Vec::as_slice));
         let centred: Vec<_> = embedding.iter().zip(mean).map(|(value, mean)| value - mean).collect();

@@ -8,8 +8,7 @@ use burn::tensor::activation::gelu;
 use serde::Deserialize;
 
 use crate::layers::{Attention, linear};
-use crate::read_back;
-use crate::tensors::{fingerprint, indices, load_pretrained};
+use crate::tensors::{fingerprint, indices, load_pretrained, read_back};
 
 /// From the names in the file to the fields below.
 const RENAMES: [(&str, &str); 10] = [
@@ -105,7 +104,8 @@ impl Roberta {
 
     /// `[width]`: the mean of the last block's outputs over one text's tokens.
     pub async fn embed(&self, tokens: &[u32]) -> Result<Vec<f32>> {
-        let (most, device) = (self.position.dims()[0] - self.first_position, self.word.val().device());
+        let most = self.position.dims()[0] - self.first_position;
+        let device = self.word.val().device();
         ensure!(
             (1..=most).contains(&tokens.len()),
             "it is {} tokens long, and the limit is {most}",

@@ -5,9 +5,9 @@ use burn::nn::{Linear, PaddingConfig2d};
 use burn::prelude::*;
 use burn::tensor::activation::{relu, softmax};
 
-use super::ChenLstmConfig;
+use super::config::ChenLstmConfig;
 use crate::layers::{convolution, linear};
-use crate::predictor::score::Score;
+use crate::predictor::additive_attention::AdditiveAttention;
 
 const DURATION_STRIDE: usize = 5;
 
@@ -18,7 +18,7 @@ pub struct Heads {
     context: Conv2d,
     /// Each candidate's map, and then each one's stop.
     candidates: Conv2d,
-    preference: Score,
+    preference: AdditiveAttention,
     duration_map: Conv2d,
     duration: Linear,
 }
@@ -33,7 +33,7 @@ impl Heads {
             task: linear(1 + task_width, width, device),
             context: convolution(width, width, 5, device),
             candidates: convolution(width, 2 * config.maps, 1, device),
-            preference: Score::new(width, embedding_width, config.hidden, device),
+            preference: AdditiveAttention::new(width, embedding_width, config.hidden, device),
             duration_map: duration_map.init(device),
             duration: linear(
                 grid.columns.div_ceil(DURATION_STRIDE) * grid.rows.div_ceil(DURATION_STRIDE),
@@ -68,7 +68,8 @@ impl Heads {
 
     /// Each step's state to `[viewers, steps, 2]`.
     pub fn durations(&self, states: Vec<Tensor<4>>) -> Tensor<3> {
-        let (steps, viewers) = (states.len(), states[0].dims()[0]);
+        let steps = states.len();
+        let viewers = states[0].dims()[0];
         let maps = relu(self.duration_map.forward(Tensor::cat(states, 0))).flatten::<2>(1, 3);
         self.duration.forward(maps).reshape([steps, viewers, 2]).swap_dims(0, 1)
     }

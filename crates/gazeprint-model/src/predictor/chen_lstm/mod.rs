@@ -1,61 +1,38 @@
 //! ChenLSTM-ISP (Chen et al., 2024): a convolutional LSTM that is fed its own last map.
 
+mod config;
 mod heads;
-mod recall;
+mod step_attention;
 
-use anyhow::Result;
+pub use config::ChenLstmConfig;
+
 use burn::nn::conv::Conv2d;
 use burn::nn::{Dropout, Linear};
 use burn::prelude::*;
 use burn::tensor::activation::{log_softmax, relu, sigmoid, softmax};
-use serde::{Deserialize, Serialize};
 
-use super::EncodedImage;
-use super::score::Score;
+use super::additive_attention::AdditiveAttention;
+use super::tensors::EncodedImage;
 use crate::backbone::normalised;
 use crate::backbone::resnet::{ResNet, Strides, WIDTHS};
-use crate::config::Checks;
-use crate::dropping::drop_channels;
+use crate::dropout::drop_channels;
+use crate::features::Features;
+use crate::grid::Grid;
 use crate::layers::{Mlp, as_cells, as_planes, convolution, dropout, linear, tanh};
-use crate::{Features, Grid, Inputs, tensor};
+use crate::task::Inputs;
+use crate::tensors::tensor;
+
 use heads::Heads;
-use recall::Recall;
+use step_attention::StepAttention;
 
 /// Of the dilated ResNet.
 const STRIDE: usize = 8;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct ChenLstmConfig {
-    /// It trains a dilated ResNet-50 of its own, as published, instead of reading the frozen backbone's features.
-    pub own_resnet: bool,
-    /// Every picture is stretched to this grid.
-    pub grid: Grid,
-    pub width: usize,
-    /// How many candidate maps are prioritised at each step.
-    pub maps: usize,
-    pub max_fixations: usize,
-    /// The hidden width of the small networks that read the viewer.
-    pub hidden: usize,
-    pub feature_dropout: f64,
-    pub viewer_dropout: f64,
-}
-
 impl ChenLstmConfig {
-    pub fn check(&self) -> Result<()> {
-        let check = Checks("chen_lstm");
-        check.grid("grid", self.grid)?;
-        check.count("width", self.width, 4096)?;
-        check.count("maps", self.maps, 64)?;
-        check.count("max_fixations", self.max_fixations, 512)?;
-        check.count("hidden", self.hidden, 8192)?;
-        check.dropout("feature_dropout", self.feature_dropout)?;
-        check.dropout("viewer_dropout", self.viewer_dropout)
-    }
-
     /// An own ResNet is blank until `ChenLstm::starting_from` or loading fills it.
     pub fn init(&self, inputs: Inputs, embedding_width: usize, device: &Device) -> ChenLstm {
-        let (width, cells) = (self.width, self.grid.cells());
+        let width = self.width;
+        let cells = self.grid.cells();
         let from_viewer =
             |outputs| Mlp::new([embedding_width, self.hidden, outputs], self.viewer_dropout, device);
         let (channels, side) = if self.own_resnet { (WIDTHS[3], 3) } else { (inputs.channels, 1) };
@@ -63,12 +40,12 @@ impl ChenLstmConfig {
             resnet: self.own_resnet.then(|| ResNet::blank(device)),
             feature_dropout: dropout(self.feature_dropout),
             input: convolution(channels, width, side, device),
-            guidance: Score::new(width, embedding_width, self.hidden, device),
+            guidance: AdditiveAttention::new(width, embedding_width, self.hidden, device),
             cells_from_viewer: from_viewer(cells),
             channels_from_viewer: from_viewer(2 * width),
             cells: linear(cells, cells, device),
             channels: linear(2 * width, width, device),
-            recall: Recall::new(self, device),
+            recall: StepAttention::new(self, device),
             from_image: convolution(width, 4 * width, 3, device),
             from_state: convolution(width, 4 * width, 3, device),
             from_recall: convolution(width, 3 * width, 3, device),
@@ -84,12 +61,12 @@ pub struct ChenLstm {
     resnet: Option<ResNet>,
     feature_dropout: Dropout,
     input: Conv2d,
-    guidance: Score,
+    guidance: AdditiveAttention,
     cells_from_viewer: Mlp,
     channels_from_viewer: Mlp,
     cells: Linear,
     channels: Linear,
-    recall: Recall,
+    recall: StepAttention,
     /// To the LSTM's three gates, and then its candidate, which does not see what is recalled.
     from_image: Conv2d,
     from_state: Conv2d,
@@ -125,34 +102,40 @@ impl ChenLstm {
         viewers: Tensor<3>,
     ) -> (Tensor<3>, Tensor<3>) {
         let EncodedImage { grid, cells } = image;
-        let ([_, count, width], batch, device) = (cells.dims(), viewers.dims()[0], cells.device());
+        let [_, count, width] = cells.dims();
+        let batch = viewers.dims()[0];
+        let device = cells.device();
         let guidance = softmax(self.guidance.forward(cells.clone(), viewers.clone()).swap_dims(1, 2), 2);
         let strength = cells.clone().mean_dim(2).swap_dims(1, 2);
         let guided = guidance.clone().matmul(cells.clone());
         let own_cells = self.cells_from_viewer.forward(viewers.clone());
         let own_channels = self.channels_from_viewer.forward(viewers.clone());
         let from_image = self.from_image.forward(as_planes(cells.clone(), grid));
-        let (has_target, task) = (task.dims()[2] > 1, self.heads.read_task(task));
+        let has_target = task.dims()[2] > 1;
+        let task = self.heads.read_task(task);
 
         let mut map = Tensor::<3>::zeros([batch, 1, count], &device);
         let mut state = Tensor::<4>::zeros([batch, width, grid.rows, grid.columns], &device);
-        let (mut kept, mut past) = (state.clone(), Default::default());
-        let (mut actions, mut states) = (Vec::new(), Vec::new());
+        let mut cell_state = state.clone();
+        let mut past = Default::default();
+        let mut actions = Vec::new();
+        let mut states = Vec::new();
         for _ in 0..self.steps {
             // G = [map⊙V, guidance⊙V] is only ever averaged, so it is never built.
             let over_channels = (map.clone() + guidance.clone()) * strength.clone() / 2.0;
             let over_cells = Tensor::cat(vec![map.matmul(cells.clone()), guided.clone()], 2) / count as f32;
-            let recalled = self.recall.forward(
+            let attended = self.recall.forward(
                 self.cells.forward(relu(over_channels) + own_cells.clone()),
                 self.channels.forward(relu(over_cells) + own_channels.clone()),
                 grid,
                 &mut past,
             );
             let sums = from_image.clone() + self.from_state.forward(state);
-            let gates = sigmoid(sums.clone().narrow(1, 0, 3 * width) + self.from_recall.forward(recalled));
-            let [write, keep, show] = [0, 1, 2].map(|gate| gates.clone().narrow(1, gate * width, width));
-            kept = keep * kept + write * tanh(sums.narrow(1, 3 * width, width));
-            state = show * kept.clone();
+            let gates = sigmoid(sums.clone().narrow(1, 0, 3 * width) + self.from_recall.forward(attended));
+            let [input_gate, forget_gate, output_gate] =
+                [0, 1, 2].map(|gate| gates.clone().narrow(1, gate * width, width));
+            cell_state = forget_gate * cell_state + input_gate * tanh(sums.narrow(1, 3 * width, width));
+            state = output_gate * cell_state.clone();
 
             let logits = self.heads.actions(state.clone(), task.clone(), cells.clone(), viewers.clone());
             map = logits.clone().narrow(2, 1, count);

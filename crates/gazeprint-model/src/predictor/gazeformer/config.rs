@@ -1,8 +1,8 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::Grid;
-use crate::config::Checks;
+use crate::grid::Grid;
+use crate::range_checks::RangeChecks;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -39,7 +39,7 @@ pub struct Dropouts {
 
 impl GazeformerConfig {
     pub fn check(&self) -> Result<()> {
-        let check = Checks("predictor");
+        let check = RangeChecks("predictor");
         check.width(self.width, self.heads)?;
         check.count("feed_forward", self.feed_forward, 8192)?;
         check.count("encoder_layers", self.encoder_layers, 64)?;

@@ -4,7 +4,7 @@ use burn::module::Param;
 use burn::nn::{Dropout, LayerNorm};
 use burn::prelude::*;
 
-use super::GazeformerConfig;
+use super::config::GazeformerConfig;
 use super::memory::{Memory, MemoryAttention};
 use crate::layers::{Attention, Mlp, Residual, dropout, learned_vectors, norm};
 
@@ -70,7 +70,8 @@ struct Layer {
 
 impl Decoder {
     pub fn new(config: &GazeformerConfig, device: &Device) -> Self {
-        let (width, drop) = (config.width, config.dropout.decoder);
+        let width = config.width;
+        let drop = config.dropout.decoder;
         let layer = |_| Layer {
             among_steps: StepAttention::new(config, drop, device),
             to_memory: MemoryAttention::new(width, config.heads, drop, device),

@@ -3,11 +3,12 @@
 use burn::nn::{Dropout, LayerNorm, Linear};
 use burn::prelude::*;
 
-use super::GazeformerConfig;
-use crate::dropping::drop_channels;
+use super::config::GazeformerConfig;
+use crate::dropout::drop_channels;
+use crate::features::Features;
 use crate::layers::{Attention, Mlp, Residual, dropout, linear, norm, positions};
-use crate::predictor::EncodedImage;
-use crate::{Features, tensor};
+use crate::predictor::tensors::EncodedImage;
+use crate::tensors::tensor;
 
 #[derive(Module, Debug)]
 pub struct Encoder {
@@ -28,7 +29,8 @@ struct Layer {
 
 impl Encoder {
     pub fn new(config: &GazeformerConfig, channels: usize, device: &Device) -> Self {
-        let (width, drop) = (config.width, config.dropout.encoder);
+        let width = config.width;
+        let drop = config.dropout.encoder;
         let layer = |_| Layer {
             attention: Attention::new(width, config.heads, drop, device),
             after_attention: Residual::new(width, drop, device),

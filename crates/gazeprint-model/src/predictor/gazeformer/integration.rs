@@ -4,18 +4,19 @@ use burn::nn::{Linear, LinearConfig};
 use burn::prelude::*;
 use burn::tensor::activation::{relu, softmax};
 
-use super::GazeformerConfig;
+use super::config::GazeformerConfig;
 use super::memory::Memory;
+use crate::grid::Grid;
 use crate::layers::{Mlp, linear, positions};
-use crate::predictor::EncodedImage;
-use crate::predictor::score::Score;
-use crate::{Grid, tensor};
+use crate::predictor::additive_attention::AdditiveAttention;
+use crate::predictor::tensors::EncodedImage;
+use crate::tensors::tensor;
 
 #[derive(Module, Debug)]
 pub struct Integration {
     task: Linear,
-    task_guidance: Score,
-    viewer_guidance: Score,
+    task_guidance: AdditiveAttention,
+    viewer_guidance: AdditiveAttention,
     cells_from_image: Linear,
     cells_from_viewer: Mlp,
     channels_from_image: Linear,
@@ -33,13 +34,14 @@ impl Integration {
         embedding_width: usize,
         device: &Device,
     ) -> Self {
-        let (width, gains) = (config.width, config.gain_grid.cells());
+        let width = config.width;
+        let gains = config.gain_grid.cells();
         let from_viewer =
             |outputs| Mlp::new([embedding_width, config.hidden, outputs], config.dropout.viewer, device);
         Self {
             task: linear(1 + task_width, width, device),
-            task_guidance: Score::new(width, width, config.hidden, device),
-            viewer_guidance: Score::new(width, embedding_width, config.guidance_hidden, device),
+            task_guidance: AdditiveAttention::new(width, width, config.hidden, device),
+            viewer_guidance: AdditiveAttention::new(width, embedding_width, config.guidance_hidden, device),
             cells_from_image: linear(gains, gains, device),
             cells_from_viewer: from_viewer(gains),
             channels_from_image: linear(2 * width, width, device),
@@ -57,7 +59,9 @@ impl Integration {
         let count = viewers.dims()[0];
 
         // The guidance maps a and b, `[viewers, 1, cells]`.
-        let guidance = |score: &Score, query| softmax(score.forward(cells.clone(), query).swap_dims(1, 2), 2);
+        let guidance = |score: &AdditiveAttention, query| {
+            softmax(score.forward(cells.clone(), query).swap_dims(1, 2), 2)
+        };
         let by_task = guidance(&self.task_guidance, self.task.forward(task)).expand([count, 1, grid.cells()]);
         let by_viewer = guidance(&self.viewer_guidance, viewers.clone());
 

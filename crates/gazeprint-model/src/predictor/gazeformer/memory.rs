@@ -118,7 +118,8 @@ mod tests {
             direction: random([3, 1, 8]),
         };
         let whole = memory.shared.clone() + memory.gains.clone().swap_dims(1, 2) * memory.direction.clone();
-        let (attention, queries) = (MemoryAttention::new(8, 2, 0.0, &device), random([3, 5, 8]));
+        let attention = MemoryAttention::new(8, 2, 0.0, &device);
+        let queries = random([3, 5, 8]);
 
         let keys = split_heads(attention.weights.key.forward(whole.clone() + memory.positions.clone()), 2);
         let logits =

@@ -12,10 +12,10 @@ pub use config::{Dropouts, GazeformerConfig};
 use burn::nn::Linear;
 use burn::prelude::*;
 
-use super::EncodedImage;
+use super::tensors::EncodedImage;
+use crate::features::Features;
 use crate::layers::linear;
-use crate::task::TargetGain;
-use crate::{Features, Inputs};
+use crate::task::{Inputs, TargetGain};
 use decoder::Decoder;
 use encoder::Encoder;
 use integration::Integration;
@@ -51,7 +51,7 @@ impl Gazeformer {
     }
 
     /// The cells as someone with this task sees them.
-    pub(super) fn aim(&self, image: EncodedImage, task: &[f32]) -> EncodedImage {
+    pub(super) fn with_text_target(&self, image: EncodedImage, task: &[f32]) -> EncodedImage {
         let Some(text) = &self.text else { return image };
         EncodedImage { cells: text.forward(image.cells.squeeze_dim(0), task).unsqueeze(), ..image }
     }

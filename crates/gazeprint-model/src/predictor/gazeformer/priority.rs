@@ -4,16 +4,16 @@ use burn::nn::Linear;
 use burn::prelude::*;
 use burn::tensor::activation::{log_softmax, softmax};
 
-use super::GazeformerConfig;
+use super::config::GazeformerConfig;
 use super::decoder::{StepAttention, Steps};
 use super::memory::{CellWeights, Memory};
 use crate::layers::linear;
-use crate::predictor::score::Score;
+use crate::predictor::additive_attention::AdditiveAttention;
 
 #[derive(Module, Debug)]
 pub struct Priority {
     candidates: Vec<Candidate>,
-    preference: Score,
+    preference: AdditiveAttention,
 }
 
 #[derive(Module, Debug)]
@@ -32,13 +32,15 @@ impl Priority {
         };
         Self {
             candidates: (0..config.maps).map(candidate).collect(),
-            preference: Score::new(config.width, embedding_width, config.hidden, device),
+            preference: AdditiveAttention::new(config.width, embedding_width, config.hidden, device),
         }
     }
 
     /// `viewers` is `[viewers, 1, embedding width]`. Returns log-probabilities `[viewers, steps, 1 + cells]`.
     pub fn forward(&self, steps: Steps, memory: &Memory, viewers: Tensor<3>) -> Tensor<3> {
-        let (mut maps, mut stops, mut preferences) = (Vec::new(), Vec::new(), Vec::new());
+        let mut maps = Vec::new();
+        let mut stops = Vec::new();
+        let mut preferences = Vec::new();
         for candidate in &self.candidates {
             let weights =
                 candidate.map.forward(candidate.among_steps.forward(steps.clone()).queries(), memory);

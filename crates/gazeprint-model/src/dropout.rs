@@ -8,7 +8,7 @@ use burn::prelude::*;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
-use crate::tensor;
+use crate::tensors::tensor;
 
 thread_local! {
     static RANDOM: RefCell<ChaCha8Rng> = RefCell::new(ChaCha8Rng::seed_from_u64(0));
@@ -20,7 +20,7 @@ pub fn seed_dropout(seed: u64) {
 }
 
 /// `input` with values dropped, where a gradient is being taken.
-pub fn dropped<const D: usize>(dropout: &Dropout, input: Tensor<D>) -> Tensor<D> {
+pub fn apply_dropout<const D: usize>(dropout: &Dropout, input: Tensor<D>) -> Tensor<D> {
     let shape = input.dims();
     masked(dropout, input, shape)
 }
@@ -37,7 +37,8 @@ fn masked<const D: usize>(dropout: &Dropout, input: Tensor<D>, shape: [usize; D]
     if dropout.prob == 0.0 || !dropout.training.is_enabled() || !device.is_autodiff() {
         return input;
     }
-    let (share, mut mask) = (dropout.prob as f32, vec![0.0; shape.iter().product()]);
+    let share = dropout.prob as f32;
+    let mut mask = vec![0.0; shape.iter().product()];
     RANDOM.with_borrow_mut(|random| {
         mask.fill_with(|| f32::from(random.random::<f32>() >= share) / (1.0 - share))
     });
@@ -54,7 +55,7 @@ mod tests {
     fn a_seed_repeats_the_mask_on_any_thread_and_the_mean_is_kept() {
         let draw = |seed, device: Device| {
             seed_dropout(seed);
-            read_now(dropped(&dropout(0.2), Tensor::<1>::ones([10_000], &device))).unwrap()
+            read_now(apply_dropout(&dropout(0.2), Tensor::<1>::ones([10_000], &device))).unwrap()
         };
         let mask = draw(1, Device::flex().autodiff());
         assert_eq!(mask, std::thread::spawn(move || draw(1, Device::flex().autodiff())).join().unwrap());

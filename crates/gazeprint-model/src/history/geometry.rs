@@ -2,14 +2,15 @@
 
 use gazeprint_core::{Fixation, Size};
 
-use super::spot::SPOTS_ACROSS;
-use crate::{Features, Grid};
+use super::subcell::SUBCELLS_ACROSS;
+use crate::features::Features;
+use crate::grid::Grid;
 
 /// `[x, y]` from the picture's centre, in units that give the picture an area of 1.
 pub type Point = [f32; 2];
 
 #[derive(Clone)]
-pub struct Layout {
+pub struct Geometry {
     pub picture: Size,
     pub grid: Grid,
     /// The centres of the columns, and of the rows.
@@ -17,10 +18,10 @@ pub struct Layout {
     /// The bottom right corner.
     pub corner: Point,
     /// `[cells]` each: the `relative` x and y of their centres.
-    pub places: [Vec<f32>; 2],
+    pub positions: [Vec<f32>; 2],
 }
 
-impl Layout {
+impl Geometry {
     pub fn of(features: &Features) -> Self {
         let Features { picture, grid, .. } = *features;
         let aspect = (picture.width as f32 / picture.height as f32).sqrt();
@@ -28,10 +29,10 @@ impl Layout {
         let centres = [(grid.columns, corner[0]), (grid.rows, corner[1])].map(|(count, half)| {
             (0..count).map(|index| half * ((2 * index + 1) as f32 / count as f32 - 1.0)).collect()
         });
-        let mut layout = Self { picture, grid, centres, corner, places: Default::default() };
-        let places = (0..grid.cells()).map(|cell| layout.relative(layout.centre_of(cell)));
-        layout.places = places.map(|[x, y]| (x, y)).unzip::<_, _, Vec<_>, _>().into();
-        layout
+        let mut geometry = Self { picture, grid, centres, corner, positions: Default::default() };
+        let positions = (0..grid.cells()).map(|cell| geometry.relative(geometry.centre_of(cell)));
+        geometry.positions = positions.map(|[x, y]| (x, y)).unzip::<_, _, Vec<_>, _>().into();
+        geometry
     }
 
     /// The nearest point on the picture.
@@ -54,13 +55,14 @@ impl Layout {
         [point[0] / self.corner[0], point[1] / self.corner[1]]
     }
 
-    /// The cell under a fixation, and the spot within it.
-    pub fn cell_and_spot(&self, at: &Fixation) -> (usize, usize) {
-        let fine = Grid { columns: self.grid.columns * SPOTS_ACROSS, rows: self.grid.rows * SPOTS_ACROSS };
+    /// The cell under a fixation, and the subcell within it.
+    pub fn cell_and_subcell(&self, at: &Fixation) -> (usize, usize) {
+        let fine =
+            Grid { columns: self.grid.columns * SUBCELLS_ACROSS, rows: self.grid.rows * SUBCELLS_ACROSS };
         let (column, row) = fine.place(fine.cell_at(at, self.picture));
         (
-            row / SPOTS_ACROSS * self.grid.columns + column / SPOTS_ACROSS,
-            row % SPOTS_ACROSS * SPOTS_ACROSS + column % SPOTS_ACROSS,
+            row / SUBCELLS_ACROSS * self.grid.columns + column / SUBCELLS_ACROSS,
+            row % SUBCELLS_ACROSS * SUBCELLS_ACROSS + column % SUBCELLS_ACROSS,
         )
     }
 
@@ -68,10 +70,4 @@ impl Layout {
     pub fn profiles(&self, centre: Point, value: impl Fn(f32) -> f32) -> [Vec<f32>; 2] {
         [0, 1].map(|axis| self.centres[axis].iter().map(|place| value(place - centre[axis])).collect())
     }
-}
-
-/// A Gaussian that peaks at 1. Its far tails are zero, since arithmetic on tiny numbers is slow.
-pub fn bell(offset: f32, width: f32) -> f32 {
-    let distance = (offset / width).abs();
-    if distance < 5.0 { (-0.5 * distance * distance).exp() } else { 0.0 }
 }

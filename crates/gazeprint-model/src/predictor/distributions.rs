@@ -12,15 +12,18 @@ use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 
-use super::PredictorOutput;
-use crate::{Bits, Grid, Manner, read_back};
+use super::tensors::PredictorOutput;
+use crate::bits::Bits;
+use crate::decode::Sampler;
+use crate::grid::Grid;
+use crate::tensors::read_back;
 
 const STOP: usize = 0;
 const DURATIONS_MS: (f64, f64) = (1.0, 10_000.0);
 
 /// What one viewer may do at each step on one picture.
 #[derive(Clone, Debug)]
-pub struct Forecast {
+pub struct StepDistributions {
     picture: Size,
     grid: Grid,
     steps: Vec<Step>,
@@ -34,7 +37,7 @@ struct Step {
     action: WeightedIndex<f64>,
 }
 
-impl Forecast {
+impl StepDistributions {
     /// One forecast for each of the output's viewers.
     pub async fn read(output: PredictorOutput, picture: Size) -> Result<Vec<Self>> {
         let [_, steps, actions] = output.actions.dims();
@@ -52,10 +55,10 @@ impl Forecast {
         let actions = 1 + grid.cells();
         let steps = values.chunks(actions + 2).enumerate().map(|(index, values)| {
             // A scanpath has at least one fixation.
-            let chance = |action: usize| {
+            let probability = |action: usize| {
                 if (index, action) == (0, STOP) { 0.0 } else { f64::from(values[action]).exp() }
             };
-            let action = WeightedIndex::new((0..actions).map(chance))
+            let action = WeightedIndex::new((0..actions).map(probability))
                 .context("the model gave no usable distribution")?;
             Ok(Step { values: values.to_vec(), action })
         });
@@ -69,15 +72,15 @@ impl Forecast {
     }
 
     /// Draws each step on its own, up to the first stop.
-    pub fn draw(&self, manner: Manner, random: &mut ChaCha8Rng) -> Vec<Fixation> {
+    pub fn draw(&self, sampler: Sampler, random: &mut ChaCha8Rng) -> Vec<Fixation> {
         // A generator for each draw keeps later draws the same however soon this one stops.
         let mut random = ChaCha8Rng::from_rng(random);
         let fixation = |step: &Step| {
             let cell = step.action.sample(&mut random).checked_sub(1)?;
             let [mean, log_variance] = step.duration();
-            let (deviation, within) = match manner {
-                Manner::Sample => ((log_variance / 2.0).exp(), random.random::<[f64; 2]>()),
-                Manner::Paper | Manner::Sharp => (log_variance.exp(), [0.5, 0.5]),
+            let (deviation, within) = match sampler {
+                Sampler::Sample => ((log_variance / 2.0).exp(), random.random::<[f64; 2]>()),
+                Sampler::Paper | Sampler::Sharpened => (log_variance.exp(), [0.5, 0.5]),
             };
             let seconds = (mean + deviation * random.sample::<f64, _>(StandardNormal)).exp();
             let ms = (1000.0 * seconds).clamp(DURATIONS_MS.0, DURATIONS_MS.1);
@@ -93,10 +96,10 @@ impl Forecast {
         let mut stop = if was_cut { 0.0 } else { f64::from(step(fixations.len()).values[STOP]) };
         for (index, fixation) in fixations.iter().enumerate() {
             let cells = &step(index).values[1..=self.grid.cells()];
-            let goes_on =
+            let log_continue =
                 cells.iter().map(|&cell| f64::from(cell).exp()).sum::<f64>().max(f64::MIN_POSITIVE).ln();
-            stop += if index > 0 { goes_on } else { 0.0 };
-            location += f64::from(cells[self.grid.cell_at(fixation, self.picture)]) - goes_on
+            stop += if index > 0 { log_continue } else { 0.0 };
+            location += f64::from(cells[self.grid.cell_at(fixation, self.picture)]) - log_continue
                 + (cells.len() as f64).ln();
             let [mean, log_variance] = step(index).duration();
             let log_seconds = (fixation.ms.clamp(DURATIONS_MS.0, DURATIONS_MS.1) / 1000.0).ln();

@@ -5,13 +5,13 @@ use crate::layers::{linear, tanh};
 
 /// Additive attention's score, wᵀ·tanh(A·item + B·query).
 #[derive(Module, Debug)]
-pub struct Score {
+pub struct AdditiveAttention {
     item: Linear,
     query: Linear,
     output: Linear,
 }
 
-impl Score {
+impl AdditiveAttention {
     pub fn new(item_width: usize, query_width: usize, hidden: usize, device: &Device) -> Self {
         Self {
             item: linear(item_width, hidden, device),

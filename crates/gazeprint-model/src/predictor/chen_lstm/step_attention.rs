@@ -5,39 +5,45 @@ use burn::nn::conv::Conv2d;
 use burn::prelude::*;
 use burn::tensor::activation::softmax;
 
-use super::ChenLstmConfig;
-use crate::Grid;
+use super::config::ChenLstmConfig;
+use crate::grid::Grid;
 use crate::layers::{convolution, linear, tanh};
-use crate::predictor::score::Score;
+use crate::predictor::additive_attention::AdditiveAttention;
 
 #[derive(Module, Debug)]
-pub struct Recall {
+pub struct StepAttention {
     /// A map as an item, and as a query.
     place_codes: Conv2d,
     place_score: Linear,
-    channel_score: Score,
+    channel_score: AdditiveAttention,
 }
 
 /// `[viewers, 1, _]` for each step so far.
 #[derive(Default)]
-pub struct Past {
+pub struct PastSteps {
     places: Vec<Tensor<3>>,
     place_items: Vec<Tensor<3>>,
     channels: Vec<Tensor<3>>,
 }
 
-impl Recall {
+impl StepAttention {
     pub fn new(config: &ChenLstmConfig, device: &Device) -> Self {
         Self {
             place_codes: convolution(1, 2, 3, device),
             place_score: linear(config.grid.cells(), 1, device),
-            channel_score: Score::new(config.width, config.width, config.width, device),
+            channel_score: AdditiveAttention::new(config.width, config.width, config.width, device),
         }
     }
 
     /// Adds `places`, `[viewers, 1, cells]`, and `channels`, `[viewers, 1, width]`, to the past, and pools
     /// each with the newest as the query. Returns their outer product, `[viewers, width, rows, columns]`.
-    pub fn forward(&self, places: Tensor<3>, channels: Tensor<3>, grid: Grid, past: &mut Past) -> Tensor<4> {
+    pub fn forward(
+        &self,
+        places: Tensor<3>,
+        channels: Tensor<3>,
+        grid: Grid,
+        past: &mut PastSteps,
+    ) -> Tensor<4> {
         let [viewers, _, width] = channels.dims();
         let codes = self.place_codes.forward(places.clone().reshape([viewers, 1, grid.rows, grid.columns]));
         let [item, query] = [0, 1].map(|role| codes.clone().narrow(1, role, 1).flatten::<3>(2, 3));

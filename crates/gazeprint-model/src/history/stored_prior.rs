@@ -1,4 +1,4 @@
-//! What is known of viewers and webcams, among a model's weights, so that it is part of the model's identity.
+//! The prior and the webcam noise as tensors among a model's weights, so that they are part of its identity.
 
 use anyhow::Result;
 use burn::module::Param;
@@ -7,9 +7,10 @@ use burn::prelude::*;
 use gazeprint_core::gaze::Quality;
 use nalgebra::DMatrix;
 
-use super::{Prior, TILT_WEIGHTS, WebcamNoise};
-use crate::tensor;
-use crate::tensors::read_now;
+use super::prior::Prior;
+use super::tilt::TILT_WEIGHTS;
+use super::webcam::WebcamNoise;
+use crate::tensors::{read_now, tensor};
 
 /// It is always on the CPU.
 #[derive(Module, Debug)]
@@ -67,26 +68,27 @@ impl StoredPrior {
 struct StoredWebcamNoise {
     response: Param<Tensor<2>>,
     bias: Param<Tensor<2>>,
+    /// The stored name of `WebcamNoise::residual`.
     chance: Param<Tensor<2>>,
 }
 
 impl StoredWebcamNoise {
     fn empty() -> Self {
-        let [response, bias, chance] = [(); 3].map(|()| blank(TILT_WEIGHTS, TILT_WEIGHTS));
-        Self { response, bias, chance }
+        let [response, bias, residual] = [(); 3].map(|()| blank(TILT_WEIGHTS, TILT_WEIGHTS));
+        Self { response, bias, chance: residual }
     }
 
-    fn new(WebcamNoise { response, bias, chance }: &WebcamNoise) -> Self {
-        let [response, bias, chance] =
-            [response, bias, chance].map(|matrix| store(matrix.as_slice(), TILT_WEIGHTS));
-        Self { response, bias, chance }
+    fn new(WebcamNoise { response, bias, residual }: &WebcamNoise) -> Self {
+        let [response, bias, residual] =
+            [response, bias, residual].map(|matrix| store(matrix.as_slice(), TILT_WEIGHTS));
+        Self { response, bias, chance: residual }
     }
 
     fn read(&self) -> Result<WebcamNoise> {
         Ok(WebcamNoise {
             response: fetch(&self.response)?,
             bias: fetch(&self.bias)?,
-            chance: fetch(&self.chance)?,
+            residual: fetch(&self.chance)?,
         })
     }
 }

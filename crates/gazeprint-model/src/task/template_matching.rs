@@ -7,8 +7,9 @@ use std::ops::Range;
 
 use nalgebra::{DMatrix, DVector};
 
-use crate::history::bell;
-use crate::{Features, Grid};
+use crate::features::Features;
+use crate::gaussian::gaussian;
+use crate::grid::Grid;
 
 /// The target is laid over this many cells.
 const TEMPLATE: Grid = Grid { columns: 3, rows: 3 };
@@ -23,7 +24,8 @@ const PEAK_HEIGHT: f32 = 4.0;
 
 /// `[MAPS_PER_LAYER · layers][cells]`
 pub fn maps(picture: &Features, target: &Features, layers: usize) -> Vec<DVector<f32>> {
-    let (template, width) = (target.pooled(TEMPLATE), picture.channels() / layers);
+    let template = target.pooled(TEMPLATE);
+    let width = picture.channels() / layers;
     let columns = |values: &[f32], channels: &Range<usize>| {
         let cells = values.chunks(picture.channels());
         DMatrix::from_iterator(width, cells.len(), cells.flat_map(|cell| &cell[channels.clone()]).copied())
@@ -42,8 +44,8 @@ fn match_layer(
     grid: Grid,
 ) -> [DVector<f32>; MAPS_PER_LAYER] {
     // A target stands out by what is rare in this picture.
-    let (usual, deviation) =
-        (cells.column_mean(), cells.column_variance().map(|variance| variance.max(0.0).sqrt() + 1e-3));
+    let usual = cells.column_mean();
+    let deviation = cells.column_variance().map(|variance| variance.max(0.0).sqrt() + 1e-3);
     for mut column in cells.column_iter_mut().chain(template.column_iter_mut()) {
         column -= &usual;
         column.component_div_assign(&deviation);
@@ -76,7 +78,7 @@ fn match_layer(
 fn spread(map: &DVector<f32>, grid: Grid, width: f32) -> DVector<f32> {
     let along_columns = |map: DMatrix<f32>| {
         DMatrix::from_fn(map.nrows(), map.ncols(), |at, line| {
-            let faded = |other: usize| map[(other, line)] * bell(other as f32 - at as f32, width);
+            let faded = |other: usize| map[(other, line)] * gaussian(other as f32 - at as f32, width);
             (0..map.nrows()).map(faded).fold(0.0, f32::max)
         })
     };

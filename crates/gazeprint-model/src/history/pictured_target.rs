@@ -5,23 +5,23 @@ use burn::prelude::*;
 
 use crate::layers::linear;
 
-/// A pictured target, by the maps of where it matches and nothing else. Its own features would name
-/// its picture, and the network would learn each training target's place by heart.
+/// Only the target's match maps are read. Its own features would identify its picture, and the network
+/// would memorise each training target's location.
 #[derive(Module, Debug)]
-pub struct Pictured {
+pub struct PicturedTarget {
     pub into_tokens: Linear,
-    /// From the maps under the eye to the step's state.
+    /// From the maps at the fixated cell to the step's state.
     pub into_state: Linear,
-    /// From the state to each map's weight in the cells' logits.
-    pub pull: Linear,
+    /// From the state to each map's weight in the saliency.
+    pub saliency_weights: Linear,
 }
 
-impl Pictured {
+impl PicturedTarget {
     pub fn new(maps: usize, width: usize, hidden: usize, device: &Device) -> Self {
         Self {
             into_tokens: linear(maps, width, device),
             into_state: linear(maps, hidden, device),
-            pull: linear(hidden, maps, device),
+            saliency_weights: linear(hidden, maps, device),
         }
     }
 }

@@ -1,0 +1,119 @@
+//! The network on one picture, with its outputs as choices. This is always on the CPU: the network is small,
+//! and a GPU would have to be waited for twice in every step.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use burn::prelude::*;
+
+use super::cell::CellChoice;
+use super::duration::{BINS, DurationChoice};
+use super::fixation_history::FixationHistory;
+use super::geometry::Geometry;
+use super::network::{EncodedPicture, Network};
+use super::spatial_basis::SpatialBasis;
+use super::stop::StopChoice;
+use super::subcell::{SUBCELLS, SubcellChoice};
+use super::tilt::{BASIS_MAPS, CONTENT_MAPS};
+use crate::task::StimulusFeatures;
+use crate::tensors::read_now;
+
+/// What the choices need of a picture, as plain values.
+pub(super) struct ContentMaps {
+    pub geometry: Geometry,
+    /// `[CONTENT_MAPS, cells]`
+    pub maps: Vec<f32>,
+}
+
+/// A `StepOutput`'s values.
+pub(super) struct StepValues {
+    saliency: Vec<f32>,
+    basis_weights: Vec<f32>,
+    stop: Vec<f32>,
+}
+
+/// The logits of the subcell and the duration, given each step's cell: `[steps, SUBCELLS + BINS]`.
+pub(super) struct FixationLogits(Vec<f32>);
+
+pub struct PicturePredictor<'a> {
+    pub(super) network: &'a Network,
+    picture: EncodedPicture,
+    pub(super) content: Arc<ContentMaps>,
+}
+
+impl<'a> PicturePredictor<'a> {
+    /// `network` is on the CPU.
+    pub fn new(network: &'a Network, stimulus: &StimulusFeatures<'_>) -> Result<Self> {
+        let picture = network.encode(stimulus, &Device::flex());
+        let maps = read_now(picture.maps.clone().narrow(0, 0, CONTENT_MAPS))?;
+        Ok(Self {
+            network,
+            content: Arc::new(ContentMaps { geometry: picture.geometry.clone(), maps }),
+            picture,
+        })
+    }
+
+    /// Also returns the steps' states, `[steps, hidden]`.
+    pub(super) fn forward_step(&self, histories: &[&FixationHistory]) -> Result<(StepValues, Tensor<2>)> {
+        let output = self.network.forward_step(&self.picture, histories);
+        let [saliency, basis_weights, stop] =
+            [output.saliency, output.basis_weights, output.stop].map(read_now);
+        Ok((StepValues { saliency: saliency?, basis_weights: basis_weights?, stop: stop? }, output.state))
+    }
+
+    pub(super) fn forward_fixation(
+        &self,
+        states: Tensor<2>,
+        chosen_cells: &[(&FixationHistory, usize)],
+    ) -> Result<FixationLogits> {
+        Ok(FixationLogits(read_now(self.network.forward_fixation(&self.picture, states, chosen_cells))?))
+    }
+}
+
+impl StepValues {
+    pub fn values(&self) -> Vec<f32> {
+        [&self.saliency[..], &self.basis_weights, &self.stop].concat()
+    }
+
+    pub fn stop<'a>(&self, step: usize, history: &'a FixationHistory) -> StopChoice<'a> {
+        StopChoice { history, logit: self.stop[step] }
+    }
+
+    pub fn cell<'a>(
+        &'a self,
+        step: usize,
+        content: &'a ContentMaps,
+        history: &'a FixationHistory,
+    ) -> CellChoice<'a> {
+        let ContentMaps { geometry, maps } = content;
+        let cells = geometry.grid.cells();
+        CellChoice {
+            geometry,
+            content: maps,
+            history,
+            basis: SpatialBasis::new(geometry, history),
+            saliency: &self.saliency[step * cells..][..cells],
+            basis_weights: &self.basis_weights[step * BASIS_MAPS..][..BASIS_MAPS],
+        }
+    }
+}
+
+impl FixationLogits {
+    pub fn values(&self) -> &[f32] {
+        &self.0
+    }
+
+    pub fn choices<'a>(
+        &'a self,
+        step: usize,
+        geometry: &Geometry,
+        history: &'a FixationHistory,
+        cell: usize,
+    ) -> (SubcellChoice<'a>, DurationChoice<'a>) {
+        let (subcells, logits) = self.0[step * (SUBCELLS + BINS)..][..SUBCELLS + BINS].split_at(SUBCELLS);
+        (
+            SubcellChoice(subcells),
+            DurationChoice { history, saccade: history.saccade_to(geometry, cell), logits },
+        )
+    }
+}

@@ -1,0 +1,127 @@
+//! Drawing scanpaths, many in one batch.
+
+use anyhow::Result;
+use gazeprint_core::{Fixation, Viewing};
+use gazeprint_kernels::in_parallel;
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
+use rand_distr::StandardNormal;
+
+use super::cell::content_tilt;
+use super::choice::{self, Choice};
+use super::duration::{BIN_WIDTH, ms_at};
+use super::fixation_history::FixationHistory;
+use super::picture_predictor::{FixationLogits, PicturePredictor};
+use super::stop::STOPS;
+use super::subcell::within_cell;
+use crate::decode::Sampler;
+use crate::tensors::indices;
+
+/// The largest batch of one thread.
+const DRAWS_PER_PASS: usize = 64;
+/// A scanpath ends this long after its time is up, whatever the tilt.
+const OVERTIME_SECONDS: f32 = 1.0;
+/// The temperatures of `Sampler::Sharpened`, chosen on validation pictures.
+const SHARPENED_CELL_TEMPERATURE: f32 = 0.45;
+const SHARPENED_DURATION_TEMPERATURE: f32 = 0.2;
+
+struct Draw<'a> {
+    history: FixationHistory,
+    fixations: Vec<Fixation>,
+    /// Each draw has its own, so that it does not depend on the others.
+    random: &'a mut ChaCha8Rng,
+}
+
+impl PicturePredictor<'_> {
+    pub(crate) fn draw(
+        &self,
+        tilt: &[f32],
+        viewing: Viewing,
+        sampler: Sampler,
+        count: usize,
+        random: &mut ChaCha8Rng,
+    ) -> Result<Vec<Vec<Fixation>>> {
+        let effective = self.network.effective_viewing(viewing);
+        let start = FixationHistory::new(&self.content.geometry, effective);
+        let last_second = if effective == viewing {
+            -OVERTIME_SECONDS
+        } else {
+            (effective.seconds - viewing.seconds) as f32
+        };
+        let is_over = |history: &FixationHistory| {
+            history.seconds_left < last_second || Some(history.count) == viewing.most_fixations
+        };
+        let content_tilt = content_tilt(&self.content.maps, tilt);
+        let mut randoms = Vec::from_iter((0..count).map(|_| ChaCha8Rng::from_rng(random)));
+        let per_pass = count.div_ceil(count.div_ceil(DRAWS_PER_PASS).max(1)).max(1);
+        let passes = in_parallel(randoms.chunks_mut(per_pass), |randoms| {
+            let draw = |random| Draw { history: start.clone(), fixations: Vec::new(), random };
+            let mut draws = Vec::from_iter(randoms.iter_mut().map(draw));
+            let mut active = Vec::from_iter(&mut draws);
+            while !active.is_empty() {
+                active = self.step(active, tilt, &content_tilt, sampler)?;
+                active.retain(|draw| !is_over(&draw.history));
+            }
+            Ok(Vec::from_iter(draws.into_iter().map(|draw| draw.fixations)))
+        });
+        Ok(passes.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    }
+
+    /// Gives each draw a fixation or ends it. Returns those that continue.
+    fn step<'d, 'r>(
+        &self,
+        draws: Vec<&'d mut Draw<'r>>,
+        tilt: &[f32],
+        content_tilt: &[f32],
+        sampler: Sampler,
+    ) -> Result<Vec<&'d mut Draw<'r>>> {
+        let temperature = if sampler == Sampler::Sharpened { SHARPENED_CELL_TEMPERATURE } else { 1.0 };
+        let (step_values, states) =
+            self.forward_step(&Vec::from_iter(draws.iter().map(|draw| &draw.history)))?;
+        let mut active = Vec::new();
+        for (row, draw) in draws.into_iter().enumerate() {
+            let Draw { history, random, .. } = draw;
+            let stops = step_values.stop(row, history).draw(tilt, temperature, random) == STOPS;
+            if history.count == 0 || !stops {
+                let logits = step_values.cell(row, &self.content, history).logits_given(content_tilt, tilt);
+                active.push((row, choice::draw(logits, temperature, random), draw));
+            }
+        }
+        if active.is_empty() {
+            return Ok(Vec::new());
+        }
+        let rows = indices(active.iter().map(|&(row, ..)| row), &states.device());
+        let chosen_cells = Vec::from_iter(active.iter().map(|(_, cell, draw)| (&draw.history, *cell)));
+        let fixation_logits = self.forward_fixation(states.select(0, rows), &chosen_cells)?;
+        for (row, (_, cell, draw)) in active.iter_mut().enumerate() {
+            let fixation = self.draw_fixation(&fixation_logits, row, *cell, draw, tilt, sampler);
+            draw.history.advance(&self.content.geometry, &fixation);
+            draw.fixations.push(fixation);
+        }
+        Ok(active.into_iter().map(|(.., draw)| draw).collect())
+    }
+
+    fn draw_fixation(
+        &self,
+        fixation_logits: &FixationLogits,
+        row: usize,
+        cell: usize,
+        draw: &mut Draw,
+        tilt: &[f32],
+        sampler: Sampler,
+    ) -> Fixation {
+        let geometry = &self.content.geometry;
+        let Draw { history, random, .. } = draw;
+        let (subcell, duration) = fixation_logits.choices(row, geometry, history, cell);
+        let (within, bin) = if sampler == Sampler::Paper {
+            let (mean, variance) = duration.moments(tilt);
+            ([0.5; 2], mean + BIN_WIDTH * variance * random.sample::<f64, _>(StandardNormal))
+        } else {
+            let temperature =
+                if sampler == Sampler::Sharpened { SHARPENED_DURATION_TEMPERATURE } else { 1.0 };
+            let within = within_cell(subcell.draw(tilt, 1.0, random), random.random());
+            (within, duration.draw(tilt, temperature, random) as f64 + random.random::<f64>())
+        };
+        geometry.grid.fixation(cell, within, geometry.picture, ms_at(bin))
+    }
+}
