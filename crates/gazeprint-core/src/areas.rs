@@ -31,7 +31,7 @@ pub struct Attention {
     pub seen: Interval,
     /// From the picture's appearance, over the scanpaths that see it. `None` if under two do.
     pub first_look_ms: Option<Interval>,
-    /// Of each scanpath's time in fixations.
+    /// The share of each scanpath's fixation time that is spent in the area.
     pub dwell_share: Option<Interval>,
 }
 
@@ -66,21 +66,21 @@ impl Area {
     }
 }
 
-/// Wilson's interval stays honest at none and at all.
+/// Wilson's interval, which keeps a width at shares of 0 and 1.
 fn wilson(successes: f64, trials: f64) -> Interval {
     let centre = (successes + Z * Z / 2.0) / (trials + Z * Z);
-    let reach = Z * (successes * (trials - successes) / trials + Z * Z / 4.0).sqrt() / (trials + Z * Z);
-    rounded([successes / trials, centre - reach, centre + reach], 1.0, 1000.0)
+    let half_width = Z * (successes * (trials - successes) / trials + Z * Z / 4.0).sqrt() / (trials + Z * Z);
+    rounded([successes / trials, centre - half_width, centre + half_width], 1.0, 1000.0)
 }
 
-fn student(values: impl IntoIterator<Item = f64>, most: f64, steps: f64) -> Option<Interval> {
+fn student(values: impl IntoIterator<Item = f64>, max: f64, steps: f64) -> Option<Interval> {
     let Estimate { mean, ci95 } = Estimate::of(values)?;
-    Some(rounded([mean, mean - ci95?, mean + ci95?], most, steps))
+    Some(rounded([mean, mean - ci95?, mean + ci95?], max, steps))
 }
 
-/// To `steps` in a unit, from 0 to `most`. Adding zero turns −0 into 0.
-fn rounded(values: [f64; 3], most: f64, steps: f64) -> Interval {
-    let [mean, low, high] = values.map(|value| (value.clamp(0.0, most) * steps).round() / steps + 0.0);
+/// Clamps from 0 to `max`, and rounds to multiples of 1/`steps`. Adding zero turns −0 into 0.
+fn rounded(values: [f64; 3], max: f64, steps: f64) -> Interval {
+    let [mean, low, high] = values.map(|value| (value.clamp(0.0, max) * steps).round() / steps + 0.0);
     Interval { mean, low, high }
 }
 

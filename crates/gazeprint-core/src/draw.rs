@@ -10,8 +10,8 @@ const INK: &str = "#14181f";
 const FONT: &str = r#"font-family="DejaVu Sans, Verdana, sans-serif" font-weight="bold""#;
 /// Makes the picture under a map grey and a little darker.
 const GREY: &str = r#"<filter id="grey" color-interpolation-filters="sRGB"><feColorMatrix values=".17 .57 .06 0 0 .17 .57 .06 0 0 .17 .57 .06 0 0 0 0 0 1 0"/></filter>"#;
-/// Of what a replay has yet to reach.
-const AHEAD_OPACITY: f64 = 0.25;
+/// The opacity of fixations that a replay has not reached yet.
+const UPCOMING_OPACITY: f64 = 0.25;
 
 /// Lengths are in units of a thousandth of the picture's diagonal.
 const BADGE_RADIUS: f64 = 13.0;
@@ -66,17 +66,17 @@ impl<'a> Drawing<'a> {
         parts.extend(self.areas.iter().map(|area| canvas.area(area)));
 
         let coloured = || self.layers.iter().zip(COLOURS.into_iter().cycle());
-        let faint = |part: String| format!(r#"<g opacity="{AHEAD_OPACITY}">{part}</g>"#);
+        let faint = |part: String| format!(r#"<g opacity="{UPCOMING_OPACITY}">{part}</g>"#);
         let mut badges = Vec::new();
         for (layer, colour) in coloured() {
             let Some((first, others)) = layer.draws.split_first() else { continue };
-            let past = self.past(first);
-            parts.extend(others.iter().map(|draw| canvas.route(draw, colour, false)));
-            parts.extend((past != *first).then(|| faint(canvas.route(first, colour, true))));
-            parts.push(canvas.route(&past, colour, true));
+            let elapsed = self.elapsed(first);
+            parts.extend(others.iter().map(|draw| canvas.scanpath(draw, colour, false)));
+            parts.extend((elapsed != *first).then(|| faint(canvas.scanpath(first, colour, true))));
+            parts.push(canvas.scanpath(&elapsed, colour, true));
             for (index, fixation) in first.iter().enumerate() {
                 let badge = canvas.badge(fixation, index + 1, colour);
-                badges.push(if index < past.len() { badge } else { faint(badge) });
+                badges.push(if index < elapsed.len() { badge } else { faint(badge) });
             }
         }
         parts.extend(badges);
@@ -90,8 +90,8 @@ impl<'a> Drawing<'a> {
         parts.join("\n")
     }
 
-    /// The fixations so far. The one under way is as long as it has yet lasted.
-    fn past(&self, draw: &[Fixation]) -> Vec<Fixation> {
+    /// The fixations so far. The one under way is cut at the replay's moment.
+    fn elapsed(&self, draw: &[Fixation]) -> Vec<Fixation> {
         let moment = self.moment.unwrap_or(f64::MAX);
         let begun = Viewing::timeline(draw).filter(|(_, time)| time.start <= moment);
         begun.map(|(&at, time)| Fixation { ms: at.ms.min(1000.0 * (moment - time.start)), ..at }).collect()
@@ -100,8 +100,10 @@ impl<'a> Drawing<'a> {
 
 /// One document of drawings of the same `size`, two in a row, each under its caption.
 pub fn sheet(size: Size, drawings: &[(&str, String)]) -> String {
-    let (unit, columns) = (unit(size), drawings.len().clamp(1, 2));
-    let (gap, band) = (12.0 * unit, 44.0 * unit);
+    let unit = unit(size);
+    let columns = drawings.len().clamp(1, 2);
+    let gap = 12.0 * unit;
+    let band = 44.0 * unit;
     let (across, down) = (f64::from(size.width) + gap, f64::from(size.height) + band);
     let (width, height) =
         (across * columns as f64 + gap, down * drawings.len().div_ceil(columns) as f64 + gap);
@@ -134,7 +136,7 @@ struct Canvas {
 
 impl Canvas {
     /// The saccades as a line and, for a numbered draw, a ring for each duration.
-    fn route(&self, draw: &[Fixation], colour: &str, numbered: bool) -> String {
+    fn scanpath(&self, draw: &[Fixation], colour: &str, numbered: bool) -> String {
         let points: Vec<_> = draw.iter().map(|at| format!("{:.1},{:.1}", at.x, at.y)).collect();
         let line = |colour: &str, width: f64, opacity: f64| {
             format!(
@@ -225,7 +227,7 @@ impl Canvas {
     }
 }
 
-/// XML has no spelling for most control characters, so they are dropped.
+/// XML cannot represent most control characters, so they are dropped.
 fn escape(text: &str) -> String {
     text.replace(char::is_control, "")
         .replace('&', "&amp;")
@@ -264,18 +266,16 @@ mod tests {
     fn labels_stay_text() {
         let layer = |label| Layer { label, draws: vec![&[SPOT]] };
         let text = "<script>\u{0}&";
-        let (layers, areas) = (
-            [layer(text), layer("b")],
-            [Area { name: text.into(), x: 0.0, y: 0.0, width: 9.0, height: 9.0 }],
-        );
+        let layers = [layer(text), layer("b")];
+        let areas = [Area { name: text.into(), x: 0.0, y: 0.0, width: 9.0, height: 9.0 }];
         let drawing = Drawing { areas: &areas, ..Drawing::new(SIZE.into(), &layers) }.svg();
         assert_eq!(sheet(SIZE, &[(text, drawing)]).matches("&lt;script&gt;&amp;</text>").count(), 3);
     }
 
     #[test]
     fn a_replay_grows_the_fixation_under_way() {
-        let past = |moment| Drawing { moment, ..Drawing::new(SIZE.into(), &[]) }.past(&[SPOT; 3]);
-        assert_eq!((past(Some(0.1)), past(None)), (vec![], vec![SPOT; 3]));
-        assert_eq!(Vec::from_iter(past(Some(0.545)).iter().map(|at| at.ms.round())), [200.0, 50.0]);
+        let elapsed = |moment| Drawing { moment, ..Drawing::new(SIZE.into(), &[]) }.elapsed(&[SPOT; 3]);
+        assert_eq!((elapsed(Some(0.1)), elapsed(None)), (vec![], vec![SPOT; 3]));
+        assert_eq!(Vec::from_iter(elapsed(Some(0.545)).iter().map(|at| at.ms.round())), [200.0, 50.0]);
     }
 }

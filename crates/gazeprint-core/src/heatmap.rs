@@ -7,16 +7,16 @@ use anyhow::{Result, ensure};
 use crate::{Fixation, Size, Viewing, Viewport};
 
 const LONGER_SIDE: f64 = 256.0;
-/// As a share of the picture's diagonal: about a degree of visual angle on a monitor.
-const BLUR: f64 = 0.022;
-/// In blurs. A fixation adds nothing visible further out.
-const REACH: f64 = 4.0;
-/// Draws are split this many ways to see how far chance moves a difference.
+/// The blur's standard deviation as a share of the picture's diagonal: about a degree of visual angle on a monitor.
+const SIGMA: f64 = 0.022;
+/// The Gaussian is cut off here, where it adds nothing visible.
+const RADIUS_SIGMAS: f64 = 4.0;
+/// Draws are split this many ways to estimate a difference's standard error.
 const BATCHES: usize = 8;
 /// Student's t for a 95% interval over the batches.
-const T: f32 = 2.365;
+const T_QUANTILE: f32 = 2.365;
 /// Okabe and Ito's orange and sky blue.
-const MORE_AND_LESS: [[u8; 3]; 2] = [[0xe6, 0x9f, 0x00], [0x56, 0xb4, 0xe9]];
+const DIFFERENCE_COLOURS: [[u8; 3]; 2] = [[0xe6, 0x9f, 0x00], [0x56, 0xb4, 0xe9]];
 
 pub struct Heatmap {
     pub size: Size,
@@ -29,26 +29,26 @@ impl Heatmap {
     /// `window` is in seconds from the picture's appearance.
     pub fn new(viewport: Viewport, draws: &[Vec<Fixation>], window: Range<f64>) -> Result<Self> {
         let mut map = Self::shares(viewport, draws, window);
-        let most = map.most();
+        let peak = map.peak();
         ensure!(
-            most > 0.0,
+            peak > 0.0,
             "no fixation falls in that window; the first begins {} s after the picture appears",
             Viewing::LATENCY_SECONDS
         );
-        map.values.iter_mut().for_each(|value| *value /= most);
+        map.values.iter_mut().for_each(|value| *value /= peak);
         Ok(map)
     }
 
     /// Any map of weights, row by row.
     pub fn of_weights(size: Size, values: Vec<f32>) -> Self {
         let mut map = Self { size, values, is_difference: false };
-        let most = map.most().max(f32::MIN_POSITIVE);
-        map.values.iter_mut().for_each(|value| *value /= most);
+        let peak = map.peak().max(f32::MIN_POSITIVE);
+        map.values.iter_mut().for_each(|value| *value /= peak);
         map
     }
 
     /// Where `first` spends a larger share of its time than `second`, or a smaller one, beyond the 95%
-    /// interval of the draws. The scale is half of the hottest place, so a small difference looks small.
+    /// interval of the draws. The scale is half of the maps' peak, so a small difference looks small.
     pub fn difference(viewport: Viewport, first: &[Vec<Fixation>], second: &[Vec<Fixation>]) -> Self {
         let batch = |draws: &[Vec<Fixation>], index: usize| {
             let part = &draws[index * draws.len() / BATCHES..(index + 1) * draws.len() / BATCHES];
@@ -56,31 +56,31 @@ impl Heatmap {
         };
         let pairs: [_; BATCHES] = std::array::from_fn(|index| [batch(first, index), batch(second, index)]);
         let count = BATCHES as f32;
-        let hottest = pairs.iter().map(|[a, b]| a.most().max(b.most())).sum::<f32>() / count;
+        let mean_peak = pairs.iter().map(|[a, b]| a.peak().max(b.peak())).sum::<f32>() / count;
         let values = (0..pairs[0][0].values.len()).map(|cell| {
             let differences = pairs.each_ref().map(|[a, b]| a.values[cell] - b.values[cell]);
             let mean = differences.iter().sum::<f32>() / count;
             let variance = differences.iter().map(|each| (each - mean).powi(2)).sum::<f32>() / (count - 1.0);
-            let clear = (mean.abs() - T * (variance / count).sqrt()).max(0.0);
-            (2.0 * clear / hottest.max(f32::MIN_POSITIVE)).min(1.0).copysign(mean)
+            let significant = (mean.abs() - T_QUANTILE * (variance / count).sqrt()).max(0.0);
+            (2.0 * significant / mean_peak.max(f32::MIN_POSITIVE)).min(1.0).copysign(mean)
         });
         Self { size: pairs[0][0].size, values: values.collect(), is_difference: true }
     }
 
     /// RGBA, to lay over a grey picture. Both scales suit colour-blind eyes.
     pub fn colour(&self, value: f32) -> [u8; 4] {
-        // The root keeps weaker regions in sight beside a face, which takes most of the time.
+        // The square root keeps weaker regions visible beside a face, which takes most of the time.
         let strength = value.abs().sqrt();
-        let ([red, green, blue], cover) = if self.is_difference {
-            (MORE_AND_LESS[usize::from(value < 0.0)], (1.8 * strength - 0.1).clamp(0.0, 0.9))
+        let ([red, green, blue], opacity) = if self.is_difference {
+            (DIFFERENCE_COLOURS[usize::from(value < 0.0)], (1.8 * strength - 0.1).clamp(0.0, 0.9))
         } else {
             let colour = colorous::INFERNO.eval_continuous(strength.into()).as_array();
             (colour, (2.0 * strength - 0.1).clamp(0.0, 0.7))
         };
-        [red, green, blue, (255.0 * cover) as u8]
+        [red, green, blue, (255.0 * opacity) as u8]
     }
 
-    fn most(&self) -> f32 {
+    fn peak(&self) -> f32 {
         self.values.iter().copied().fold(0.0, f32::max)
     }
 
@@ -89,22 +89,24 @@ impl Heatmap {
         let (width, height) = (f64::from(shown.width), f64::from(shown.height));
         let side = |extent: f64| (extent * LONGER_SIDE / width.max(height)).ceil() as u32;
         let size = Size::new(side(width), side(height));
-        let blur = BLUR * width.hypot(height);
-        let bell = |centre: f64, extent: f64, count: u32| {
+        let sigma = SIGMA * width.hypot(height);
+        let gaussian = |centre: f64, extent: f64, count: u32| {
             let step = extent / f64::from(count);
-            let [first, last] = [-REACH, REACH].map(|reach| ((centre + reach * blur) / step) as usize);
+            let [first, last] =
+                [-RADIUS_SIGMAS, RADIUS_SIGMAS].map(|reach| ((centre + reach * sigma) / step) as usize);
             (first..(last + 1).min(count as usize)).map(move |index| {
-                (index, (-0.5 * (((index as f64 + 0.5) * step - centre) / blur).powi(2)).exp() as f32)
+                (index, (-0.5 * (((index as f64 + 0.5) * step - centre) / sigma).powi(2)).exp() as f32)
             })
         };
 
-        let (mut values, mut total) = (vec![0.0_f32; (size.width * size.height) as usize], f32::MIN_POSITIVE);
+        let mut values = vec![0.0_f32; (size.width * size.height) as usize];
+        let mut total = f32::MIN_POSITIVE;
         for (fixation, time) in draws.iter().flat_map(|draw| Viewing::timeline(draw)) {
             let seconds = (time.end.min(window.end) - time.start.max(window.start)) as f32;
-            let (columns, across): (Vec<_>, Vec<_>) = bell(fixation.x, width, size.width).unzip();
+            let (columns, across): (Vec<_>, Vec<_>) = gaussian(fixation.x, width, size.width).unzip();
             let Some(&left) = columns.first().filter(|_| seconds > 0.0) else { continue };
             total += seconds;
-            for (row, down) in bell(fixation.y - f64::from(top), height, size.height) {
+            for (row, down) in gaussian(fixation.y - f64::from(top), height, size.height) {
                 for (value, across) in values[row * size.width as usize + left..].iter_mut().zip(&across) {
                     *value += seconds * down * across;
                 }

@@ -3,6 +3,7 @@
 mod areas;
 pub mod draw;
 mod estimate;
+mod fixation;
 mod formats;
 pub mod gaze;
 mod heatmap;
@@ -17,12 +18,13 @@ mod viewport;
 
 pub use areas::{Area, Attention, Interval};
 pub use estimate::Estimate;
+pub use fixation::Fixation;
 pub use formats::*;
 pub use heatmap::Heatmap;
 pub use picture::{MAX_PICTURE_BYTES, Picture};
 pub use problem::{Problem, Remedy};
 pub use recording::{Recording, Setup};
-pub use scanpath::{Fixation, Scanpath, Size, Split, Subject};
+pub use scanpath::{Scanpath, Size, Split, Subject};
 pub use search::Search;
 pub use viewing::Viewing;
 pub use viewport::{Screenful, Viewport};

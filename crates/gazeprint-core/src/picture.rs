@@ -44,7 +44,8 @@ impl Picture {
     }
 
     pub fn part(self, [left, top, width, height]: [u32; 4]) -> Result<Self> {
-        let (whole, size) = (self.size(), Size::new(width, height));
+        let whole = self.size();
+        let size = Size::new(width, height);
         let fits = |from: u32, length: u32, extent| length > 0 && from.saturating_add(length) <= extent;
         ensure!(
             fits(left, width, whole.width) && fits(top, height, whole.height),
@@ -80,7 +81,7 @@ fn header(bytes: &[u8]) -> Result<((u32, u32), Orientation)> {
 
 fn measure(decoder: image::ImageResult<impl ImageDecoder>) -> Result<((u32, u32), Orientation)> {
     let limit = format!("the limit is {} megapixels; save a smaller copy", MAX_PIXELS / 1_000_000);
-    // A 32-bit browser's decoder gives up on a huge picture before it tells the size.
+    // A 32-bit browser's decoder refuses a huge picture before it reports the size.
     ensure!(!matches!(decoder, Err(ImageError::Limits(_))), "the picture is too large: {limit}");
     let mut decoder = decoder.context(UNREADABLE)?;
     let (width, height) = decoder.dimensions();
@@ -90,7 +91,7 @@ fn measure(decoder: image::ImageResult<impl ImageDecoder>) -> Result<((u32, u32)
     Ok(((width, height), orientation))
 }
 
-/// `image` paints the missing part of a JPEG grey without a word. Phones put data after the
+/// `image` paints the missing part of a JPEG grey and reports no error. Phones put data after the
 /// end marker, so a file that ends otherwise is decoded once more to see whether it runs out.
 fn is_cut_short_jpeg(bytes: &[u8]) -> bool {
     if !bytes.starts_with(b"\xff\xd8") || bytes.ends_with(b"\xff\xd9") {

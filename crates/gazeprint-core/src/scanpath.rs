@@ -5,15 +5,7 @@ use std::str::FromStr;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::Search;
-
-/// One pause of the eye: a place in pixels from the picture's top left, and its duration.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Fixation {
-    pub x: f64,
-    pub y: f64,
-    pub ms: f64,
-}
+use crate::{Fixation, Search};
 
 /// A picture's size in pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -97,6 +89,9 @@ impl Hash for Subject {
 }
 
 impl Subject {
+    /// The id of a viewer whom a file does not name.
+    pub const UNNAMED: &str = "unnamed";
+
     /// The distinct ids, in order of first appearance.
     pub fn distinct<'a>(subjects: impl IntoIterator<Item = &'a Subject>) -> Vec<Subject> {
         let mut met = std::collections::HashSet::new();
@@ -143,7 +138,7 @@ impl fmt::Display for Split {
     }
 }
 
-/// One viewer's fixations on one picture, from the first that they chose themselves.
+/// One viewer's fixations on one picture, without the starting fixation.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Scanpath {
@@ -181,7 +176,7 @@ impl Scanpath {
         }
     }
 
-    /// Scanpaths with the same one were made on one picture, in search of one thing.
+    /// The picture and the search target, which scanpaths must share to be compared.
     pub fn stimulus(&self) -> (&str, Option<&str>, Option<&str>) {
         (&self.name, self.task.as_deref(), self.search.target_image.as_deref())
     }

@@ -8,8 +8,8 @@ use crate::Size;
 const TALLEST_PICTURE: f64 = 2.4;
 /// A long page that is narrower than this was laid out for a phone.
 const NARROWEST_DESKTOP: u32 = 700;
-/// Beyond this many, a picture is a sliver and not a page.
-const MOST_SCREENS: u32 = 200;
+/// A very narrow picture gets taller viewports, so that there are at most this many.
+const MAX_SCREENS: u32 = 200;
 
 /// The picture's whole width, and `size.height` rows from `top`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,7 +47,7 @@ impl Screenful {
             Self::Desktop => picture.width * 10 / 16,
             Self::Phone => picture.width * 2,
         };
-        let height = height.clamp(picture.height.div_ceil(MOST_SCREENS), picture.height);
+        let height = height.clamp(picture.height.div_ceil(MAX_SCREENS), picture.height);
         let size = Size::new(picture.width, height);
         let tops = (0..picture.height).step_by(height as usize);
         tops.map(|top| Viewport { top: top.min(picture.height - height), size }).collect()

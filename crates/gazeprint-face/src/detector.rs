@@ -12,12 +12,12 @@ const HALVING_BLOCKS: [usize; 3] = [2, 5, 11];
 /// The first head reads the output of this many blocks.
 const FINE_BLOCKS: usize = 11;
 /// Boxes that overlap the best one by more than this are the same face.
-const SAME_FACE: f32 = 0.3;
-/// The mesh wants the face in the middle two thirds of its crop.
+const SAME_FACE_IOU: f32 = 0.3;
+/// The mesh expects the face in the middle two thirds of its crop.
 pub const MARGIN: f32 = 1.5;
 
 /// In the input's pixels: the centre, the width and height, and the two eyes.
-type Outline = [f32; 8];
+type FaceBox = [f32; 8];
 
 struct Head {
     scores: Conv,
@@ -46,7 +46,7 @@ impl Detector {
         })
     }
 
-    /// A crop for each face, the surest first.
+    /// A crop for each face, the most probable first.
     pub fn faces(&self, frame: &Frame) -> Result<Vec<Region>> {
         let (width, height) = (frame.width as f32, frame.height as f32);
         let whole = Region { centre: [width / 2.0, height / 2.0], side: width.max(height), angle: 0.0 };
@@ -55,15 +55,17 @@ impl Detector {
             false => [-1.0; 3],
         };
         let mut features = relu(self.stem.forward(input(planes(whole, SIDE, colour), SIDE)));
-        let (mut found, (fine, coarse)) = (Vec::new(), self.blocks.split_at(FINE_BLOCKS));
+        let mut found = Vec::new();
+        let (fine, coarse) = self.blocks.split_at(FINE_BLOCKS);
         for (blocks, head) in [fine, coarse].into_iter().zip(&self.heads) {
             features = blocks.iter().fold(features, |features, block| relu(block.forward(features)));
             let [scores, boxes] =
                 [&head.scores, &head.boxes].map(|conv| cells(conv.forward(features.clone())));
             found.extend(candidates(&scores?, &boxes?, features.dims()[3]));
         }
-        let (place, scale) = (whole.placer(), SIDE as f32);
-        let crop = |[x, y, width, height, x1, y1, x2, y2]: Outline| Region {
+        let place = whole.to_frame();
+        let scale = SIDE as f32;
+        let crop = |[x, y, width, height, x1, y1, x2, y2]: FaceBox| Region {
             centre: place(x / scale - 0.5, y / scale - 0.5),
             side: MARGIN * width.max(height) * whole.side / scale,
             angle: angle_between([x1, y1], [x2, y2]),
@@ -72,9 +74,10 @@ impl Detector {
     }
 }
 
-/// The boxes that are likelier than not, with their chances. Each cell of a `side`² grid has several.
-fn candidates(logits: &[f32], boxes: &[f32], side: usize) -> Vec<(f32, Outline)> {
-    let (per_cell, stride) = (logits.len() / (side * side), (SIDE / side) as f32);
+/// The boxes that are likelier than not, with their probabilities. Each cell of a `side`² grid has several.
+fn candidates(logits: &[f32], boxes: &[f32], side: usize) -> Vec<(f32, FaceBox)> {
+    let per_cell = logits.len() / (side * side);
+    let stride = (SIDE / side) as f32;
     let all = logits.iter().zip(boxes.as_chunks::<16>().0).enumerate();
     let likely = all.filter(|(_, (logit, _))| **logit > 0.0).map(|(index, (logit, offsets))| {
         let [x, y] =
@@ -86,24 +89,24 @@ fn candidates(logits: &[f32], boxes: &[f32], side: usize) -> Vec<(f32, Outline)>
 }
 
 /// The weighted mean of each face's boxes.
-fn merge(mut found: Vec<(f32, Outline)>) -> Vec<Outline> {
+fn merge(mut found: Vec<(f32, FaceBox)>) -> Vec<FaceBox> {
     found.sort_by(|a, b| a.0.total_cmp(&b.0));
     let mut faces = Vec::new();
     while let Some(best) = found.pop() {
-        let same = found.extract_if(.., |(_, other)| overlap(&best.1, other) > SAME_FACE);
+        let same = found.extract_if(.., |(_, other)| iou(&best.1, other) > SAME_FACE_IOU);
         let same: Vec<_> = same.chain([best]).collect();
-        let total: f32 = same.iter().map(|(chance, _)| chance).sum();
+        let total: f32 = same.iter().map(|(probability, _)| probability).sum();
         faces.push(std::array::from_fn(|part| {
-            same.iter().map(|(chance, outline)| chance * outline[part]).sum::<f32>() / total
+            same.iter().map(|(probability, face)| probability * face[part]).sum::<f32>() / total
         }));
     }
     faces
 }
 
 /// Intersection over union.
-fn overlap(a: &Outline, b: &Outline) -> f32 {
+fn iou(a: &FaceBox, b: &FaceBox) -> f32 {
     let shared = |axis: usize| {
-        let edge = |outline: &Outline, sign: f32| outline[axis] + sign * outline[axis + 2] / 2.0;
+        let edge = |face: &FaceBox, sign: f32| face[axis] + sign * face[axis + 2] / 2.0;
         (edge(a, 1.0).min(edge(b, 1.0)) - edge(a, -1.0).max(edge(b, -1.0))).max(0.0)
     };
     let shared = shared(0) * shared(1);

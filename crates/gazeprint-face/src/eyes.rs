@@ -8,13 +8,13 @@ use crate::mesh::{EYE_CORNERS, Landmarks};
 const PATCH: [usize; 2] = [20, 12];
 /// A patch's width, in distances between the eye's corners.
 const PATCH_WIDTH: f32 = 1.3;
-const MOST_SAMPLES_ACROSS_A_CELL: usize = 4;
+const MAX_SAMPLES_ACROSS_A_CELL: usize = 4;
 /// The middle of each eye's upper and lower lid.
 const LIDS: [[usize; 2]; 2] = [[159, 145], [386, 374]];
 const CHEEKS: [usize; 2] = [234, 454];
 const BROW_AND_CHIN: [usize; 2] = [10, 152];
 
-pub fn describe(frame: &Frame, landmarks: &Landmarks) -> Face {
+pub fn face_features(frame: &Frame, landmarks: &Landmarks) -> Face {
     let span = |[from, to]: [usize; 2]| distance(landmarks.at(from), landmarks.at(to));
     let tilt = |pair: [usize; 2]| (landmarks.0[pair[1]][2] - landmarks.0[pair[0]][2]).atan2(span(pair));
     let eye_width = EYE_CORNERS.map(span).iter().sum::<f32>() / 2.0;
@@ -42,7 +42,8 @@ fn patch(frame: &Frame, [from, to]: [[f32; 2]; 2]) -> Vec<f32> {
         side: PATCH_WIDTH * distance(from, to) / PATCH[0] as f32,
         angle: angle_between(from, to),
     };
-    let (place, steps) = (cell.placer(), (cell.side.ceil() as usize).clamp(1, MOST_SAMPLES_ACROSS_A_CELL));
+    let place = cell.to_frame();
+    let steps = (cell.side.ceil() as usize).clamp(1, MAX_SAMPLES_ACROSS_A_CELL);
     let offset = |axis: usize, index: usize| (index as f32 + 0.5) / steps as f32 - PATCH[axis] as f32 / 2.0;
     let mut patch = vec![0.0; PATCH[0] * PATCH[1]];
     for row in 0..PATCH[1] * steps {
@@ -55,7 +56,7 @@ fn patch(frame: &Frame, [from, to]: [[f32; 2]; 2]) -> Vec<f32> {
     patch
 }
 
-/// So that a picture's light on the face does not pass for gaze.
+/// Zero mean and unit variance, so that a picture's light on the face does not change the estimated gaze.
 fn standardised(mut values: Vec<f32>) -> Vec<f32> {
     let centre = mean(&values);
     let variance = values.iter().map(|value| (value - centre).powi(2)).sum::<f32>() / values.len() as f32;

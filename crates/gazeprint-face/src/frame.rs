@@ -1,4 +1,4 @@
-//! A camera frame, and turned crops of it.
+//! A camera frame, and rotated crops of it.
 
 use anyhow::{Result, ensure};
 
@@ -12,7 +12,7 @@ pub struct Frame<'a> {
     pub(crate) height: usize,
 }
 
-/// A square of a frame, turned clockwise by `angle` radians.
+/// A square of a frame, rotated clockwise by `angle` radians.
 #[derive(Clone, Copy)]
 pub(crate) struct Region {
     pub centre: Point,
@@ -30,9 +30,11 @@ pub(crate) fn distance(a: Point, b: Point) -> f32 {
 
 impl Region {
     /// From shares of its side, counted from its centre, to the frame's pixels.
-    pub fn placer(self) -> impl Fn(f32, f32) -> Point {
+    pub fn to_frame(self) -> impl Fn(f32, f32) -> Point {
         let (sine, cosine) = self.angle.sin_cos();
-        let ([x, y], sine, cosine) = (self.centre, self.side * sine, self.side * cosine);
+        let [x, y] = self.centre;
+        let sine = self.side * sine;
+        let cosine = self.side * cosine;
         move |across, down| [x + across * cosine - down * sine, y + across * sine + down * cosine]
     }
 }
@@ -49,7 +51,7 @@ impl<'a> Frame<'a> {
         Ok(Self { pixels: rgba.as_chunks().0, width, height })
     }
 
-    /// Bilinear RGB from 0 to 255. The edge goes on for ever.
+    /// Bilinear RGB from 0 to 255. Places outside the frame get the nearest edge's colour.
     pub(crate) fn colour(&self, [x, y]: Point) -> [f32; 3] {
         let split = |place: f32, extent: usize| {
             let place = place.max(0.0).min((extent - 1) as f32);
@@ -79,7 +81,8 @@ impl<'a> Frame<'a> {
 
 /// `[3, side, side]`: what `colour` gives across `region`.
 pub(crate) fn planes(region: Region, side: usize, colour: impl Fn(Point) -> [f32; 3]) -> Vec<f32> {
-    let (place, share) = (region.placer(), |index: usize| index as f32 / side as f32 - 0.5);
+    let place = region.to_frame();
+    let share = |index: usize| index as f32 / side as f32 - 0.5;
     let mut planes = vec![0.0; 3 * side * side];
     for row in 0..side {
         for column in 0..side {

@@ -31,7 +31,8 @@ impl<'a> Weights<'a> {
         // They are stored as [outputs, rows, columns, inputs], or if depthwise [1, rows, columns, channels].
         let kernel = kernel.permute(if is_depthwise { [3, 0, 1, 2] } else { [0, 3, 1, 2] });
         let [outputs, _, side, _] = kernel.dims();
-        let (padding, groups) = (side.saturating_sub(stride), if is_depthwise { outputs } else { 1 });
+        let padding = side.saturating_sub(stride);
+        let groups = if is_depthwise { outputs } else { 1 };
         Ok(Conv {
             // A permuted kernel would be copied on every use.
             kernel: Tensor::from_data(kernel.into_data(), &Device::flex()),
@@ -86,10 +87,12 @@ impl Block {
             stride => max_pool2d(input, MaxPoolOptions::new(stride).with_stride(stride)),
         };
         let [_, channels, rows, columns] = output.dims();
-        let lacking = channels - shortcut.dims()[1];
-        if lacking > 0 {
-            shortcut =
-                Tensor::cat(vec![shortcut, Tensor::zeros([1, lacking, rows, columns], &output.device())], 1);
+        let extra_channels = channels - shortcut.dims()[1];
+        if extra_channels > 0 {
+            shortcut = Tensor::cat(
+                vec![shortcut, Tensor::zeros([1, extra_channels, rows, columns], &output.device())],
+                1,
+            );
         }
         output + shortcut
     }

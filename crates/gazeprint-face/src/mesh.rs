@@ -94,7 +94,8 @@ impl Mesh {
         if read(&self.presence)?[0] <= 0.0 {
             return Ok(None);
         }
-        let (values, place) = (read(&self.landmarks)?, region.placer());
+        let values = read(&self.landmarks)?;
+        let place = region.to_frame();
         let points = values.as_chunks::<3>().0.iter().map(|point| {
             let [across, down, depth] = point.map(|pixels| pixels / SIDE as f32);
             let [x, y] = place(across - 0.5, down - 0.5);

@@ -4,22 +4,22 @@ use anyhow::Result;
 use gazeprint_webcam::Observation;
 
 use crate::detector::Detector;
-use crate::eyes::describe;
+use crate::eyes::face_features;
 use crate::frame::{Frame, Region};
 use crate::mesh::{Landmarks, Mesh};
 
 /// While a face is followed, the detector only looks for a second one, once in this many frames.
 const FRAMES_BETWEEN_COUNTS: u32 = 30;
-/// A pattern on a shirt passes for a face in a frame or two.
-const FRAMES_TO_BELIEVE_A_CROWD: u32 = 3;
+/// A pattern on a shirt can be detected as a face for a frame or two.
+const FRAMES_TO_CONFIRM_SECOND_FACE: u32 = 3;
 
 pub struct FaceTracker {
     detector: Detector,
     mesh: Mesh,
-    followed: Option<Region>,
+    tracked: Option<Region>,
     fingerprint: Option<u64>,
     frames_since_count: u32,
-    crowded_frames: u32,
+    frames_with_several_faces: u32,
 }
 
 impl FaceTracker {
@@ -28,10 +28,10 @@ impl FaceTracker {
         Ok(Self {
             detector: Detector::load(detector)?,
             mesh: Mesh::load(mesh)?,
-            followed: None,
+            tracked: None,
             fingerprint: None,
             frames_since_count: 0,
-            crowded_frames: 0,
+            frames_with_several_faces: 0,
         })
     }
 
@@ -41,33 +41,34 @@ impl FaceTracker {
             return Ok(Observation::RepeatedFrame);
         }
         self.frames_since_count += 1;
-        if self.crowded_frames > 0 || self.frames_since_count >= FRAMES_BETWEEN_COUNTS {
+        if self.frames_with_several_faces > 0 || self.frames_since_count >= FRAMES_BETWEEN_COUNTS {
             self.detect(frame)?;
         }
-        if self.crowded_frames >= FRAMES_TO_BELIEVE_A_CROWD {
-            self.followed = None;
+        if self.frames_with_several_faces >= FRAMES_TO_CONFIRM_SECOND_FACE {
+            self.tracked = None;
             return Ok(Observation::SeveralFaces);
         }
         Ok(self
             .landmarks(frame)?
-            .map_or(Observation::NoFace, |landmarks| Observation::Face(describe(frame, &landmarks))))
+            .map_or(Observation::NoFace, |landmarks| Observation::Face(face_features(frame, &landmarks))))
     }
 
-    /// Those of the face in the frame before, or else of the clearest one.
+    /// The landmarks of the face tracked in the previous frame, or else of the most probable one.
     pub fn landmarks(&mut self, frame: &Frame) -> Result<Option<Landmarks>> {
-        let region = match self.followed {
+        let region = match self.tracked {
             Some(region) => Some(region),
             None => self.detect(frame)?,
         };
         let landmarks = region.map(|region| self.mesh.fit(frame, region)).transpose()?.flatten();
-        self.followed = landmarks.as_ref().map(Landmarks::region);
+        self.tracked = landmarks.as_ref().map(Landmarks::region);
         Ok(landmarks)
     }
 
     fn detect(&mut self, frame: &Frame) -> Result<Option<Region>> {
         let faces = self.detector.faces(frame)?;
         self.frames_since_count = 0;
-        self.crowded_frames = if faces.len() > 1 { self.crowded_frames.saturating_add(1) } else { 0 };
+        self.frames_with_several_faces =
+            if faces.len() > 1 { self.frames_with_several_faces.saturating_add(1) } else { 0 };
         Ok(faces.first().copied())
     }
 }

@@ -1,14 +1,11 @@
 //! The tracker against MediaPipe's own, and on frames that need care. `cargo xtask test` prepares its weights.
 
-use std::io::Read;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::path::Path;
 
 use gazeprint_face::{FaceTracker, Frame, WEIGHT_FILES};
 use gazeprint_webcam::{Advice, Face, Observation};
 use image::RgbaImage;
 use image::imageops::{self, FilterType};
-use serde_json::Value;
 
 fn public(file: &str) -> Vec<u8> {
     std::fs::read(Path::new("../../public").join(file)).expect(file)
@@ -38,74 +35,15 @@ fn face_in(image: &RgbaImage) -> Face {
     }
 }
 
-fn clips() -> Option<PathBuf> {
-    let folder = std::env::var_os("GAZEPRINT_WEBCAM").map(PathBuf::from);
-    folder.or_else(|| {
-        eprintln!("SKIPPED: GAZEPRINT_WEBCAM names no folder of clips");
-        None
-    })
-}
-
-fn frames(clip: &Path, [width, height]: [u32; 2]) -> impl Iterator<Item = RgbaImage> + use<> {
-    let mut ffmpeg = Command::new("ffmpeg");
-    ffmpeg.args(["-v", "error", "-i"]).arg(clip);
-    ffmpeg.args(["-fps_mode", "passthrough", "-f", "rawvideo", "-pix_fmt", "rgba", "-"]);
-    let mut ffmpeg = ffmpeg.stdout(Stdio::piped()).spawn().expect("ffmpeg");
-    std::iter::from_fn(move || {
-        let mut image = RgbaImage::new(width, height);
-        let is_whole = ffmpeg.stdout.as_mut()?.read_exact(&mut image).is_ok();
-        assert!(is_whole || ffmpeg.wait().unwrap().success());
-        is_whole.then_some(image)
-    })
-}
-
-#[test]
-fn landmarks_match_mediapipes() {
-    let Some(folder) = clips() else { return };
-    let reference: Value =
-        serde_json::from_str(include_str!("../../../tests/fixtures/face_reference.json")).unwrap();
-    let step = reference["landmark_step"].as_u64().unwrap() as usize;
-    for (name, clip) in reference["clips"].as_object().unwrap() {
-        let (mut tracker, mut errors) = (tracker(), Vec::new());
-        let size = serde_json::from_value(clip["size"].clone()).unwrap();
-        for (index, image) in frames(&folder.join(name), size).enumerate() {
-            let found = tracker.landmarks(&frame(&image)).unwrap();
-            let Some(expected) = clip["frames"].get(index.to_string()) else { continue };
-            let expected: Vec<[f32; 2]> = serde_json::from_value(expected.clone()).unwrap();
-            let found = found.unwrap_or_else(|| panic!("no face in frame {index} of {name}")).0;
-            errors.extend(
-                found.iter().step_by(step).zip(expected).map(|(a, b)| (a[0] - b[0]).hypot(a[1] - b[1])),
-            );
-        }
-        errors.sort_by(f32::total_cmp);
-        let (median, worst) = (errors[errors.len() / 2], errors[errors.len() - 1]);
-        eprintln!(
-            "{name}: a median of {median:.3} px and at worst {worst:.2}, over {} landmarks",
-            errors.len()
-        );
-        assert!(median < 0.5, "{name}");
-    }
-}
-
-#[test]
-fn awkward_clips_get_their_advice() {
-    let Some(folder) = clips() else { return };
-    let advice = |name: &str, size| -> Vec<_> {
-        let (mut tracker, clip) = (tracker(), folder.join("intel-sample-videos").join(name));
-        frames(&clip, size).filter_map(|image| Advice::on(&tracker.track(&frame(&image)).unwrap())).collect()
-    };
-    let pair = advice("head-pose-face-detection-female-and-male.gif", [480, 270]);
-    assert!(pair[2..].iter().all(|&advice| advice == Advice::Crowd), "{pair:?}");
-    let distant = advice("yes.mkv", [640, 480]);
-    assert!(distant.len() > 60 && distant.iter().all(|&advice| advice == Advice::TooFar), "{distant:?}");
-}
-
 #[test]
 fn a_patch_follows_the_eye_and_not_the_light_or_the_place() {
     let difference = |a: &Face, b: &Face| {
         a.eyes.iter().zip(&b.eyes).map(|(a, b)| (a - b).abs()).sum::<f32>() / a.eyes.len() as f32
     };
-    let (usual, mut dim, mut moved, mut shut) = (face_in(&portrait()), portrait(), portrait(), portrait());
+    let usual = face_in(&portrait());
+    let mut dim = portrait();
+    let mut moved = portrait();
+    let mut shut = portrait();
     assert_eq!(Advice::on(&Observation::Face(usual.clone())), None, "{:?}", usual.head);
 
     dim.iter_mut().for_each(|value| *value /= 2);
@@ -124,7 +62,8 @@ fn a_patch_follows_the_eye_and_not_the_light_or_the_place() {
 
 #[test]
 fn empty_repeated_and_damaged_input_is_told_apart() {
-    let (mut tracker, wall) = (tracker(), RgbaImage::from_pixel(64, 48, [90; 4].into()));
+    let mut tracker = tracker();
+    let wall = RgbaImage::from_pixel(64, 48, [90; 4].into());
     assert!(matches!(tracker.track(&frame(&wall)).unwrap(), Observation::NoFace));
     assert!(matches!(tracker.track(&frame(&wall)).unwrap(), Observation::RepeatedFrame));
     assert!(matches!(tracker.track(&frame(&portrait())).unwrap(), Observation::Face(_)));
@@ -132,5 +71,80 @@ fn empty_repeated_and_damaged_input_is_told_apart() {
     let mesh = public("face/mesh.safetensors");
     for (detector, cause) in [(&mesh[..1000], "cut short"), (&mesh, "lacks")] {
         assert!(FaceTracker::load([detector, &mesh]).err().unwrap().to_string().contains(cause));
+    }
+}
+
+mod with_webcam {
+    use std::io::Read;
+    use std::path::PathBuf;
+    use std::process::{Command, Stdio};
+
+    use serde_json::Value;
+
+    use super::*;
+
+    fn clips() -> PathBuf {
+        std::env::var_os("GAZEPRINT_WEBCAM").expect("GAZEPRINT_WEBCAM is not set").into()
+    }
+
+    fn frames(clip: &Path, [width, height]: [u32; 2]) -> impl Iterator<Item = RgbaImage> + use<> {
+        let mut ffmpeg = Command::new("ffmpeg");
+        ffmpeg.args(["-v", "error", "-i"]).arg(clip);
+        ffmpeg.args(["-fps_mode", "passthrough", "-f", "rawvideo", "-pix_fmt", "rgba", "-"]);
+        let mut ffmpeg = ffmpeg.stdout(Stdio::piped()).spawn().expect("ffmpeg");
+        std::iter::from_fn(move || {
+            let mut image = RgbaImage::new(width, height);
+            let is_whole = ffmpeg.stdout.as_mut()?.read_exact(&mut image).is_ok();
+            assert!(is_whole || ffmpeg.wait().unwrap().success());
+            is_whole.then_some(image)
+        })
+    }
+
+    #[test]
+    #[ignore = "needs GAZEPRINT_WEBCAM"]
+    fn landmarks_match_mediapipes() {
+        let folder = clips();
+        let reference: Value =
+            serde_json::from_str(include_str!("../../../tests/fixtures/face_reference.json")).unwrap();
+        let step = reference["landmark_step"].as_u64().unwrap() as usize;
+        for (name, clip) in reference["clips"].as_object().unwrap() {
+            let mut tracker = tracker();
+            let mut errors = Vec::new();
+            let size = serde_json::from_value(clip["size"].clone()).unwrap();
+            for (index, image) in frames(&folder.join(name), size).enumerate() {
+                let found = tracker.landmarks(&frame(&image)).unwrap();
+                let Some(expected) = clip["frames"].get(index.to_string()) else { continue };
+                let expected: Vec<[f32; 2]> = serde_json::from_value(expected.clone()).unwrap();
+                let found = found.unwrap_or_else(|| panic!("no face in frame {index} of {name}")).0;
+                errors.extend(
+                    found.iter().step_by(step).zip(expected).map(|(a, b)| (a[0] - b[0]).hypot(a[1] - b[1])),
+                );
+            }
+            errors.sort_by(f32::total_cmp);
+            let median = errors[errors.len() / 2];
+            let worst = errors[errors.len() - 1];
+            eprintln!(
+                "{name}: a median of {median:.3} px and at worst {worst:.2}, over {} landmarks",
+                errors.len()
+            );
+            assert!(median < 0.5, "{name}");
+        }
+    }
+
+    #[test]
+    #[ignore = "needs GAZEPRINT_WEBCAM"]
+    fn awkward_clips_get_their_advice() {
+        let folder = clips();
+        let advice = |name: &str, size| -> Vec<_> {
+            let mut tracker = tracker();
+            let clip = folder.join("intel-sample-videos").join(name);
+            frames(&clip, size)
+                .filter_map(|image| Advice::on(&tracker.track(&frame(&image)).unwrap()))
+                .collect()
+        };
+        let pair = advice("head-pose-face-detection-female-and-male.gif", [480, 270]);
+        assert!(pair[2..].iter().all(|&advice| advice == Advice::Crowd), "{pair:?}");
+        let distant = advice("yes.mkv", [640, 480]);
+        assert!(distant.len() > 60 && distant.iter().all(|&advice| advice == Advice::TooFar), "{distant:?}");
     }
 }

@@ -7,11 +7,12 @@ use csv::StringRecord;
 use gazeprint_core::{Area, MAX_COORDINATE, field, json_records};
 use serde_json::Value;
 
-use crate::Units;
 use crate::json::is_json;
-use crate::table::{
-    HEADER_LINES, Numbers, Rows, SEPARATORS, TextRows, Title, cell, check_width, is_note, place_unit,
-};
+use crate::options::Units;
+use crate::table::header::HEADER_LINES;
+use crate::table::numbers::Numbers;
+use crate::table::rows::{Rows, SEPARATORS, TextRows, cell, check_width, is_comment};
+use crate::table::title::{Title, place_unit};
 
 pub const MAX_AREA_BYTES: usize = 16 << 20;
 pub const MAX_AREAS_PER_PICTURE: usize = 500;
@@ -32,12 +33,13 @@ impl AreaFile {
                 .collect::<Result<Vec<_>>>()?
         } else {
             let table = SEPARATORS.into_iter().find_map(|separator| {
-                let (mut rows, mut cells) = (TextRows::new(text.as_bytes(), separator), StringRecord::new());
+                let mut rows = TextRows::new(text.as_bytes(), separator);
+                let mut cells = StringRecord::new();
                 let is_header =
                     |cells: &StringRecord| TITLES[..5].iter().all(|title| !columns(cells, title).is_empty());
                 let mut early =
                     (0..HEADER_LINES).map_while(|_| rows.next(&mut cells).ok()?.map(|_| is_header(&cells)));
-                early.any(|is_header| is_header).then_some((rows, cells, Numbers::between(separator)))
+                early.any(|is_header| is_header).then_some((rows, cells, Numbers::for_separator(separator)))
             });
             let (mut rows, header, numbers) = table.context(EXPECTED)?;
             from_table(&mut rows, &header, &numbers)?
@@ -48,8 +50,10 @@ impl AreaFile {
             "every area is at most 1 wide and high, which looks like fractions; give the picture's pixels"
         );
         // A table of results repeats each area for every viewer.
-        let mut met = HashSet::new();
-        areas.retain(|entry| met.insert(format!("{entry:?}")));
+        let mut distinct = HashSet::new();
+        areas.retain(|(image, Area { name, x, y, width, height })| {
+            distinct.insert((image.clone(), name.clone(), [x, y, width, height].map(|side| side.to_bits())))
+        });
         Ok(Self(areas))
     }
 
@@ -101,8 +105,9 @@ fn from_table(
         let is_pixels = |unit: String| place_unit(&unit).is_some_and(|(units, _)| units == Units::Pixels);
         ensure!(Title::of(title).unit.is_none_or(is_pixels), "the column {title:?} must be in px");
     }
-    let (mut areas, mut cells, width) =
-        (Vec::new(), StringRecord::new(), found.concat().into_iter().max().unwrap_or(0) + 1);
+    let mut areas = Vec::new();
+    let mut cells = StringRecord::new();
+    let width = found.concat().into_iter().max().unwrap_or(0) + 1;
     while let Some(line) = rows.next(&mut cells)? {
         let text = |index: usize| found[index].first().map_or("", |&column| cell(&cells, column));
         let side = |index: usize| {
@@ -111,7 +116,7 @@ fn from_table(
                 .read(text(index), line, title)?
                 .with_context(|| format!("it has no {title}; complete or remove it"))
         };
-        if cells != *header && !is_note(&cells) {
+        if cells != *header && !is_comment(&cells) {
             let area = check_width(&cells, width, header)
                 .and_then(|()| entry(text(5), text(4), [side(0)?, side(1)?, side(2)?, side(3)?]));
             areas.push(area.with_context(|| format!("line {line}"))?);

@@ -1,4 +1,4 @@
-//! BIDS eye tracking. Its tables have no header, so it is known by its names, and explained by the files beside it.
+//! BIDS eye tracking. Its tables have no header: they are recognised by file name, and described by sidecar files.
 
 use std::io::{Read, read_to_string};
 use std::ops::Range;
@@ -8,14 +8,18 @@ use csv::StringRecord;
 use gazeprint_core::{Fixation, Problem, Remedy, Size, text_reader};
 use serde_json::{Map, Value};
 
-use crate::catalogue::{names_a_picture, without_climbing};
-use crate::drafts::{BLINKS, Draft, Drafts, INCOMPLETE, place, tidy};
-use crate::study::{Frame, Space};
-use crate::table::{Numbers, Rows, TextRows, is_missing, place_unit, squashed, time_unit};
-use crate::{Eye, Origin, Role, Source, TimeUnit};
+use crate::builder::{BLINKS, INCOMPLETE, PendingTrial, StudyBuilder};
+use crate::catalogue::{names_a_picture, without_parent_steps};
+use crate::options::{Eye, Origin, Role, TimeUnit};
+use crate::source::Source;
+use crate::space::{Frame, Space, gaze_point, rounded};
+use crate::strings::normalised;
+use crate::table::numbers::{Numbers, is_missing};
+use crate::table::rows::{Rows, TextRows};
+use crate::table::title::{place_unit, time_unit};
 
 const MAX_SIDECAR_BYTES: u64 = 16 << 20;
-const MOST_EVENTS: usize = 1_000_000;
+const MAX_EVENTS: usize = 1_000_000;
 
 /// A file name's entities, such as `sub-01`, and what follows them, such as `physio.json`.
 fn parts<'a>(source: &'a Source<'_>) -> (Vec<&'a str>, &'a str) {
@@ -29,9 +33,9 @@ pub fn is_recording(source: &Source) -> bool {
     suffix == "physio.tsv" && entities.first().is_some_and(|first| first.starts_with("sub-"))
 }
 
-pub fn read(sources: &[Source], drafts: &mut Drafts) -> Result<()> {
+pub fn read(sources: &[Source], builder: &mut StudyBuilder) -> Result<()> {
     for source in sources.iter().filter(|source| is_recording(source)) {
-        Recording { source, sources }.read(drafts).with_context(|| source.name.clone())?;
+        Recording { source, sources }.read(builder).with_context(|| source.name.clone())?;
     }
     Ok(())
 }
@@ -41,8 +45,8 @@ struct Recording<'a, 'b> {
     sources: &'a [Source<'b>],
 }
 
-/// A picture's time on show, from the recording's first sample.
-struct Showing {
+/// When a picture was shown, counted from the recording's first sample.
+struct Presentation {
     time_ms: Range<f64>,
     name: Option<String>,
 }
@@ -55,8 +59,8 @@ struct Event {
 }
 
 impl<'b> Recording<'_, 'b> {
-    /// The files that apply to this one by BIDS's inheritance, the most particular last.
-    fn relatives(&self, suffix: &str) -> Vec<&Source<'b>> {
+    /// The files that apply to this one by BIDS's inheritance, the most specific last.
+    fn related_files(&self, suffix: &str) -> Vec<&Source<'b>> {
         let (own, _) = parts(self.source);
         let applies = |source: &&Source| {
             let (entities, its_suffix) = parts(source);
@@ -69,7 +73,7 @@ impl<'b> Recording<'_, 'b> {
 
     fn sidecar(&self, suffix: &str) -> Result<Value> {
         let mut merged = Map::new();
-        for source in self.relatives(suffix) {
+        for source in self.related_files(suffix) {
             let text = read_to_string(text_reader(source.unpacked()?.1.take(MAX_SIDECAR_BYTES)))?;
             let own: Map<_, _> = serde_json::from_str(&text)
                 .with_context(|| format!("{} is not a whole JSON object of at most 16 MB", source.name))?;
@@ -78,45 +82,48 @@ impl<'b> Recording<'_, 'b> {
         Ok(merged.into())
     }
 
-    fn read(&self, drafts: &mut Drafts) -> Result<()> {
+    fn read(&self, builder: &mut StudyBuilder) -> Result<()> {
         let sidecar = self.sidecar("physio.json")?;
         ensure!(
             sidecar["Columns"].is_array(),
             "its _physio.json, which names its columns, is missing; add it"
         );
-        let titled = |role, usual| column(&sidecar, drafts.options.column(role).unwrap_or(usual));
+        let titled = |role, usual| column(&sidecar, builder.options.column(role).unwrap_or(usual));
         let (Some(x), Some(y)) = (titled(Role::X, "x_coordinate"), titled(Role::Y, "y_coordinate")) else {
-            drafts.recognise("BIDS", TimeUnit::Seconds);
-            drafts.leave_out("recordings without x_coordinate and y_coordinate", 1);
+            builder.add_format("BIDS", TimeUnit::Seconds);
+            builder.leave_out("recordings without x_coordinate and y_coordinate", 1);
             return Ok(());
         };
         let time = titled(Role::Time, "timestamp");
-        let unit = drafts.options.time_unit.or_else(|| time_unit(&units(&sidecar, "timestamp")));
-        let (clock, hertz) =
-            (time.zip(unit), sidecar["SamplingFrequency"].as_f64().filter(|&hertz| hertz > 0.0));
-        drafts.recognise("BIDS", unit.unwrap_or(TimeUnit::Seconds));
-        let space = self.space(&sidecar, drafts)?;
-        let showings = self.showings(1000.0 * sidecar["StartTime"].as_f64().unwrap_or(0.0), drafts)?;
-        let mut events = clock.map_or(Ok(Vec::new()), |(_, unit)| self.fixations(unit, drafts))?;
+        let unit = builder.options.time_unit.or_else(|| time_unit(&units(&sidecar, "timestamp")));
+        let clock = time.zip(unit);
+        let hertz = sidecar["SamplingFrequency"].as_f64().filter(|&hertz| hertz > 0.0);
+        builder.add_format("BIDS", unit.unwrap_or(TimeUnit::Seconds));
+        let space = self.space(&sidecar, builder)?;
+        let presentations =
+            self.presentations(1000.0 * sidecar["StartTime"].as_f64().unwrap_or(0.0), builder)?;
+        let mut events = clock.map_or(Ok(Vec::new()), |(_, unit)| self.fixations(unit, builder))?;
 
         let (entities, _) = parts(self.source);
         let run = Vec::from_iter(entities.iter().copied().filter(|entity| !entity.starts_with("recording-")))
             .join("_");
-        let open = |index: usize, drafts: &mut Drafts| {
-            let Showing { time_ms, name } = &showings[index];
-            let mut draft = drafts.open(
+        let open = |index: usize, builder: &mut StudyBuilder| {
+            let Presentation { time_ms, name } = &presentations[index];
+            let mut pending = builder.open(
                 entities[0].strip_prefix("sub-"),
                 name.as_deref(),
                 &format!("{run} {index}"),
                 space,
             )?;
-            (draft.eye, draft.zero_ms) =
-                (sidecar["RecordedEye"].as_str().and_then(Eye::named), Some(time_ms.start));
-            draft.trial.seconds =
-                Some(tidy((time_ms.end - time_ms.start) / 1000.0)).filter(|seconds| seconds.is_finite());
-            anyhow::Ok(draft)
+            pending.eye = sidecar["RecordedEye"].as_str().and_then(Eye::named);
+            pending.zero_ms = Some(time_ms.start);
+            pending.trial.seconds =
+                Some(rounded((time_ms.end - time_ms.start) / 1000.0)).filter(|seconds| seconds.is_finite());
+            anyhow::Ok(pending)
         };
-        let (mut first_ms, mut count, mut current) = (None, 0.0, None::<(usize, Draft)>);
+        let mut first_ms = None;
+        let mut count = 0.0;
+        let mut current = None::<(usize, PendingTrial)>;
         each_row(self.source, |cell, _| {
             let stamp = match (clock, hertz) {
                 (Some((column, unit)), _) => unit.in_ms(cell(column)?.context("it has no timestamp")?),
@@ -127,53 +134,57 @@ impl<'b> Recording<'_, 'b> {
                 )),
             };
             count += 1.0;
-            let (ms, gaze) = (stamp - *first_ms.get_or_insert(stamp), place(cell(x)?, cell(y)?));
+            let ms = stamp - *first_ms.get_or_insert(stamp);
+            let gaze = gaze_point(cell(x)?, cell(y)?);
             if !events.is_empty() {
                 let begun = events.partition_point(|event| event.time_ms.start <= stamp);
                 if let Some((event, [x, y])) =
                     events[..begun].last_mut().filter(|event| stamp < event.time_ms.end).zip(gaze)
                 {
-                    (event.sum, event.count) = ([event.sum[0] + x, event.sum[1] + y], event.count + 1.0);
+                    event.sum = [event.sum[0] + x, event.sum[1] + y];
+                    event.count += 1.0;
                 }
                 return Ok(());
             }
-            let begun = showings.partition_point(|showing| showing.time_ms.start <= ms);
-            let index = begun.checked_sub(1).filter(|&index| ms < showings[index].time_ms.end);
+            let begun = presentations.partition_point(|presentation| presentation.time_ms.start <= ms);
+            let index = begun.checked_sub(1).filter(|&index| ms < presentations[index].time_ms.end);
             if current.as_ref().map(|(index, _)| *index) != index {
-                current.take().map_or(Ok(()), |(_, draft)| drafts.close(draft))?;
-                current = index.map(|index| anyhow::Ok((index, open(index, drafts)?))).transpose()?;
+                current.take().map_or(Ok(()), |(_, pending)| builder.close(pending))?;
+                current = index.map(|index| anyhow::Ok((index, open(index, builder)?))).transpose()?;
             }
-            drafts.leave_out("rows with no picture on show", current.is_none().into());
-            current.as_mut().map_or(Ok(()), |(_, draft)| drafts.add_sample(draft, ms, gaze))
+            builder.leave_out("rows with no picture on show", current.is_none().into());
+            current.as_mut().map_or(Ok(()), |(_, pending)| builder.add_sample(pending, ms, gaze))
         })?;
-        current.map_or(Ok(()), |(_, draft)| drafts.close(draft))?;
+        current.map_or(Ok(()), |(_, pending)| builder.close(pending))?;
 
-        drafts.leave_out(INCOMPLETE, events.extract_if(.., |event| event.count == 0.0).count());
+        builder.leave_out(INCOMPLETE, events.extract_if(.., |event| event.count == 0.0).count());
         let mut unused = events.len();
-        for (index, Showing { time_ms, .. }) in showings.iter().enumerate().filter(|_| !events.is_empty()) {
+        for (index, Presentation { time_ms, .. }) in
+            presentations.iter().enumerate().filter(|_| !events.is_empty())
+        {
             let [from, to] = [time_ms.start, time_ms.end].map(|ms| ms + first_ms.unwrap_or(0.0));
-            let mut draft = open(index, drafts)?;
+            let mut pending = open(index, builder)?;
             let later = &events[events.partition_point(|event| event.time_ms.end <= from)..];
             for Event { time_ms, sum, count } in later.iter().take_while(|event| event.time_ms.start < to) {
                 let [x, y] = sum.map(|sum| (1e5 * sum / count).round() / 1e5);
-                let fixation = Fixation { x, y, ms: tidy(time_ms.end - time_ms.start) };
-                drafts.add_fixation(&mut draft, fixation, Some(tidy(time_ms.start - from)))?;
+                let fixation = Fixation { x, y, ms: rounded(time_ms.end - time_ms.start) };
+                builder.add_fixation(&mut pending, fixation, Some(rounded(time_ms.start - from)))?;
                 unused = unused.saturating_sub(1);
             }
-            drafts.close(draft)?;
+            builder.close(pending)?;
         }
-        drafts.leave_out("fixations with no picture on show", unused);
+        builder.leave_out("fixations with no picture on show", unused);
         Ok(())
     }
 
-    fn space(&self, sidecar: &Value, drafts: &Drafts) -> Result<Space> {
+    fn space(&self, sidecar: &Value, builder: &StudyBuilder) -> Result<Space> {
         let system = sidecar["SampleCoordinateSystem"].as_str().unwrap_or("gaze-on-screen");
         ensure!(
             !["eye-in-head", "gaze-in-world"].contains(&system),
             "its gaze is {system}, and not on a screen or a picture"
         );
         let unit = units(sidecar, "x_coordinate");
-        let units = drafts.options.units.or(place_unit(&unit).map(|(units, _)| units));
+        let units = builder.options.units.or(place_unit(&unit).map(|(units, _)| units));
         let events = self.sidecar("events.json")?;
         let screen = Some(&events["StimulusPresentation"]).filter(|screen| !screen.is_null());
         let screen = screen.unwrap_or(&sidecar["StimulusPresentation"]);
@@ -190,7 +201,7 @@ impl<'b> Recording<'_, 'b> {
                     [Remedy::Units],
                 )
             })?,
-            origin: drafts.options.origin.or(origin).context(Problem::new(
+            origin: builder.options.origin.or(origin).context(Problem::new(
                 "it came with no _events.json that puts its ScreenOrigin at the top or bottom left",
                 [Remedy::Origin],
             ))?,
@@ -200,10 +211,11 @@ impl<'b> Recording<'_, 'b> {
     }
 
     /// From `_events.tsv`. If that names no picture, the recording is one trial.
-    fn showings(&self, start_ms: f64, drafts: &Drafts) -> Result<Vec<Showing>> {
-        let (mut showings, mut header, chosen) =
-            (Vec::<Showing>::new(), None, drafts.options.column(Role::Name));
-        if let Some(source) = self.relatives("events.tsv").pop() {
+    fn presentations(&self, start_ms: f64, builder: &StudyBuilder) -> Result<Vec<Presentation>> {
+        let mut presentations = Vec::<Presentation>::new();
+        let mut header = None;
+        let chosen = builder.options.column(Role::Name);
+        if let Some(source) = self.related_files("events.tsv").pop() {
             each_row(source, |cell, row| {
                 let Some(header) = &header else {
                     header = Some(row.clone());
@@ -223,35 +235,42 @@ impl<'b> Recording<'_, 'b> {
                 let to = duration?
                     .filter(|&seconds| seconds > 0.0)
                     .map_or(f64::INFINITY, |seconds| from + 1000.0 * seconds);
-                showings.push(Showing { time_ms: from..to, name: Some(without_climbing(name).into()) });
-                ensure!(showings.len() <= MOST_EVENTS, "it has over the limit of {MOST_EVENTS} events");
+                presentations
+                    .push(Presentation { time_ms: from..to, name: Some(without_parent_steps(name).into()) });
+                ensure!(presentations.len() <= MAX_EVENTS, "it has over the limit of {MAX_EVENTS} events");
                 Ok(())
             })
             .with_context(|| source.name.clone())?;
         }
-        showings.sort_by(|a, b| a.time_ms.start.total_cmp(&b.time_ms.start));
-        for index in 1..showings.len() {
-            showings[index - 1].time_ms.end =
-                showings[index - 1].time_ms.end.min(showings[index].time_ms.start);
+        presentations.sort_by(|a, b| a.time_ms.start.total_cmp(&b.time_ms.start));
+        for index in 1..presentations.len() {
+            presentations[index - 1].time_ms.end =
+                presentations[index - 1].time_ms.end.min(presentations[index].time_ms.start);
         }
-        showings.extend(showings.is_empty().then_some(Showing { time_ms: 0.0..f64::INFINITY, name: None }));
-        Ok(showings)
+        presentations.extend(
+            presentations.is_empty().then_some(Presentation { time_ms: 0.0..f64::INFINITY, name: None }),
+        );
+        Ok(presentations)
     }
 
     /// From `_physioevents.tsv.gz`, if its onsets are on the samples' clock.
-    fn fixations(&self, clock: TimeUnit, drafts: &mut Drafts) -> Result<Vec<Event>> {
-        let (sidecar, mut events) = (self.sidecar("physioevents.json")?, Vec::new());
+    fn fixations(&self, clock: TimeUnit, builder: &mut StudyBuilder) -> Result<Vec<Event>> {
+        let sidecar = self.sidecar("physioevents.json")?;
+        let mut events = Vec::new();
         let is_on_clock =
             sidecar["OnsetSource"] == "timestamp" || sidecar["ForeignIndexColumn"] == "timestamp";
-        let source = self.relatives("physioevents.tsv").pop().filter(|_| is_on_clock);
+        let source = self.related_files("physioevents.tsv").pop().filter(|_| is_on_clock);
         let columns = ["onset", "duration", "trial_type"].map(|title| column(&sidecar, title));
         let (Some(source), [Some(onset), Some(duration), Some(kind)]) = (source, columns) else {
             return Ok(events);
         };
-        let unit =
-            drafts.options.duration_unit.or_else(|| time_unit(&units(&sidecar, "duration"))).unwrap_or(clock);
+        let unit = builder
+            .options
+            .duration_unit
+            .or_else(|| time_unit(&units(&sidecar, "duration")))
+            .unwrap_or(clock);
         each_row(source, |cell, row| {
-            drafts.leave_out(BLINKS, (row.get(kind) == Some("blink")).into());
+            builder.leave_out(BLINKS, (row.get(kind) == Some("blink")).into());
             if row.get(kind) == Some("fixation") {
                 let (onset, duration) =
                     cell(onset)?.zip(cell(duration)?).context("it has no onset or no duration")?;
@@ -262,7 +281,7 @@ impl<'b> Recording<'_, 'b> {
                     count: 0.0,
                 });
             }
-            ensure!(events.len() <= MOST_EVENTS, "it has over the limit of {MOST_EVENTS} events");
+            ensure!(events.len() <= MAX_EVENTS, "it has over the limit of {MAX_EVENTS} events");
             Ok(())
         })
         .with_context(|| source.name.clone())?;
@@ -276,15 +295,16 @@ fn column(sidecar: &Value, title: &str) -> Option<usize> {
 }
 
 fn units(sidecar: &Value, column: &str) -> String {
-    squashed(sidecar[column]["Units"].as_str().unwrap_or_default())
+    normalised(sidecar[column]["Units"].as_str().unwrap_or_default())
 }
 
-/// `take` gets a way to read a column's number, and the cells.
+/// Calls `take` for each row, with a function that parses a column's number and with the row's cells.
 fn each_row(
     source: &Source,
     mut take: impl FnMut(&dyn Fn(usize) -> Result<Option<f64>>, &StringRecord) -> Result<()>,
 ) -> Result<()> {
-    let (mut rows, mut row) = (TextRows::new(text_reader(source.unpacked()?.1), b'\t'), StringRecord::new());
+    let mut rows = TextRows::new(text_reader(source.unpacked()?.1), b'\t');
+    let mut row = StringRecord::new();
     let numbers = Numbers::default();
     while let Some(line) = rows.next(&mut row)? {
         let cell = |column: usize| {

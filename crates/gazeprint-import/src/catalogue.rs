@@ -1,11 +1,11 @@
-//! Finding the picture that a file means, among those at hand.
+//! Finding the picture that a file means, among the available ones.
 
 use std::collections::HashMap;
 
 use anyhow::{Result, bail};
 
 const READABLE: [&str; 4] = ["jpg", "jpeg", "png", "webp"];
-/// An export may name these, and a converted copy then stands in.
+/// Formats that an export may name. A converted copy with the same stem is used.
 const OTHERS: [&str; 4] = ["bmp", "gif", "tif", "tiff"];
 
 fn stem_if_one_of<'a>(name: &'a str, endings: &[&str]) -> Option<&'a str> {
@@ -22,15 +22,15 @@ pub(crate) fn names_a_picture(text: &str) -> bool {
     is_picture(text) || stem_if_one_of(text, &OTHERS).is_some()
 }
 
-/// Without the way up from the experiment's folder.
-pub(crate) fn without_climbing(path: &str) -> &str {
+/// The part after the last `../`.
+pub(crate) fn without_parent_steps(path: &str) -> &str {
     path.rsplit_once("../").or_else(|| path.rsplit_once("..\\")).map_or(path, |(_, rest)| rest)
 }
 
-/// macOS keeps an accent apart from its letter, and most else does not.
-fn folded(name: &str) -> String {
+/// In lower case and Unicode's NFD, since macOS stores accents decomposed and other systems do not.
+fn comparable(name: &str) -> String {
     let name = name.to_lowercase().replace('\\', "/");
-    // A browser has the tables already.
+    // Using the browser's normalisation keeps Unicode's tables out of the page.
     #[cfg(target_family = "wasm")]
     return js_sys::JsString::from(name).normalize("NFD").into();
     #[cfg(not(target_family = "wasm"))]
@@ -42,13 +42,13 @@ fn stem(name: &str) -> &str {
 }
 
 /// The whole path, and then with one folder fewer at a time.
-fn tails(path: &str) -> impl Iterator<Item = &str> {
+fn suffixes(path: &str) -> impl Iterator<Item = &str> {
     std::iter::once(path).chain(path.match_indices('/').map(|(index, _)| &path[index + 1..]))
 }
 
 #[derive(Default)]
 pub struct Catalogue {
-    /// By each tail of their path, with and without its ending.
+    /// By each suffix of their path, with and without its ending.
     files: HashMap<String, Vec<String>>,
 }
 
@@ -56,7 +56,7 @@ impl Catalogue {
     pub fn new(files: impl IntoIterator<Item = String>) -> Self {
         let mut catalogue = Self::default();
         for file in files {
-            for tail in tails(&folded(&file)) {
+            for tail in suffixes(&comparable(&file)) {
                 let keys = [Some(tail), Some(stem(tail)).filter(|stem| *stem != tail)];
                 keys.into_iter()
                     .flatten()
@@ -68,8 +68,9 @@ impl Catalogue {
 
     /// Letter case, folders and the ending may differ, as long as only one picture fits.
     pub fn find(&self, name: &str) -> Result<Option<&str>> {
-        let path = folded(name);
-        let found = tails(&path).find_map(|tail| self.files.get(tail).or_else(|| self.files.get(stem(tail))));
+        let path = comparable(name);
+        let found =
+            suffixes(&path).find_map(|tail| self.files.get(tail).or_else(|| self.files.get(stem(tail))));
         let Some(files) = found else { return Ok(None) };
         match (&files[..], files.iter().find(|file| *file == name)) {
             (_, Some(file)) | ([file], _) => Ok(Some(file)),

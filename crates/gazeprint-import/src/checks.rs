@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use anyhow::{Result, ensure};
 use gazeprint_core::{MAX_SECONDS, Problem, Remedy};
 
+use crate::options::{Choice, Role, Units};
 use crate::study::Trial;
-use crate::{Choice, Role, Units};
 
 pub fn are_plausible(trials: &[Trial]) -> Result<()> {
     let fixations =
@@ -46,7 +46,7 @@ pub fn are_plausible(trials: &[Trial]) -> Result<()> {
     Ok(())
 }
 
-/// Of a table that does not number its trials.
+/// In a table that does not number its trials, each trial's rows must be consecutive.
 pub fn are_together(trials: &[Trial]) -> Result<()> {
     let lone = trials.iter().filter(|trial| trial.fixations.len() == 1).count();
     let distinct = HashSet::<_>::from_iter(trials.iter().map(|trial| (&trial.subject, &trial.name))).len();

@@ -3,35 +3,39 @@
 use std::io::{BufReader, Read};
 
 use anyhow::{Context, Result};
-use gazeprint_core::{Fixation, Problem, Scanpath, field, from_record, record_label};
+use gazeprint_core::{Fixation, Problem, Scanpath, Subject, field, from_record, record_label};
 use serde::Deserialize;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
-use crate::drafts::{Drafts, UNNAMED, tidy};
-use crate::study::{Frame, Space, Trial};
-use crate::table::Unrecognised;
-use crate::text::Text;
-use crate::{TimeUnit, jspsych};
+use crate::builder::StudyBuilder;
+use crate::jspsych;
+use crate::options::TimeUnit;
+use crate::space::{Frame, Space, rounded};
+use crate::study::{OWN_FORMAT, Trial};
+use crate::text::LimitedText;
+use crate::unrecognised::Unrecognised;
 
-pub const FORMAT: &str = "JSON scanpaths";
 /// An object that only wraps the list has it under one of these.
 const WRAPPERS: [&str; 5] = ["trials", "data", "records", "scanpaths", "fixations"];
 
-/// A table's title may begin with a bracket too. JSON under a remark is still best told so.
+/// A table's title may also begin with a bracket. JSON below a remark counts, so that its error is about JSON.
 pub fn is_json(head: &str) -> bool {
-    let mut marks = head.chars().filter(|mark| !mark.is_whitespace());
-    matches!((marks.next(), marks.next()), (Some('{'), _) | (Some('['), Some('{' | '[' | ']') | None))
-        || head.lines().take(3).any(|line| line == "[" || line.starts_with("[{\"") || line.starts_with("{\""))
+    let mut characters = head.chars().filter(|character| !character.is_whitespace());
+    matches!(
+        (characters.next(), characters.next()),
+        (Some('{'), _) | (Some('['), Some('{' | '[' | ']') | None)
+    ) || head.lines().take(3).any(|line| line == "[" || line.starts_with("[{\"") || line.starts_with("{\""))
 }
 
-pub fn read(bytes: impl Read, drafts: &mut Drafts) -> Result<()> {
-    let (text, record) = Text::new(bytes);
-    let (mut count, mut failure) = (0, None);
+pub fn read(bytes: impl Read, builder: &mut StudyBuilder) -> Result<()> {
+    let (text, record) = LimitedText::new(bytes);
+    let mut count = 0;
+    let mut failure = None;
     let mut take = |value: Value| {
-        record.end();
-        failure = add(value, &mut count, drafts).err();
+        record.reset();
+        failure = add(value, &mut count, builder).err();
         failure.is_none()
     };
     let mut json = serde_json::Deserializer::from_reader(BufReader::new(text));
@@ -46,14 +50,15 @@ pub fn read(bytes: impl Read, drafts: &mut Drafts) -> Result<()> {
     parsed.context("it is not whole JSON")
 }
 
-fn add(mut record: Value, count: &mut usize, drafts: &mut Drafts) -> Result<()> {
+fn add(mut record: Value, count: &mut usize, builder: &mut StudyBuilder) -> Result<()> {
     let has = |key| field(&record, key).is_ok_and(|value| value.is_some());
-    let (is_scanpath, is_jspsych) = (has("X"), has("trial_type") || has(jspsych::GAZE));
+    let is_scanpath = has("X");
+    let is_jspsych = has("trial_type") || has(jspsych::GAZE);
     let is_coco = has("bbox") && !has("target_image") || has("condition") && has("length");
     let is_other = !is_scanpath && !is_jspsych && !has("name") && *count == 0;
     if let Some(key) = WRAPPERS.iter().find(|&&key| is_other && record[key].is_array()) {
         let Value::Array(records) = record[*key].take() else { return Ok(()) };
-        return records.into_iter().try_for_each(|record| add(record, count, drafts));
+        return records.into_iter().try_for_each(|record| add(record, count, builder));
     }
     anyhow::ensure!(
         !is_other,
@@ -64,35 +69,35 @@ fn add(mut record: Value, count: &mut usize, drafts: &mut Drafts) -> Result<()> 
     );
     *count += 1;
     if is_jspsych && !is_scanpath {
-        return jspsych::add(&record, drafts).with_context(|| format!("record {count}"));
+        return jspsych::add(&record, builder).with_context(|| format!("record {count}"));
     }
     // Some copies cut the places at the first look at the target, and not the durations.
     let places = record["X"].as_array().map(Vec::len).filter(|_| is_coco);
     if let Some((places, durations)) = places.zip(record.get_mut("T").and_then(Value::as_array_mut)) {
-        drafts.leave_out("durations after a scanpath's last place", durations.len().saturating_sub(places));
+        builder.leave_out("durations after a scanpath's last place", durations.len().saturating_sub(places));
         durations.truncate(places);
     }
-    let unit = drafts.options.duration_unit.or(drafts.options.time_unit).unwrap_or(TimeUnit::Milliseconds);
-    drafts.recognise(if is_coco { "COCO-Search18 JSON" } else { FORMAT }, unit);
-    let added = from_record(&record).and_then(|path| add_scanpath(path, unit, drafts));
+    let unit = builder.options.duration_unit.or(builder.options.time_unit).unwrap_or(TimeUnit::Milliseconds);
+    builder.add_format(if is_coco { "COCO-Search18 JSON" } else { OWN_FORMAT }, unit);
+    let added = from_record(&record).and_then(|path| add_scanpath(path, unit, builder));
     added.with_context(|| record_label(&record, *count))
 }
 
-fn add_scanpath(path: Scanpath, unit: TimeUnit, drafts: &mut Drafts) -> Result<()> {
+fn add_scanpath(path: Scanpath, unit: TimeUnit, builder: &mut StudyBuilder) -> Result<()> {
     let Scanpath { name, subject, fixations, task, search, split, seconds, start, start_ms, onsets, .. } =
         path;
-    let mut draft = drafts.open(None, Some(&name), "", Space::pixels(Frame::Unsaid))?;
-    let in_ms = |value| if unit == TimeUnit::Milliseconds { value } else { tidy(unit.in_ms(value)) };
+    let mut pending = builder.open(None, Some(&name), "", Space::pixels(Frame::Unspecified))?;
+    let in_ms = |value| if unit == TimeUnit::Milliseconds { value } else { rounded(unit.in_ms(value)) };
     for (index, at) in fixations.into_iter().enumerate() {
         let onset = onsets.as_ref().map(|onsets| in_ms(onsets[index]));
-        drafts.add_fixation(&mut draft, Fixation { ms: in_ms(at.ms), ..at }, onset)?;
+        builder.add_fixation(&mut pending, Fixation { ms: in_ms(at.ms), ..at }, onset)?;
     }
-    let subject = if subject == UNNAMED.into() { draft.trial.subject.clone() } else { subject };
-    draft.trial = Trial { subject, task, search, split, seconds, start, start_ms, ..draft.trial };
-    drafts.close(draft)
+    let subject = if subject == Subject::UNNAMED.into() { pending.trial.subject.clone() } else { subject };
+    pending.trial = Trial { subject, task, search, split, seconds, start, start_ms, ..pending.trial };
+    builder.close(pending)
 }
 
-/// Hands over each of a list's values, or one object, for as long as they are taken.
+/// Passes each value of a list, or a single object, to a callback until that returns false.
 struct Records<'a>(&'a mut dyn FnMut(Value) -> bool);
 
 impl Records<'_> {

@@ -6,19 +6,18 @@ use anyhow::{Context, Result};
 use gazeprint_core::{Problem, field};
 use serde_json::Value;
 
-use crate::catalogue::{names_a_picture, without_climbing};
-use crate::drafts::{Drafts, place};
-use crate::placement::is_rectangle;
-use crate::study::{Frame, Shown, Space};
-use crate::{Role, TimeUnit};
+use crate::builder::StudyBuilder;
+use crate::catalogue::{names_a_picture, without_parent_steps};
+use crate::options::{Role, TimeUnit};
+use crate::space::{Frame, PicturePosition, Space, gaze_point, is_rectangle};
 
 pub const GAZE: &str = "webgazer_data";
 const SUBJECTS: [&str; 7] =
     ["subject", "subject_id", "participant", "participant_id", "prolific_pid", "workerid", "run_id"];
 
-pub fn add(trial: &Value, drafts: &mut Drafts) -> Result<()> {
-    drafts.recognise("jsPsych with WebGazer", TimeUnit::Milliseconds);
-    drafts.study.is_from_webcam = true;
+pub fn add(trial: &Value, builder: &mut StudyBuilder) -> Result<()> {
+    builder.add_format("jsPsych with WebGazer", TimeUnit::Milliseconds);
+    builder.study.is_from_webcam = true;
     let gaze = nested(trial, GAZE)?;
     let Some(samples) = gaze.as_array().filter(|samples| !samples.is_empty()) else {
         let why = if gaze.is_null() {
@@ -26,10 +25,10 @@ pub fn add(trial: &Value, drafts: &mut Drafts) -> Result<()> {
         } else {
             "trials whose webgazer_data is empty"
         };
-        drafts.leave_out(why, 1);
+        builder.leave_out(why, 1);
         return Ok(());
     };
-    let options = drafts.options;
+    let options = builder.options;
     let chosen = |role: Role| {
         let value = |key| {
             text(trial, key).with_context(|| Problem::new(format!("it has no {key:?}"), [role.remedy()]))
@@ -38,18 +37,20 @@ pub fn add(trial: &Value, drafts: &mut Drafts) -> Result<()> {
     };
     let subject = chosen(Role::Subject)?.or_else(|| SUBJECTS.iter().find_map(|key| text(trial, key)));
     let name = chosen(Role::Name)?.or_else(|| picture(trial));
-    let space = Space { shown: target(&*nested(trial, "webgazer_targets")?), ..Space::pixels(Frame::Screen) };
-    let mark = text(trial, "trial_index").unwrap_or_default();
-    let mut draft = drafts.open(subject.as_deref(), name.as_deref().map(without_climbing), &mark, space)?;
-    draft.zero_ms = Some(0.0);
+    let space =
+        Space { position: target(&*nested(trial, "webgazer_targets")?), ..Space::pixels(Frame::Screen) };
+    let trial_id = text(trial, "trial_index").unwrap_or_default();
+    let mut pending =
+        builder.open(subject.as_deref(), name.as_deref().map(without_parent_steps), &trial_id, space)?;
+    pending.zero_ms = Some(0.0);
     for sample in samples {
         let ms = sample["t"].as_f64().context("a sample has no time t")?;
-        drafts.add_sample(&mut draft, ms, place(sample["x"].as_f64(), sample["y"].as_f64()))?;
+        builder.add_sample(&mut pending, ms, gaze_point(sample["x"].as_f64(), sample["y"].as_f64()))?;
     }
-    drafts.close(draft)
+    builder.close(pending)
 }
 
-/// In a CSV it is JSON inside a cell.
+/// A field's list or object, which in a CSV is JSON inside a cell.
 fn nested<'a>(trial: &'a Value, key: &str) -> Result<Cow<'a, Value>> {
     Ok(match field(trial, key)? {
         Some(Value::String(cell)) if cell.starts_with(['[', '{']) => {
@@ -80,7 +81,7 @@ fn picture(trial: &Value) -> Option<String> {
 }
 
 /// The image plugins' element, or else the only one that was measured. Before version 7 they were a list.
-fn target(targets: &Value) -> Option<Shown> {
+fn target(targets: &Value) -> Option<PicturePosition> {
     let all: Vec<(&str, &Value)> = match targets {
         Value::Object(targets) => targets.iter().map(|(selector, area)| (&selector[..], area)).collect(),
         Value::Array(targets) => {
@@ -91,5 +92,7 @@ fn target(targets: &Value) -> Option<Shown> {
     let is_image = |selector: &str| selector.starts_with("#jspsych-image") && selector.ends_with("-stimulus");
     let (_, area) = all.iter().find(|(selector, _)| all.len() == 1 || is_image(selector))?;
     let [left, top, right, bottom] = ["left", "top", "right", "bottom"].map(|side| area[side].as_f64());
-    Some([left?, top?, right? - left?, bottom? - top?]).filter(|&sides| is_rectangle(sides)).map(Shown::In)
+    Some([left?, top?, right? - left?, bottom? - top?])
+        .filter(|&sides| is_rectangle(sides))
+        .map(PicturePosition::Rectangle)
 }

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use gazeprint_core::Remedy;
 use serde::{Deserialize, Serialize};
 
-use crate::table::squashed;
+use crate::strings::normalised;
 
 /// A setting whose value is one of a few words.
 pub trait Choice: Copy + PartialEq + 'static {
@@ -15,8 +15,8 @@ pub trait Choice: Copy + PartialEq + 'static {
     }
 
     fn parse(text: &str) -> Result<Self> {
-        let typed = squashed(text).replace("center", "centre");
-        let found = Self::ALL.iter().find(|(_, word)| squashed(word) == typed);
+        let typed = normalised(text).replace("center", "centre");
+        let found = Self::ALL.iter().find(|(_, word)| normalised(word) == typed);
         found.map(|(choice, _)| *choice).with_context(|| {
             format!("expected one of {}", Vec::from_iter(Self::ALL.iter().map(|(_, word)| *word)).join(", "))
         })
@@ -45,7 +45,7 @@ choice! {
         X = "x",
         Y = "y",
         Duration = "duration",
-        /// Of the row. It stands in for a fixation's `Onset`.
+        /// The row's timestamp. It is a fixation's onset if there is no `Onset`.
         Time = "time",
         Onset = "onset",
         End = "end",
@@ -83,7 +83,7 @@ choice! { TimeUnit { Seconds = "s", Milliseconds = "ms", Microseconds = "us", Na
 choice! { Eye { Left = "left", Right = "right", Both = "both" } }
 
 impl Role {
-    /// Saying which column has this role.
+    /// The remedy of naming this role's column.
     pub(crate) fn remedy(self) -> Remedy {
         Remedy::Column(self.word().into())
     }
@@ -114,16 +114,16 @@ impl Eye {
     }
 }
 
-/// Each overrides the file.
+/// Each value that is set overrides what the file says.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Options {
-    /// Titles. An empty one means that there is no such column.
+    /// Each role's column title. An empty one means that there is no such column.
     pub columns: Vec<(Role, String)>,
     /// The picture of every trial.
     pub stimulus: Option<String>,
     pub units: Option<Units>,
     pub origin: Option<Origin>,
-    /// Also of durations whose unit nothing else gives.
+    /// It also applies to durations whose unit nothing else gives.
     pub time_unit: Option<TimeUnit>,
     pub duration_unit: Option<TimeUnit>,
     pub eye: Option<Eye>,

@@ -7,12 +7,12 @@ use anyhow::{Context, Result, bail, ensure};
 use gazeprint_core::{Fixation, MAX_COORDINATE, Problem, Remedy, Scanpath, Size, check_length};
 use serde::{Deserialize, Serialize};
 
-use crate::drafts::tidy;
-use crate::study::{Frame, Shown, Space, Trial};
-use crate::{Choice, Origin, Role, Study, Units};
+use crate::options::{Choice, Origin, Role, Units};
+use crate::space::{Frame, PicturePosition, Space, is_rectangle, rounded};
+use crate::study::{Study, Trial};
 
 /// A picture shown this much wider or taller than it is was probably not what the file placed.
-const MOST_STRETCH: f64 = 1.05;
+const MAX_STRETCH: f64 = 1.05;
 
 /// How the pictures were put on the screen.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -50,18 +50,14 @@ impl FromStr for Fit {
     }
 }
 
-pub(crate) fn is_rectangle(sides @ [_, _, width, height]: [f64; 4]) -> bool {
-    width >= 1.0 && height >= 1.0 && sides.iter().all(|side| side.abs() <= MAX_COORDINATE)
-}
-
-/// Each overrides the file.
+/// Each value that is set overrides what the file says.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Placement {
     pub screen: Option<Size>,
     pub fit: Option<Fit>,
 }
 
-/// From what a file calls a picture, to its own name and size.
+/// Finds a picture's own name and size from the name that a file gives it.
 pub type Pictures<'a> = &'a mut dyn FnMut(&str) -> Result<(String, Size)>;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -74,7 +70,7 @@ pub struct Placed {
 }
 
 impl Placed {
-    /// Converting takes recordings of any length. Models and metrics do not.
+    /// The scanpaths, or an error if one is too long for models and metrics.
     pub fn for_a_model(self) -> Result<Vec<Scanpath>> {
         for Scanpath { subject, name, fixations, .. } in &self.scanpaths {
             check_length(fixations).with_context(|| format!("viewer {subject} on {name}"))?;
@@ -92,8 +88,11 @@ impl Study {
 
     /// Without `pictures`, places on a screen end in its pixels, from the top left.
     pub fn place(self, placement: Placement, mut pictures: Option<Pictures>) -> Result<Placed> {
-        let (mut placed, mut known) = (Placed::default(), HashMap::new());
-        let (mut stretched, mut in_corner, mut on_screen) = (None, pictures.is_some(), false);
+        let mut placed = Placed::default();
+        let mut known = HashMap::new();
+        let mut stretched = None;
+        let mut in_corner = pictures.is_some();
+        let mut on_screen = false;
         placed.scanpaths.reserve(self.trials.len());
         for mut trial in self.trials {
             let mut size = None;
@@ -102,17 +101,23 @@ impl Study {
                     find(&trial.name).map_err(|error| placed.missing.push(why_missing(&trial, &error))).ok()
                 });
                 let Some((name, found)) = found else { continue };
-                (trial.name, size) = (name.clone(), Some(*found));
+                trial.name = name.clone();
+                size = Some(*found);
             }
             let (scale, shift) = placement.transform(trial.space, size)?;
             if (scale, shift) != ([1.0; 2], [0.0; 2]) {
                 let moved =
-                    |place: [f64; 2]| [0, 1].map(|axis| tidy(place[axis] * scale[axis] + shift[axis]));
+                    |place: [f64; 2]| [0, 1].map(|axis| rounded(place[axis] * scale[axis] + shift[axis]));
                 trial.fixations.iter_mut().for_each(|at| [at.x, at.y] = moved([at.x, at.y]));
                 trial.start = trial.start.map(moved);
                 trial.search.bbox = trial.search.bbox.map(|[x, y, width, height]| {
                     let (a, b) = (moved([x, y]), moved([x + width, y + height]));
-                    [a[0].min(b[0]), a[1].min(b[1]), tidy((a[0] - b[0]).abs()), tidy((a[1] - b[1]).abs())]
+                    [
+                        a[0].min(b[0]),
+                        a[1].min(b[1]),
+                        rounded((a[0] - b[0]).abs()),
+                        rounded((a[1] - b[1]).abs()),
+                    ]
                 });
                 let is_near = |at: &Fixation| at.x.abs().max(at.y.abs()) <= MAX_COORDINATE;
                 ensure!(
@@ -127,7 +132,7 @@ impl Study {
                 in_corner &= trial.fixations.iter().all(|at| corner.contains(at));
                 let stretch = (scale[0] / scale[1]).abs();
                 let is_from_file = placement.fit.is_none() && trial.space.units == Units::Pixels;
-                if is_from_file && stretch.max(1.0 / stretch) > MOST_STRETCH {
+                if is_from_file && stretch.max(1.0 / stretch) > MAX_STRETCH {
                     stretched.get_or_insert_with(|| trial.name.clone());
                 }
             }
@@ -165,7 +170,7 @@ fn why_missing(trial: &Trial, error: &anyhow::Error) -> Problem {
     }
 }
 
-/// `cats/1.jpg` and `dogs/1.jpg` must not both pass for `1.jpg`.
+/// `cats/1.jpg` and `dogs/1.jpg` must not both be matched to `1.jpg`.
 fn check_distinct<'a>(matches: impl Iterator<Item = (&'a str, &'a str)>) -> Result<()> {
     let mut first = HashMap::new();
     for (given, file) in matches {
@@ -184,8 +189,12 @@ impl From<Trial> for Scanpath {
         Trial { name, subject, fixations, onsets, seconds, start, start_ms, task, search, split, .. }: Trial,
     ) -> Self {
         let mut path = Self::new(name, subject, fixations);
-        (path.seconds, path.start, path.task, path.split) = (seconds, start, task, split);
-        (path.start_ms, path.search) = (start_ms, search);
+        path.seconds = seconds;
+        path.start = start;
+        path.task = task;
+        path.split = split;
+        path.start_ms = start_ms;
+        path.search = search;
         path.onsets = Some(onsets).filter(|onsets| !onsets.is_empty());
         path
     }
@@ -203,20 +212,20 @@ impl Placement {
     fn is_on_screen(self, space: Space) -> bool {
         self.fit.is_some()
             || space.frame == Frame::Screen
-            || space.frame == Frame::Unsaid && self.screen.is_some()
+            || space.frame == Frame::Unspecified && self.screen.is_some()
     }
 
     /// What to multiply each axis by, and then add to it.
     fn transform(self, space: Space, picture: Option<Size>) -> Result<([f64; 2], [f64; 2])> {
         let is_on_screen = self.is_on_screen(space);
         // In these cases the screen's size cancels out.
-        let is_immaterial = match (self.fit, space.units) {
+        let ignores_screen_size = match (self.fit, space.units) {
             (Some(Fit::Stretch), Units::Fractions) | (Some(Fit::TopLeft), _) => true,
             (Some(Fit::Centre), Units::Pixels) => matches!(space.origin, Origin::Centre | Origin::CentreDown),
             _ => false,
         };
         let extent = match is_on_screen {
-            true => self.screen.or(space.screen).or(picture.filter(|_| is_immaterial)),
+            true => self.screen.or(space.screen).or(picture.filter(|_| ignores_screen_size)),
             false => picture.or(self.screen),
         };
         if needs_extent(space) && extent.is_none() {
@@ -244,7 +253,8 @@ impl Placement {
             Origin::CentreDown => ([across, down], [width / 2.0, height / 2.0]),
         };
         let Some(picture) = picture.filter(|_| is_on_screen) else { return Ok((scale, shift)) };
-        let (area, own) = (self.area(space, extent, picture)?, sides(picture));
+        let area = self.area(space, extent, picture)?;
+        let own = sides(picture);
         let zoom = |axis: usize| own[axis] / area[2 + axis];
         Ok((
             [0, 1].map(|axis| scale[axis] * zoom(axis)),
@@ -258,13 +268,13 @@ impl Placement {
         let around = |[x, y]: [f64; 2], zoom: f64| {
             [x - zoom * width / 2.0, y - zoom * height / 2.0, zoom * width, zoom * height]
         };
-        let fit = match (self.fit, space.shown) {
-            (Some(Fit::In(area)), _) | (None, Some(Shown::In(area))) => return Ok(area),
+        let fit = match (self.fit, space.position) {
+            (Some(Fit::In(area)), _) | (None, Some(PicturePosition::Rectangle(area))) => return Ok(area),
             (Some(Fit::TopLeft), _) => return Ok([0.0, 0.0, width, height]),
-            (None, Some(Shown::From([left, top]))) => return Ok([left, top, width, height]),
-            (None, Some(Shown::CentredOn(centre))) => return Ok(around(centre, 1.0)),
+            (None, Some(PicturePosition::TopLeftAt([left, top]))) => return Ok([left, top, width, height]),
+            (None, Some(PicturePosition::CentredOn(centre))) => return Ok(around(centre, 1.0)),
             (Some(fit), _) => fit,
-            (None, Some(Shown::Filling)) => Fit::Stretch,
+            (None, Some(PicturePosition::FullScreen)) => Fit::Stretch,
             (None, None) if screen == Some(picture) => Fit::Stretch,
             (None, None) => {
                 let (on, remedy) = match screen {

@@ -1,57 +1,16 @@
-//! What was read, and an account of it for people.
+//! What was read, and its summary.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use gazeprint_core::{Fixation, Problem, Search, Size, Split, Subject};
+use gazeprint_core::{Fixation, Problem, Search, Split, Subject};
 use serde::{Deserialize, Serialize};
 
-use crate::{Choice, Origin, Role, Units, json};
+use crate::options::{Choice, Role};
+use crate::space::Space;
+use crate::strings::{listed, printable};
 
-/// What a file's places are measured on.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Frame {
-    Picture,
-    /// Or a browser's window, or a marked surface.
-    Screen,
-    /// The picture, unless the user speaks of a screen.
-    Unsaid,
-}
-
-/// Where a file says that the picture was, in pixels from the screen's top left.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Shown {
-    /// Left, top, width and height.
-    In([f64; 4]),
-    CentredOn([f64; 2]),
-    From([f64; 2]),
-    Filling,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Space {
-    pub frame: Frame,
-    pub units: Units,
-    pub origin: Origin,
-    pub screen: Option<Size>,
-    pub shown: Option<Shown>,
-}
-
-impl Space {
-    pub const fn pixels(frame: Frame) -> Self {
-        Self { frame, units: Units::Pixels, origin: Origin::TopLeft, screen: None, shown: None }
-    }
-
-    fn describe(self) -> String {
-        let of = match (self.frame, self.screen) {
-            (Frame::Picture, _) => " of the picture".into(),
-            (Frame::Screen, Some(size)) => format!(" of a {size} screen"),
-            (Frame::Screen, None) => " of the screen".into(),
-            (Frame::Unsaid, _) => String::new(),
-        };
-        let placed = if self.shown.is_some() { ", with the picture's place on it" } else { "" };
-        format!("{}{of}, from the {}{placed}", self.units.word(), self.origin.word())
-    }
-}
+/// The name of the format that Gazeprint writes.
+pub const OWN_FORMAT: &str = "JSON scanpaths";
 
 /// A scanpath that is still in its file's `space`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -76,10 +35,10 @@ pub struct Trial {
 pub struct Study {
     pub(crate) trials: Vec<Trial>,
     pub(crate) formats: BTreeSet<String>,
-    /// The titles that were read.
+    /// The title of the column that was read for each role.
     pub columns: Vec<(Role, String)>,
     pub(crate) time_units: BTreeSet<String>,
-    /// How many of what.
+    /// Counts of what was left out, by description.
     pub(crate) left_out: BTreeMap<String, u64>,
     pub(crate) notes: Vec<Problem>,
     pub is_from_webcam: bool,
@@ -90,9 +49,9 @@ impl Study {
         self.trials.is_empty()
     }
 
-    /// Whether it is scanpaths as Gazeprint writes them, of which there is nothing to tell.
+    /// Whether it is scanpaths as Gazeprint writes them, which need no summary.
     pub fn is_plain_json(&self) -> bool {
-        self.formats.iter().all(|format| format == json::FORMAT) && self.notes.is_empty()
+        self.formats.iter().all(|format| format == OWN_FORMAT) && self.notes.is_empty()
     }
 
     /// Whether most trials seem to begin with a fixation that was under way when the picture appeared.
@@ -106,22 +65,23 @@ impl Study {
         Subject::distinct(self.trials.iter().map(|trial| &trial.subject))
     }
 
-    /// Of the pictures, as the files have them.
+    /// Each trial's picture, as the files name it.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.trials.iter().map(|trial| &trial.name[..])
     }
 
     /// Keeps one viewer's trials. If the files name nobody, all become theirs.
     pub fn choose(&mut self, subject: &Subject) {
-        if self.subjects() == [crate::drafts::UNNAMED.into()] {
+        if self.subjects() == [Subject::UNNAMED.into()] {
             self.trials.iter_mut().for_each(|trial| trial.subject = subject.clone());
         }
         self.trials.retain(|trial| trial.subject == *subject);
     }
 
-    /// Labels and their lines.
+    /// Facts about what was read, each as a label and a line.
     pub fn summary(&self) -> Vec<(&'static str, String)> {
-        let (subjects, trials) = (self.subjects(), &self.trials);
+        let subjects = self.subjects();
+        let trials = &self.trials;
         let named = trials.iter().filter(|trial| !trial.is_numbered);
         let pictures = match HashSet::<_>::from_iter(named.clone().map(|trial| &trial.name)).len() {
             0 => "numbered, since no picture is named".into(),
@@ -155,13 +115,4 @@ impl Study {
     pub(crate) fn reasons(&self) -> impl Iterator<Item = String> {
         self.left_out.iter().map(|(what, count)| format!("{what}: {count}"))
     }
-}
-
-/// Control characters from a file must not reach a terminal.
-pub fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
-}
-
-pub fn listed(parts: impl IntoIterator<Item = String>) -> String {
-    Vec::from_iter(parts).join("; ")
 }

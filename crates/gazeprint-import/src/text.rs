@@ -4,31 +4,31 @@ use std::cell::Cell;
 use std::io::{Error, Read, Result};
 use std::rc::Rc;
 
-/// One row, line or JSON record is all that is held at a time.
+/// Only one row, line or JSON record is in memory at a time.
 const MAX_RECORD_BYTES: usize = 16 << 20;
 const MAX_TEXT_BYTES: u64 = 16 << 30;
 
-pub struct Text<'a> {
+pub struct LimitedText<'a> {
     utf8: Box<dyn Read + 'a>,
     last: u8,
     total: u64,
-    record: Record,
+    record: RecordSize,
     pub has_ended: bool,
 }
 
 /// Counts the bytes of the record being read.
 #[derive(Clone, Default)]
-pub struct Record(Rc<Cell<usize>>);
+pub struct RecordSize(Rc<Cell<usize>>);
 
-impl Record {
-    pub fn end(&self) {
+impl RecordSize {
+    pub fn reset(&self) {
         self.0.set(0);
     }
 }
 
-impl<'a> Text<'a> {
-    pub fn new(utf8: impl Read + 'a) -> (Self, Record) {
-        let record = Record::default();
+impl<'a> LimitedText<'a> {
+    pub fn new(utf8: impl Read + 'a) -> (Self, RecordSize) {
+        let record = RecordSize::default();
         (
             Self { utf8: Box::new(utf8), last: b'\n', total: 0, record: record.clone(), has_ended: false },
             record,
@@ -42,7 +42,7 @@ impl<'a> Text<'a> {
         }
     }
 
-    /// Returns how many bytes are left.
+    /// Turns CR and CR LF into LF in place, and returns the new length.
     fn unify_line_ends(&mut self, bytes: &mut [u8]) -> usize {
         let mut kept = 0;
         for index in 0..bytes.len() {
@@ -55,7 +55,7 @@ impl<'a> Text<'a> {
     }
 }
 
-impl Read for Text<'_> {
+impl Read for LimitedText<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> Result<usize> {
         loop {
             let count = self.utf8.read(buffer)?;
@@ -63,7 +63,8 @@ impl Read for Text<'_> {
                 let is_open = !matches!(self.last, b'\n' | b'\r');
                 self.has_ended = !is_open;
                 let Some(first) = buffer.first_mut().filter(|_| is_open) else { return Ok(0) };
-                (*first, self.last) = (b'\n', b'\n');
+                *first = b'\n';
+                self.last = b'\n';
                 return Ok(1);
             }
             self.total += count as u64;

@@ -6,11 +6,11 @@ use crate::Observation;
 
 const HEAD_SIZES: [f32; 2] = [0.24, 0.7];
 /// Below this, an eye patch has more cells than the eye has pixels.
-const LEAST_EYE_WIDTH: f32 = 15.0;
-const MOST_OFF_CENTRE: f32 = 0.25;
+const MIN_EYE_WIDTH: f32 = 15.0;
+const MAX_OFF_CENTRE: f32 = 0.25;
 const BRIGHTNESS: [f32; 2] = [0.18, 0.85];
 /// Yaw and roll, in radians. Pitch depends on where the camera is mounted.
-const MOST_TURN: f32 = 0.3;
+const MAX_TURN: f32 = 0.3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Advice {
@@ -25,7 +25,7 @@ pub enum Advice {
 }
 
 impl Advice {
-    /// The most pressing, if any is needed.
+    /// The most important advice, if any is needed.
     pub fn on(observation: &Observation) -> Option<Self> {
         let face = match observation {
             Observation::Face(face) => face,
@@ -34,17 +34,17 @@ impl Advice {
         };
         let [yaw, _, roll] = face.head.angles;
         let faults = [
-            (Self::TooFar, face.head.size < HEAD_SIZES[0] || face.eye_width < LEAST_EYE_WIDTH),
+            (Self::TooFar, face.head.size < HEAD_SIZES[0] || face.eye_width < MIN_EYE_WIDTH),
             (Self::TooNear, face.head.size > HEAD_SIZES[1]),
-            (Self::OffCentre, face.head.place.iter().any(|share| (share - 0.5).abs() > MOST_OFF_CENTRE)),
+            (Self::OffCentre, face.head.place.iter().any(|share| (share - 0.5).abs() > MAX_OFF_CENTRE)),
             (Self::TooDark, face.brightness < BRIGHTNESS[0]),
             (Self::TooBright, face.brightness > BRIGHTNESS[1]),
-            (Self::Turned, yaw.abs().max(roll.abs()) > MOST_TURN),
+            (Self::Turned, yaw.abs().max(roll.abs()) > MAX_TURN),
         ];
         faults.into_iter().find_map(|(advice, applies)| applies.then_some(advice))
     }
 
-    /// The rest is only advice: validation has the last word.
+    /// Other advice does not block calibration, since validation measures the result.
     pub fn prevents_tracking(self) -> bool {
         matches!(self, Self::Nobody | Self::Crowd)
     }

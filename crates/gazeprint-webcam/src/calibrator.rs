@@ -1,10 +1,10 @@
 //! The dots: first to fit an estimator, then others to validate it.
 
 use crate::estimator::{Estimator, Target};
-use crate::{Advice, Check, Face, Point, Purpose, Validation, Window};
+use crate::{Advice, Check, Face, Point, Validation, Window};
 
 const GRID: [f64; 5] = [0.06, 0.28, 0.5, 0.72, 0.94];
-/// Cells of that grid, from the centre. No two in a row are neighbours, so that slow drift cannot pass for place.
+/// Cells of that grid, from the centre. No two in a row are neighbours, so that slow drift is not confounded with position.
 const ORDER: [usize; 25] =
     [12, 0, 18, 6, 24, 2, 15, 9, 21, 4, 11, 23, 5, 14, 20, 8, 17, 1, 19, 10, 3, 22, 7, 16, 13];
 /// Between the grid's lines.
@@ -19,6 +19,14 @@ const VALIDATION: [Point; 9] = [
     [0.83, 0.17],
     [0.17, 0.61],
 ];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Calibration,
+    Validation,
+    /// Before a picture.
+    Start,
+}
 
 #[derive(Default)]
 pub struct Calibrator {
@@ -59,8 +67,8 @@ impl Calibrator {
         }
     }
 
-    /// After the window or the camera has moved. Unfinished calibration starts over.
-    pub fn doubt(&mut self) {
+    /// Requires a new validation, after the window or the camera has moved. An unfinished calibration starts over.
+    pub fn invalidate(&mut self) {
         *self = Self { estimator: self.estimator.take(), ..Self::default() };
     }
 

@@ -2,20 +2,21 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use crate::{Face, Point, median};
+use crate::median::median;
+use crate::{Face, Point};
 
-/// For each target, in squared units of the eye patches.
+/// The ridge penalties to choose from, per target, in squared units of the eye patches.
 const PENALTIES: [f64; 6] = [0.003, 0.02, 0.1, 0.5, 3.0, 20.0];
 /// Makes a tenth of a radian count about as much as a glance across a quarter of the screen.
 const HEAD_WEIGHT: f32 = 20.0;
 /// A constant feature this large, squared, leaves the intercept all but unpenalised.
 const INTERCEPT: f64 = 1e4;
-const LEAST_TARGETS: usize = 15;
-const LEAST_FRAMES: usize = 3;
+const MIN_TARGETS: usize = 15;
+const MIN_FRAMES: usize = 3;
 /// A blink narrows the eye to less than this share of its usual height, which looking down does not.
 const BLINK_OPENNESS: f64 = 0.55;
 /// The mesh misses many blinks, but the patch then differs from its mean far more than a glance to a corner makes it.
-const BLINK_STRANGENESS: f64 = 2.5;
+const BLINK_PATCH_DISTANCE: f64 = 2.5;
 
 /// A dot's place, and the frames in which it was looked at.
 pub struct Target {
@@ -24,30 +25,30 @@ pub struct Target {
 }
 
 pub struct Estimator {
-    open_eyes: OpenEyes,
+    blinks: BlinkDetector,
     mean: DVector<f64>,
     /// For each axis: a weight for each feature, and the intercept.
     axes: [(DVector<f64>, f64); 2],
     head: [f64; 6],
 }
 
-struct OpenEyes {
+struct BlinkDetector {
     patch: DVector<f64>,
-    least_openness: f64,
-    most_strangeness: f64,
+    min_openness: f64,
+    max_patch_distance: f64,
 }
 
-impl OpenEyes {
-    fn learn(faces: &[&Face]) -> Option<Self> {
-        let least_openness = BLINK_OPENNESS * median(faces.iter().map(|face| face.openness.into()))?;
+impl BlinkDetector {
+    fn fit(faces: &[&Face]) -> Option<Self> {
+        let min_openness = BLINK_OPENNESS * median(faces.iter().map(|face| face.openness.into()))?;
         let patch = faces.iter().map(|face| vector(&face.eyes)).sum::<DVector<f64>>() / faces.len() as f64;
         let usual = median(faces.iter().map(|face| vector(&face.eyes).metric_distance(&patch)))?;
-        Some(Self { patch, least_openness, most_strangeness: BLINK_STRANGENESS * usual })
+        Some(Self { patch, min_openness, max_patch_distance: BLINK_PATCH_DISTANCE * usual })
     }
 
-    fn are_in(&self, face: &Face) -> bool {
-        f64::from(face.openness) >= self.least_openness
-            && vector(&face.eyes).metric_distance(&self.patch) <= self.most_strangeness
+    fn eyes_are_open(&self, face: &Face) -> bool {
+        f64::from(face.openness) >= self.min_openness
+            && vector(&face.eyes).metric_distance(&self.patch) <= self.max_patch_distance
     }
 }
 
@@ -66,19 +67,22 @@ impl Estimator {
     /// the penalty. In that form, leaving out a target's place has a closed solution.
     pub fn fit(targets: &[Target]) -> Option<Self> {
         let faces: Vec<_> = targets.iter().flat_map(|target| &target.faces).collect();
-        let open_eyes = OpenEyes::learn(&faces)?;
+        let blinks = BlinkDetector::fit(&faces)?;
         let width = features(faces[0]).len();
-        let (mut places, mut means, mut scatter) = (Vec::new(), Vec::new(), DMatrix::zeros(width, width));
+        let mut places = Vec::new();
+        let mut means = Vec::new();
+        let mut scatter = DMatrix::zeros(width, width);
         for Target { place, faces } in targets {
-            let frames: Vec<_> = faces.iter().filter(|face| open_eyes.are_in(face)).map(features).collect();
-            if frames.len() >= LEAST_FRAMES {
+            let frames: Vec<_> =
+                faces.iter().filter(|face| blinks.eyes_are_open(face)).map(features).collect();
+            if frames.len() >= MIN_FRAMES {
                 let (deviations, mean) = centred(&frames);
                 scatter.gemm(1.0 / frames.len() as f64, &deviations, &deviations.transpose(), 1.0);
                 places.push(*place);
                 means.push(mean);
             }
         }
-        let count = Some(places.len()).filter(|&count| count >= LEAST_TARGETS)?;
+        let count = Some(places.len()).filter(|&count| count >= MIN_TARGETS)?;
         let (means, mean) = centred(&means);
 
         let mut best = [(); 2].map(|()| (f64::INFINITY, (DVector::zeros(width), 0.0)));
@@ -96,14 +100,14 @@ impl Estimator {
             }
         }
         let head = std::array::from_fn(|part| mean[width - 6 + part] / f64::from(HEAD_WEIGHT));
-        Some(Self { open_eyes, mean, axes: best.map(|(_, axis)| axis), head })
+        Some(Self { blinks, mean, axes: best.map(|(_, axis)| axis), head })
     }
 
     /// `None` in a blink.
     pub fn gaze(&self, face: &Face) -> Option<Point> {
         let features = features(face) - &self.mean;
         let gaze = self.axes.each_ref().map(|(weights, intercept)| weights.dot(&features) + intercept);
-        self.open_eyes.are_in(face).then_some(gaze)
+        self.blinks.eyes_are_open(face).then_some(gaze)
     }
 
     /// How far the head is from where it was: the larger of its shift, in head widths, and twice its change of size.

@@ -1,4 +1,4 @@
-//! What face tracking makes of one frame.
+//! The result of face tracking on one frame.
 
 use serde::{Deserialize, Serialize};
 
@@ -14,11 +14,11 @@ pub enum Observation {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Face {
     pub head: Head,
-    /// Between an eye's corners, in the frame's pixels.
+    /// The distance between an eye's corners, in the frame's pixels.
     pub eye_width: f32,
-    /// Between an eye's lids, in eye widths.
+    /// The distance between an eye's lids, in eye widths.
     pub openness: f32,
-    /// Around the eyes, from 0 to 1.
+    /// The mean grey level around the eyes, from 0 to 1.
     pub brightness: f32,
     /// A grey patch of each eye, at zero mean and unit variance.
     pub eyes: Vec<f32>,

@@ -1,19 +1,20 @@
 //! What to show when: dots, then each picture after a dot of its own.
 //!
 //! The host calls `tick` before each frame that it paints, and shows `screen`. A screen counts as
-//! having appeared at the next tick. Whatever interrupts one costs that screen alone.
+//! having appeared at the next tick. After an interruption, only the current dot or picture is repeated.
 
 use std::collections::VecDeque;
 
 use gazeprint_core::Viewing;
 use gazeprint_core::gaze::Sample;
 
-use crate::calibrator::Calibrator;
-use crate::watch::Watch;
+use crate::calibrator::{Calibrator, Purpose};
+use crate::interruption::FrameMonitor;
+use crate::median::median;
 use crate::window::distance;
 use crate::{
     Advice, Check, Face, Interruption, Observation, Point, Recording, Source, Stimulus, Trial, Validation,
-    Window, median,
+    Window,
 };
 
 const DOT_MS: f64 = 1500.0;
@@ -21,20 +22,12 @@ const DOT_MS: f64 = 1500.0;
 const SETTLING_MS: f64 = 700.0;
 /// Lets a picture's last frames get through the tracker.
 const BLANK_MS: f64 = 300.0;
-/// As a share of the window's yardstick.
-const MOST_DRIFT: f64 = 0.2;
-const MOST_HEAD_MOVEMENT: f64 = 0.4;
+/// As a share of the window's reference length.
+const MAX_DRIFT: f64 = 0.2;
+const MAX_HEAD_MOVEMENT: f64 = 0.4;
 /// One look at a dot is noisy, so only this share of its error is taken off the picture's samples.
 const DRIFT_CORRECTION: f64 = 0.5;
 const POINTER_REACH_PX: f64 = 40.0;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Purpose {
-    Calibration,
-    Validation,
-    /// Before a picture.
-    Start,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Screen {
@@ -62,16 +55,16 @@ pub struct Procedure {
     recording: Recording,
     screen: Screen,
     appeared_ms: Option<f64>,
-    /// Of the picture under way.
+    /// When the current picture appeared.
     onset_ms: f64,
     drift: Option<Check>,
-    has_second_chance: bool,
-    /// Since the last dot began.
+    may_retry: bool,
+    /// The faces observed since the last dot began.
     faces: Vec<(f64, Face)>,
     pointer_trail: Vec<(f64, Point)>,
     pointer: Option<Point>,
     positioning: Option<Advice>,
-    watch: Watch,
+    monitor: FrameMonitor,
 }
 
 impl Procedure {
@@ -87,12 +80,12 @@ impl Procedure {
             appeared_ms: None,
             onset_ms: 0.0,
             drift: None,
-            has_second_chance: true,
+            may_retry: true,
             faces: Vec::new(),
             pointer_trail: Vec::new(),
             pointer: None,
             positioning: None,
-            watch: Watch::default(),
+            monitor: FrameMonitor::default(),
         }
     }
 
@@ -104,7 +97,7 @@ impl Procedure {
         &self.recording
     }
 
-    /// The one in force.
+    /// The current calibration's validation.
     pub fn validation(&self) -> Option<&Validation> {
         self.calibrator.validation()
     }
@@ -118,7 +111,8 @@ impl Procedure {
         if self.validation().is_some_and(|validation| validation.quality().is_none()) {
             self.recalibrate();
         }
-        (self.watch, self.has_second_chance) = (Watch::default(), true);
+        self.monitor = FrameMonitor::default();
+        self.may_retry = true;
         self.advance();
     }
 
@@ -132,7 +126,7 @@ impl Procedure {
         self.show(Screen::Ready);
     }
 
-    /// Gives up the pictures that are left.
+    /// Skips the pictures that are left.
     pub fn finish(&mut self) {
         self.queue.clear();
         self.advance();
@@ -152,7 +146,7 @@ impl Procedure {
     pub fn interrupt(&mut self, cause: Interruption) {
         let has_moved = matches!(cause, Interruption::Unplugged | Interruption::Resized);
         if has_moved {
-            self.calibrator.doubt();
+            self.calibrator.invalidate();
         }
         if self.screen.is_recording() || has_moved && !matches!(self.screen, Screen::Ready | Screen::Finished)
         {
@@ -168,7 +162,7 @@ impl Procedure {
 
     /// `ms` is when the frame was captured.
     pub fn observe(&mut self, ms: f64, observation: Observation) {
-        self.watch.observe(ms, &observation);
+        self.monitor.observe(ms, &observation);
         if self.screen.is_recording() {
             self.positioning = Advice::on(&observation);
             if let Observation::Face(face) = observation {
@@ -185,9 +179,10 @@ impl Procedure {
         if !self.screen.is_recording() {
             return;
         }
-        let (appeared, source) = (*self.appeared_ms.get_or_insert(now), self.recording.source);
+        let appeared = *self.appeared_ms.get_or_insert(now);
+        let source = self.recording.source;
         if source == Source::Webcam
-            && let Some(cause) = self.watch.trouble(now)
+            && let Some(cause) = self.monitor.interruption(now)
         {
             return self.interrupt(cause);
         }
@@ -209,7 +204,7 @@ impl Procedure {
             Screen::Picture(_) => {
                 self.onset_ms = appeared;
                 self.pointer_trail.extend(self.pointer.map(|place| (now, place)));
-                if now - appeared >= 1000.0 * Viewing::default().seconds * source.slowness() {
+                if now - appeared >= 1000.0 * Viewing::default().seconds * source.time_scale() {
                     self.show(Screen::Blank);
                 }
             }
@@ -219,7 +214,8 @@ impl Procedure {
     }
 
     fn show(&mut self, screen: Screen) {
-        (self.screen, self.appeared_ms) = (screen, None);
+        self.screen = screen;
+        self.appeared_ms = None;
         if !matches!(screen, Screen::Picture(_) | Screen::Blank) {
             self.faces.clear();
             self.pointer_trail.clear();
@@ -250,21 +246,22 @@ impl Procedure {
         let Some(estimator) = self.calibrator.estimator() else { return self.stop() };
         let samples: Vec<_> = faces.iter().filter_map(|face| estimator.gaze(face)).collect();
         let check = Check::new(place, &samples, ms);
-        if check.error_px.is_some_and(|error| error <= MOST_DRIFT * self.window.yardstick()) {
+        if check.error_px.is_some_and(|error| error <= MAX_DRIFT * self.window.reference_length()) {
             self.drift = Some(check);
             return self.show(Screen::Picture(self.queue[0]));
         }
         let movement = median(faces.iter().map(|face| estimator.head_movement(face)));
-        let has_moved = movement.is_some_and(|movement| movement > MOST_HEAD_MOVEMENT);
+        let has_moved = movement.is_some_and(|movement| movement > MAX_HEAD_MOVEMENT);
         self.retry(if has_moved { Interruption::HeadMoved } else { Interruption::Drifted });
     }
 
     fn finish_picture(&mut self, shown_ms @ [from, to]: [f64; 2]) {
-        let (index, slowness) = (self.queue[0], self.recording.source.slowness());
+        let index = self.queue[0];
+        let time_scale = self.recording.source.time_scale();
         let drift = self.drift.take();
         let correct = |gaze: Point| match drift {
-            Some(Check { gaze: Some(seen), target, .. }) => {
-                [0, 1].map(|axis| gaze[axis] - DRIFT_CORRECTION * (seen[axis] - target[axis]))
+            Some(Check { gaze: Some(measured), target, .. }) => {
+                [0, 1].map(|axis| gaze[axis] - DRIFT_CORRECTION * (measured[axis] - target[axis]))
             }
             _ => gaze,
         };
@@ -276,8 +273,8 @@ impl Procedure {
             stimulus: self.stimuli[index].clone(),
             placement: self.window.place(self.stimuli[index].size),
             shown_ms,
-            ms: (to - from) / slowness,
-            samples: samples.map(|(ms, [x, y])| Sample { ms: (ms - from) / slowness, x, y }).collect(),
+            ms: (to - from) / time_scale,
+            samples: samples.map(|(ms, [x, y])| Sample { ms: (ms - from) / time_scale, x, y }).collect(),
             drift_px: drift.as_ref().and_then(|drift| drift.error_px),
             validation: self.recording.validations.len().checked_sub(1),
         };
@@ -286,12 +283,12 @@ impl Procedure {
         }
         self.recording.trials.insert(index, trial);
         self.queue.pop_front();
-        self.has_second_chance = true;
+        self.may_retry = true;
         self.advance();
     }
 
-    /// One stray glance is not worth a pause.
+    /// Repeats the dot once before pausing, since one failure may be a stray glance.
     fn retry(&mut self, cause: Interruption) {
-        if std::mem::take(&mut self.has_second_chance) { self.advance() } else { self.interrupt(cause) }
+        if std::mem::take(&mut self.may_retry) { self.advance() } else { self.interrupt(cause) }
     }
 }

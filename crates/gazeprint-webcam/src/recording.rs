@@ -8,9 +8,9 @@ use serde::Serialize;
 
 use crate::{Placement, Validation};
 
-/// A longer wait for a sample is a gap.
+/// A longer interval between samples is a gap.
 const GAP_MS: f64 = 150.0;
-const LEAST_COVERAGE: f64 = 0.6;
+const MIN_COVERAGE: f64 = 0.6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -21,8 +21,8 @@ pub enum Source {
 }
 
 impl Source {
-    /// How many times longer than the eye it is given. Its samples are sped up by as much.
-    pub(crate) fn slowness(self) -> f64 {
+    /// The factor by which pictures are shown for longer. Sample times are divided by it.
+    pub(crate) fn time_scale(self) -> f64 {
         if self == Self::Pointer { 2.0 } else { 1.0 }
     }
 }
@@ -37,11 +37,11 @@ pub struct Stimulus {
 pub struct Trial {
     pub stimulus: Stimulus,
     pub placement: Placement,
-    /// The frames in which it appeared and went.
+    /// The times of the frames in which it appeared and disappeared.
     pub shown_ms: [f64; 2],
     /// Its length on the samples' clock.
     pub ms: f64,
-    /// In the window.
+    /// In the window's pixels.
     pub samples: Vec<Sample>,
     /// The error on the dot before it.
     pub drift_px: Option<f64>,
@@ -59,7 +59,7 @@ impl Trial {
 
     pub(crate) fn is_usable(&self) -> bool {
         let jitter = estimate_jitter([&self.samples[..]]);
-        self.coverage() >= LEAST_COVERAGE && jitter.is_some_and(|jitter| self.scanpath(jitter).is_some())
+        self.coverage() >= MIN_COVERAGE && jitter.is_some_and(|jitter| self.scanpath(jitter).is_some())
     }
 
     /// In the picture's pixels.
@@ -95,7 +95,7 @@ pub(crate) fn tenths(value: f64) -> f64 {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Recording {
     pub source: Source,
-    /// Those that were refused too.
+    /// Including those that were refused.
     pub validations: Vec<Validation>,
     /// By the picture's place in its set.
     pub trials: BTreeMap<usize, Trial>,
@@ -105,7 +105,7 @@ impl Recording {
     /// The viewer's id, unless they are given another.
     pub const SUBJECT: &str = "you";
 
-    /// The worst that any picture was recorded at. The pointer is trusted as little as the worst webcam.
+    /// The worst quality that any picture was recorded at. The pointer counts as `Poor`.
     pub fn quality(&self) -> Quality {
         let each = self.trials.values().filter_map(|trial| self.validations[trial.validation?].quality());
         each.max().unwrap_or(Quality::Poor)

@@ -3,10 +3,11 @@
 use gazeprint_core::gaze::Quality;
 use serde::Serialize;
 
+use crate::median::median;
 use crate::window::distance;
-use crate::{Advice, Point, Window, median};
+use crate::{Advice, Point, Window};
 
-/// The most error and jitter, as shares of the window's yardstick, and the least rate for each quality. The first two
+/// The largest error and jitter, as shares of the window's reference length, and the lowest rate for each quality. The first two
 /// rows lie about halfway between the simulated webcams that the model allows for.
 const GRADES: [(Quality, f64, f64, f64); 3] = [
     (Quality::Good, 0.055, 0.03, 22.0),
@@ -30,7 +31,8 @@ pub struct Check {
 impl Check {
     pub(crate) fn new(target: Point, samples: &[Point], ms: f64) -> Self {
         let [x, y] = [0, 1].map(|axis| median(samples.iter().map(|sample| sample[axis])));
-        let (gaze, count) = (x.zip(y).map(Point::from), samples.len() as f64);
+        let gaze = x.zip(y).map(Point::from);
+        let count = samples.len() as f64;
         let spread =
             |gaze| (samples.iter().map(|&at| distance(at, gaze).powi(2)).sum::<f64>() / count).sqrt();
         let error_px = median(samples.iter().map(|&at| distance(at, target)));
@@ -88,7 +90,7 @@ impl Validation {
         let (error_px, jitter_px) = (typical(|dot| dot.error_px), typical(|dot| dot.jitter_px));
         let hertz = typical(|dot| Some(dot.hertz)).unwrap_or(0.0);
         let verdict = error_px.zip(jitter_px).map_or(Verdict::EyesNotSeen, |(error, jitter)| {
-            grade(error / window.yardstick(), jitter / window.yardstick(), hertz)
+            grade(error / window.reference_length(), jitter / window.reference_length(), hertz)
         });
         Self { verdict, window, error_px, jitter_px, hertz, dots, positioning }
     }
@@ -110,7 +112,7 @@ impl Validation {
             return Vec::new();
         }
         let is_slow = !self.dots.is_empty() && self.hertz < GRADES[0].3;
-        let is_narrow = self.window.yardstick() < 0.8 * self.window.diagonal();
+        let is_narrow = self.window.reference_length() < 0.8 * self.window.diagonal();
         let tips = [
             (
                 is_slow,
@@ -133,12 +135,12 @@ impl Validation {
 
 fn grade(error: f64, jitter: f64, hertz: f64) -> Verdict {
     let mut verdict = Verdict::Inaccurate;
-    for (quality, most_error, most_jitter, least_hertz) in GRADES {
-        verdict = if error > most_error {
+    for (quality, max_error, max_jitter, min_hertz) in GRADES {
+        verdict = if error > max_error {
             Verdict::Inaccurate
-        } else if hertz < least_hertz {
+        } else if hertz < min_hertz {
             Verdict::TooSlow
-        } else if jitter > most_jitter {
+        } else if jitter > max_jitter {
             Verdict::Unsteady
         } else {
             return Verdict::Accepted(quality);

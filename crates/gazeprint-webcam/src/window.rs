@@ -28,7 +28,7 @@ impl Window {
         self.width.hypot(self.height)
     }
 
-    /// As large as fits, in the middle.
+    /// Centres the picture, as large as fits.
     pub fn place(self, picture: Size) -> Placement {
         let (width, height) = (f64::from(picture.width), f64::from(picture.height));
         let scale = (self.width / width).min(self.height / height);
@@ -42,9 +42,9 @@ impl Window {
         [across * self.width, down * self.height]
     }
 
-    /// What errors are graded against. A narrow or very wide window shows a picture smaller than its
+    /// The length that errors are measured against. A narrow or very wide window shows a picture smaller than its
     /// diagonal suggests, which makes the same error matter more.
-    pub(crate) fn yardstick(self) -> f64 {
+    pub(crate) fn reference_length(self) -> f64 {
         const USUAL_PICTURE: Size = Size::new(800, 600);
         self.diagonal().min(self.place(USUAL_PICTURE).scale * screen_diagonal(USUAL_PICTURE))
     }

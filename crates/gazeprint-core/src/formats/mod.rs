@@ -7,6 +7,7 @@ mod report;
 mod scanpaths;
 mod spreadsheet;
 mod text;
+mod versioned;
 
 pub use areas::{AreaResult, write_areas_csv, write_areas_json};
 pub use manifest::{MAX_MANIFEST_BYTES, MAX_SET_PICTURES, ManifestEntry, read_manifest};
@@ -18,31 +19,11 @@ pub use scanpaths::{
 };
 pub use spreadsheet::{as_text, unguarded};
 pub use text::{text, text_reader};
+pub use versioned::read_versioned;
 
-use anyhow::{Context, Result, ensure};
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
 /// The SHA-256 of `bytes`, in hexadecimal.
 pub fn sha256(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
-}
-
-/// Reads JSON whose `format` and `version` fields say that it is `format`, no newer than `newest`.
-pub fn read_versioned<T: DeserializeOwned>(text: &str, format: &str, newest: u32) -> Result<T> {
-    #[derive(Deserialize)]
-    struct Header {
-        format: String,
-        version: u32,
-    }
-
-    let header: Header = serde_json::from_str(text).with_context(|| format!("not a whole {format} file"))?;
-    ensure!(header.format == format, "expected a {format} file, found {:?}", header.format);
-    ensure!(
-        (1..=newest).contains(&header.version),
-        "this is version {} of the {format} format and this Gazeprint reads up to {newest}; update Gazeprint",
-        header.version
-    );
-    serde_json::from_str(text).with_context(|| format!("a damaged {format} file"))
 }

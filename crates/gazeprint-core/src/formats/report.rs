@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Report {
     pub traits: Traits,
-    /// Those that SE-Net weighed most, the heaviest first.
+    /// The fixations with the most attention from SE-Net, in descending order.
     pub telling_fixations: Vec<TellingFixation>,
     /// The personal gain in bits per fixation, each picture scored by a profile made without it.
-    /// `None` for a single picture, or a webcam's.
+    /// `None` for a single picture, or for a webcam's recording.
     pub held_out_gain: Option<Estimate>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub from_webcam: bool,
@@ -30,7 +30,7 @@ pub struct Traits {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TellingFixation {
-    /// The picture's.
+    /// The picture's name.
     pub name: String,
     /// Its place in the scanpath, from 1.
     pub number: usize,
@@ -53,7 +53,7 @@ impl Report {
                 "Pull to the centre",
                 describe(
                     centre_pull,
-                    |pull| -percent(-pull),
+                    |bias| -percent(-bias),
                     "%",
                     ["nearer the centre", "further from the centre"],
                 ),
@@ -102,19 +102,19 @@ impl std::fmt::Display for TellingFixation {
     }
 }
 
-/// `shown` turns a difference into what people read, and keeps its sign.
-fn describe(estimate: Estimate, shown: impl Fn(f64) -> f64, unit: &str, [more, less]: [&str; 2]) -> String {
+/// `convert` turns a difference into what people read, and keeps its sign.
+fn describe(estimate: Estimate, convert: impl Fn(f64) -> f64, unit: &str, [more, less]: [&str; 2]) -> String {
     let Estimate { mean, ci95 } = estimate;
     let (sign, words) = if mean < 0.0 { (-1.0, less) } else { (1.0, more) };
     // Adding zero turns −0 into 0.
     let [amount, low, high] =
-        [0.0, -sign, sign].map(|side| (sign * shown(mean + side * ci95.unwrap_or(0.0))).round() + 0.0);
-    let doubt = match (ci95, estimate.excludes_zero()) {
+        [0.0, -sign, sign].map(|side| (sign * convert(mean + side * ci95.unwrap_or(0.0))).round() + 0.0);
+    let interval = match (ci95, estimate.excludes_zero()) {
         (None, _) => "one picture gives no interval".into(),
         (_, true) => format!("{low} to {high}"),
         (_, false) => format!("{low} to {high}: no clear difference"),
     };
-    format!("{amount}{unit} {words} ({doubt})")
+    format!("{amount}{unit} {words} ({interval})")
 }
 
 #[cfg(test)]

@@ -9,16 +9,16 @@ use serde_json::Value;
 
 use crate::formats::spreadsheet::as_text;
 
-/// Of a file that is read whole, or that is all scanpaths.
+/// The limit for JSON and workbooks, whose memory use grows with the file's size.
 pub const MAX_SCANPATH_BYTES: usize = 256 << 20;
-/// Of any recording. Models and metrics take less.
+/// The longest recording that can be imported. Models and metrics have a lower limit.
 pub const MAX_SECONDS: f64 = 86_400.0;
 /// Comparing two scanpaths costs the product of their lengths, and of their durations.
 const MAX_FIXATIONS: usize = 2_000;
 const MAX_TOTAL_MS: f64 = 600_000.0;
 pub const MAX_COORDINATE: f64 = 1e6;
 
-/// A stream of values also covers one record per line.
+/// The records of a JSON list, of a single object, or of one object on each line.
 pub fn json_records(text: &str) -> serde_json::Result<Vec<Value>> {
     let mut records = Vec::new();
     for value in serde_json::Deserializer::from_str(text).into_iter() {
@@ -149,7 +149,7 @@ fn subject(value: Option<&Value>) -> Result<Subject> {
             .or_else(|| value.as_f64().filter(|id| id.fract() == 0.0 && id.abs() < 1e15).map(|id| id as i64))
     };
     match value {
-        None => Ok("unnamed".into()),
+        None => Ok(Subject::UNNAMED.into()),
         Some(Value::String(text)) => Ok(text.trim().into()),
         Some(other) => whole(other).map(Subject::Number).context("subject must be a whole number or text"),
     }
@@ -177,7 +177,7 @@ fn fixations(xs: &[f64], ys: &[f64], durations: &[f64]) -> Result<Vec<Fixation>>
     Ok(fixations)
 }
 
-/// Only a long recording is shown for minutes, so a longer viewing time is in milliseconds.
+/// The longest plausible viewing time for these fixations. A larger value is probably in milliseconds.
 pub fn longest_seconds(fixations: &[Fixation]) -> f64 {
     let fixating: f64 = fixations.iter().map(|fixation| fixation.ms / 1000.0).sum();
     (100.0 * fixating).clamp(MAX_TOTAL_MS / 1000.0, MAX_SECONDS)

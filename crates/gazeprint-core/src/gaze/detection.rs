@@ -3,10 +3,10 @@
 
 use std::ops::Range;
 
-use super::{Sample, interval_ms, quantile};
+use super::sample::{Sample, interval_ms, quantile};
 use crate::Fixation;
 
-/// What one more fixation must take off the squared error, in variances of the jitter.
+/// How much one more fixation must reduce the squared error, in variances of the jitter.
 const PENALTY: f64 = 8.0;
 const SHORTEST_MS: f64 = 60.0;
 /// Bounds the search, which then takes linear time. A longer stare is cut up.
@@ -19,12 +19,13 @@ const SACCADE_MS: f64 = 30.0;
 const FINEST_MS: f64 = 14.0;
 /// The eye drifts within a fixation, so even a perfect tracker has this much jitter, as a share of
 /// how widely the gaze ranges.
-const LEAST_JITTER: f64 = 0.03;
-/// The jitter and the fit are refined in turn. That fit is cautious, since one that splits fixations
-/// hides their jitter. Merged fixations pass for correlated noise, hence the cap.
+const MIN_JITTER: f64 = 0.03;
+/// The jitter and the segmentation are refined in turn.
 const ROUNDS: usize = 2;
-const CAUTION: f64 = 1.25;
-const MOST_CORRELATION: f64 = 0.3;
+/// Those rounds segment with an inflated jitter, since splitting fixations would underestimate it.
+const JITTER_INFLATION: f64 = 1.25;
+/// Merged fixations look like correlated noise, so the estimate is capped.
+const MAX_CORRELATION: f64 = 0.3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Detected {
@@ -34,15 +35,15 @@ pub struct Detected {
 
 /// `samples` are in order of time. `jitter` is their standard deviation within a fixation, on each axis.
 pub fn detect_fixations(samples: &[Sample], jitter: f64) -> Vec<Detected> {
-    let samples = thinned(samples);
+    let samples = downsampled(samples);
     let Some(interval) = interval_ms(&samples) else { return Vec::new() };
-    let stretches = stretches(&samples, jitter);
+    let segments = segments(&samples, jitter);
     // Halfway to the neighbouring sample, or half an interval into a gap.
     let margin = |inner: usize, outer: Option<&Sample>| {
         let gap = outer.map(|outer| (outer.ms - samples[inner].ms).abs());
         gap.filter(|&gap| gap <= LONGEST_GAP_MS).unwrap_or(interval) / 2.0
     };
-    let spans = stretches.into_iter().map(|Range { start, end }| {
+    let spans = segments.into_iter().map(|Range { start, end }| {
         let from = samples[start].ms - margin(start, samples[..start].last());
         (from.max(0.0)..samples[end - 1].ms + margin(end - 1, samples.get(end)), mean(&samples[start..end]))
     });
@@ -62,10 +63,10 @@ pub fn detect_fixations(samples: &[Sample], jitter: f64) -> Vec<Detected> {
 
 /// The jitter of one tracker from any number of its trials, raised if it is correlated. `None` if none has two samples.
 pub fn estimate_jitter<'a>(trials: impl IntoIterator<Item = &'a [Sample]>) -> Option<f64> {
-    let trials: Vec<_> = trials.into_iter().map(thinned).collect();
+    let trials: Vec<_> = trials.into_iter().map(downsampled).collect();
     let count = trials.iter().map(Vec::len).sum::<usize>() as f64;
     let range = trials.iter().map(|trial| squared_error(trial)).sum::<f64>() / count;
-    let least = (LEAST_JITTER * range.sqrt()).max(1e-3);
+    let least = (MIN_JITTER * range.sqrt()).max(1e-3);
 
     // Most steps are within a fixation, and with white noise their lower tercile is about 1.5 deviations.
     let steps = trials.iter().flat_map(|trial| trial.windows(2));
@@ -74,20 +75,24 @@ pub fn estimate_jitter<'a>(trials: impl IntoIterator<Item = &'a [Sample]>) -> Op
     let steps: Vec<_> = steps.filter(|&step| step > 0.0).collect();
     let mut jitter = (quantile(steps, 1.0 / 3.0).unwrap_or(0.0) / 1.5).max(least);
     for _ in 0..ROUNDS {
-        let (mut error, mut steps, mut freedom) = (0.0, 0.0, 0.0);
+        let mut error = 0.0;
+        let mut steps = 0.0;
+        let mut degrees_of_freedom = 0.0;
         for trial in &trials {
-            for stretch in stretches(trial, CAUTION * jitter).into_iter().map(|stretch| &trial[stretch]) {
-                error += squared_error(stretch);
-                steps += stretch.windows(2).map(squared_error).sum::<f64>();
-                freedom += 2.0 * (stretch.len() - 1) as f64;
+            for segment in
+                segments(trial, JITTER_INFLATION * jitter).into_iter().map(|segment| &trial[segment])
+            {
+                error += squared_error(segment);
+                steps += segment.windows(2).map(squared_error).sum::<f64>();
+                degrees_of_freedom += 2.0 * (segment.len() - 1) as f64;
             }
         }
-        if freedom == 0.0 {
+        if degrees_of_freedom == 0.0 {
             return None;
         }
-        // Noise that wanders takes short steps for its spread, and passes for a saccade more easily.
-        let correlation = (1.0 - steps / error.max(1e-12)).clamp(0.0, MOST_CORRELATION);
-        jitter = (error / freedom * (1.0 + correlation) / (1.0 - correlation)).sqrt().max(least);
+        // Autocorrelated noise has short steps for its variance, and is more easily mistaken for a saccade.
+        let correlation = (1.0 - steps / error.max(1e-12)).clamp(0.0, MAX_CORRELATION);
+        jitter = (error / degrees_of_freedom * (1.0 + correlation) / (1.0 - correlation)).sqrt().max(least);
     }
     Some(jitter)
 }
@@ -103,11 +108,13 @@ pub fn agreement(found: &[Detected], truth: &[Detected]) -> usize {
 }
 
 /// The partition of `samples` with the least squared error plus penalties, by dynamic programming.
-fn stretches(samples: &[Sample], jitter: f64) -> Vec<Range<usize>> {
-    // For each prefix: its least cost, and where its last stretch starts.
+fn segments(samples: &[Sample], jitter: f64) -> Vec<Range<usize>> {
+    // For each prefix: its least cost, and where its last segment starts.
     let mut best = vec![(0.0, 0)];
     for (last, end) in samples.iter().enumerate() {
-        let (mut sum, mut squares, mut least) = ([0.0; 2], 0.0, (f64::INFINITY, last));
+        let mut sum = [0.0; 2];
+        let mut squares = 0.0;
+        let mut least = (f64::INFINITY, last);
         let mut later = end.ms;
         for (start, sample) in samples[..=last].iter().enumerate().rev() {
             if later - sample.ms > LONGEST_GAP_MS || end.ms - sample.ms > LONGEST_MS {
@@ -124,17 +131,17 @@ fn stretches(samples: &[Sample], jitter: f64) -> Vec<Range<usize>> {
         }
         best.push(least);
     }
-    let mut stretches = Vec::new();
+    let mut segments = Vec::new();
     let mut end = samples.len();
     while end > 0 {
-        stretches.push(best[end].1..end);
+        segments.push(best[end].1..end);
         end = best[end].1;
     }
-    stretches.reverse();
-    stretches
+    segments.reverse();
+    segments
 }
 
-fn thinned(samples: &[Sample]) -> Vec<Sample> {
+fn downsampled(samples: &[Sample]) -> Vec<Sample> {
     let slot = |sample: &Sample| (sample.ms / FINEST_MS).floor();
     samples.chunk_by(|a, b| slot(a) == slot(b)).map(mean).collect()
 }

@@ -10,7 +10,8 @@ use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 
-use super::{Detected, Sample, detect_fixations, estimate_jitter};
+use super::detection::{Detected, detect_fixations, estimate_jitter};
+use super::sample::Sample;
 use crate::{Fixation, Scanpath, Size, Viewing};
 
 /// Sizes of the errors for each unit of accuracy, on each axis. Their proportions are the medians
@@ -18,10 +19,10 @@ use crate::{Fixation, Scanpath, Size, Viewing};
 const OFFSET: f64 = 0.34;
 const LOST_GAIN: [f64; 2] = [2.0, 3.3];
 const WARP: f64 = 0.62;
-/// That data has no trials to measure this on. It is drawn anew for each picture.
+/// Assumed, since that data cannot measure it. The drift is drawn anew for each picture.
 const DRIFT: f64 = 0.15;
 const WAVES: usize = 4;
-/// Of the warp, in waves across the screen's diagonal.
+/// The warp's spatial frequency, in cycles across the screen's diagonal.
 const WAVE_NUMBER: f64 = 0.8;
 const SACCADE_MS: f64 = 40.0;
 const GAP_MS: f64 = 150.0;
@@ -119,11 +120,14 @@ impl Tracker {
     /// `truth` is a `timeline`.
     pub fn record(&self, truth: &[Detected], picture: Size, random: &mut impl Rng) -> Vec<Sample> {
         let Some(end) = truth.last().map(|last| last.onset_ms + last.fixation.ms) else { return Vec::new() };
-        let (diagonal, interval) = (screen_diagonal(picture), 1000.0 / self.hertz);
+        let diagonal = screen_diagonal(picture);
+        let interval = 1000.0 / self.hertz;
         let centre = [picture.width, picture.height].map(|extent| f64::from(extent) / 2.0);
         let drift = [(); 2].map(|()| self.drift * normal(random));
         let mut noise = [(); 2].map(|()| normal(random));
-        let (mut samples, mut is_lost, phase) = (Vec::new(), false, random.random::<f64>());
+        let mut samples = Vec::new();
+        let mut is_lost = false;
+        let phase = random.random::<f64>();
         for ms in (0..).map(|index| (f64::from(index) + phase) * interval).take_while(|&ms| ms < end) {
             let fresh = (1.0 - self.correlation.powi(2)).sqrt();
             noise = noise.map(|noise| self.correlation * noise + fresh * normal(random));
@@ -138,7 +142,7 @@ impl Tracker {
         samples
     }
 
-    /// What would be found in its recording of `real`, with the first fixation as the start.
+    /// The fixations that would be detected in its recording of `real`, with the first fixation as the start.
     /// `None` if no other lies on the picture.
     pub fn scanpath(&self, real: &Scanpath, picture: Size, random: &mut impl Rng) -> Option<Scanpath> {
         let truth = timeline(&real.fixations, Viewing::of(real), picture);
@@ -148,11 +152,12 @@ impl Tracker {
         let (first, rest) = found.split_first()?;
         let mut recorded =
             Scanpath::new(&real.name, real.subject.clone(), rest.iter().map(|each| each.fixation).collect());
-        (recorded.seconds, recorded.start) = (real.seconds, Some([first.fixation.x, first.fixation.y]));
+        recorded.seconds = real.seconds;
+        recorded.start = Some([first.fixation.x, first.fixation.y]);
         picture.shows(&recorded).then_some(recorded)
     }
 
-    /// From and to shares of the diagonal, from the screen's centre.
+    /// Applies the gain, offset and warp. Places are in shares of the diagonal, from the screen's centre.
     fn distort(&self, place: [f64; 2]) -> [f64; 2] {
         [0, 1].map(|axis| {
             let waves = self.warp[axis].iter().map(|[amplitude, phase, across, down]| {
@@ -183,12 +188,13 @@ pub fn timeline(fixations: &[Fixation], viewing: Viewing, picture: Size) -> Vec<
 
 fn eye_at(truth: &[Detected], ms: f64) -> [f64; 2] {
     let index = truth.partition_point(|each| each.onset_ms <= ms).saturating_sub(1);
-    let (from, to) = (truth[index], truth.get(index + 1).unwrap_or(&truth[index]).fixation);
+    let from = truth[index];
+    let to = truth.get(index + 1).unwrap_or(&truth[index]).fixation;
     let share = ((ms - from.onset_ms - from.fixation.ms) / SACCADE_MS).clamp(0.0, 1.0);
     [(from.fixation.x, to.x), (from.fixation.y, to.y)].map(|(from, to)| from + share * (to - from))
 }
 
-/// Of the smallest 16:9 screen that holds the picture, in the picture's pixels.
+/// The diagonal of the smallest 16:9 screen that holds the picture, in the picture's pixels.
 pub fn screen_diagonal(picture: Size) -> f64 {
     (f64::from(picture.width) / 16.0).max(f64::from(picture.height) / 9.0) * 16_f64.hypot(9.0)
 }

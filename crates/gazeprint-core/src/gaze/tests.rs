@@ -1,6 +1,7 @@
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 
+use super::sample::quantile;
 use super::*;
 use crate::{Fixation, Size, Viewing};
 
@@ -87,7 +88,8 @@ fn fixations_are_in_order_and_do_not_overlap_under_any_noise() {
 
 #[test]
 fn each_quality_has_its_accuracy_on_a_five_point_validation() {
-    let (screen, mut random) = (Size::new(1600, 900), ChaCha8Rng::seed_from_u64(0));
+    let screen = Size::new(1600, 900);
+    let mut random = ChaCha8Rng::seed_from_u64(0);
     for quality in Quality::ALL {
         let people = (0..300).map(|_| {
             let tracker = Tracker::draw(quality, &mut random);

@@ -9,26 +9,27 @@ use serde_json::Value;
 
 use super::header::Header;
 use super::layouts::Content;
-use super::{Numbers, Rows, cell, check_width, is_missing, is_note};
+use super::numbers::{Numbers, is_missing};
+use super::rows::{Rows, cell, check_width, is_comment};
+use crate::builder::{BLINKS, INCOMPLETE, OTHER_EVENTS, PendingTrial, StudyBuilder, seconds_of};
 use crate::catalogue::names_a_picture;
-use crate::drafts::{BLINKS, Draft, Drafts, INCOMPLETE, OTHER_EVENTS, place, seconds_of, tidy};
-use crate::placement::is_rectangle;
-use crate::study::{Frame, Shown, Space};
-use crate::{Choice, Eye, Role, TimeUnit, jspsych};
+use crate::jspsych;
+use crate::options::{Choice, Eye, Role, TimeUnit};
+use crate::space::{Frame, PicturePosition, Space, gaze_point, is_rectangle, rounded};
 
-/// A viewer who has no row among this many has ended their trial.
+/// A viewer's trial is closed once this many rows pass without one of theirs.
 const IDLE_ROWS: u64 = 1 << 18;
 /// More rows without a picture are a blank screen. Fewer are events, such as a click.
-const MOST_UNNAMED_ROWS: usize = 10;
-const MOST_MESSAGES: usize = 100_000;
+const MAX_UNNAMED_ROWS: usize = 10;
+const MAX_MESSAGES: usize = 100_000;
 const NO_PICTURE: &str = "rows with no picture on show";
 
-struct Open {
-    draft: Draft,
+struct OpenTrial {
+    pending: PendingTrial,
     name: String,
-    /// Of the last fixation.
+    /// The id of the last fixation.
     id: String,
-    /// Of its first and last rows, in ms.
+    /// The times of its first and last rows, in ms.
     span: Option<[f64; 2]>,
     rows: usize,
     unnamed_rows: usize,
@@ -39,30 +40,34 @@ struct Table<'a, 'b> {
     header: Header,
     numbers: Numbers,
     space: Space,
-    /// Of `Time`, `Onset` and `End`.
+    /// The units of `Time`, `Onset` and `End`.
     clocks: [Option<TimeUnit>; 3],
     duration_unit: TimeUnit,
     /// The picture that a message has named, by trial.
-    announced: HashMap<String, String>,
-    drafts: &'a mut Drafts<'b>,
+    picture_by_trial: HashMap<String, String>,
+    builder: &'a mut StudyBuilder<'b>,
 }
 
-pub fn read(rows: &mut dyn Rows, numbers: Numbers, drafts: &mut Drafts) -> Result<()> {
-    let (options, mut cells) = (drafts.options, StringRecord::new());
+pub fn read(rows: &mut dyn Rows, numbers: Numbers, builder: &mut StudyBuilder) -> Result<()> {
+    let options = builder.options;
+    let mut cells = StringRecord::new();
     let (header, mut line) = Header::read(rows, options, &mut cells)?;
     let [time, onset, end] = [Role::Time, Role::Onset, Role::End].map(|role| header.clock(role, options));
-    let (space, duration_unit) = (header.space(options)?, header.duration_unit(options)?);
-    let (clocks, announced) = ([time?, onset?, end?], HashMap::new());
-    let mut table = Table { header, numbers, space, clocks, duration_unit, announced, drafts };
+    let space = header.space(options)?;
+    let duration_unit = header.duration_unit(options)?;
+    let clocks = [time?, onset?, end?];
+    let picture_by_trial = HashMap::new();
+    let mut table = Table { header, numbers, space, clocks, duration_unit, picture_by_trial, builder };
     table.describe();
-    let (width, mut swept) = (table.header.width(), 0);
+    let width = table.header.width();
+    let mut last_sweep = 0;
     let mut open = OpenTrials::new();
     let mut read_all = || {
         while let Some(number) = line {
             table.add(&cells, number, width, &mut open).with_context(|| format!("line {number}"))?;
-            if number > swept + IDLE_ROWS {
-                table.close_older(swept, &mut open)?;
-                swept = number;
+            if number > last_sweep + IDLE_ROWS {
+                table.close_older(last_sweep, &mut open)?;
+                last_sweep = number;
             }
             line = rows.next(&mut cells).with_context(|| format!("after line {number}"))?;
         }
@@ -73,8 +78,8 @@ pub fn read(rows: &mut dyn Rows, numbers: Numbers, drafts: &mut Drafts) -> Resul
     table.numbers.check().and(result)
 }
 
-/// By viewer, with one for each eye.
-type OpenTrials = HashMap<String, Vec<Open>>;
+/// Each viewer's open trials, one for each eye.
+type OpenTrials = HashMap<String, Vec<OpenTrial>>;
 
 struct Row<'a> {
     cells: &'a StringRecord,
@@ -83,7 +88,8 @@ struct Row<'a> {
 
 impl Table<'_, '_> {
     fn describe(&mut self) {
-        let (layout, has) = (self.header.layout, |role| self.header.column(role).is_some());
+        let layout = self.header.layout;
+        let has = |role| self.header.column(role).is_some();
         let timing = if layout.content == Content::Samples { Role::Time } else { Role::Duration };
         if layout.content == Content::JsPsych {
             return;
@@ -95,13 +101,13 @@ impl Table<'_, '_> {
         ];
         let units =
             units.into_iter().filter(|(role, _)| has(*role) && (timing == Role::Duration || *role == timing));
-        units.filter_map(|(_, unit)| unit).for_each(|unit| self.drafts.recognise(layout.name, unit));
+        units.filter_map(|(_, unit)| unit).for_each(|unit| self.builder.add_format(layout.name, unit));
         if !has(timing) {
-            self.drafts.note("durations are ends less starts, which can be one sample short");
+            self.builder.note("durations are ends less starts, which can be one sample short");
         }
-        let shown = Role::ALL.iter().take_while(|(role, _)| *role != Role::Left);
-        self.drafts.study.columns =
-            shown.filter_map(|&(role, _)| Some((role, self.header.title(role)?.into()))).collect();
+        let reported = Role::ALL.iter().take_while(|(role, _)| *role != Role::Left);
+        self.builder.study.columns =
+            reported.filter_map(|&(role, _)| Some((role, self.header.title(role)?.into()))).collect();
     }
 
     fn text<'c>(&self, row: &Row<'c>, role: Role) -> &'c str {
@@ -120,17 +126,19 @@ impl Table<'_, '_> {
     }
 
     fn add(&mut self, cells: &StringRecord, line: u64, width: usize, open: &mut OpenTrials) -> Result<()> {
-        let (row, layout) = (&Row { cells, line }, self.header.layout);
+        let row = &Row { cells, line };
+        let layout = self.header.layout;
         if layout.content == Content::JsPsych {
             let fields =
                 self.header.cells.iter().zip(cells).map(|(key, cell)| (key.to_owned(), Value::from(cell)));
-            return jspsych::add(&Value::Object(fields.collect()), self.drafts);
+            return jspsych::add(&Value::Object(fields.collect()), self.builder);
         }
         if self.header.title(Role::X) == Some(self.text(row, Role::X)) {
             return Ok(());
         }
-        if is_note(cells) || ["total", "sum"].iter().any(|word| word.eq_ignore_ascii_case(cell(cells, 0))) {
-            self.drafts.leave_out("rows of remarks or totals", 1);
+        if is_comment(cells) || ["total", "sum"].iter().any(|word| word.eq_ignore_ascii_case(cell(cells, 0)))
+        {
+            self.builder.leave_out("rows of remarks or totals", 1);
             return Ok(());
         }
         let event = self.text(row, Role::Event);
@@ -138,7 +146,7 @@ impl Table<'_, '_> {
         let is_gaze =
             layout.content == Content::Samples || self.header.column(Role::Event).is_none() || is_a("fix");
         if !is_gaze {
-            self.drafts.leave_out(
+            self.builder.leave_out(
                 if is_a("blink") {
                     BLINKS
                 } else if is_a("eyes") {
@@ -148,9 +156,9 @@ impl Table<'_, '_> {
                 },
                 1,
             );
-            // Such a row has other columns, unless it is a sample that times its trial.
+            // Other events' rows have other columns. Where each row is a sample, it still counts for the trial's length.
             if !layout.repeats_fixations {
-                self.listen(row);
+                self.read_message(row);
                 return Ok(());
             }
         }
@@ -165,27 +173,28 @@ impl Table<'_, '_> {
             open.insert(subject.into(), Vec::new());
         }
         let trials = open.get_mut(subject).context("its viewer is lost")?;
-        let (name, eye) = (self.text(row, Role::Name), Eye::named(self.text(row, Role::Eye)));
+        let name = self.text(row, Role::Name);
+        let eye = Eye::named(self.text(row, Role::Eye));
         let time = self.ms(row, Role::Time)?.map_or_else(|| self.ms(row, Role::Onset), |ms| Ok(Some(ms)))?;
-        let current = trials.iter().position(|trial| trial.draft.eye == eye);
+        let current = trials.iter().position(|trial| trial.pending.eye == eye);
         if self.header.column(Role::Name).is_some()
             && is_missing(name)
             && layout.message.is_none()
-            && self.drafts.options.stimulus.is_none()
+            && self.builder.options.stimulus.is_none()
         {
             ensure!(
                 !layout.is_plain || layout.content == Content::Samples,
                 "it has no picture's name; complete or remove it"
             );
-            self.drafts.leave_out(NO_PICTURE, is_gaze.into());
+            self.builder.leave_out(NO_PICTURE, is_gaze.into());
             current.into_iter().for_each(|index| trials[index].unnamed_rows += 1);
             return Ok(());
         }
-        let goes_back = |trial: &Open| trial.span.zip(time).is_some_and(|([_, last], ms)| ms < last);
-        let goes_on = |trial: &Open| {
+        let goes_back = |trial: &OpenTrial| trial.span.zip(time).is_some_and(|([_, last], ms)| ms < last);
+        let goes_on = |trial: &OpenTrial| {
             trial.name == name
-                && trial.draft.mark == self.text(row, Role::Trial)
-                && trial.unnamed_rows <= MOST_UNNAMED_ROWS
+                && trial.pending.trial_id == self.text(row, Role::Trial)
+                && trial.unnamed_rows <= MAX_UNNAMED_ROWS
                 && (layout.is_plain || layout.has_running_clock || !goes_back(trial))
         };
         let index = match current.filter(|&index| goes_on(&trials[index])) {
@@ -207,27 +216,30 @@ impl Table<'_, '_> {
         if let Some(ms) = time {
             trial.span = Some(trial.span.map_or([ms; 2], |[first, last]| [first, last.max(ms)]));
         }
-        (trial.rows, trial.unnamed_rows, trial.last_line) = (trial.rows + 1, 0, line);
+        trial.rows += 1;
+        trial.unnamed_rows = 0;
+        trial.last_line = line;
         if is_gaze { self.add_gaze(row, time, trial) } else { Ok(()) }
     }
 
-    fn listen(&mut self, row: &Row) {
-        let Some(start) = self.header.layout.message.filter(|_| self.announced.len() < MOST_MESSAGES) else {
+    fn read_message(&mut self, row: &Row) {
+        let Some(start) = self.header.layout.message.filter(|_| self.picture_by_trial.len() < MAX_MESSAGES)
+        else {
             return;
         };
         let said = row.cells.iter().find_map(|cell| cell.trim().strip_prefix(start)).map(str::trim);
         if let Some(name) = said.filter(|name| names_a_picture(name)) {
-            self.announced.insert(self.text(row, Role::Trial).into(), name.into());
+            self.picture_by_trial.insert(self.text(row, Role::Trial).into(), name.into());
         }
     }
 
-    fn add_gaze(&mut self, row: &Row, time: Option<f64>, trial: &mut Open) -> Result<()> {
+    fn add_gaze(&mut self, row: &Row, time: Option<f64>, trial: &mut OpenTrial) -> Result<()> {
         let layout = self.header.layout;
         let is_valid = self.header.column(Role::Valid).is_none()
             || ["1", "true", "valid", "yes"]
                 .iter()
                 .any(|yes| yes.eq_ignore_ascii_case(self.text(row, Role::Valid)));
-        let gaze = place(self.number(row, Role::X)?, self.number(row, Role::Y)?).filter(|_| is_valid);
+        let gaze = gaze_point(self.number(row, Role::X)?, self.number(row, Role::Y)?).filter(|_| is_valid);
         ensure!(
             self.space.frame != Frame::Screen
                 || self.number(row, Role::Scroll)?.is_none_or(|scroll| scroll == 0.0),
@@ -237,8 +249,8 @@ impl Table<'_, '_> {
             )
         );
         if layout.content == Content::Samples {
-            return self.drafts.add_sample(
-                &mut trial.draft,
+            return self.builder.add_sample(
+                &mut trial.pending,
                 time.context("it has no time; complete or remove it")?,
                 gaze,
             );
@@ -249,16 +261,17 @@ impl Table<'_, '_> {
             None => self.ms(row, Role::End)?.zip(onset).map(|(end, start)| end - start),
         };
         let Some(([x, y], ms)) = gaze.zip(ms) else {
-            self.drafts.leave_out(if is_valid { INCOMPLETE } else { layout.invalid }, 1);
+            self.builder.leave_out(if is_valid { INCOMPLETE } else { layout.invalid }, 1);
             return Ok(());
         };
-        let (fixation, id) = (Fixation { x, y, ms: tidy(ms) }, self.text(row, Role::Id));
+        let fixation = Fixation { x, y, ms: rounded(ms) };
+        let id = self.text(row, Role::Id);
         let is_same = |last: &&mut Fixation| match id {
             "" => layout.repeats_fixations && **last == fixation,
             _ => trial.id == id,
         };
-        // A later row knows more of the same fixation.
-        if let Some(last) = trial.draft.trial.fixations.last_mut().filter(is_same).filter(|_| ms >= 0.0) {
+        // A later row of the same fixation has its updated place and duration.
+        if let Some(last) = trial.pending.trial.fixations.last_mut().filter(is_same).filter(|_| ms >= 0.0) {
             *last = fixation;
             return Ok(());
         }
@@ -268,11 +281,11 @@ impl Table<'_, '_> {
             "the fixations' numbers go backwards; sort the rows by them, or number the trials in a column"
         );
         id.clone_into(&mut trial.id);
-        self.drafts.add_fixation(&mut trial.draft, fixation, onset)
+        self.builder.add_fixation(&mut trial.pending, fixation, onset)
     }
 
-    fn begin(&mut self, row: &Row, eye: Option<Eye>) -> Result<Open> {
-        let [name, subject, screen, mark, task, split] =
+    fn begin(&mut self, row: &Row, eye: Option<Eye>) -> Result<OpenTrial> {
+        let [name, subject, screen, trial_id, task, split] =
             [Role::Name, Role::Subject, Role::Screen, Role::Trial, Role::Task, Role::Split]
                 .map(|role| self.text(row, role));
         let given = |text| Some(text).filter(|text: &&str| !is_missing(text));
@@ -295,17 +308,21 @@ impl Table<'_, '_> {
                 .replacen(' ', "x", 1)
                 .replace("xx", "x"),
         };
-        let shown = (is_rectangle(area) && self.space.frame != Frame::Picture).then_some(Shown::In(area));
-        let frame = if shown.is_some() { Frame::Screen } else { self.space.frame };
-        let space = Space { frame, shown, screen: screen.parse().ok(), ..self.space };
-        let picture =
-            given(name).or(self.announced.get(mark).map(String::as_str)).or(self.header.above(Role::Name));
+        let position = (is_rectangle(area) && self.space.frame != Frame::Picture)
+            .then_some(PicturePosition::Rectangle(area));
+        let frame = if position.is_some() { Frame::Screen } else { self.space.frame };
+        let space = Space { frame, position, screen: screen.parse().ok(), ..self.space };
+        let picture = given(name)
+            .or(self.picture_by_trial.get(trial_id).map(String::as_str))
+            .or(self.header.above(Role::Name));
         let subject = Some(subject).filter(|id| !id.is_empty()).or(self.header.above(Role::Subject));
-        let mut draft = self.drafts.open(subject, picture, mark, space)?;
-        (draft.eye, draft.trial.seconds, draft.trial.task) = (eye, seconds?, given(task).map(Into::into));
-        draft.trial.split = given(split).map(str::parse).transpose()?;
-        Ok(Open {
-            draft,
+        let mut pending = self.builder.open(subject, picture, trial_id, space)?;
+        pending.eye = eye;
+        pending.trial.seconds = seconds?;
+        pending.trial.task = given(task).map(Into::into);
+        pending.trial.split = given(split).map(str::parse).transpose()?;
+        Ok(OpenTrial {
+            pending,
             name: name.into(),
             id: String::new(),
             span: None,
@@ -315,8 +332,9 @@ impl Table<'_, '_> {
         })
     }
 
-    fn close(&mut self, Open { mut draft, span, rows, .. }: Open) -> Result<()> {
-        let (layout, trial) = (self.header.layout, &mut draft.trial);
+    fn close(&mut self, OpenTrial { mut pending, span, rows, .. }: OpenTrial) -> Result<()> {
+        let layout = self.header.layout;
+        let trial = &mut pending.trial;
         if let Some([first, last]) = span.filter(|_| layout.content == Content::Fixations) {
             let fixating: f64 = trial.fixations.iter().map(|at| at.ms).sum();
             let unit = match self.clocks[0] {
@@ -324,15 +342,15 @@ impl Table<'_, '_> {
                 _ => TimeUnit::Milliseconds,
             };
             if self.clocks[0].is_none() {
-                self.drafts.recognise(layout.name, unit);
+                self.builder.add_format(layout.name, unit);
             }
             let zero = if layout.has_running_clock { first } else { 0.0 };
-            trial.onsets.iter_mut().for_each(|ms| *ms = tidy(unit.in_ms(*ms - zero)));
+            trial.onsets.iter_mut().for_each(|ms| *ms = rounded(unit.in_ms(*ms - zero)));
             let has_samples =
                 self.header.column(Role::Time).is_some() && rows > 3 * trial.fixations.len().max(1);
             trial.seconds = trial.seconds.or(has_samples.then(|| seconds_of(unit.in_ms(last - first), rows)));
         }
-        self.drafts.close(draft)
+        self.builder.close(pending)
     }
 
     fn close_older(&mut self, line: u64, open: &mut OpenTrials) -> Result<()> {

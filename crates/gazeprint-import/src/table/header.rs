@@ -8,20 +8,22 @@ use csv::StringRecord;
 use gazeprint_core::{Problem, Remedy};
 
 use super::layouts::{Content, LAYOUTS, Layout};
-use super::{Rows, Title, cell, place_unit, squashed, time_unit};
+use super::rows::{Rows, cell};
+use super::title::{Title, place_unit, time_unit};
 use crate::catalogue::names_a_picture;
-use crate::study::Space;
-use crate::{Choice, Options, Role, TimeUnit};
+use crate::options::{Choice, Options, Role, TimeUnit};
+use crate::space::Space;
+use crate::strings::normalised;
 
 /// A header is looked for among this many rows, after any titles.
 pub const HEADER_LINES: usize = 100;
 /// Excel's own limit.
-pub const MOST_COLUMNS: usize = 16_384;
+pub const MAX_COLUMNS: usize = 16_384;
 const ROLES: usize = Role::ALL.len();
 
 struct Patterns {
     layout: &'static Layout,
-    marks: Vec<Title>,
+    signature: Vec<Title>,
     roles: [Vec<Title>; ROLES],
 }
 
@@ -31,7 +33,7 @@ static PATTERNS: LazyLock<Vec<Patterns>> = LazyLock::new(|| {
         for (role, titles) in layout.columns.concat() {
             roles[role as usize].extend(titles.split('|').map(Title::of));
         }
-        Patterns { layout, marks: layout.marks.iter().copied().map(Title::of).collect(), roles }
+        Patterns { layout, signature: layout.signature.iter().copied().map(Title::of).collect(), roles }
     };
     LAYOUTS.iter().map(patterns).collect()
 });
@@ -50,7 +52,7 @@ struct Titles<'a> {
 impl<'a> Titles<'a> {
     fn new(cells: &'a StringRecord, options: &'a Options) -> Self {
         let mut by_name = HashMap::<_, Vec<_>>::new();
-        for (column, title) in cells.iter().take(MOST_COLUMNS).map(Title::of).enumerate() {
+        for (column, title) in cells.iter().take(MAX_COLUMNS).map(Title::of).enumerate() {
             by_name.entry(title.name.clone()).or_default().push((column, title));
         }
         Self { cells, options, by_name }
@@ -84,11 +86,11 @@ impl<'a> Titles<'a> {
         let is_own = |pattern: &Title| !self.fitting(pattern).is_empty();
         let fits = |patterns: &&Patterns| {
             let has = |role| self.candidates(patterns, role).iter().any(|columns| !columns.is_empty());
-            let Patterns { layout, marks, roles } = patterns;
-            // A user's choice of columns does not make a table some maker's.
+            let Patterns { layout, signature, roles } = patterns;
+            // A maker's layout needs its own x column, whichever columns the user chose.
             let is_known = layout.is_plain || roles[Role::X as usize].iter().any(is_own);
             let has_places = is_known && has(Role::X) && has(Role::Y);
-            marks.iter().all(is_own)
+            signature.iter().all(is_own)
                 && match layout.content {
                     Content::Fixations => {
                         has_places && (has(Role::Duration) || has(Role::Onset) && has(Role::End))
@@ -109,9 +111,11 @@ impl<'a> Titles<'a> {
         first: &StringRecord,
         x_unit: Option<&str>,
     ) -> Result<Option<usize>> {
-        let (candidates, is_chosen) = (self.candidates(patterns, role), self.options.column(role).is_some());
+        let candidates = self.candidates(patterns, role);
+        let is_chosen = self.options.column(role).is_some();
         let is_picture = |&column: &usize| names_a_picture(cell(first, column));
-        let (mut all, is_plain) = (candidates.concat(), patterns.layout.is_plain);
+        let mut all = candidates.concat();
+        let is_plain = patterns.layout.is_plain;
         if role == Role::Name && !is_chosen && (all.is_empty() || is_plain) {
             let among = if all.is_empty() { Vec::from_iter(0..self.cells.len()) } else { all.clone() };
             if let [only] = Vec::from_iter(among.into_iter().filter(is_picture))[..] {
@@ -120,16 +124,16 @@ impl<'a> Titles<'a> {
         }
         if role == Role::Event && is_plain && !is_chosen {
             all.retain(|&column| {
-                ["fix", "sac", "blink"].iter().any(|kind| squashed(cell(first, column)).starts_with(kind))
+                ["fix", "sac", "blink"].iter().any(|kind| normalised(cell(first, column)).starts_with(kind))
             });
             return Ok(all.first().copied());
         }
         let Some(rank) = candidates.iter().position(|columns| !columns.is_empty()) else { return Ok(None) };
-        let is_vital = [Role::Name, Role::Subject, Role::X, Role::Y, Role::Duration].contains(&role);
-        let rivals = if is_plain && is_vital && rank > 0 { &all } else { &candidates[rank] };
+        let is_essential = [Role::Name, Role::Subject, Role::X, Role::Y, Role::Duration].contains(&role);
+        let matching = if is_plain && is_essential && rank > 0 { &all } else { &candidates[rank] };
         // Columns for several snapshots differ in their brackets.
         let is_alike = |&&column: &&usize| Title::of(&self.cells[column]).unit.as_deref() == x_unit;
-        match rivals[..] {
+        match matching[..] {
             [a, b, ..] if is_plain || role == Role::X => bail!(Problem::new(
                 format!(
                     "the columns {:?} and {:?} could both be {}",
@@ -139,7 +143,7 @@ impl<'a> Titles<'a> {
                 ),
                 [role.remedy()]
             )),
-            _ => Ok(rivals.iter().find(is_alike).or(rivals.first()).copied()),
+            _ => Ok(matching.iter().find(is_alike).or(matching.first()).copied()),
         }
     }
 }
@@ -153,14 +157,14 @@ pub struct Header {
 }
 
 impl Header {
-    pub fn is_one(row: &StringRecord, options: &Options) -> bool {
+    pub fn is_header(row: &StringRecord, options: &Options) -> bool {
         Titles::new(row, options).layout().is_some()
     }
 
     pub fn is_in(rows: &mut dyn Rows, options: &Options) -> bool {
         let mut row = StringRecord::new();
-        let early =
-            (0..HEADER_LINES).map_while(|_| rows.next(&mut row).ok()?.map(|_| Self::is_one(&row, options)));
+        let early = (0..HEADER_LINES)
+            .map_while(|_| rows.next(&mut row).ok()?.map(|_| Self::is_header(&row, options)));
         { early }.any(|is_header| is_header)
     }
 
@@ -170,7 +174,8 @@ impl Header {
         options: &Options,
         first: &mut StringRecord,
     ) -> Result<(Self, Option<u64>)> {
-        let (mut cells, mut above) = (StringRecord::new(), Vec::new());
+        let mut cells = StringRecord::new();
+        let mut above = Vec::new();
         let patterns = loop {
             rows.next(&mut cells)?
                 .filter(|_| above.len() < HEADER_LINES)
@@ -190,13 +195,14 @@ impl Header {
         let line = rows.next(first)?;
         let titles = Titles::new(&cells, options);
         let x_unit = titles.column(patterns, Role::X, first, None)?.and_then(|x| Title::of(&cells[x]).unit);
-        let (mut columns, mut preamble) = ([None; ROLES], [const { None }; ROLES]);
+        let mut columns = [None; ROLES];
+        let mut preamble = [const { None }; ROLES];
         for &(role, _) in Role::ALL {
             columns[role as usize] = titles.column(patterns, role, first, x_unit.as_deref())?;
         }
         for (key, value) in above.iter().filter_map(|line| line.split_once(':')) {
             let is_key =
-                |(_, keys): &&(Role, &str)| keys.split('|').any(|known| squashed(known) == squashed(key));
+                |(_, keys): &&(Role, &str)| keys.split('|').any(|known| normalised(known) == normalised(key));
             if let Some(&(role, _)) = layout.preamble.iter().find(is_key) {
                 preamble[role as usize] = Some(value.trim().to_owned()).filter(|value| !value.is_empty());
             }
@@ -216,7 +222,7 @@ impl Header {
         self.column(role).map(|column| self.cells[column].trim())
     }
 
-    /// The cells up to the last that is read.
+    /// The number of cells up to the last that is read.
     pub fn width(&self) -> usize {
         self.columns.iter().flatten().max().map_or(0, |last| last + 1)
     }
@@ -252,7 +258,7 @@ impl Header {
         Ok(unit.map_or(usual, |(units, frame)| Space { units, frame: frame.unwrap_or(usual.frame), ..usual }))
     }
 
-    /// Of `Time`, `Onset` or `End`.
+    /// The unit of `Time`, `Onset` or `End`.
     pub fn clock(&self, role: Role, options: &Options) -> Result<Option<TimeUnit>> {
         let own = self.unit(role, time_unit, Remedy::TimeUnit, options.time_unit.is_some())?;
         Ok(options.time_unit.or(own).or(self.layout.clock))

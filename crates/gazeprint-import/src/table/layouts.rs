@@ -1,9 +1,9 @@
 //! Each maker's tables. The first layout whose columns are all there reads the file.
 
-use crate::Role::{self, *};
-use crate::TimeUnit::{self, Microseconds, Milliseconds};
-use crate::study::{Frame, Space};
-use crate::{Origin, Units};
+use crate::options::Role::{self, *};
+use crate::options::TimeUnit::{self, Microseconds, Milliseconds};
+use crate::options::{Origin, Units};
+use crate::space::{Frame, Space};
 
 /// Titles for each role, with `|` between them, in order of preference.
 type Columns = &'static [(Role, &'static str)];
@@ -23,32 +23,32 @@ pub enum Content {
 pub struct Layout {
     pub name: &'static str,
     pub content: Content,
-    /// Titles that tell it from others.
-    pub marks: &'static [&'static str],
+    /// Titles that must all be present, and distinguish it from other layouts.
+    pub signature: &'static [&'static str],
     /// Its own, and those that it shares with its maker's other layouts.
     pub columns: [Columns; 2],
     /// Lines of `key: value` above the header, for roles that have no column.
     pub preamble: Columns,
     pub space: Space,
-    /// Of times. `None` is a choice of ms or µs that the durations reveal.
+    /// The unit of times. `None` is ms or µs, inferred from the durations.
     pub clock: Option<TimeUnit>,
     pub duration_unit: TimeUnit,
     /// Its clock runs on through the trials. Otherwise each picture appears at 0.
     pub has_running_clock: bool,
     /// It gives a fixation again with each of its samples.
     pub repeats_fixations: bool,
-    /// Its titles and rows are people's own, so that doubt is an error.
+    /// It is a user's own table, in which anything ambiguous is an error.
     pub is_plain: bool,
-    /// What a row that names its trial's picture has before that name.
+    /// The prefix of a message that names its trial's picture.
     pub message: Option<&'static str>,
-    /// What a row is whose `Valid` is false.
+    /// How the summary describes rows whose `Valid` is false.
     pub invalid: &'static str,
 }
 
 const EXPORT: Layout = Layout {
     name: "",
     content: Content::Fixations,
-    marks: &[],
+    signature: &[],
     columns: [&[], &[]],
     preamble: &[],
     space: Space::pixels(Frame::Screen),
@@ -82,7 +82,7 @@ const TOBII: Columns = &[
 ];
 const PRO_LAB: Layout = Layout {
     name: "Tobii Pro Lab",
-    marks: &["Recording timestamp"],
+    signature: &["Recording timestamp"],
     columns: [
         &[
             (X, "Fixation point X (DACS px)|Fixation point X ()"),
@@ -131,7 +131,7 @@ const GAZEPOINT: Layout = Layout {
 };
 const PUPIL_CLOUD: Layout = Layout {
     name: "Pupil Cloud",
-    marks: &["recording id", "fixation detected on surface"],
+    signature: &["recording id", "fixation detected on surface"],
     columns: [
         &[(X, "fixation x"), (Y, "fixation y")],
         &[
@@ -150,7 +150,7 @@ const PUPIL_CLOUD: Layout = Layout {
 };
 const PUPIL_CORE: Layout = Layout {
     name: "Pupil Player",
-    marks: &["on_surf"],
+    signature: &["on_surf"],
     columns: [
         &[
             (X, "norm_pos_x"),
@@ -202,36 +202,36 @@ const PLAIN: Layout = Layout {
             (Split, "split"),
         ],
     ],
-    space: Space::pixels(Frame::Unsaid),
+    space: Space::pixels(Frame::Unspecified),
     has_running_clock: false,
     is_plain: true,
     ..EXPORT
 };
 
 pub static LAYOUTS: &[Layout] = &[
-    Layout { name: "jsPsych", content: Content::JsPsych, marks: &[crate::jspsych::GAZE], ..EXPORT },
+    Layout { name: "jsPsych", content: Content::JsPsych, signature: &[crate::jspsych::GAZE], ..EXPORT },
     Layout {
         name: "Tobii Pro Lab, mapped onto a snapshot",
         columns: [&[(X, "Mapped fixation X"), (Y, "Mapped fixation Y")], TOBII],
         space: ON_PICTURE,
         ..PRO_LAB
     },
-    Layout { marks: &["Recording timestamp", "Gaze point 3D X"], ..GLASSES },
-    Layout { marks: &["Recording timestamp", "Pupil position left X"], ..GLASSES },
+    Layout { signature: &["Recording timestamp", "Gaze point 3D X"], ..GLASSES },
+    Layout { signature: &["Recording timestamp", "Pupil position left X"], ..GLASSES },
     Layout {
         name: "Tobii Studio 3",
         columns: [&[(X, "FixationPointX (MCSpx)"), (Y, "FixationPointY (MCSpx)")], TOBII],
-        marks: &["GazeEventDuration"],
+        signature: &["GazeEventDuration"],
         clock: Some(Milliseconds),
         ..PRO_LAB
     },
-    Layout { marks: &["Presented Media position X"], ..PRO_LAB },
+    Layout { signature: &["Presented Media position X"], ..PRO_LAB },
     Layout {
         columns: [&[(X, "Fixation point X (MCS norm)"), (Y, "Fixation point Y (MCS norm)")], TOBII],
         ..PRO_LAB
     },
     PRO_LAB,
-    Layout { marks: &["Eye movement type"], ..PRO_LAB },
+    Layout { signature: &["Eye movement type"], ..PRO_LAB },
     Layout {
         name: "Tobii's samples",
         content: Content::Samples,
@@ -245,7 +245,7 @@ pub static LAYOUTS: &[Layout] = &[
         clock: Some(Milliseconds),
         ..PRO_LAB
     },
-    Layout { marks: &["StimuliName"], ..STUDIO_2 },
+    Layout { signature: &["StimuliName"], ..STUDIO_2 },
     Layout { has_running_clock: false, ..STUDIO_2 },
     Layout {
         name: "EyeLink Data Viewer's fixation report",
@@ -275,14 +275,14 @@ pub static LAYOUTS: &[Layout] = &[
     },
     PUPIL_CLOUD,
     Layout {
-        marks: &["recording id", "fixation detected in reference image"],
+        signature: &["recording id", "fixation detected in reference image"],
         space: ON_PICTURE,
         ..PUPIL_CLOUD
     },
-    Layout { marks: &["recording id", "fixation status"], space: ON_PICTURE, ..PUPIL_CLOUD },
+    Layout { signature: &["recording id", "fixation status"], space: ON_PICTURE, ..PUPIL_CLOUD },
     Layout {
         content: Content::Samples,
-        marks: &["recording id"],
+        signature: &["recording id"],
         columns: [
             &[(X, "gaze position on surface x"), (Y, "gaze position on surface y")],
             PUPIL_CLOUD.columns[1],
@@ -291,7 +291,7 @@ pub static LAYOUTS: &[Layout] = &[
     },
     Layout {
         content: Content::Samples,
-        marks: &["recording id"],
+        signature: &["recording id"],
         columns: [
             &[(X, "gaze position in reference image x"), (Y, "gaze position in reference image y")],
             PUPIL_CLOUD.columns[1],
@@ -299,22 +299,22 @@ pub static LAYOUTS: &[Layout] = &[
         space: ON_PICTURE,
         ..PUPIL_CLOUD
     },
-    Layout { content: PUPIL_SCENE, marks: &["start timestamp [ns]", "fixation x [px]"], ..PUPIL_CLOUD },
-    Layout { content: PUPIL_SCENE, marks: &["timestamp [ns]", "gaze x [px]", "azimuth"], ..PUPIL_CLOUD },
+    Layout { content: PUPIL_SCENE, signature: &["start timestamp [ns]", "fixation x [px]"], ..PUPIL_CLOUD },
+    Layout { content: PUPIL_SCENE, signature: &["timestamp [ns]", "gaze x [px]", "azimuth"], ..PUPIL_CLOUD },
     PUPIL_CORE,
     Layout {
         content: Content::Samples,
         columns: [&[(X, "x_norm"), (Y, "y_norm"), (Time, "gaze_timestamp")], PUPIL_CORE.columns[1]],
         ..PUPIL_CORE
     },
-    Layout { content: PUPIL_SCENE, marks: &["norm_pos_x", "confidence"], ..PUPIL_CORE },
+    Layout { content: PUPIL_SCENE, signature: &["norm_pos_x", "confidence"], ..PUPIL_CORE },
     Layout {
         name: "SMI BeGaze's events",
         columns: [
             &[(X, "Location X"), (Y, "Location Y"), (Onset, "Start"), (Duration, "Duration")],
             &[(Event, "Event Type"), (Eye, "Event Type"), (Trial, "Trial"), (Name, "Image")],
         ],
-        marks: &["Event Type", "Number"],
+        signature: &["Event Type", "Number"],
         preamble: &[(Subject, "Subject"), (Name, "Stimulus"), (Screen, "Calibration Area")],
         clock: Some(Microseconds),
         duration_unit: Microseconds,

@@ -12,20 +12,20 @@ pub fn is_missing(cell: &str) -> bool {
     MISSING.iter().any(|mark| mark.eq_ignore_ascii_case(cell))
 }
 
-/// Both arrays are for a point and a comma.
+/// Each array has an entry for the point and one for the comma.
 #[derive(Default)]
 pub struct Numbers {
     /// A point may separate thousands.
-    is_continental: bool,
-    /// A number has had it where it cannot separate thousands.
+    is_european: bool,
+    /// The mark has appeared where it cannot separate thousands.
     is_decimal: [Cell<bool>; 2],
-    /// The first number where it could.
-    doubtful: [OnceCell<String>; 2],
+    /// The first number in which the mark could separate thousands.
+    ambiguous: [OnceCell<String>; 2],
 }
 
 impl Numbers {
-    pub fn between(separator: u8) -> Self {
-        Self { is_continental: separator == b';', ..Self::default() }
+    pub fn for_separator(separator: u8) -> Self {
+        Self { is_european: separator == b';', ..Self::default() }
     }
 
     /// `None` if it is marked as missing. Either mark counts as decimal, until `check` says otherwise.
@@ -46,10 +46,10 @@ impl Numbers {
             bail!("{}, which a spreadsheet has rounded; use the file as it was exported", place());
         }
         if let Some(at) = cell.find(MARKS) {
-            let (whole, mark) =
-                (cell[..at].trim_start_matches(['-', '−']), usize::from(cell[at..].starts_with(',')));
+            let whole = cell[..at].trim_start_matches(['-', '−']);
+            let mark = usize::from(cell[at..].starts_with(','));
             if cell.len() - at == 4 && (1..=3).contains(&whole.len()) && !whole.starts_with('0') {
-                self.doubtful[mark].get_or_init(|| format!("line {line}: {}", place()));
+                self.ambiguous[mark].get_or_init(|| format!("line {line}: {}", place()));
             } else {
                 self.is_decimal[mark].set(true);
             }
@@ -59,8 +59,8 @@ impl Numbers {
 
     pub fn check(&self) -> Result<()> {
         let [has_points, has_commas] = [0, 1].map(|mark| self.is_decimal[mark].get());
-        let is_in_doubt = [has_commas || self.is_continental && !has_points, has_points || !has_commas];
-        match (0..2).filter(|&mark| is_in_doubt[mark]).find_map(|mark| self.doubtful[mark].get()) {
+        let is_ambiguous = [has_commas || self.is_european && !has_points, has_points || !has_commas];
+        match (0..2).filter(|&mark| is_ambiguous[mark]).find_map(|mark| self.ambiguous[mark].get()) {
             Some(place) => {
                 bail!(
                     "{place}, which may have decimals or thousands; save it with commas between cells, decimal points and no thousands separator"

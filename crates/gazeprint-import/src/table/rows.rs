@@ -6,9 +6,9 @@ use anyhow::{Result, ensure};
 use csv::{Reader, ReaderBuilder, StringRecord};
 use gazeprint_core::unguarded;
 
-use crate::text::{Record, Text};
+use crate::text::{LimitedText, RecordSize};
 
-/// Spaces come last, since titles hold them.
+/// The space is tried last, since titles may contain spaces.
 pub const SEPARATORS: [u8; 5] = *b"\t,;| ";
 
 pub trait Rows {
@@ -17,13 +17,13 @@ pub trait Rows {
 }
 
 pub struct TextRows<'a> {
-    reader: Reader<Text<'a>>,
-    record: Record,
+    reader: Reader<LimitedText<'a>>,
+    record: RecordSize,
 }
 
 impl<'a> TextRows<'a> {
     pub fn new(bytes: impl Read + 'a, separator: u8) -> Self {
-        let (text, record) = Text::new(bytes);
+        let (text, record) = LimitedText::new(bytes);
         let reader =
             ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text);
         Self { reader, record }
@@ -33,7 +33,7 @@ impl<'a> TextRows<'a> {
 impl Rows for TextRows<'_> {
     fn next(&mut self, cells: &mut StringRecord) -> Result<Option<u64>> {
         while self.reader.read_record(cells)? {
-            self.record.end();
+            self.record.reset();
             // Every line is ended, so only an open quotation runs into the end of the text.
             ensure!(!self.reader.get_ref().has_ended, "a quotation mark is not closed");
             if !cells.as_slice().trim().is_empty() {
@@ -44,14 +44,14 @@ impl Rows for TextRows<'_> {
     }
 }
 
-/// Without the guards that keep a spreadsheet from running it or from dropping its zeros.
+/// A cell's text, without the guards that keep a spreadsheet from running it or from dropping its zeros.
 pub fn cell(cells: &StringRecord, column: usize) -> &str {
     let text = cells.get(column).unwrap_or_default().trim();
     text.strip_prefix("=\"").and_then(|text| text.strip_suffix('"')).unwrap_or_else(|| unguarded(text))
 }
 
 /// A remark among the rows or under them.
-pub fn is_note(cells: &StringRecord) -> bool {
+pub fn is_comment(cells: &StringRecord) -> bool {
     cells.as_slice().starts_with('#') && cell(cells, 0).starts_with("# ")
         || cells.iter().skip(1).all(|cell| cell.trim().is_empty())
 }

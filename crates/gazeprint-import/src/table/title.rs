@@ -1,7 +1,8 @@
 //! A column's title, however it is spelt, and the unit in it.
 
-use crate::study::Frame;
-use crate::{TimeUnit, Units};
+use crate::options::{TimeUnit, Units};
+use crate::space::Frame;
+use crate::strings::normalised;
 
 /// Units that Gazeprint cannot convert, and must not take for part of a name.
 const FOREIGN_UNITS: [&str; 7] = ["deg", "degrees", "dva", "mm", "cm", "pct", "percent"];
@@ -13,33 +14,28 @@ pub struct Title {
     pub unit: Option<String>,
 }
 
-/// Only letters and digits, in lower case.
-pub fn squashed(text: &str) -> String {
-    text.chars().filter(|mark| mark.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-}
-
 impl Title {
     pub fn of(cell: &str) -> Self {
         if let Some((name, unit)) = cell.split_once(['(', '[']) {
             let unit =
                 unit.trim().strip_prefix("in ").unwrap_or(unit).replace('%', "percent").replace('°', "deg");
-            return Self { name: squashed(name), unit: Some(squashed(&unit)) };
+            return Self { name: normalised(name), unit: Some(normalised(&unit)) };
         }
-        let cell = cell.trim_end_matches(|mark: char| !mark.is_alphanumeric());
+        let cell = cell.trim_end_matches(|character: char| !character.is_alphanumeric());
         let pairs = cell.chars().zip(cell.char_indices().skip(1));
-        let starts_word = |&(before, (_, mark)): &(char, (usize, char))| {
-            !before.is_alphanumeric() || before.is_lowercase() && mark.is_uppercase()
+        let starts_word = |&(before, (_, character)): &(char, (usize, char))| {
+            !before.is_alphanumeric() || before.is_lowercase() && character.is_uppercase()
         };
         let (name, last) = cell.split_at(pairs.filter(starts_word).last().map_or(0, |(_, (at, _))| at));
-        let unit = squashed(last);
+        let unit = normalised(last);
         let is_unit =
             place_unit(&unit).is_some() || time_unit(&unit).is_some() || FOREIGN_UNITS.contains(&&unit[..]);
-        match is_unit && !squashed(name).is_empty() {
+        match is_unit && !normalised(name).is_empty() {
             true => Self {
-                name: squashed(name.trim_end_matches(" in ").trim_end_matches("_in_")),
+                name: normalised(name.trim_end_matches(" in ").trim_end_matches("_in_")),
                 unit: Some(unit),
             },
-            false => Self { name: squashed(cell), unit: None },
+            false => Self { name: normalised(cell), unit: None },
         }
     }
 
@@ -50,7 +46,7 @@ impl Title {
     }
 }
 
-/// Tobii's also say what they are measured on.
+/// Tobii's units also give the frame of reference.
 pub fn place_unit(unit: &str) -> Option<(Units, Option<Frame>)> {
     Some(match unit {
         "px" | "pix" | "pixel" | "pixels" => (Units::Pixels, None),

@@ -7,33 +7,38 @@ use calamine::{Cell, DataRef, Reader, Xlsx, XlsxCellReader};
 use csv::StringRecord;
 use gazeprint_core::MAX_SCANPATH_BYTES;
 
-use super::header::{Header, MOST_COLUMNS};
-use super::{Numbers, Rows, Unrecognised, gaze, likely_titles};
-use crate::drafts::Drafts;
+use super::gaze;
+use super::header::{Header, MAX_COLUMNS};
+use super::numbers::Numbers;
+use super::rows::Rows;
+use super::unknown::{likely_titles, unknown_table};
+use crate::builder::StudyBuilder;
 
 const DAMAGED: &str = "it is a zip archive, and no whole .xlsx workbook";
-/// Unpacked. Sheets are read a row at a time, and the other parts are held.
+/// Limits on unpacked sizes. Sheets are read a row at a time, and the other parts are held in memory.
 const MAX_SHEET_BYTES: u64 = 4 << 30;
 const MAX_HELD_BYTES: u64 = 64 << 20;
 const MAX_ROW_BYTES: usize = 16 << 20;
 
 type Workbook = Xlsx<Cursor<Vec<u8>>>;
 
-/// Every sheet that holds gaze. Of several, each is the viewer that it is named after unless it says whose it is.
-pub fn read_workbook(all: impl Read, drafts: &mut Drafts) -> Result<()> {
-    let (mut workbook, options) = (open(all)?, drafts.options);
+/// Reads every sheet that holds gaze. With several, one that names no viewer gets its own name as the viewer's.
+pub fn read_workbook(all: impl Read, builder: &mut StudyBuilder) -> Result<()> {
+    let mut workbook = open(all)?;
+    let options = builder.options;
     let mut names = workbook.sheet_names();
     names.retain(|name| {
         Sheet::open(&mut workbook, name).is_ok_and(|mut sheet| Header::is_in(&mut sheet, options))
     });
-    ensure!(!names.is_empty(), Unrecognised::table(&titles(&mut workbook)?, options));
-    let file = drafts.usual_subject.clone();
+    ensure!(!names.is_empty(), unknown_table(&titles(&mut workbook)?, options));
+    let file = builder.default_subject.clone();
     for name in &names {
         if names.len() > 1 {
-            drafts.usual_subject = Some(file.as_ref().map_or(name.clone(), |file| format!("{file}/{name}")));
-            drafts.note(&format!("the sheets {} were all read", names.join(", ")));
+            builder.default_subject =
+                Some(file.as_ref().map_or(name.clone(), |file| format!("{file}/{name}")));
+            builder.note(&format!("the sheets {} were all read", names.join(", ")));
         }
-        gaze::read(&mut Sheet::open(&mut workbook, name)?, Numbers::default(), drafts)
+        gaze::read(&mut Sheet::open(&mut workbook, name)?, Numbers::default(), builder)
             .with_context(|| format!("sheet {name}"))?;
     }
     Ok(())
@@ -58,9 +63,10 @@ fn open(all: impl Read) -> Result<Workbook> {
     Xlsx::new(Cursor::new(bytes)).context(DAMAGED)
 }
 
-/// What its parts declare, and then that they keep to it.
+/// Checks the sizes that the archive's parts declare, and then that they unpack to those sizes.
 fn check_sizes(bytes: &[u8]) -> Result<()> {
-    let (mut archive, mut totals) = (zip::ZipArchive::new(Cursor::new(bytes)).context(DAMAGED)?, [0_u64; 2]);
+    let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).context(DAMAGED)?;
+    let mut totals = [0_u64; 2];
     for index in 0..archive.len() {
         let part = archive.by_index_raw(index).context(DAMAGED)?;
         let total = &mut totals[usize::from(part.name_raw().starts_with(b"xl/worksheets/"))];
@@ -102,7 +108,7 @@ impl Rows for Sheet<'_> {
                 self.ahead = self.cells.next_cell().context(DAMAGED)?;
                 let column = cell.get_position().1 as usize;
                 ensure!(
-                    (row.len()..MOST_COLUMNS).contains(&column) && row.as_slice().len() < MAX_ROW_BYTES,
+                    (row.len()..MAX_COLUMNS).contains(&column) && row.as_slice().len() < MAX_ROW_BYTES,
                     DAMAGED
                 );
                 (row.len()..column).for_each(|_| row.push_field(""));

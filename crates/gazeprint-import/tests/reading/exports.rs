@@ -1,4 +1,4 @@
-//! Every file in `tests/fixtures/exports` records the same look: viewer P01 on the 400x300 `beach.png`, which
+//! Every file in `tests/fixtures/exports` records the same scanpath: viewer P01 on the 400x300 `beach.png`, which
 //! is at 100,100,800,600 on a 1000x800 screen.
 
 use std::path::Path;
@@ -6,11 +6,11 @@ use std::path::Path;
 use gazeprint_core::{Fixation, Remedy, Scanpath, Size};
 use gazeprint_import::*;
 
-use crate::{gaze, remedies, told};
+use crate::{gaze, remedies, summary};
 
-const LOOK: [Fixation; 2] =
+const SCANPATH: [Fixation; 2] =
     [Fixation { x: 100.0, y: 50.0, ms: 200.0 }, Fixation { x: 300.0, y: 250.0, ms: 400.0 }];
-const TOLD: Placement =
+const PLACEMENT: Placement =
     Placement { screen: Some(Size::new(1000, 800)), fit: Some(Fit::In([100.0, 100.0, 800.0, 600.0])) };
 
 fn fixture(name: &str) -> Vec<u8> {
@@ -18,7 +18,7 @@ fn fixture(name: &str) -> Vec<u8> {
         .unwrap()
 }
 
-fn on_the_beach(study: Study, placement: Placement) -> anyhow::Result<Vec<Scanpath>> {
+fn on_picture(study: Study, placement: Placement) -> anyhow::Result<Vec<Scanpath>> {
     let catalogue = Catalogue::new(["beach.png".into()]);
     let mut find = |name: &str| {
         Ok((catalogue.find(name)?.ok_or(anyhow::anyhow!("no {name}"))?.into(), Size::new(400, 300)))
@@ -27,9 +27,9 @@ fn on_the_beach(study: Study, placement: Placement) -> anyhow::Result<Vec<Scanpa
 }
 
 #[test]
-fn every_layout_gives_the_same_look_and_asks_only_for_what_it_lacks() {
-    // Whether it names its picture and says where that was, and something that its summary tells.
-    for (file, is_named, is_placed, tells) in [
+fn every_layout_gives_the_same_scanpath_and_asks_only_for_what_it_lacks() {
+    // Whether it names its picture and says where that was, and something that its summary fact.
+    for (file, is_named, is_placed, fact) in [
         ("table/pro-lab.tsv", true, true, "rows with no picture on show: 2"),
         ("table/pro-lab-snapshot.csv", false, true, "mapped onto a snapshot"),
         ("table/studio-3.tsv", true, true, "saccades and other events: 1"),
@@ -48,23 +48,27 @@ fn every_layout_gives_the_same_look_and_asks_only_for_what_it_lacks() {
     ] {
         let mut study =
             gaze(fixture(file), &Options::default()).unwrap_or_else(|error| panic!("{file}: {error:#}"));
-        assert!(told(&study).contains(tells), "{file}: {}", told(&study));
-        let refusal = |study: &Study, placement| remedies(on_the_beach(study.clone(), placement));
+        assert!(summary(&study).contains(fact), "{file}: {}", summary(&study));
+        let refusal = |study: &Study, placement| remedies(on_picture(study.clone(), placement));
         if !is_named {
-            assert_eq!(refusal(&study, TOLD), [Remedy::Column("name".into()), Remedy::Stimulus], "{file}");
+            assert_eq!(
+                refusal(&study, PLACEMENT),
+                [Remedy::Column("name".into()), Remedy::Stimulus],
+                "{file}"
+            );
             study = gaze(fixture(file), &Options { stimulus: Some("beach".into()), ..Options::default() })
                 .unwrap();
         }
         if !is_placed {
             let first = refusal(&study, Placement::default()).remove(0);
             assert!(matches!(first, Remedy::Screen | Remedy::ScreenAndFit), "{file}");
-            assert_eq!(refusal(&study, Placement { fit: None, ..TOLD }), [Remedy::Fit], "{file}");
+            assert_eq!(refusal(&study, Placement { fit: None, ..PLACEMENT }), [Remedy::Fit], "{file}");
         }
-        let paths = on_the_beach(study, if is_placed { Placement::default() } else { TOLD }).unwrap();
+        let paths = on_picture(study, if is_placed { Placement::default() } else { PLACEMENT }).unwrap();
         let [Scanpath { name, subject, fixations, onsets, .. }] = &paths[..] else {
             panic!("{file}: {paths:?}")
         };
-        assert_eq!((&name[..], &fixations[..]), ("beach.png", &LOOK[..]), "{file}");
+        assert_eq!((&name[..], &fixations[..]), ("beach.png", &SCANPATH[..]), "{file}");
         assert!(
             *subject == "P01".into() || file.contains("pupil-surface") || file.contains("gazepoint"),
             "{file}"
@@ -85,7 +89,7 @@ fn without_pictures_places_stay_on_the_screen_and_trials_are_numbered() {
         ("asc/eyelink.asc", "old photos/beach.png", Some(0.7)),
         ("table/pupil-surface.csv", "trial-1", None),
     ] {
-        let Placed { scanpaths, notes, .. } = convert(file, TOLD.screen).unwrap();
+        let Placed { scanpaths, notes, .. } = convert(file, PLACEMENT.screen).unwrap();
         assert_eq!(notes[0].remedies, [Remedy::Pictures], "{file}");
         let path = &scanpaths[0];
         assert_eq!(
@@ -100,11 +104,11 @@ fn without_pictures_places_stay_on_the_screen_and_trials_are_numbered() {
 fn webgazers_samples_become_fixations_on_the_element_that_was_measured() {
     let [json, csv] = ["jspsych/webgazer.json", "jspsych/webgazer.csv"].map(|file| {
         let study = gaze(fixture(file), &Options::default()).unwrap();
-        assert!(study.is_from_webcam && told(&study).contains("trials without webgazer_data: 1"));
-        on_the_beach(study, Placement::default()).unwrap()
+        assert!(study.is_from_webcam && summary(&study).contains("trials without webgazer_data: 1"));
+        on_picture(study, Placement::default()).unwrap()
     });
     assert_eq!((&json, json[0].fixations.len()), (&csv, 2));
-    for (found, real) in json[0].fixations.iter().zip(LOOK) {
+    for (found, real) in json[0].fixations.iter().zip(SCANPATH) {
         assert!((found.x, found.y) == (real.x, real.y) && (found.ms - real.ms).abs() < 30.0, "{found:?}");
     }
 }
@@ -113,7 +117,7 @@ fn webgazers_samples_become_fixations_on_the_element_that_was_measured() {
 fn the_other_eye_can_be_chosen() {
     for file in ["asc/eyelink.asc", "table/begaze-events.txt"] {
         let study = gaze(fixture(file), &Options { eye: Some(Eye::Right), ..Options::default() }).unwrap();
-        assert_eq!(on_the_beach(study, TOLD).unwrap()[0].fixations[0].x, 105.0, "{file}");
+        assert_eq!(on_picture(study, PLACEMENT).unwrap()[0].fixations[0].x, 105.0, "{file}");
     }
 }
 

@@ -16,6 +16,6 @@ fn remedies<T: std::fmt::Debug>(result: anyhow::Result<T>) -> Vec<Remedy> {
     Problem::of(&result.unwrap_err()).remedies
 }
 
-fn told(study: &Study) -> String {
+fn summary(study: &Study) -> String {
     study.summary().into_iter().map(|(label, line)| format!("{label} {line}\n")).collect()
 }

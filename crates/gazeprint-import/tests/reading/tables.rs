@@ -1,4 +1,4 @@
-use crate::{gaze, remedies, told};
+use crate::{gaze, remedies, summary};
 use gazeprint_core::{Fixation, Problem, Remedy, Subject, write_scanpaths};
 use gazeprint_import::*;
 
@@ -44,8 +44,8 @@ fn samples_become_fixations_with_onsets_even_when_viewers_are_interleaved() {
     let rows: String =
         samples("ada", 0).into_iter().zip(samples("bo", 1_700_000)).map(|(a, b)| a + &b).collect();
     let table = format!("name,subject,time,x,y\n{rows}b.png,bo,0,,\n");
-    let (found, notes) =
-        (read_scanpaths(table.as_bytes()).unwrap(), told(&gaze(&table, &Options::default()).unwrap()));
+    let found = read_scanpaths(table.as_bytes()).unwrap();
+    let notes = summary(&gaze(&table, &Options::default()).unwrap());
     assert_eq!(found.len(), 2);
     for path in &found {
         assert_eq!(
@@ -57,7 +57,7 @@ fn samples_become_fixations_with_onsets_even_when_viewers_are_interleaved() {
     assert!(notes.contains("trials with no fixation: 1") && notes.contains("as in blinks: 3"), "{notes}");
     assert_eq!(read_scanpaths(write_scanpaths(&found).unwrap().as_bytes()).unwrap(), found);
     let blurred = gaze(&table, &Options { jitter: Some(1000.0), ..Options::default() }).unwrap();
-    assert!(told(&blurred).contains("Fixations 2\n"));
+    assert!(summary(&blurred).contains("Fixations 2\n"));
 }
 
 #[test]

@@ -1,11 +1,11 @@
-//! What can stop a recording, and noticing it in the frames.
+//! What can interrupt a recording, and detecting it in the frames.
 
 use std::fmt;
 
 use crate::Observation;
 
 /// Longer than a blink, a dropped frame or a glance down.
-const PATIENCE_MS: f64 = 2000.0;
+const FACE_TIMEOUT_MS: f64 = 2000.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Interruption {
@@ -40,32 +40,32 @@ impl fmt::Display for Interruption {
     }
 }
 
-/// When each thing was last seen, or when the watch began.
+/// When a new frame and a face were last observed, or else when monitoring began.
 #[derive(Default)]
-pub struct Watch {
+pub struct FrameMonitor {
     frame_ms: Option<f64>,
     face_ms: Option<f64>,
-    is_crowded: bool,
+    has_several_faces: bool,
 }
 
-impl Watch {
+impl FrameMonitor {
     pub fn observe(&mut self, ms: f64, observation: &Observation) {
         if !matches!(observation, Observation::RepeatedFrame) {
             self.frame_ms = Some(ms);
-            self.is_crowded = matches!(observation, Observation::SeveralFaces);
+            self.has_several_faces = matches!(observation, Observation::SeveralFaces);
         }
         if matches!(observation, Observation::Face(_)) {
             self.face_ms = Some(ms);
         }
     }
 
-    pub fn trouble(&mut self, now: f64) -> Option<Interruption> {
+    pub fn interruption(&mut self, now: f64) -> Option<Interruption> {
         let [frame, face] =
             [&mut self.frame_ms, &mut self.face_ms].map(|last| now - *last.get_or_insert(now));
         match () {
-            () if self.is_crowded => Some(Interruption::SecondFace),
-            () if face < PATIENCE_MS => None,
-            () if frame > PATIENCE_MS / 2.0 => Some(Interruption::Frozen),
+            () if self.has_several_faces => Some(Interruption::SecondFace),
+            () if face < FACE_TIMEOUT_MS => None,
+            () if frame > FACE_TIMEOUT_MS / 2.0 => Some(Interruption::Frozen),
             () => Some(Interruption::FaceLost),
         }
     }

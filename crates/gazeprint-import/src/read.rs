@@ -1,0 +1,99 @@
+//! Recognising each file by its content, and handing it to the reader of its format.
+
+use anyhow::{Context, Result, bail, ensure};
+use gazeprint_core::{Problem, Scanpath, text, text_reader};
+
+use crate::builder::StudyBuilder;
+use crate::options::Options;
+use crate::placement::Placement;
+use crate::source::Source;
+use crate::study::Study;
+use crate::unrecognised::Unrecognised;
+use crate::{asc, bids, json, table};
+
+/// The endings of the files in a folder that may hold gaze. The format is recognised from the content.
+pub const ENDINGS: [&str; 9] = [".json", ".jsonl", ".csv", ".tsv", ".txt", ".asc", ".xlsx", ".xls", ".gz"];
+const REFUSED: [(&[u8], &str); 2] = [
+    (b"\xd0\xcf\x11\xe0", "it is an old or a locked Excel workbook; save it as .xlsx or CSV"),
+    (b"SR_RESEARCH", "it is an EyeLink .edf; turn it into an .asc with SR Research's edf2asc"),
+];
+
+/// Reads scanpaths that name their pictures and are in their pixels: JSON, or a table of fixations or samples.
+pub fn read_scanpaths(bytes: &[u8]) -> Result<Vec<Scanpath>> {
+    let study = read(&[Source::from_bytes("", bytes)], &Options::default())?;
+    ensure!(!study.is_empty(), "there are no scanpaths in it");
+    ensure!(
+        study.is_on_pictures(Placement::default()),
+        "it does not name its pictures, or is not in their pixels; convert it first"
+    );
+    study.place(Placement::default(), None)?.for_a_model()
+}
+
+/// With several files, one that names no viewer gets its own name as the viewer's.
+pub fn read(sources: &[Source], options: &Options) -> Result<Study> {
+    let mut builder = StudyBuilder::new(options);
+    match sources {
+        _ if sources.iter().any(bids::is_recording) => bids::read(sources, &mut builder)?,
+        [source] => try_read(source, &mut builder)?.map_or(Ok(()), Err)?,
+        _ => {
+            let mut others = Vec::new();
+            for source in sources {
+                builder.default_subject = source.name.rsplit_once('.').map(|(stem, _)| stem.into());
+                let problem = try_read(source, &mut builder).with_context(|| source.name.clone())?;
+                others.extend(problem.map(|problem| (&source.name, problem)));
+            }
+            ensure!(!sources.is_empty(), "no file in it ends in {}", ENDINGS.join(", "));
+            if others.len() == sources.len() {
+                let (name, problem) = others.swap_remove(0);
+                return Err(problem).context(name.clone());
+            }
+            others.iter().for_each(|(name, _)| builder.note(&format!("no gaze was found in {name}")));
+        }
+    }
+    builder.finish()
+}
+
+/// `Some` says why no gaze was recognised in the file.
+fn try_read(source: &Source, builder: &mut StudyBuilder) -> Result<Option<Problem>> {
+    let error = read_one(source, builder).err();
+    error.map(|error| error.downcast().map(|Unrecognised(problem)| problem)).transpose()
+}
+
+fn read_one(source: &Source, builder: &mut StudyBuilder) -> Result<()> {
+    let (head, all) = source.unpacked()?;
+    if let Some((_, cause)) = REFUSED.iter().find(|(magic, _)| head.starts_with(magic)) {
+        bail!(*cause);
+    }
+    if is_workbook(&head) {
+        source.check_is_small()?;
+        return table::read_workbook(all, builder);
+    }
+    let head = text(&head);
+    let all = text_reader(all);
+    ensure!(!head.trim().is_empty(), Unrecognised(Problem::new("there are no scanpaths in it", [])));
+    if json::is_json(&head) {
+        source.check_is_small()?;
+        json::read(all, builder)
+    } else if asc::is_asc(&head) {
+        asc::read(all, builder)
+    } else {
+        table::read_text(&head, all, builder)
+    }
+}
+
+fn is_workbook(head: &[u8]) -> bool {
+    head.starts_with(b"PK\x03\x04")
+}
+
+/// A table's likely header, for choosing columns from. It is empty for any other file.
+pub fn titles(source: &Source) -> Result<Vec<String>> {
+    let (head, all) = source.unpacked()?;
+    let text = text(&head);
+    if is_workbook(&head) {
+        source.check_is_small().and_then(|()| table::workbook_titles(all))
+    } else if json::is_json(&text) || asc::is_asc(&text) || bids::is_recording(source) {
+        Ok(Vec::new())
+    } else {
+        Ok(table::text_titles(&text))
+    }
+}
