@@ -103,7 +103,7 @@ impl ModelConfig {
     /// The configuration, and the SHA-256 of the weights that go with it.
     pub fn read(bytes: &[u8]) -> Result<(Self, String)> {
         let Stored { weights_sha256, tilt_layout, config, .. } =
-            gazeprint_core::read_versioned(bytes, FORMAT, VERSION)?;
+            gazeprint_core::read_versioned(&gazeprint_core::text(bytes), FORMAT, VERSION)?;
         if config.has_history() {
             tilt::check_layout(tilt_layout.as_deref())?;
         }
