@@ -50,6 +50,11 @@ impl Area {
         overlap(self.x, self.width, 0, size.width) && overlap(self.y, self.height, top, size.height)
     }
 
+    pub fn check_on(&self, viewport: Viewport) -> anyhow::Result<()> {
+        anyhow::ensure!(self.overlaps(viewport), "{} lies off the picture, which is {}", self.name, viewport.size);
+        Ok(())
+    }
+
     pub fn attention(&self, draws: &[Vec<Fixation>]) -> Attention {
         let first_look = |draw| Viewing::timeline(draw).find(|(fixation, _)| self.contains(fixation));
         let first_looks: Vec<_> =

@@ -38,6 +38,8 @@ pub enum Remedy {
     Model,
     /// Choose no model, so that a profile brings its own.
     NoModel,
+    /// Calibrate again from a profile, for another model.
+    Rebuild,
     /// Give a local copy of the backbone.
     Backbone,
     /// Give a local copy of the text encoder.
@@ -77,6 +79,12 @@ impl Problem {
     pub fn of(error: &anyhow::Error) -> Self {
         let remedies = error.downcast_ref::<Self>().into_iter().flat_map(|problem| problem.remedies.clone());
         Self::new(format!("{error:#}"), remedies)
+    }
+
+    /// With one more remedy.
+    pub fn or(mut self, remedy: Remedy) -> Self {
+        self.remedies.push(remedy);
+        self
     }
 
     /// The cause, and each remedy for which a front has an instruction.

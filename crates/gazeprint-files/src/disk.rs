@@ -1,6 +1,10 @@
+//! Reading and writing whole files.
+
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{BufWriter, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 
@@ -13,8 +17,42 @@ pub fn cache_folder() -> Result<PathBuf> {
         .context("this user has no cache folder; name one in GAZEPRINT_CACHE")
 }
 
+/// The files that this process has read or will read, once `track_inputs` has asked for them.
+static INPUTS: OnceLock<Mutex<HashSet<PathBuf>>> = OnceLock::new();
+
+/// For a program that must not write over what it reads.
+pub fn track_inputs() {
+    INPUTS.get_or_init(Mutex::default);
+}
+
+/// For a file that is read later, or not through `read`.
+pub fn note_input(path: &Path) {
+    if let Some(inputs) = INPUTS.get() {
+        inputs.lock().unwrap_or_else(PoisonError::into_inner).extend(path.canonicalize());
+    }
+}
+
+pub fn is_input(path: &Path) -> bool {
+    let inputs = INPUTS.get().zip(destination(path).ok());
+    inputs.is_some_and(|(inputs, path)| inputs.lock().unwrap_or_else(PoisonError::into_inner).contains(&path))
+}
+
+/// The file that writing to `path` would replace: links are followed, and so is `..` after a folder that is yet to be made.
+pub fn destination(path: &Path) -> Result<PathBuf> {
+    let mut resolved = PathBuf::new();
+    for part in std::path::absolute(path)?.components() {
+        match part {
+            Component::ParentDir => _ = resolved.pop(),
+            part => resolved.push(part),
+        }
+        resolved = resolved.canonicalize().unwrap_or(resolved);
+    }
+    Ok(resolved)
+}
+
 /// Reads a whole file of at most `limit` bytes.
 pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>> {
+    note_input(path);
     let attempt = || {
         let file = File::open(path)?;
         let fits = |length: u64| {
@@ -45,12 +83,14 @@ pub fn stream_atomically(path: &Path, write: &dyn Fn(&mut dyn Write) -> std::io:
         if path.exists() && !path.is_file() {
             return Ok(fill(&File::create(path)?)?);
         }
-        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let path = destination(path)?;
         let folder = path.parent().context("it is not a file name")?;
         fs::create_dir_all(folder)?;
         // `File::create_new` gives the usual permissions, where a temporary file would be private.
         let file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
         if let Ok(old) = path.metadata() {
+            // Renaming asks nothing of the file that it replaces.
+            ensure!(!old.permissions().readonly(), "it is write-protected");
             file.as_file().set_permissions(old.permissions())?;
         }
         fill(file.as_file())?;
@@ -73,6 +113,18 @@ mod tests {
         write_atomically(&path, b"two").unwrap();
         assert_eq!(read(&path, 3).unwrap(), b"two");
         assert_eq!(fs::read_dir(folder.path().join("new")).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn a_write_protected_file_stays() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let mut permissions = file.as_file().metadata().unwrap().permissions();
+        permissions.set_readonly(true);
+        file.as_file().set_permissions(permissions).unwrap();
+        assert!(
+            format!("{:#}", write_atomically(file.path(), b"new").unwrap_err()).contains("write-protected")
+        );
+        assert_eq!(fs::read(&file).unwrap(), b"");
     }
 
     #[test]

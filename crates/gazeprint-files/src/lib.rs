@@ -5,7 +5,9 @@ mod download;
 mod hub;
 mod progress;
 
-pub use disk::{cache_folder, read, stream_atomically, write_atomically};
+pub use disk::{
+    cache_folder, destination, is_input, note_input, read, stream_atomically, track_inputs, write_atomically,
+};
 pub use download::Downloader;
 pub use hub::{Pretrained, pretrained, pretrained_with_tokenizer};
 pub use progress::{byte_bar, progress_bar};

@@ -1,25 +1,27 @@
 //! How quickly this device predicts.
 
-use anyhow::{Context, Result, anyhow};
-use gazeprint_model::{Backbone, Model};
-use gazeprint_protocol::{GpuCalls, Question, Speed, js_error};
+use anyhow::{Context, Result};
+use gazeprint::engine::ModelChoice;
+use gazeprint_protocol::{GpuCalls, PredictRequest, Speed, from_js, js_error};
 use js_sys::{ArrayBuffer, Reflect, WebAssembly};
 use wasm_bindgen::JsCast;
 
-use crate::engine::Engine;
+use crate::jobs::Jobs;
 use crate::scope::scope;
 
 const ROUNDS: usize = 5;
 
-impl Engine {
-    pub async fn benchmark(&mut self, networks: (&Model, &Backbone), question: Question) -> Result<Speed> {
+impl Jobs {
+    pub async fn benchmark(&mut self, choice: &ModelChoice, request: PredictRequest) -> Result<Speed> {
+        // Downloads are not timed.
+        self.engine.pipeline(choice, None, false).await?;
         let clock = scope().performance().context("this browser has no clock for workers")?;
         let mut time = async |is_new_picture: bool| {
             if is_new_picture {
-                self.forget_pictures();
+                self.engine.host().features.take();
             }
             let started = clock.now();
-            self.predict(networks, question.clone()).await?;
+            self.predict(choice, request.clone()).await?;
             anyhow::Ok(clock.now() - started)
         };
         let (first_ms, before) = (time(true).await?, gpu_calls()?);
@@ -47,7 +49,7 @@ impl Engine {
 /// `worker.js` counts them.
 fn gpu_calls() -> Result<GpuCalls> {
     let counts = Reflect::get(&scope(), &"gpuCalls".into()).map_err(js_error)?;
-    serde_wasm_bindgen::from_value(counts).map_err(|error| anyhow!("{error}"))
+    from_js(counts)
 }
 
 fn median(mut times: [f64; ROUNDS]) -> f64 {

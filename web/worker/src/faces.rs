@@ -16,7 +16,7 @@ pub async fn serve(weights: [String; 2]) {
         Err(error) => return post(&failed(error)),
     };
     let on_message = Closure::<dyn FnMut(MessageEvent)>::new(move |event: MessageEvent| {
-        post(&faces.see(&event.data().unchecked_into()).unwrap_or_else(failed))
+        post(&faces.track(&event.data().unchecked_into()).unwrap_or_else(failed))
     });
     scope().set_onmessage(Some(on_message.into_js_value().unchecked_ref()));
     post(&Reply::Listening);
@@ -37,7 +37,7 @@ impl Faces {
         Ok(Self { tracker, canvas: canvas.unchecked_into() })
     }
 
-    fn see(&mut self, message: &Array) -> Result<Reply> {
+    fn track(&mut self, message: &Array) -> Result<Reply> {
         let bitmap: ImageBitmap = message.get(0).dyn_into().map_err(js_error)?;
         let ms = message.get(1).as_f64().context("a frame has no time")?;
         let (width, height, canvas) = (bitmap.width(), bitmap.height(), self.canvas.canvas());
@@ -49,7 +49,7 @@ impl Faces {
         bitmap.close();
         let pixels = drawn.and_then(|()| self.canvas.get_image_data(0.0, 0.0, width.into(), height.into()));
         let pixels = pixels.map_err(js_error)?.data();
-        let seen = self.tracker.see(&Frame::new(&pixels, width as usize, height as usize)?)?;
-        Ok(Reply::Seen { ms, seen: seen.into() })
+        let observation = self.tracker.track(&Frame::new(&pixels, width as usize, height as usize)?)?;
+        Ok(Reply::Tracked { ms, observation: observation.into() })
     }
 }

@@ -3,26 +3,32 @@
 
 mod benchmark;
 mod device;
-mod engine;
 mod faces;
+mod host;
 mod inbox;
-mod models;
+mod jobs;
 mod reader;
 mod scope;
 
-use gazeprint_model::DeviceFailure;
-use gazeprint_protocol::{Backend, ModelUrls, Reply, Request, Role};
+use gazeprint::engine::Engine;
+use gazeprint_core::Problem;
+use gazeprint_model::{DeviceFailure, Precision};
+use gazeprint_protocol::{Backend, Reply, Request, Role};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 
-use engine::Engine;
+use host::Browser;
 use inbox::Inbox;
+use jobs::Jobs;
 
 #[wasm_bindgen]
 pub fn start(role: JsValue) -> Result<(), JsValue> {
     console_error_panic_hook::set_once();
     match serde_wasm_bindgen::from_value(role)? {
-        Role::Model { backend, backbone } => spawn_local(serve(backend, backbone)),
+        Role::Model { backend, backbone, built_in } => spawn_local(serve(
+            backend,
+            Browser { backbone, built_in, own: Default::default(), features: Default::default() },
+        )),
         Role::Faces { detector, mesh } => spawn_local(faces::serve([detector, mesh])),
         Role::Reader { files, options } => spawn_local(reader::serve(files, options)),
     }
@@ -30,16 +36,16 @@ pub fn start(role: JsValue) -> Result<(), JsValue> {
 }
 
 /// Answers requests one at a time, in order.
-async fn serve(wanted: Option<Backend>, backbone: ModelUrls) {
+async fn serve(wanted: Option<Backend>, host: Browser) {
     let inbox = Inbox::listen();
     let (device, backend) = device::choose(wanted).await;
-    let mut engine = Engine::new(device, backend, backbone, inbox.clone());
+    let mut jobs = Jobs { engine: Engine::new(host, Precision::Fast, device), backend, inbox: inbox.clone() };
     loop {
-        let Request { id, model, job } = inbox.next().await;
-        scope::post(&match engine.run(&model, job).await {
+        let Request { id, models, job } = inbox.next().await;
+        scope::post(&match jobs.run(models, job).await {
             Ok(answer) => Reply::Done { id, answer },
             Err(error) if error.is::<DeviceFailure>() => Reply::Broken { message: format!("{error:#}") },
-            Err(error) => Reply::Failed { id, message: format!("{error:#}") },
+            Err(error) => Reply::Failed { id, problem: Problem::of(&error) },
         });
     }
 }

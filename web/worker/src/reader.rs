@@ -3,6 +3,7 @@
 use std::io::{BufReader, Error, Read};
 
 use anyhow::Result;
+use gazeprint_core::Problem;
 use gazeprint_import::{Options, Source};
 use gazeprint_protocol::{Reply, js_error};
 use js_sys::Uint8Array;
@@ -25,9 +26,9 @@ pub async fn serve(files: Vec<(String, String)>, options: Options) {
             sources.push(Source { name, bytes, open: Box::new(open) });
         }
         titles = sources.iter().find_map(|source| gazeprint_import::titles(source).ok()).unwrap_or_default();
-        anyhow::Ok(serde_json::to_string(&gazeprint_import::read(&sources, &options)?)?)
+        gazeprint_import::read(&sources, &options).map(Box::new)
     };
-    let study = study.await.map_err(|error| format!("{error:#}"));
+    let study = study.await.map_err(|error| Problem::of(&error));
     post(&Reply::Read { titles, study });
 }
 

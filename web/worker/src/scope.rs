@@ -1,7 +1,7 @@
 //! The browser, as a worker sees it.
 
 use anyhow::{Context, Result, anyhow, ensure};
-use gazeprint_protocol::{Progress, Reply, js_error};
+use gazeprint_protocol::{Progress, Reply, js_error, to_js};
 use js_sys::{Promise, Uint8Array};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
@@ -17,8 +17,7 @@ pub fn scope() -> DedicatedWorkerGlobalScope {
 
 /// A reply that cannot be sent ends the worker, which the page notices.
 pub fn post(reply: &impl Serialize) {
-    let message = serde_wasm_bindgen::to_value(reply).expect("replies are plain data");
-    scope().post_message(&message).expect("plain data can be posted");
+    scope().post_message(&to_js(reply)).expect("plain data can be posted");
 }
 
 pub fn report(doing: String, share: Option<f64>) {

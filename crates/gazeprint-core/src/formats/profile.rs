@@ -25,6 +25,12 @@ pub struct ModelIdentity {
     pub folder: Option<String>,
 }
 
+impl std::fmt::Display for ModelIdentity {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} {:.8}", self.name, self.weights_sha256)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct SupportScanpath {
     pub scanpath: Scanpath,

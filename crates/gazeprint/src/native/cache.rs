@@ -1,4 +1,7 @@
 //! Backbone features on disk, up to a size cap. The least recently used go first.
+//!
+//! An entry is little-endian 32-bit words: the picture's width and height, the grid's columns and rows, the
+//! values, and a CRC-32 of its key and all of those.
 
 use std::collections::VecDeque;
 use std::fs::{self, File};
@@ -8,10 +11,8 @@ use std::time::SystemTime;
 use anyhow::{Context, Result};
 use gazeprint_core::Size;
 use gazeprint_model::Features;
-use safetensors::tensor::TensorView;
-use safetensors::{Dtype, SafeTensors};
 
-const EXTENSION: &str = "safetensors";
+const EXTENSION: &str = "features";
 const DEFAULT_MEGABYTES: u64 = 8192;
 
 pub struct FeatureCache {
@@ -45,33 +46,23 @@ impl FeatureCache {
     pub fn get(&self, key: &str) -> Option<Features> {
         let path = self.path(key);
         let bytes = fs::read(&path).ok()?;
-        let tensors = SafeTensors::deserialize(&bytes).ok()?;
-        let (features, size) = (tensors.tensor("features").ok()?, tensors.tensor("picture").ok()?);
-        let (&[rows, columns, _], &[width, height]) = (features.shape(), size.data().as_chunks().0) else {
-            return None;
-        };
+        let (body, stored) = bytes.split_last_chunk()?;
+        let (header, values) =
+            body.as_chunks().0.split_first_chunk().filter(|_| *stored == checksum(key, body))?;
+        let [width, height, columns, rows] = header.map(u32::from_le_bytes);
         // The time only orders evictions, and a read-only cache is still of use.
         let _ = File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));
-        Some(Features::new(
-            Size::new(u32::from_le_bytes(width), u32::from_le_bytes(height)),
-            [columns, rows].into(),
-            features.data().as_chunks().0.iter().copied().map(f32::from_le_bytes).collect(),
-        ))
+        let values = values.iter().copied().map(f32::from_le_bytes).collect();
+        Some(Features::new(Size::new(width, height), [columns as usize, rows as usize].into(), values))
     }
 
-    pub fn put(&mut self, key: &str, features: &Features) -> Result<()> {
-        let Features { picture, grid, values, .. } = features;
-        let values: Vec<u8> = values.iter().flat_map(|value| value.to_le_bytes()).collect();
-        let size = [picture.width, picture.height].map(u32::to_le_bytes);
-        let tensors = [
-            (
-                "features",
-                TensorView::new(Dtype::F32, vec![grid.rows, grid.columns, features.channels()], &values)?,
-            ),
-            ("picture", TensorView::new(Dtype::U32, vec![2], size.as_flattened())?),
-        ];
-        let bytes = safetensors::serialize(tensors, None)?;
-        let (path, length) = (self.path(key), bytes.len() as u64);
+    pub fn put(&mut self, key: &str, Features { picture, grid, values, .. }: &Features) -> Result<()> {
+        let header = [picture.width, picture.height, grid.columns as u32, grid.rows as u32];
+        let words = header.into_iter().chain(values.iter().map(|value| value.to_bits()));
+        let mut bytes = Vec::from_iter(words.flat_map(u32::to_le_bytes));
+        bytes.extend(checksum(key, &bytes));
+        let path = self.path(key);
+        let length = bytes.len() as u64;
         if length > self.cap {
             return Ok(());
         }
@@ -93,8 +84,9 @@ impl FeatureCache {
     fn list(&mut self) -> VecDeque<(PathBuf, u64)> {
         // Only what this cache could have written is ever removed.
         let ours = |path: &PathBuf| {
-            path.extension().is_some_and(|extension| extension == EXTENSION)
-                && path.file_stem().is_some_and(|stem| stem.len() == 64)
+            path.file_stem().is_some_and(|stem| {
+                stem.len() == 64 && stem.as_encoded_bytes().iter().all(u8::is_ascii_hexdigit)
+            })
         };
         let paths =
             fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.path()).filter(ours);
@@ -103,6 +95,13 @@ impl FeatureCache {
         self.used = entries.iter().map(|(metadata, _)| metadata.len()).sum();
         entries.into_iter().map(|(metadata, path)| (path, metadata.len())).collect()
     }
+}
+
+fn checksum(key: &str, body: &[u8]) -> [u8; 4] {
+    let mut hasher = crc32fast::Hasher::new();
+    hasher.update(key.as_bytes());
+    hasher.update(body);
+    hasher.finalize().to_le_bytes()
 }
 
 #[cfg(test)]
@@ -120,15 +119,23 @@ mod tests {
         cache.put("a", &features()).unwrap();
         assert_eq!(cache.get("a"), Some(features()));
         let bytes = fs::read(cache.path("a")).unwrap();
-        fs::write(cache.path("a"), &bytes[..bytes.len() - 1]).unwrap();
-        assert_eq!(cache.get("a"), None);
+        fs::write(cache.path("b"), &bytes).unwrap();
+        assert_eq!(cache.get("b"), None);
+        for place in 0..bytes.len() {
+            let mut flipped = bytes.clone();
+            flipped[place] ^= 0x40;
+            for damaged in [&flipped[..], &bytes[..place]] {
+                fs::write(cache.path("a"), damaged).unwrap();
+                assert_eq!(cache.get("a"), None, "at byte {place}");
+            }
+        }
     }
 
     #[test]
     fn the_cap_evicts_the_least_recently_used_and_nothing_foreign() {
         let folder = tempfile::tempdir().unwrap();
         let [a, b, c] = ["a", "b", "c"].map(|letter| letter.repeat(64));
-        let foreign = folder.path().join("mine.safetensors");
+        let foreign = folder.path().join("mine.features");
         fs::write(&foreign, [0; 9000]).unwrap();
         let mut cache = FeatureCache::new(folder.path().into(), 6000);
         for key in [&a, &b] {

@@ -1,0 +1,221 @@
+//! The Rust API: the engine on the CPU, with paths for pictures and no `async`.
+
+#![warn(missing_docs)]
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use burn::prelude::Device;
+use gazeprint_core::{Area, Attention, Fixation, Problem, Scanpath, Setup, write_scanpaths};
+use gazeprint_import::{Source, Study};
+use gazeprint_model::{Bits, Viewer};
+use pollster::block_on;
+
+use crate::engine::{Draws, Engine, ModelChoice, Reading, SearchTarget, Stimulus, Support, unreported};
+use crate::native::{Folder, Native, Sources, read_picture, support_in};
+
+/// What a model has learnt about one viewer. Its JSON is the file that the command and the site use.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Profile(gazeprint_core::Profile);
+
+impl Profile {
+    /// Reads a profile of any released version.
+    pub fn from_json(bytes: &[u8]) -> Result<Self> {
+        gazeprint_core::Profile::read(bytes).map(Self)
+    }
+
+    /// The profile's file.
+    pub fn to_json(&self) -> Result<String> {
+        self.0.write()
+    }
+}
+
+/// What [`Gazeprint::calibrate`] made.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Calibrated {
+    /// The viewer.
+    pub profile: Profile,
+    /// What was doubtful in their scanpaths, for people to read.
+    pub warnings: Vec<String>,
+}
+
+/// What [`Gazeprint::likelihood`] measured.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Likelihood {
+    /// Under the profile.
+    pub viewer: Bits,
+    /// Under the average viewer of the same model.
+    pub average: Bits,
+    /// What was doubtful in the scanpaths, for people to read.
+    pub warnings: Vec<String>,
+}
+
+/// Models and their backbone. Pictures' features are kept on disk, so each is encoded once.
+///
+/// A profile brings its own model. A `viewer` of `None` is the average viewer.
+pub struct Gazeprint {
+    engine: Engine<Native>,
+    choice: ModelChoice,
+    target: SearchTarget,
+}
+
+impl Gazeprint {
+    /// With the default model, and `search` for pictured targets. The 88 MB backbone is downloaded once,
+    /// unless `GAZEPRINT_BACKBONE` names a copy.
+    pub fn new() -> Result<Self> {
+        Self::open(None)
+    }
+
+    /// With this model for the average viewer and new profiles: a built-in one's name, or a trained one's folder.
+    pub fn with_model(name_or_folder: &str) -> Result<Self> {
+        Self::open(Some(name_or_folder.into()))
+    }
+
+    fn open(chosen: Option<String>) -> Result<Self> {
+        let [backbone, text_encoder] =
+            ["GAZEPRINT_BACKBONE", "GAZEPRINT_TEXT_ENCODER"].map(|name| std::env::var(name).ok());
+        let mut engine = Sources { backbone, text_encoder, ..Sources::default() }.engine(&Device::flex())?;
+        let choice = ModelChoice { chosen, is_required: false };
+        block_on(engine.pipeline(&choice, None, false))?;
+        Ok(Self { engine, choice, target: SearchTarget::Nothing })
+    }
+
+    /// Learns one viewer from an eye tracker's scanpaths, on the pictures that they name in `folder`.
+    /// Pictured targets are in `targets` beside it.
+    pub fn calibrate(&mut self, scanpaths: &[Scanpath], folder: impl AsRef<Path>) -> Result<Calibrated> {
+        let images = Folder::new(folder.as_ref());
+        let reading = Reading::default();
+        let support =
+            block_on(Support::of_viewer(checked(scanpaths)?, None, &reading, Setup::default(), &images));
+        self.calibrate_on(support.context("the list of scanpaths")?, &images)
+    }
+
+    /// The same from a tracker's export, a table, a folder of them, or a profile to rebuild. `subject`
+    /// chooses among several viewers.
+    pub fn calibrate_file(
+        &mut self,
+        path: impl AsRef<Path>,
+        subject: Option<&str>,
+        folder: impl AsRef<Path>,
+    ) -> Result<Calibrated> {
+        let images = Folder::new(folder.as_ref());
+        let support = support_in(path.as_ref(), subject, &Reading::default(), Setup::default(), &images)?;
+        self.calibrate_on(support, &images)
+    }
+
+    fn calibrate_on(&mut self, support: Support, images: &Folder) -> Result<Calibrated> {
+        let pipeline = block_on(self.engine.pipeline_for(&self.choice, &support))?;
+        let made = block_on(pipeline.calibrate(support, [images, &images.targets()], unreported))?;
+        Ok(Calibrated { profile: Profile(made.profile), warnings: causes(made.warnings) })
+    }
+
+    /// Makes later predictions searches for the thing in this picture.
+    pub fn search_for_picture(&mut self, target: impl AsRef<Path>) -> Result<()> {
+        self.search_for(SearchTarget::Picture(read_picture(target.as_ref())?))
+    }
+
+    /// The same for a named thing, with a model that was trained on such targets.
+    pub fn search_for_text(&mut self, target: &str) -> Result<()> {
+        self.search_for(SearchTarget::Text(target.into()))
+    }
+
+    fn search_for(&mut self, target: SearchTarget) -> Result<()> {
+        block_on(block_on(self.engine.pipeline(&self.choice, None, target.is_pictured()))?.target(&target))?;
+        self.target = target;
+        Ok(())
+    }
+
+    /// The most representative scanpath on a picture shown for `seconds`.
+    pub fn typical(
+        &mut self,
+        picture: impl AsRef<Path>,
+        viewer: Option<&Profile>,
+        seconds: f64,
+    ) -> Result<Vec<Fixation>> {
+        Ok(self.predict(picture.as_ref(), viewer, Draws::new(seconds, None, 0))?.concat())
+    }
+
+    /// `count` scanpaths that vary as a person's do. The same `seed` gives the same ones.
+    pub fn sample(
+        &mut self,
+        picture: impl AsRef<Path>,
+        viewer: Option<&Profile>,
+        seconds: f64,
+        count: u16,
+        seed: u64,
+    ) -> Result<Vec<Vec<Fixation>>> {
+        self.predict(picture.as_ref(), viewer, Draws::new(seconds, Some(count.into()), seed))
+    }
+
+    /// The attention that each of `areas` gets.
+    pub fn areas(
+        &mut self,
+        picture: impl AsRef<Path>,
+        viewer: Option<&Profile>,
+        seconds: f64,
+        areas: &[Area],
+    ) -> Result<Vec<Attention>> {
+        self.on(picture.as_ref(), viewer, |stimulus, viewer| {
+            block_on(stimulus.areas(viewer, areas, seconds, 0))
+        })
+    }
+
+    /// The log-likelihood of real scanpaths, on the pictures that they name in `folder`.
+    pub fn likelihood(
+        &mut self,
+        scanpaths: &[Scanpath],
+        folder: impl AsRef<Path>,
+        viewer: Option<&Profile>,
+    ) -> Result<Likelihood> {
+        let images = Folder::new(folder.as_ref());
+        let scanpaths = block_on(Reading::default().place(checked(scanpaths)?, &images))?.for_a_model()?;
+        let profile = viewer.map(|profile| &profile.0);
+        let pictures = [&images, &images.targets()];
+        let scored = block_on(self.engine.likelihood(
+            &self.choice,
+            profile,
+            scanpaths,
+            Setup::default(),
+            pictures,
+            unreported,
+        ))?;
+        Ok(Likelihood { viewer: scored.viewer, average: scored.average, warnings: causes(scored.warnings) })
+    }
+
+    fn predict(
+        &mut self,
+        picture: &Path,
+        viewer: Option<&Profile>,
+        draws: Draws,
+    ) -> Result<Vec<Vec<Fixation>>> {
+        self.on(picture, viewer, |stimulus, viewer| block_on(stimulus.predict(viewer, draws, unreported)))
+    }
+
+    fn on<T>(
+        &mut self,
+        picture: &Path,
+        viewer: Option<&Profile>,
+        work: impl FnOnce(&Stimulus, &Viewer) -> Result<T>,
+    ) -> Result<T> {
+        let profile = viewer.map(|profile| &profile.0);
+        let model = profile.map(|profile| &profile.model);
+        let pipeline = block_on(self.engine.pipeline(&self.choice, model, self.target.is_pictured()))?;
+        let target = block_on(pipeline.target(&self.target))?;
+        let picture = pipeline.encoder.encode_file(picture)?;
+        work(&Stimulus::new(&pipeline.model, &picture, &target)?, &pipeline.model.viewer(profile)?)
+    }
+}
+
+/// Scanpaths made in code have passed no reader's checks.
+fn checked(scanpaths: &[Scanpath]) -> Result<Study> {
+    let json = write_scanpaths(scanpaths)?;
+    gazeprint_import::read(&[Source::from_bytes("", json.as_bytes())], &Default::default())
+        .context("the list of scanpaths")
+}
+
+/// This API has none of the settings that remedies name.
+fn causes(warnings: Vec<Problem>) -> Vec<String> {
+    warnings.into_iter().map(|warning| warning.cause).collect()
+}

@@ -1,0 +1,186 @@
+//! Pictures and search targets to features, through the host's cache.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use burn::prelude::Device;
+use gazeprint_core::{Picture, Problem, Remedy, Scanpath, Viewport, sha256};
+use gazeprint_model::{Backbone, BackboneConfig, Features, Precision, Target, Tasks, TextTasks};
+
+use super::host::{BackboneFiles, Host, PictureFile, Pictures};
+
+/// A picture, or a screenful of it, as the backbone gives it.
+pub struct Encoded {
+    pub features: Features,
+    /// Of the picture's file.
+    pub sha256: String,
+    pub viewport: Viewport,
+}
+
+/// What a viewer is asked to find, as a user gives it.
+#[derive(Default)]
+pub enum SearchTarget {
+    #[default]
+    Nothing,
+    Text(String),
+    Picture(Picture),
+}
+
+impl SearchTarget {
+    pub async fn pictured_in(file: &impl PictureFile) -> Result<Self> {
+        Picture::decode(&file.read().await?).map(Self::Picture).with_context(|| file.label())
+    }
+
+    pub fn is_pictured(&self) -> bool {
+        matches!(self, Self::Picture(_))
+    }
+}
+
+pub struct Encoder<H> {
+    host: Arc<H>,
+    backbone: Backbone,
+    /// `BackboneFiles::identity`
+    files: String,
+}
+
+impl<H: Host> Encoder<H> {
+    pub(super) async fn load(
+        host: Arc<H>,
+        config: &BackboneConfig,
+        precision: Precision,
+        device: &Device,
+    ) -> Result<Self> {
+        let BackboneFiles { config: architecture, weights, identity } = host.backbone(config).await?;
+        let backbone = Backbone::load(config, &architecture, weights, precision, device).await;
+        Ok(Self { host, backbone: backbone.context("cannot load the backbone")?, files: identity })
+    }
+
+    /// The same weights, read at the layers and the grid of `config`.
+    pub(super) fn reconfigured(&self, config: &BackboneConfig) -> Option<Self> {
+        let config = BackboneConfig { name: self.backbone.config().name.clone(), ..config.clone() };
+        let backbone = self.backbone.reconfigured(&config)?;
+        Some(Self { host: self.host.clone(), backbone, files: self.files.clone() })
+    }
+
+    pub fn backbone(&self) -> &Backbone {
+        &self.backbone
+    }
+
+    /// Without a `viewport`, the whole picture.
+    pub async fn encode(
+        &self,
+        file: &impl PictureFile,
+        viewport: Option<Viewport>,
+        progress: impl AsyncFn(f64) -> Result<()>,
+    ) -> Result<Encoded> {
+        let bytes = file.read().await?;
+        let whole = Picture::size_of(&bytes).with_context(|| file.label())?;
+        let viewport = viewport.unwrap_or(whole.into());
+        let decode = || Picture::decode(&bytes)?.cropped(viewport);
+        let sha256 = sha256(&bytes);
+        let key = self.key(&format!("{sha256} {} {}", viewport.top, viewport.size));
+        if let Some(mut features) = self.host.cached(&key) {
+            let config = self.backbone.config();
+            if config.pixels.is_some() {
+                features.pixels = config.kept_pixels(&decode().with_context(|| file.label())?);
+            }
+            return Ok(Encoded { features, sha256, viewport });
+        }
+        progress(0.0).await?;
+        let mut encoding = self.backbone.start(&decode().with_context(|| file.label())?);
+        while let Some(share) = encoding.step() {
+            progress(share).await?;
+        }
+        let features = encoding.finish().await?;
+        self.host.cache(&key, &features);
+        Ok(Encoded { features, sha256, viewport })
+    }
+
+    /// It is an error if a model of `tasks` cannot take it.
+    pub async fn target(&self, tasks: &Tasks, target: &SearchTarget) -> Result<Target> {
+        let target = match (target, tasks) {
+            (SearchTarget::Nothing, _) => Target::Nothing,
+            (SearchTarget::Picture(picture), _) => Target::Pictured(self.encode_target(picture).await?),
+            (SearchTarget::Text(text), Tasks::Text(tasks)) => self.text_target(tasks, tidied(text))?,
+            (SearchTarget::Text(text), _) => Target::Named(text.clone()),
+        };
+        tasks.vector(&target).map(|_| target)
+    }
+
+    /// A trial's target. Only a model of pictured targets reads its `target_image`, which is among `targets`.
+    pub async fn target_of(
+        &self,
+        tasks: &Tasks,
+        scanpath: &Scanpath,
+        targets: &impl Pictures,
+    ) -> Result<Target> {
+        let (name, task, pictured) = scanpath.stimulus();
+        let encoded = async {
+            let target = match pictured.filter(|_| matches!(tasks, Tasks::Pictured { .. })) {
+                Some(pictured) => {
+                    let found = targets.find(pictured);
+                    let (_, file) = found.map_err(|error| Problem::of(&error).or(Remedy::Targets))?;
+                    SearchTarget::pictured_in(&file).await?
+                }
+                None => task.map_or(SearchTarget::Nothing, |task| SearchTarget::Text(task.into())),
+            };
+            self.target(tasks, &target).await
+        };
+        encoded.await.with_context(|| format!("the scanpath on {name}"))
+    }
+
+    /// For a model that is to be trained on these texts, with the RoBERTa called `encoder`.
+    pub fn text_tasks<'a>(&self, encoder: &str, texts: impl Iterator<Item = &'a str>) -> Result<Tasks> {
+        let mut tasks = TextTasks {
+            encoder: encoder.into(),
+            encoder_fingerprint: String::new(),
+            known: Default::default(),
+        };
+        for text in texts.map(tidied) {
+            let embedding = self.host.embed_text(encoder, &text)?;
+            tasks.encoder_fingerprint = embedding.encoder_fingerprint;
+            tasks.known.insert(text, embedding.values);
+        }
+        Ok(Tasks::Text(tasks))
+    }
+
+    fn text_target(&self, tasks: &TextTasks, text: String) -> Result<Target> {
+        if text.is_empty() {
+            return Ok(Target::Nothing);
+        }
+        if tasks.known.contains_key(&text) {
+            return Ok(Target::Named(text));
+        }
+        let embedding = self.host.embed_text(&tasks.encoder, &text)?;
+        ensure!(
+            embedding.encoder_fingerprint == tasks.encoder_fingerprint,
+            Problem::new(
+                format!(
+                    "the model was trained with {}, and this text encoder has other weights",
+                    tasks.encoder
+                ),
+                [Remedy::TextEncoder]
+            )
+        );
+        Ok(Target::Embedded(embedding.values))
+    }
+
+    async fn encode_target(&self, picture: &Picture) -> Result<Features> {
+        let key = self.key(&format!("target {} {}", sha256(picture.pixels()), picture.size()));
+        if let Some(features) = self.host.cached(&key) {
+            return Ok(features);
+        }
+        let features = self.backbone.encode_target(picture).await?;
+        self.host.cache(&key, &features);
+        Ok(features)
+    }
+
+    fn key(&self, picture: &str) -> String {
+        sha256(format!("{picture} {} {}", self.files, self.backbone.settings()).as_bytes())
+    }
+}
+
+/// Letter case and the spaces around words make no difference.
+fn tidied(text: &str) -> String {
+    Vec::from_iter(text.split_whitespace()).join(" ").to_lowercase()
+}

@@ -1,0 +1,63 @@
+//! What the engine needs of the place where it runs: a disk, or a browser.
+#![expect(async_fn_in_trait, reason = "each future is awaited on the thread that made it")]
+
+use anyhow::Result;
+use gazeprint_model::{BackboneConfig, Features, ModelFiles};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ModelSource {
+    /// One of `gazeprint_weights::NAMES`.
+    BuiltIn(&'static str),
+    /// One that `Host::has_model` knows.
+    Own(String),
+}
+
+/// A network in the layout of the `transformers` library.
+pub struct BackboneFiles {
+    pub config: Vec<u8>,
+    pub weights: Vec<u8>,
+    /// Keeps apart the cached features of different files.
+    pub identity: String,
+}
+
+pub struct TextEmbedding {
+    pub values: Vec<f32>,
+    pub encoder_fingerprint: String,
+}
+
+pub trait Host {
+    /// Whether the user has a model of their own by this name.
+    fn has_model(&self, name: &str) -> bool;
+
+    /// Its files, and the folder where a profile will find it again.
+    async fn model(&self, source: &ModelSource) -> Result<(ModelFiles, Option<String>)>;
+
+    async fn backbone(&self, config: &BackboneConfig) -> Result<BackboneFiles>;
+
+    fn embed_text(&self, encoder: &str, text: &str) -> Result<TextEmbedding>;
+
+    /// `key` is a SHA-256 in hexadecimal. `Features::pixels` need not be kept.
+    fn cached(&self, key: &str) -> Option<Features>;
+
+    fn cache(&self, key: &str, features: &Features);
+}
+
+pub trait PictureFile {
+    /// What messages call it.
+    fn label(&self) -> String;
+
+    async fn read(&self) -> Result<Vec<u8>>;
+}
+
+/// The pictures that a user has given.
+pub trait Pictures {
+    type File: PictureFile;
+
+    /// The picture that a recording calls `name`, with its own name.
+    fn find(&self, name: &str) -> Result<(String, Self::File)>;
+}
+
+/// For a `progress` that nobody shows.
+pub async fn unreported(_share: f64) -> Result<()> {
+    Ok(())
+}

@@ -1,0 +1,30 @@
+//! Every decision about a user's data, for every front. The command, the worker and evaluation only
+//! adapt it. Whatever may wait for a download or a GPU is `async`, since a browser cannot block.
+//!
+//! A `progress` argument hears the share of the work that is done, and may fail in order to cancel it.
+
+mod calibration;
+mod checks;
+mod encoder;
+mod host;
+mod likelihood;
+mod models;
+mod pipeline;
+mod placing;
+mod prediction;
+mod report;
+mod support;
+#[cfg(test)]
+mod tests;
+mod traits;
+
+pub use calibration::Calibrated;
+pub use checks::ScanpathChecks;
+pub use encoder::{Encoded, Encoder, SearchTarget};
+pub use host::{BackboneFiles, Host, ModelSource, PictureFile, Pictures, TextEmbedding, unreported};
+pub use likelihood::Likelihood;
+pub use models::{Engine, ModelChoice};
+pub use pipeline::Pipeline;
+pub use placing::Reading;
+pub use prediction::{Draws, Stimulus};
+pub use support::{Support, Supports};

@@ -1,0 +1,91 @@
+//! Scanpaths on one picture, and the attention that they give its areas.
+
+use anyhow::{Result, ensure};
+use gazeprint_core::{Area, Attention, Fixation, Heatmap, Size, Viewing};
+use gazeprint_model::{Decode, Model, Scene, Target, Viewer, random_for};
+
+use super::encoder::Encoded;
+use super::host::unreported;
+
+/// Progress is reported, and a job can be cancelled, between two passes.
+const DRAWS_PER_PASS: usize = 128;
+
+/// Which scanpaths to predict.
+#[derive(Clone, Copy, Debug)]
+pub struct Draws {
+    pub viewing: Viewing,
+    pub decode: Decode,
+    pub count: usize,
+    pub seed: u64,
+}
+
+impl Draws {
+    pub const MOST: usize = u16::MAX as usize;
+
+    /// `samples` drawn at random or, with `None`, the typical one.
+    pub fn new(seconds: f64, samples: Option<usize>, seed: u64) -> Self {
+        let (decode, count) = samples.map_or((Decode::Typical, 1), |count| (Decode::Sample, count));
+        Self { viewing: Viewing::lasting(seconds), decode, count, seed }
+    }
+}
+
+/// A picture under a task, ready for any number of viewers.
+pub struct Stimulus<'a> {
+    pub scene: Scene<'a>,
+    picture: &'a Encoded,
+}
+
+impl<'a> Stimulus<'a> {
+    pub fn new(model: &'a Model, picture: &'a Encoded, target: &Target) -> Result<Self> {
+        Ok(Self { scene: Scene::new(model, &picture.features, target)?, picture })
+    }
+
+    /// In the whole picture's pixels. The random numbers are the picture's own, so its prediction does
+    /// not depend on what else is asked for, and viewers' scanpaths differ only as the viewers do.
+    pub async fn predict(
+        &self,
+        viewer: &Viewer,
+        Draws { viewing, decode, count, seed }: Draws,
+        progress: impl AsyncFn(f64) -> Result<()>,
+    ) -> Result<Vec<Vec<Fixation>>> {
+        ensure!(count <= Draws::MOST, "the limit is {} samples", Draws::MOST);
+        let size = self.picture.features.picture;
+        if let Some([x, y]) = viewing.start {
+            ensure!(
+                size.contains(&Fixation { x, y, ms: 0.0 }),
+                "the start lies off the picture, which is {size}"
+            );
+        }
+        let mut random = random_for(seed, &self.picture.sha256, 0);
+        let mut draws = Vec::with_capacity(count);
+        while draws.len() < count {
+            progress(draws.len() as f64 / count as f64).await?;
+            let pass = DRAWS_PER_PASS.min(count - draws.len());
+            draws.extend(self.scene.predict(viewer, viewing, decode, pass, &mut random).await?);
+        }
+        let top = f64::from(self.picture.viewport.top);
+        draws.iter_mut().flatten().for_each(|at| at.y = (10.0 * (at.y + top)).round() / 10.0);
+        Ok(draws)
+    }
+
+    /// The attention that the viewer gives each area.
+    pub async fn areas(
+        &self,
+        viewer: &Viewer,
+        areas: &[Area],
+        seconds: f64,
+        seed: u64,
+    ) -> Result<Vec<Attention>> {
+        areas.iter().try_for_each(|area| area.check_on(self.picture.viewport))?;
+        let draws = self.predict(viewer, Draws::new(seconds, Some(Area::DRAWS), seed), unreported).await?;
+        Ok(areas.iter().map(|area| area.attention(&draws)).collect())
+    }
+
+    /// Where SE-Net's task attends. `None` without a visual-task encoder.
+    pub async fn task_attention(&self) -> Result<Option<Heatmap>> {
+        let attention = self.scene.task_attention().await?;
+        Ok(attention.map(|(grid, weights)| {
+            Heatmap::of_weights(Size::new(grid.columns as u32, grid.rows as u32), weights)
+        }))
+    }
+}

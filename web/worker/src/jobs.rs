@@ -1,0 +1,105 @@
+//! Requests, as calls of the engine.
+
+use anyhow::{Context, Result, ensure};
+use gazeprint::engine::{
+    Draws, Encoded, Engine, ModelChoice, PictureFile, Pipeline, Reading, SearchTarget, Stimulus, Support,
+};
+use gazeprint_core::Picture;
+use gazeprint_model::Target;
+use gazeprint_protocol::{
+    Answer, Backend, CalibrateRequest, Calibrated, Gaze, Job, Models, PictureUrl, PredictRequest, Prediction,
+    PrepareRequest, Prepared, TargetUrl, Viewer,
+};
+
+use crate::host::{Browser, Linked, LinkedPictures};
+use crate::inbox::Inbox;
+
+const MOST_SAMPLES: usize = 10_000;
+
+pub struct Jobs {
+    pub engine: Engine<Browser>,
+    pub backend: Backend,
+    pub inbox: Inbox,
+}
+
+impl Jobs {
+    pub async fn run(&mut self, Models { chosen, is_required, own }: Models, job: Job) -> Result<Answer> {
+        self.engine.host().own.replace(own);
+        let choice = ModelChoice { chosen, is_required };
+        Ok(match job {
+            Job::Prepare(PrepareRequest { picture, model, is_search }) => {
+                let pipeline = self.engine.pipeline(&choice, model.as_ref(), is_search).await?;
+                if let Some(picture) = picture {
+                    self.encode(&pipeline, picture).await?;
+                }
+                Answer::Prepared(Prepared { backend: self.backend, model: pipeline.identity })
+            }
+            Job::Predict(request) => Answer::Prediction(self.predict(&choice, request).await?),
+            Job::Calibrate(request) => Answer::Profile(self.calibrate(&choice, request).await?),
+            Job::Benchmark(request) => Answer::Speed(self.benchmark(&choice, request).await?),
+            Job::Trace { picture, fixations } => {
+                let pipeline = self.engine.pipeline(&choice, None, false).await?;
+                let picture = self.encode(&pipeline, picture).await?;
+                let stimulus = Stimulus::new(&pipeline.model, &picture, &Target::Nothing)?;
+                Answer::Trace(self.backend, stimulus.scene.trace(fixations).await?)
+            }
+        })
+    }
+
+    pub async fn predict(&mut self, choice: &ModelChoice, request: PredictRequest) -> Result<Prediction> {
+        let PredictRequest { picture, target, viewer, seconds, samples, seed } = request;
+        let draws = Draws::new(seconds, samples, seed.into());
+        ensure!((1..=MOST_SAMPLES).contains(&draws.count), "samples must be from 1 to {MOST_SAMPLES}");
+        draws.viewing.check_predictable()?;
+        let (profile, model) = match &viewer {
+            Viewer::Average(model) => (None, model.as_ref()),
+            Viewer::Profile(profile) => (Some(&**profile), Some(&profile.model)),
+        };
+        let pipeline = self.engine.pipeline(choice, model, target.is_some()).await?;
+        let viewer = pipeline.model.viewer(profile)?;
+        let target = pipeline.target(&search_target(target).await?).await?;
+        let picture = self.encode(&pipeline, picture).await?;
+        let progress = async |share| self.inbox.checkpoint("Drawing scanpaths", share).await;
+        let draws =
+            Stimulus::new(&pipeline.model, &picture, &target)?.predict(&viewer, draws, progress).await?;
+        Ok(Prediction { backend: self.backend, viewport: picture.viewport, draws })
+    }
+
+    async fn calibrate(&mut self, choice: &ModelChoice, request: CalibrateRequest) -> Result<Calibrated> {
+        let CalibrateRequest { gaze, setup, pictures, targets } = request;
+        let [images, targets] = [pictures, targets].map(LinkedPictures::new);
+        let support = match gaze {
+            Gaze::Study { study, subject, placement, skips_missing } => {
+                let reading = Reading { placement, skips_missing, ..Reading::default() };
+                Support::of_viewer(*study, subject.as_deref(), &reading, setup, &images).await?
+            }
+            Gaze::Scanpaths(scanpaths) => Support::new(
+                scanpaths.first().context("there are no scanpaths")?.subject.clone(),
+                scanpaths,
+                setup,
+            ),
+            Gaze::Profile(profile) => Support::of_profile(*profile, setup, false),
+        };
+        let pipeline = self.engine.pipeline_for(choice, &support).await?;
+        let count = support.scanpaths.len();
+        let progress = async |share: f64| {
+            let number = ((share * count as f64).round() as usize).clamp(1, count);
+            self.inbox.checkpoint(&format!("Learning from picture {number} of {count}"), share).await
+        };
+        let made = pipeline.calibrate(support, [&images, &targets], progress).await?;
+        Ok(Calibrated { profile: made.profile.into(), warnings: made.warnings })
+    }
+
+    async fn encode(&self, pipeline: &Pipeline<Browser>, picture: PictureUrl) -> Result<Encoded> {
+        let viewport = picture.viewport;
+        let progress = async |share| self.inbox.checkpoint("Looking at the picture", share).await;
+        pipeline.encoder.encode(&Linked(picture), viewport, progress).await
+    }
+}
+
+async fn search_target(target: Option<TargetUrl>) -> Result<SearchTarget> {
+    let Some(TargetUrl { picture, part }) = target else { return Ok(SearchTarget::Nothing) };
+    let file = Linked(picture);
+    let picture = Picture::decode(&file.read().await?).and_then(|whole| whole.part(part));
+    picture.map(SearchTarget::Picture).with_context(|| file.label())
+}
