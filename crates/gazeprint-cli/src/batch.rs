@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, ensure};
+use gazeprint::native::files_in;
 use gazeprint_files::progress_bar;
-use gazeprint_import::is_picture;
-use gazeprint_train::{files_in, picture_size};
+
+use crate::messages::{warn, worded};
 
 /// Each folder stands for the files in it that `is_wanted`, by name.
 pub fn expanded(paths: &[PathBuf], what: &str, is_wanted: fn(&str) -> bool) -> Result<Vec<PathBuf>> {
@@ -24,15 +25,6 @@ pub fn expanded(paths: &[PathBuf], what: &str, is_wanted: fn(&str) -> bool) -> R
     Ok(files)
 }
 
-/// It fails if none opens, which spares loading a model.
-pub fn pictures(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let files = expanded(paths, "picture", is_picture)?;
-    if !files.iter().any(|file| picture_size(file).is_ok()) {
-        picture_size(&files[0])?;
-    }
-    Ok(files)
-}
-
 /// It is an error if all fail. Otherwise the inner result says whether any did, for when the rest have been saved.
 pub fn each<T>(
     doing: &str,
@@ -40,11 +32,12 @@ pub fn each<T>(
     items: impl ExactSizeIterator<Item = T>,
     mut work: impl FnMut(T) -> Result<()>,
 ) -> Result<Result<()>> {
-    let (count, mut failures) = (items.len(), Vec::new());
+    let count = items.len();
+    let mut failures = Vec::new();
     let bar = progress_bar(doing, count);
     for error in bar.wrap_iter(items).filter_map(|item| work(item).err()) {
         if count > 1 {
-            bar.suspend(|| eprintln!("warning: {error:#}"));
+            bar.suspend(|| warn(worded(&error)));
         }
         failures.push(error);
     }
@@ -53,7 +46,17 @@ pub fn each<T>(
         None => Ok(Ok(())),
         Some(first) if failed == count => Err(first),
         Some(first) => Ok(Err(anyhow!(
-            "{failed} of {count} {things} failed, and the rest are done. The first: {first:#}"
+            "{failed} of {count} {things} failed, and the rest are done. The first: {}",
+            worded(&first)
         ))),
+    }
+}
+
+/// A bar for the engine's progress through `count` things.
+pub fn progress(doing: &str, count: usize) -> impl AsyncFn(f64) -> Result<()> + use<> {
+    let bar = progress_bar(doing, count);
+    async move |share| {
+        bar.set_position((share * count as f64) as u64);
+        Ok(())
     }
 }

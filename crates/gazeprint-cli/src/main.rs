@@ -1,9 +1,13 @@
 //! The `gazeprint` command.
 
+#![warn(clippy::print_stderr, clippy::print_stdout)]
+
 mod batch;
 mod commands;
+mod messages;
 mod models;
 mod output;
+mod pictures;
 mod plot;
 mod reading;
 mod recording;
@@ -60,6 +64,8 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    gazeprint::native::listen(messages::tell);
+    gazeprint_files::track_inputs();
     let result = match Arguments::parse().command {
         Command::Calibrate(arguments) => calibrate::run(&arguments),
         Command::Predict(arguments) => predict::run(&arguments),
@@ -76,7 +82,7 @@ fn main() -> ExitCode {
     match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {error:#}");
+            messages::say!("error: {}", messages::worded(&error));
             ExitCode::FAILURE
         }
     }

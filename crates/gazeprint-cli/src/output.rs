@@ -1,51 +1,190 @@
-//! Where results go.
+//! Where results go. No result replaces an input, and only a viewer's whole profile replaces theirs.
 
+use std::collections::HashSet;
 use std::io::{ErrorKind, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use gazeprint_core::{Screenful, Size};
+use anyhow::{Context, Result, bail, ensure};
+use gazeprint::engine::Calibrated;
+use gazeprint::native::read_profile;
+use gazeprint_core::{Profile, Scanpath, Subject, stream_scanpaths, write_fixations_csv};
+use gazeprint_files::{check_writable, destination, is_input, stream_atomically};
 
-/// Writes to `file`, or to standard output.
-pub fn emit(file: Option<&Path>, text: &str) -> Result<()> {
-    stream(file, &|output| output.write_all(text.as_bytes()))
+use crate::messages::warn;
+
+type Writing<'a> = &'a dyn Fn(&mut dyn Write) -> std::io::Result<()>;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Format {
+    Json,
+    Csv,
+    Png,
+    Svg,
 }
 
-pub fn stream(file: Option<&Path>, write: &dyn Fn(&mut dyn Write) -> std::io::Result<()>) -> Result<()> {
-    if let Some(file) = file {
-        return gazeprint_files::stream_atomically(file, write);
-    }
-    match write(&mut std::io::stdout().lock()) {
-        // The reader, such as `head`, has all it wants.
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        result => result.context("cannot write to standard output"),
+impl Format {
+    pub const TABLES: &[Self] = &[Self::Json, Self::Csv];
+    pub const PLOTS: &[Self] = &[Self::Png, Self::Svg];
+
+    fn ending(self) -> &'static str {
+        match self {
+            Self::Json => "json",
+            Self::Csv => "csv",
+            Self::Png => "png",
+            Self::Svg => "svg",
+        }
     }
 }
 
-/// Refuses an output that is a folder or one of the command's inputs, or a file within one, before any work is done.
-pub fn check_outputs(
-    outputs: impl IntoIterator<Item: AsRef<Path>>,
-    inputs: impl IntoIterator<Item: AsRef<Path>>,
-) -> Result<()> {
-    let inputs: std::collections::HashSet<_> =
-        inputs.into_iter().filter_map(|input| input.as_ref().canonicalize().ok()).collect();
+pub struct Output {
+    /// `None` is standard output.
+    pub file: Option<PathBuf>,
+    pub format: Format,
+}
+
+impl Output {
+    /// The file's ending chooses among `formats`. Without one it is the first.
+    pub fn new(file: Option<&Path>, formats: &[Format]) -> Result<Self> {
+        let format = match file.and_then(|file| Some((file, file.extension()?))) {
+            Some((file, _)) if file.is_dir() => formats[0],
+            Some((file, ending)) => *formats
+                .iter()
+                .find(|format| ending.eq_ignore_ascii_case(format.ending()))
+                .with_context(|| {
+                    let endings = Vec::from_iter(formats.iter().map(|format| format.ending()));
+                    format!(
+                        "cannot write {}; its name must end in .{}",
+                        file.display(),
+                        endings.join(" or .")
+                    )
+                })?,
+            None => formats[0],
+        };
+        Ok(Self { file: file.map(Path::to_owned), format })
+    }
+
+    /// Whether a result that is no profile may go here. Inputs that are opened later count from then on.
+    pub fn check(&self) -> Result<()> {
+        match self.profile_here()? {
+            Some(old) => bail!(
+                "{} is the profile of viewer {}, and would be lost; choose another name",
+                self,
+                old.subject
+            ),
+            None => Ok(()),
+        }
+    }
+
+    pub fn write(&self, writing: Writing) -> Result<()> {
+        self.check()?;
+        self.write_unchecked(writing)
+    }
+
+    pub fn write_bytes(&self, bytes: &[u8]) -> Result<()> {
+        self.write(&|output| output.write_all(bytes))
+    }
+
+    pub fn write_scanpaths(&self, scanpaths: &[Scanpath]) -> Result<()> {
+        if self.format == Format::Json {
+            return self.write(&|output| stream_scanpaths(scanpaths, output));
+        }
+        if scanpaths.iter().any(|path| path.start.is_some() || path.search.bbox.is_some()) {
+            warn(
+                "a table has no place for where the eye started or a target lay; JSON keeps them".to_owned(),
+            );
+        }
+        self.write_bytes(write_fixations_csv(scanpaths)?.as_bytes())
+    }
+
+    /// Whether the profile of `subject`, to be made from `scanpaths`, may go here. Returns the one that it would replace.
+    pub fn check_for_profile<'a>(
+        &self,
+        subject: &Subject,
+        scanpaths: impl Iterator<Item = &'a Scanpath> + Clone,
+    ) -> Result<Option<Profile>> {
+        let old = self.profile_here()?;
+        if let Some(old) = old.as_ref().filter(|old| !is_same_viewer(old, subject, scanpaths)) {
+            bail!(
+                "{self} is the profile of another viewer ({}), and would be lost; choose another name",
+                old.subject
+            );
+        }
+        Ok(old)
+    }
+
+    pub fn write_profile(&self, Calibrated { profile, is_whole, .. }: &Calibrated) -> Result<()> {
+        let scanpaths = profile.support.iter().map(|support| &support.scanpath);
+        if let Some(old) = self.check_for_profile(&profile.subject, scanpaths.clone())?
+            && (!is_whole || profile.support.is_empty())
+        {
+            let kept = HashSet::<_>::from_iter(scanpaths.map(Scanpath::stimulus));
+            let lost =
+                old.support.iter().filter(|support| !kept.contains(&support.scanpath.stimulus())).count();
+            ensure!(
+                lost == 0,
+                "{self} is left as it was, since a partial or empty profile would replace it and lose {lost} of its scanpaths"
+            );
+        }
+        let json = profile.write()?;
+        self.write_unchecked(&|output| output.write_all(json.as_bytes()))
+    }
+
+    /// It is an error if nothing may be written here.
+    fn profile_here(&self) -> Result<Option<Profile>> {
+        let Some(file) = &self.file else { return Ok(None) };
+        let file = check_writable(file)?;
+        ensure!(!is_input(&file), "{self} is also an input and would be lost; choose another name");
+        read_profile(&file).with_context(|| format!("{self} may be a profile, and is left as it was"))
+    }
+
+    fn write_unchecked(&self, writing: Writing) -> Result<()> {
+        if let Some(file) = &self.file {
+            return stream_atomically(file, writing);
+        }
+        match writing(&mut std::io::stdout().lock()) {
+            // The reader, such as `head`, has all it wants.
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+            result => result.context("cannot write to standard output"),
+        }
+    }
+}
+
+impl std::fmt::Display for Output {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.file.as_deref().unwrap_or("standard output".as_ref()).display().fmt(f)
+    }
+}
+
+/// Checks them all, and that no two are one file.
+pub fn check_all<'a>(outputs: impl IntoIterator<Item = &'a Output>) -> Result<()> {
+    let mut files = HashSet::new();
     for output in outputs {
-        let output = output.as_ref();
-        ensure!(!output.is_dir(), "{} is a folder; give a file's name", output.display());
-        let is_input =
-            output.canonicalize().is_ok_and(|output| output.ancestors().any(|part| inputs.contains(part)));
-        ensure!(!is_input, "{} is also an input and would be lost; choose another name", output.display());
+        output.check()?;
+        let is_new =
+            output.file.as_deref().map(destination).transpose()?.is_none_or(|file| files.insert(file));
+        ensure!(is_new, "two results would both be written to {output}; rename one");
     }
     Ok(())
 }
 
-pub fn warn_of_a_long_page(name: &str, size: Size) {
-    let screens = Screenful::usual_for(size).viewports(size).len();
-    if screens > 1 {
-        eprintln!(
-            "warning: {name} is {screens} screenfuls tall and is predicted as one view; if it is a page, crop it to each"
-        );
+/// Viewers whom no file names are told apart by their gaze, with or without its starting fixation.
+pub fn is_same_viewer<'a>(
+    old: &Profile,
+    subject: &Subject,
+    scanpaths: impl Iterator<Item = &'a Scanpath> + Clone,
+) -> bool {
+    if old.subject != Subject::UNNAMED.into() {
+        return old.subject == *subject;
     }
+    old.support
+        .iter()
+        .map(|support| &support.scanpath.fixations)
+        .all(|old| scanpaths.clone().any(|new| new.fixations.ends_with(old) || old.ends_with(&new.fixations)))
+}
+
+/// To standard output.
+pub fn print(text: &str) -> Result<()> {
+    Output { file: None, format: Format::Json }.write_bytes(text.as_bytes())
 }
 
 /// A table with aligned columns.

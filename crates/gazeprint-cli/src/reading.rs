@@ -1,9 +1,9 @@
 //! Flags that say how to read a file of gaze. Each overrides the file.
 
 use anyhow::{Context, Result};
+use gazeprint::engine::Reading;
 use gazeprint_core::Size;
 use gazeprint_import::{Choice, Eye, Fit, Options, Origin, Placement, Role, TimeUnit, Units};
-use gazeprint_train::Reading;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading gaze")]
@@ -47,7 +47,8 @@ pub struct ReadingFlags {
 impl ReadingFlags {
     pub fn get(&self) -> Reading {
         let Self { screen, fit, units, origin, time_unit, duration_unit, eye, jitter, .. } = *self;
-        let (columns, stimulus) = (self.column.clone(), self.stimulus.clone());
+        let columns = self.column.clone();
+        let stimulus = self.stimulus.clone();
         Reading {
             options: Options { columns, stimulus, units, origin, time_unit, duration_unit, eye, jitter },
             placement: Placement { screen, fit },

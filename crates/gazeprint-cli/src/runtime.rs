@@ -4,8 +4,9 @@ use anyhow::Result;
 use burn::prelude::Device;
 use clap::builder::FalseyValueParser;
 use clap::{Args, ValueEnum};
-use gazeprint_model::{Model, Precision};
-use gazeprint_train::{Encoder, Sources};
+use gazeprint::engine::Engine;
+use gazeprint::native::{Native, Sources};
+use gazeprint_model::Precision;
 
 #[derive(Args)]
 pub struct Runtime {
@@ -52,11 +53,8 @@ impl Runtime {
         Sources { backbone: self.backbone.clone(), text_encoder: self.text_encoder.clone(), precision }
     }
 
-    /// The backbone that `model` was trained on.
-    pub fn encoder(&self, model: &Model, device: &Device) -> Result<Encoder> {
-        let encoder = Encoder::new(&model.config().backbone, &self.sources(), device)?;
-        model.config().check_backbone(encoder.backbone())?;
-        Ok(encoder)
+    pub fn engine(&self) -> Result<Engine<Native>> {
+        self.sources().engine(&self.device()?)
     }
 }
 

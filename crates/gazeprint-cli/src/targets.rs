@@ -1,10 +1,10 @@
 //! Flags that say what a viewer searches for.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
-use gazeprint_model::{Model, Target};
-use gazeprint_train::{Encoder, targets_beside};
+use gazeprint::engine::SearchTarget;
+use gazeprint::native::{Folder, read_picture};
 
 #[derive(clap::Args)]
 pub struct TargetFlags {
@@ -17,13 +17,11 @@ pub struct TargetFlags {
 }
 
 impl TargetFlags {
-    pub fn get(&self, model: &Model, encoder: &mut Encoder) -> Result<Target> {
-        encoder.target(&model.config().tasks, self.target.as_deref(), self.target_image.as_deref())
-    }
-
-    /// The model to use when nothing names one.
-    pub fn usual_model(&self) -> &'static str {
-        if self.target_image.is_some() { "search" } else { "default" }
+    pub fn get(&self) -> Result<SearchTarget> {
+        Ok(match &self.target_image {
+            Some(file) => SearchTarget::Picture(read_picture(file)?),
+            None => self.target.clone().map_or(SearchTarget::Nothing, SearchTarget::Text),
+        })
     }
 }
 
@@ -35,7 +33,7 @@ pub struct TargetFolder {
 }
 
 impl TargetFolder {
-    pub fn beside(&self, images: &Path) -> PathBuf {
-        self.targets.clone().unwrap_or_else(|| targets_beside(images))
+    pub fn beside(&self, images: &Folder) -> Folder {
+        self.targets.as_ref().map_or_else(|| images.targets(), Folder::new)
     }
 }

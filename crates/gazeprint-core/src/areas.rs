@@ -51,7 +51,12 @@ impl Area {
     }
 
     pub fn check_on(&self, viewport: Viewport) -> anyhow::Result<()> {
-        anyhow::ensure!(self.overlaps(viewport), "{} lies off the picture, which is {}", self.name, viewport.size);
+        anyhow::ensure!(
+            self.overlaps(viewport),
+            "{} lies off the picture, which is {}",
+            self.name,
+            viewport.size
+        );
         Ok(())
     }
 

@@ -58,7 +58,8 @@ impl Setup {
     /// A webcam records from the picture's appearance. Other trackers' onsets show whether they did.
     pub fn recording_of(self, scanpaths: &[Scanpath]) -> Recording {
         let was_under_way = |path: &&Scanpath| {
-            path.start.is_none() && path.onsets.iter().flatten().next().is_some_and(|&ms| ms < EARLIEST_CHOICE_MS)
+            path.start.is_none()
+                && path.onsets.iter().flatten().next().is_some_and(|&ms| ms < EARLIEST_CHOICE_MS)
         };
         let most_were = 2 * scanpaths.iter().filter(was_under_way).count() > scanpaths.len();
         self.over(Recording { seconds: None, starting_fixation: self.webcam.is_some() || most_were })
@@ -77,7 +78,8 @@ mod tests {
             path.onsets = Some(vec![onset]);
             path
         };
-        let has_them = |setup: Setup, onsets: [f64; 3]| setup.recording_of(&onsets.map(from)).starting_fixation;
+        let has_them =
+            |setup: Setup, onsets: [f64; 3]| setup.recording_of(&onsets.map(from)).starting_fixation;
         let unsaid = Setup::default();
         assert!(has_them(unsaid, [0.0, 8.0, 240.0]));
         assert!(!has_them(unsaid, [0.0, 210.0, 240.0]));

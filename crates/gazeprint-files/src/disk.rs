@@ -33,7 +33,7 @@ pub fn note_input(path: &Path) {
 }
 
 pub fn is_input(path: &Path) -> bool {
-    let inputs = INPUTS.get().zip(destination(path).ok());
+    let inputs = INPUTS.get().zip(destination(path).ok().filter(|path| path.is_file()));
     inputs.is_some_and(|(inputs, path)| inputs.lock().unwrap_or_else(PoisonError::into_inner).contains(&path))
 }
 
@@ -48,6 +48,22 @@ pub fn destination(path: &Path) -> Result<PathBuf> {
         resolved = resolved.canonicalize().unwrap_or(resolved);
     }
     Ok(resolved)
+}
+
+/// Finds out before a long job whether its result can be written. Returns `destination`.
+pub fn check_writable(path: &Path) -> Result<PathBuf> {
+    let attempt = || {
+        let path = destination(path)?;
+        ensure!(!path.is_dir(), "it is a folder; give a file's name");
+        ensure!(!path.metadata().is_ok_and(|old| old.permissions().readonly()), "it is write-protected");
+        tempfile::tempfile_in(path.ancestors().skip(1).find(|folder| folder.exists()).unwrap_or(&path))?;
+        Ok(path)
+    };
+    match path.exists() && !path.is_file() && !path.is_dir() {
+        // A device or a pipe, such as /dev/stdout.
+        true => Ok(path.to_owned()),
+        false => attempt().with_context(|| format!("cannot write {}", path.display())),
+    }
 }
 
 /// Reads a whole file of at most `limit` bytes.

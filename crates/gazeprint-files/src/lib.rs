@@ -6,7 +6,8 @@ mod hub;
 mod progress;
 
 pub use disk::{
-    cache_folder, destination, is_input, note_input, read, stream_atomically, track_inputs, write_atomically,
+    cache_folder, check_writable, destination, is_input, note_input, read, stream_atomically, track_inputs,
+    write_atomically,
 };
 pub use download::Downloader;
 pub use hub::{Pretrained, pretrained, pretrained_with_tokenizer};

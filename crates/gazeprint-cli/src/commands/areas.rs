@@ -1,17 +1,19 @@
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
-use gazeprint_core::{Area, AreaResult, Viewing, write_areas_csv, write_areas_json};
+use anyhow::{Context, Result};
+use gazeprint::engine::Stimulus;
+use gazeprint_core::{AreaResult, Viewing, text, write_areas_csv, write_areas_json};
 use gazeprint_import::{AreaFile, MAX_AREA_BYTES};
-use gazeprint_model::{AVERAGE_VIEWER, Decode, Scene, random_for};
+use gazeprint_model::AVERAGE_VIEWER;
 use pollster::block_on;
 
-use crate::batch;
-use crate::models::{ModelChoice, profile_files};
-use crate::output::{check_outputs, emit, warn_of_a_long_page};
+use crate::messages::warn;
+use crate::models::{ModelFlag, read_profiles};
+use crate::output::{Format, Output};
 use crate::recording::seconds;
 use crate::runtime::Runtime;
 use crate::targets::TargetFlags;
+use crate::{batch, pictures};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -34,62 +36,63 @@ pub struct Arguments {
     /// Write JSON instead of CSV
     #[arg(long)]
     json: bool,
-    /// Where to write the table [default: standard output]
+    /// Where to write the table, as .csv or .json [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    model: ModelChoice,
+    model: ModelFlag,
     #[command(flatten)]
     runtime: Runtime,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let Arguments { areas: file, target, output, runtime, .. } = arguments;
-    let images = &batch::pictures(&arguments.images)?;
-    let profiles = &profile_files(&arguments.viewer)?;
-    let (viewing, in_file) = (Viewing::lasting(arguments.seconds), || file.display().to_string());
-    viewing.check_predictable().context("--seconds")?;
-    check_outputs(output, images.iter().chain(profiles).chain([file]).chain(&target.target_image))?;
-    let areas = AreaFile::read(&gazeprint_files::read(file, MAX_AREA_BYTES)?).with_context(in_file)?;
+    let Arguments { seconds, seed, .. } = *arguments;
+    let in_file = || arguments.areas.display().to_string();
+    let images = pictures::files(&arguments.images)?;
+    let profiles = read_profiles(&arguments.viewer)?;
+    let target = arguments.target.get()?;
+    Viewing::lasting(seconds).check_predictable().context("--seconds")?;
+    let areas = AreaFile::parse(&text(&gazeprint_files::read(&arguments.areas, MAX_AREA_BYTES)?))
+        .with_context(in_file)?;
+    let formats: &[_] = if arguments.json { &[Format::Json] } else { &[Format::Csv, Format::Json] };
+    let output = Output::new(arguments.output.as_deref(), formats)?;
+    output.check()?;
 
-    let device = runtime.device()?;
-    let (model, mut viewers) = arguments.model.load_with_viewers(profiles, target.usual_model(), &device)?;
+    let (pipeline, mut viewers) =
+        arguments.model.load(&mut arguments.runtime.engine()?, profiles, &target)?;
+    let model = &*pipeline.model;
+    let target = block_on(pipeline.target(&target))?;
+    // The model's files are inputs too.
+    output.check()?;
     viewers.push((AVERAGE_VIEWER.into(), model.average_viewer()));
-    if viewing != Viewing::default() && !model.config().has_history() {
-        eprintln!("warning: {} does not read --seconds", model.config().name);
+    if seconds != Viewing::default().seconds && !model.config().has_history() {
+        warn(format!("{} does not read --seconds", model.config().name));
     }
-    let (mut encoder, mut results) = (runtime.encoder(&model, &device)?, Vec::new());
-    let target = target.get(&model, &mut encoder)?;
-    let outcome = batch::each("Predicting", "pictures", images.iter(), |image| {
-        let name = image.file_name().unwrap_or_default().to_string_lossy();
-        let areas = areas.on(&name).with_context(in_file)?;
-        let (features, hash) = encoder.encode(image)?;
-        let size = features.picture;
-        warn_of_a_long_page(&name, size);
-        for area in &areas {
-            ensure!(
-                area.overlaps(size.into()),
-                "{}: {} lies off {name}, which is {size}",
-                in_file(),
-                area.name
-            );
-        }
-        let scene = Scene::new(&model, &features, &target)?;
-        for (subject, viewer) in &viewers {
-            let mut random = random_for(arguments.seed, &hash, 0);
-            let draws = block_on(scene.predict(viewer, viewing, Decode::Sample, Area::DRAWS, &mut random))?;
-            results.extend(areas.iter().map(|area| AreaResult {
-                image: name.to_string(),
-                area: area.clone(),
-                subject: subject.clone(),
-                seconds: viewing.seconds,
-                attention: area.attention(&draws),
-            }));
-        }
-        Ok(())
-    })?;
-    let is_json = arguments.json
-        || output.as_ref().is_some_and(|file| file.extension().is_some_and(|end| end == "json"));
-    emit(output.as_deref(), &if is_json { write_areas_json(&results) } else { write_areas_csv(&results) }?)
-        .and(outcome)
+    let mut results = Vec::new();
+    let outcome = batch::each(
+        "Predicting",
+        "pictures",
+        images.iter().zip(pictures::names(&images)),
+        |(image, name)| {
+            let areas = areas.on(&name).with_context(in_file)?;
+            let picture = pipeline.encoder.encode_file(image)?;
+            pictures::warn_of_a_long_page(&name, picture.features.picture);
+            let stimulus = Stimulus::new(model, &picture, &target)?;
+            for (subject, viewer) in &viewers {
+                let attention =
+                    block_on(stimulus.areas(viewer, &areas, seconds, seed)).context(name.clone())?;
+                results.extend(areas.iter().zip(attention).map(|(area, attention)| AreaResult {
+                    image: name.clone(),
+                    area: area.clone(),
+                    subject: subject.clone(),
+                    seconds,
+                    attention,
+                }));
+            }
+            Ok(())
+        },
+    )?;
+    let table =
+        if output.format == Format::Json { write_areas_json(&results) } else { write_areas_csv(&results) };
+    output.write_bytes(table?.as_bytes()).and(outcome)
 }

@@ -1,14 +1,15 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use gazeprint::native::{Folder, open_study, place, read_picture};
+use gazeprint_core::Scanpath;
 use gazeprint_core::draw::Layer;
-use gazeprint_core::{Picture, Scanpath, stream_scanpaths};
-use gazeprint_files::write_atomically;
 use gazeprint_import::Placed;
-use gazeprint_train::{DEEPEST, files_in, read_picture_file};
 
-use crate::output::{check_outputs, stream};
-use crate::plot::plot_files;
+use crate::messages::warn;
+use crate::output::{Format, Output, check_all};
+use crate::pictures;
+use crate::plot::Plot;
 use crate::reading::ReadingFlags;
 
 /// Enough to judge the alignment by.
@@ -26,7 +27,7 @@ pub struct Arguments {
     /// Draw the gaze over the first pictures, to check the alignment. Several give FILE-PICTURE.png each
     #[arg(long, value_name = "FILE", requires = "images")]
     plot: Option<PathBuf>,
-    /// Where to write the scanpaths [default: standard output]
+    /// Where to write the scanpaths, as .json or .csv [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -34,51 +35,48 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { file, images, plot, output, reading }: &Arguments) -> Result<()> {
-    let pictures = images.iter().flat_map(|folder| {
-        files_in(folder, DEEPEST)
-            .filter(|name| gazeprint_import::is_picture(name))
-            .map(|name| folder.join(name))
-    });
-    let inputs = Vec::from_iter(pictures.chain([file.clone()]));
-    check_outputs(output, &inputs)?;
+    let output = Output::new(output.as_deref(), Format::TABLES)?;
+    gazeprint_files::note_input(file);
+    output.check()?;
     let reading = reading.get();
-    let study = reading.open(file)?;
+    let study = open_study(file, &reading)?;
     ensure!(!study.is_empty(), "{}: there are no scanpaths in it", file.display());
     let placed = match images {
-        Some(folder) => reading.place(study, folder),
-        None => study.place(reading.placement, None),
+        Some(folder) => place(study, &reading, &Folder::new(folder)),
+        None => {
+            study.place(reading.placement, None).inspect(|placed| placed.notes.iter().cloned().for_each(warn))
+        }
     };
-    let Placed { scanpaths, off_picture, notes, .. } = placed.with_context(|| file.display().to_string())?;
-    notes.iter().filter(|_| images.is_none()).for_each(|note| eprintln!("note: {note}"));
+    let Placed { scanpaths, off_picture, .. } = placed.with_context(|| file.display().to_string())?;
     if off_picture > 0 {
         let count: usize = scanpaths.iter().map(|path| path.fixations.len()).sum();
-        eprintln!(
-            "warning: {off_picture} of {count} fixations lie off their pictures. They are kept, and no model reads them"
-        );
+        warn(format!(
+            "{off_picture} of {count} fixations lie off their pictures. They are kept, and no model reads them"
+        ));
     }
     if let Some((plot, folder)) = plot.as_ref().zip(images.as_ref()) {
-        draw(&scanpaths, folder, plot, &inputs)?;
+        draw(&scanpaths, folder, plot, &output)?;
     }
-    stream(output.as_deref(), &|output| stream_scanpaths(&scanpaths, output))
+    output.write_scanpaths(&scanpaths)
 }
 
-fn draw(scanpaths: &[Scanpath], folder: &Path, plot: &Path, inputs: &[PathBuf]) -> Result<()> {
+fn draw(scanpaths: &[Scanpath], folder: &Path, plot: &Path, output: &Output) -> Result<()> {
     let mut names = Vec::new();
     for path in scanpaths {
         if names.len() < PLOTTED_PICTURES && !names.contains(&&path.name) {
             names.push(&path.name);
         }
     }
-    let pictures = Vec::from_iter(names.iter().map(|name| folder.join(name)));
-    let plots = plot_files(plot, &pictures)?;
-    check_outputs(plots.iter().map(|(file, _)| file), inputs.iter().chain(&pictures))?;
-    for ((name, picture), (file, format)) in names.into_iter().zip(&pictures).zip(plots) {
+    let files = Vec::from_iter(names.iter().map(|name| folder.join(name)));
+    let plots = Plot::for_each(plot, &pictures::names(&files))?;
+    // Those that this recording does not use are the study's too.
+    Folder::new(folder).names().for_each(|name| gazeprint_files::note_input(&folder.join(name)));
+    check_all(plots.iter().map(|plot| &plot.0).chain([output]))?;
+    for ((name, file), plot) in names.into_iter().zip(&files).zip(plots) {
         let trials = scanpaths.iter().filter(|path| path.name == *name).take(PLOTTED_TRIALS);
         let draws =
             trials.map(|path| &path.fixations[..path.fixations.len().min(PLOTTED_FIXATIONS)]).collect();
-        let decoded =
-            Picture::decode(&read_picture_file(picture)?).with_context(|| picture.display().to_string())?;
-        write_atomically(&file, &format.plot(&decoded, &[Layer { label: "", draws }])?)?;
+        plot.scanpaths(&read_picture(file)?, &[Layer { label: "", draws }])?;
     }
     Ok(())
 }

@@ -1,17 +1,18 @@
-use std::collections::BTreeMap;
+use std::collections::HashSet;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
-use gazeprint_core::Recording;
-use gazeprint_files::progress_bar;
-use gazeprint_model::{Bits, ScanpathChecks, Scene};
+use anyhow::{Context, Result};
+use gazeprint::engine::Likelihood;
+use gazeprint::native::{Folder, place, read_recordings};
+use gazeprint_core::Scanpath;
 use gazeprint_train::evaluation::PerFixation;
-use gazeprint_train::picture_path;
 use pollster::block_on;
 use serde_json::json;
 
-use crate::models::{ModelChoice, read_profile};
-use crate::output::{emit, markdown};
+use crate::batch;
+use crate::messages::warn;
+use crate::models::{ModelFlag, read_profile};
+use crate::output::{markdown, print};
 use crate::reading::ReadingFlags;
 use crate::recording::RecordingFlags;
 use crate::runtime::Runtime;
@@ -35,7 +36,7 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    model: ModelChoice,
+    model: ModelFlag,
     #[command(flatten)]
     runtime: Runtime,
     #[command(flatten)]
@@ -43,55 +44,24 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let Arguments { fixations, images, runtime, .. } = arguments;
-    let in_file = || fixations.display().to_string();
+    let images = Folder::new(&arguments.images);
     let reading = arguments.reading.get();
-    let mut scanpaths = reading.scanpaths(fixations, |study| {
-        arguments.recording.warn_of_starting_fixations(&study);
-        reading.place(study, images)
-    })?;
-    arguments.recording.over(Recording::default()).apply(&mut scanpaths);
-    ensure!(!scanpaths.is_empty(), "{}: no scanpath has more than its starting fixation", in_file());
-    let mut stimuli: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for path in &scanpaths {
-        stimuli
-            .entry((picture_path(images, &path.name).with_context(in_file)?, path.stimulus()))
-            .or_default()
-            .push(path);
-    }
+    let scanpaths = read_recordings(&arguments.fixations, &reading, |study| place(study, &reading, &images))?;
     let profile = arguments.viewer.as_deref().map(read_profile).transpose()?;
+    let progress =
+        batch::progress("Scoring", HashSet::<_>::from_iter(scanpaths.iter().map(Scanpath::stimulus)).len());
+    let scored = block_on(arguments.runtime.engine()?.likelihood(
+        &arguments.model.choice(),
+        profile.as_ref(),
+        scanpaths,
+        arguments.recording.setup(),
+        [&images, &arguments.targets.beside(&images)],
+        progress,
+    ));
+    let Likelihood { viewer: own, average, warnings } =
+        scored.with_context(|| arguments.fixations.display().to_string())?;
+    warnings.into_iter().for_each(warn);
 
-    let device = runtime.device()?;
-    let (model, _) = arguments.model.load(profile.as_ref().map(|profile| &profile.model), &device)?;
-    let viewers = [&model.viewer(profile.as_ref())?, &model.average_viewer()];
-    let mut encoder = runtime.encoder(&model, &device)?;
-    let (mut checks, mut totals, mut learnt_from) = (ScanpathChecks::default(), [Bits::default(); 2], 0);
-    for ((picture, _), mut paths) in progress_bar("Scoring", stimuli.len()).wrap_iter(stimuli.into_iter()) {
-        let (features, hash) = encoder.encode(&picture)?;
-        let target = encoder
-            .target_of(&model.config().tasks, paths[0], &arguments.targets.beside(images))
-            .with_context(in_file)?;
-        paths.retain(|path| checks.add(path, features.picture));
-        let scene = Scene::new(&model, &features, &target).with_context(in_file)?;
-        for (total, bits) in totals.iter_mut().zip(block_on(scene.likelihoods(&viewers, &paths))?) {
-            *total = bits.into_iter().chain([*total]).sum();
-        }
-        let support = profile
-            .iter()
-            .flat_map(|profile| &profile.support)
-            .filter(|support| support.picture_sha256 == hash);
-        learnt_from += support
-            .filter(|support| paths.iter().any(|path| path.fixations == support.scanpath.fixations))
-            .count();
-    }
-    let mut warnings = checks.finish(model.config().reads_time()).with_context(in_file)?;
-    if learnt_from > 0 {
-        warnings
-            .push(format!("the profile was made from {learnt_from} of these scanpaths, which flatters it"));
-    }
-    warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
-
-    let [own, average] = totals;
     if arguments.json {
         let report = json!({
             "fixations": own.fixations,
@@ -100,7 +70,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             "average_viewer": PerFixation::from(average),
             "gain": own.gain_over(average),
         });
-        return emit(None, &format!("{report:#}\n"));
+        return print(&format!("{report:#}\n"));
     }
     let row = |label: &str, bits: [f64; 4]| {
         [label.to_owned()].into_iter().chain(bits.map(|bits| format!("{bits:.3}"))).collect()
@@ -114,5 +84,5 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         ));
     }
     let table = markdown(&["Bits per fixation", "Location", "Duration", "Stop", "Total"], rows);
-    emit(None, &format!("{table}\n{} fixations\n", own.fixations))
+    print(&format!("{table}\n{} fixations\n", own.fixations))
 }

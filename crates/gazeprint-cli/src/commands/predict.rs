@@ -1,23 +1,23 @@
-use std::collections::HashSet;
 use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::builder::RangedU64ValueParser;
+use gazeprint::engine::{Draws, Encoded, Stimulus, unreported};
+use gazeprint::native::{encode_ahead, read_picture};
 use gazeprint_core::draw::Layer;
-use gazeprint_core::{Heatmap, Picture, Scanpath, Size, Viewing, stream_scanpaths};
-use gazeprint_files::write_atomically;
-use gazeprint_model::{AVERAGE_VIEWER, Decode, Features, Scene, random_for};
-use gazeprint_train::read_picture_file;
+use gazeprint_core::{Heatmap, Scanpath, Viewing};
+use gazeprint_model::{AVERAGE_VIEWER, Decode};
 use pollster::block_on;
 
-use crate::batch;
-use crate::models::{ModelChoice, profile_files};
-use crate::output::{check_outputs, stream, warn_of_a_long_page};
-use crate::plot::{PlotFormat, plot_files};
+use crate::messages::warn;
+use crate::models::{ModelFlag, read_profiles};
+use crate::output::{Format, Output, check_all};
+use crate::plot::Plot;
 use crate::recording::seconds;
 use crate::runtime::Runtime;
 use crate::targets::TargetFlags;
+use crate::{batch, pictures};
 
 /// For each viewer. The map then barely depends on the seed.
 const HEATMAP_DRAWS: usize = 1024;
@@ -59,20 +59,21 @@ pub struct Arguments {
     /// Draw where SE-Net's task attends, in search, into a .png or .svg
     #[arg(long, value_name = "FILE")]
     attention: Option<PathBuf>,
-    /// Where to write the scanpaths [default: standard output]
+    /// Where to write the scanpaths, as .json or .csv [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    model: ModelChoice,
+    model: ModelFlag,
     #[command(flatten)]
     runtime: Runtime,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let Arguments { target, output, runtime, .. } = arguments;
-    let images = &batch::pictures(&arguments.images)?;
-    let profile_files = &profile_files(&arguments.viewer)?;
     let Arguments { decode, samples, seed, seconds, start, .. } = *arguments;
+    let images = pictures::files(&arguments.images)?;
+    let names = pictures::names(&images);
+    let profiles = read_profiles(&arguments.viewer)?;
+    let target = arguments.target.get()?;
     let viewing = Viewing { start, ..seconds.map_or_else(Viewing::default, Viewing::lasting) };
     viewing.check_predictable().context("--seconds")?;
     let window = arguments.window.clone().unwrap_or(0.0..viewing.seconds);
@@ -81,80 +82,78 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         "--window begins after the viewing time of {} seconds; raise --seconds",
         viewing.seconds
     );
+    let output = Output::new(arguments.output.as_deref(), Format::TABLES)?;
     let [plots, heatmaps, task_maps] = [&arguments.plot, &arguments.heatmap, &arguments.attention]
-        .map(|file| file.as_deref().map_or(Ok(Vec::new()), |file| plot_files(file, images)));
-    let (plots, heatmaps, task_maps) = (plots?, heatmaps?, task_maps?);
-    let outputs: Vec<_> =
-        plots.iter().chain(&heatmaps).chain(&task_maps).map(|(file, _)| file).chain(output).collect();
-    ensure!(
-        HashSet::<&PathBuf>::from_iter(outputs.clone()).len() == outputs.len(),
-        "--plot, --heatmap, --attention and -o must not name the same file"
-    );
-    check_outputs(outputs, images.iter().chain(profile_files).chain(&target.target_image))?;
+        .map(|file| file.as_deref().map_or(Ok(Vec::new()), |file| Plot::for_each(file, &names)));
+    let [plots, heatmaps, task_maps] = [plots?, heatmaps?, task_maps?];
+    let outputs = plots.iter().chain(&heatmaps).chain(&task_maps).map(|plot| &plot.0).chain([&output]);
+    check_all(outputs.clone())?;
 
-    let device = runtime.device()?;
-    let (model, mut viewers) =
-        arguments.model.load_with_viewers(profile_files, target.usual_model(), &device)?;
+    let (pipeline, mut viewers) =
+        arguments.model.load(&mut arguments.runtime.engine()?, profiles, &target)?;
+    let model = &*pipeline.model;
+    let target = block_on(pipeline.target(&target))?;
+    // The model's files are inputs too.
+    check_all(outputs)?;
     if viewing != Viewing::default() && !model.config().has_history() {
-        eprintln!("warning: {} reads neither --seconds nor --start", model.config().name);
+        warn(format!("{} reads neither --seconds nor --start", model.config().name));
     }
     if viewers.is_empty() {
         viewers.push((AVERAGE_VIEWER.into(), model.average_viewer()));
     }
 
-    let mut encoder = runtime.encoder(&model, &device)?;
-    let sought = target.get(&model, &mut encoder)?;
-    let target_name =
-        target.target_image.as_ref().and_then(|file| Some(file.file_name()?.to_string_lossy().into_owned()));
+    let target_file = arguments.target.target_image.as_ref().and_then(|file| file.file_name());
     let mut all = Vec::new();
-    let predict_on = |(index, encoded): (usize, Result<(Features, String)>)| {
-        let (image, (features, hash)) = (&images[index], encoded?);
-        let name = image.file_name().unwrap_or_default().to_string_lossy();
-        warn_of_a_long_page(&name, features.picture);
-        if let Some([x, y]) = start {
-            let is_on_it = (0.0..=features.picture.width.into()).contains(&x)
-                && (0.0..=features.picture.height.into()).contains(&y);
-            ensure!(is_on_it, "--start lies off {name}, which is {}", features.picture);
-        }
-        let scene = Scene::new(&model, &features, &sought)?;
-        // The random numbers are the picture's own, so its prediction does not depend on what else
-        // is asked for, and viewers' scanpaths differ only as the viewers do.
+    let predict_on = |(index, picture): (usize, Result<Encoded>)| {
+        let name = &names[index];
+        let picture = picture?;
+        pictures::warn_of_a_long_page(name, picture.features.picture);
+        let stimulus = Stimulus::new(model, &picture, &target)?;
         let predict = |viewer, decode, count| {
-            block_on(scene.predict(viewer, viewing, decode, count, &mut random_for(seed, &hash, 0)))
+            block_on(stimulus.predict(viewer, Draws { viewing, decode, count, seed }, unreported))
+                .context(name.clone())
         };
-        let (mut scanpaths, mut attention) = (Vec::new(), Vec::new());
+        let mut scanpaths = Vec::new();
+        let mut heatmap_draws = Vec::new();
         for (subject, viewer) in &viewers {
             scanpaths.extend(predict(viewer, decode, samples)?.into_iter().map(|fixations| {
                 let mut scanpath = Scanpath::new(name.clone(), subject.clone(), fixations);
-                (scanpath.task, scanpath.seconds, scanpath.start) = (target.target.clone(), seconds, start);
-                scanpath.search.target_image.clone_from(&target_name);
+                scanpath.task.clone_from(&arguments.target.target);
+                scanpath.search.target_image = target_file.map(|name| name.to_string_lossy().into_owned());
+                scanpath.seconds = seconds;
+                scanpath.start = start;
                 scanpath
             }));
             if !heatmaps.is_empty() {
-                attention.extend(predict(viewer, Decode::Sample, HEATMAP_DRAWS)?);
+                heatmap_draws.extend(predict(viewer, Decode::Sample, HEATMAP_DRAWS)?);
             }
         }
-        let picture = || Picture::decode(&read_picture_file(image)?);
-        if let Some((file, format)) = heatmaps.get(index) {
-            let heatmap = Heatmap::new(features.picture.into(), &attention, window.clone())?;
-            write_atomically(file, &format.heatmap(&picture()?, &heatmap)?)?;
+        if let Some(plot) = heatmaps.get(index) {
+            plot.heatmap(
+                &read_picture(&images[index])?,
+                &Heatmap::new(picture.viewport, &heatmap_draws, window.clone())?,
+            )?;
         }
-        if let Some((file, format)) = task_maps.get(index) {
-            let (grid, weights) = block_on(scene.task_attention())?
+        if let Some(plot) = task_maps.get(index) {
+            let map = block_on(stimulus.task_attention())?
                 .context("--attention needs a model of search with a visual-task encoder")?;
-            let map = Heatmap::of_weights(Size::new(grid.columns as u32, grid.rows as u32), weights);
-            write_atomically(file, &format.heatmap(&picture()?, &map)?)?;
+            plot.heatmap(&read_picture(&images[index])?, &map)?;
         }
-        if let Some((file, format)) = plots.get(index) {
-            write_atomically(file, &draw(*format, &picture()?, scanpaths.chunks(samples).collect())?)?;
+        if let Some(plot) = plots.get(index) {
+            let labels = Vec::from_iter(viewers.iter().map(|(subject, _)| format!("Viewer {subject}")));
+            let layers = labels.iter().zip(scanpaths.chunks(samples)).map(|(label, draws)| Layer {
+                label,
+                draws: draws.iter().map(|draw| &draw.fixations[..]).collect(),
+            });
+            plot.scanpaths(&read_picture(&images[index])?, &Vec::from_iter(layers))?;
         }
         all.extend(scanpaths);
         Ok(())
     };
-    let outcome = encoder.encode_all(images, |encoded| {
+    let outcome = encode_ahead(&pipeline.encoder, &images, |encoded| {
         batch::each("Predicting", "pictures", encoded.enumerate(), predict_on)
     })?;
-    stream(output.as_deref(), &|output| stream_scanpaths(&all, output)).and(outcome)
+    output.write_scanpaths(&all).and(outcome)
 }
 
 fn pair(text: &str) -> Result<[f64; 2]> {
@@ -168,15 +167,4 @@ fn window(text: &str) -> Result<Range<f64>> {
     let [from, to] = pair(text)?;
     ensure!(0.0 <= from && from < to, "the window must end after it begins");
     Ok(from..to)
-}
-
-/// `viewers` holds each viewer's draws on `picture`.
-fn draw(format: PlotFormat, picture: &Picture, viewers: Vec<&[Scanpath]>) -> Result<Vec<u8>> {
-    let labels: Vec<_> = viewers.iter().map(|draws| format!("Viewer {}", draws[0].subject)).collect();
-    let layers: Vec<_> = labels
-        .iter()
-        .zip(viewers)
-        .map(|(label, draws)| Layer { label, draws: draws.iter().map(|draw| &draw.fixations[..]).collect() })
-        .collect();
-    format.plot(picture, &layers)
 }

@@ -2,11 +2,13 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use gazeprint_core::metrics::{Rules, Scores, score};
+use gazeprint::engine::Reading;
+use gazeprint::native::{Folder, picture_path, picture_size, place, read_recordings};
+use gazeprint_core::metrics::{Rules, Scores, score, score_swapped};
 use gazeprint_core::{Scanpath, Size};
-use gazeprint_train::{Reading, picture_path, picture_size};
 
-use crate::output::emit;
+use crate::messages::{say, warn};
+use crate::output::print;
 use crate::reading::ReadingFlags;
 
 const OSIE_PICTURE: Size = Size::new(800, 600);
@@ -55,14 +57,15 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         folder.display()
     );
     let read = |file: &Path, reading: Reading| {
-        reading.scanpaths(file, |study| match size {
+        read_recordings(file, &reading, |study| match size {
             Some(size) => study.place(reading.placement, Some(&mut |name| Ok((name.into(), size)))),
-            None => reading.place(study, &folder),
+            None => place(study, &reading, &Folder::new(&folder)),
         })
     };
-    let (mut predicted, mut truth) =
-        (read(&arguments.predicted, Reading::default())?, read(&arguments.truth, arguments.reading.get())?);
-    let (rules, mut sizes) = (arguments.protocol.unwrap_or_default(), HashMap::new());
+    let mut predicted = read(&arguments.predicted, Reading::default())?;
+    let mut truth = read(&arguments.truth, arguments.reading.get())?;
+    let rules = arguments.protocol.unwrap_or_default();
+    let mut sizes = HashMap::new();
     let mut size_of = |name: &str| match size.or(sizes.get(name).copied()) {
         Some(size) => Ok(size),
         None => picture_size(&picture_path(&folder, name)?)
@@ -74,20 +77,20 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         start_at_the_centre(&mut predicted, picture, &arguments.predicted);
         start_at_the_centre(&mut truth, picture, &arguments.truth);
     }
-    if arguments.swap {
-        predicted = swapped(&predicted, &truth);
-    }
-    let mut scores = score(&predicted, &truth, rules, size_of).with_context(|| {
+    let scores = match arguments.swap {
+        true => score_swapped(&predicted, &truth, rules, size_of),
+        false => score(&predicted, &truth, rules, size_of),
+    };
+    let scores = scores.with_context(|| {
         format!("cannot score {} against {}", arguments.predicted.display(), arguments.truth.display())
     })?;
-    scores.r_at_1 = scores.r_at_1.filter(|_| !arguments.swap);
     if scores.unmatched > 0 {
-        eprintln!(
-            "warning: {} predictions have no true scanpath with their name, subject and task, and were left out",
+        warn(format!(
+            "{} predictions have no true scanpath with their name, subject and task, and were left out",
             scores.unmatched
-        );
+        ));
     }
-    emit(None, &if arguments.json { serde_json::to_string_pretty(&scores)? + "\n" } else { table(&scores) })
+    print(&if arguments.json { serde_json::to_string_pretty(&scores)? + "\n" } else { table(&scores) })
 }
 
 /// COCO's scores include the starting fixation, which the history-aware model's predictions leave out.
@@ -98,35 +101,12 @@ fn start_at_the_centre(scanpaths: &mut [Scanpath], picture: Size, file: &Path) {
         path.start.is_some() || (first.x / width - 0.5).abs().max((first.y / height - 0.5).abs()) < CENTRAL
     };
     if 2 * scanpaths.iter().filter(has_one).count() < scanpaths.len() {
-        eprintln!(
+        say!(
             "note: most scanpaths in {} do not start at the centre, so each is given a fixation there",
             file.display()
         );
         scanpaths.iter_mut().for_each(|path| path.start = path.start.or(Some([width / 2.0, height / 2.0])));
     }
-}
-
-/// Each prediction, as one for each other viewer of its picture.
-fn swapped(predicted: &[Scanpath], truth: &[Scanpath]) -> Vec<Scanpath> {
-    let mut viewers: HashMap<_, Vec<_>> = HashMap::new();
-    for path in truth {
-        let known = viewers.entry((&path.name, &path.task)).or_default();
-        known.extend((!known.contains(&&path.subject)).then_some(&path.subject));
-    }
-    let mut all = Vec::new();
-    for path in predicted {
-        for &other in viewers
-            .get(&(&path.name, &path.task))
-            .into_iter()
-            .flatten()
-            .filter(|other| ***other != path.subject)
-        {
-            let mut copy = path.clone();
-            copy.subject = other.clone();
-            all.push(copy);
-        }
-    }
-    all
 }
 
 fn table(Scores { sm, mm, sed, r_at_1, pairs, .. }: &Scores) -> String {

@@ -182,7 +182,8 @@ impl Serialize for Profile {
 /// For messages within one version of Gazeprint. `Profile::parse` also checks a file's version.
 impl<'de> Deserialize<'de> for Profile {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::from_stored(Stored::deserialize(deserializer)?).map_err(|error| D::Error::custom(format!("{error:#}")))
+        Self::from_stored(Stored::deserialize(deserializer)?)
+            .map_err(|error| D::Error::custom(format!("{error:#}")))
     }
 }
 
@@ -194,6 +195,7 @@ impl Serialize for Scanpath {
 
 impl<'de> Deserialize<'de> for Scanpath {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        from_record(&Value::deserialize(deserializer)?).map_err(|error| D::Error::custom(format!("{error:#}")))
+        from_record(&Value::deserialize(deserializer)?)
+            .map_err(|error| D::Error::custom(format!("{error:#}")))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use crate::{Fixation, Scanpath, Search, Split, Subject};
+use crate::{Fixation, Scanpath, Search, Split, Subject, Viewing};
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 use serde_json::Value;
@@ -260,12 +260,28 @@ pub fn stream_scanpaths(scanpaths: &[Scanpath], output: &mut dyn Write) -> std::
     output.write_all(b"\n]\n")
 }
 
+/// A row for each fixation. The columns after `duration` are there if any scanpath needs them.
 pub fn write_fixations_csv(scanpaths: &[Scanpath]) -> Result<String> {
+    type Column = (&'static str, fn(&Scanpath, usize) -> Option<String>);
+    let optional: [Column; 5] = [
+        ("onset", |path, index| Some(path.onsets.as_ref()?.get(index)?.to_string())),
+        ("seconds", |path, _| {
+            Some(path.seconds.filter(|&seconds| seconds != Viewing::default().seconds)?.to_string())
+        }),
+        ("task", |path, _| path.task.as_ref().map(as_text)),
+        ("target_image", |path, _| path.search.target_image.as_ref().map(as_text)),
+        ("split", |path, _| Some(path.split?.to_string())),
+    ];
+    let optional = Vec::from_iter(
+        optional.iter().filter(|(_, cell)| scanpaths.iter().any(|path| cell(path, 0).is_some())),
+    );
     let mut table = csv::Writer::from_writer(Vec::new());
-    table.write_record(["name", "subject", "trial", "x", "y", "duration"])?;
-    for (trial, Scanpath { name, subject, fixations, .. }) in (1..).zip(scanpaths) {
-        for Fixation { x, y, ms } in fixations {
-            table.serialize((as_text(name), as_text(subject), trial, x, y, ms))?;
+    let titles = ["name", "subject", "trial", "x", "y", "duration"];
+    table.write_record(titles.into_iter().chain(optional.iter().map(|(title, _)| *title)))?;
+    for (trial, path) in (1..).zip(scanpaths) {
+        for (index, Fixation { x, y, ms }) in path.fixations.iter().enumerate() {
+            let more = Vec::from_iter(optional.iter().map(|(_, cell)| cell(path, index)));
+            table.serialize((as_text(&path.name), as_text(&path.subject), trial, x, y, ms, more))?;
         }
     }
     Ok(String::from_utf8(table.into_inner()?)?)

@@ -12,7 +12,7 @@ mod typical;
 pub use multimatch::MultiMatch;
 pub use rules::Rules;
 pub use scanmatch::ScanMatch;
-pub use score::{Scores, score};
+pub use score::{Scores, score, score_swapped};
 pub use typical::most_typical;
 
 use crate::{Fixation, Size};

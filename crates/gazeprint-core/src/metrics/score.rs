@@ -57,44 +57,81 @@ pub fn score<'a>(
     rules: Rules,
     mut size_of: impl FnMut(&str) -> Result<Size>,
 ) -> Result<Scores> {
-    let mut draws_of: BTreeMap<_, Vec<&Scanpath>> = BTreeMap::new();
-    for path in predicted {
-        draws_of.entry((path.stimulus(), path.subject.to_string())).or_default().push(path);
-    }
-    let viewers: HashSet<_> = draws_of.values().map(|draws| &draws[0].subject).collect();
+    compare(predicted.into_iter().collect(), truth.into_iter().collect(), rules, &mut size_of, false)
+}
+
+/// Scores each viewer's true scanpaths against the predictions for every other viewer.
+pub fn score_swapped(
+    predicted: &[Scanpath],
+    truth: &[Scanpath],
+    rules: Rules,
+    mut size_of: impl FnMut(&str) -> Result<Size>,
+) -> Result<Scores> {
+    compare(predicted.iter().collect(), truth.iter().collect(), rules, &mut size_of, true)
+}
+
+fn compare(
+    predicted: Vec<&Scanpath>,
+    truth: Vec<&Scanpath>,
+    rules: Rules,
+    size_of: &mut dyn FnMut(&str) -> Result<Size>,
+    is_swapped: bool,
+) -> Result<Scores> {
+    let viewers = HashSet::<_>::from_iter(predicted.iter().map(|path| &path.subject));
+    let mut predicted_on: BTreeMap<_, Vec<&Scanpath>> = BTreeMap::new();
+    predicted.iter().for_each(|path| predicted_on.entry(path.stimulus()).or_default().push(path));
     let mut truth_on: HashMap<_, Vec<&Scanpath>> = HashMap::new();
-    for path in truth.into_iter().filter(|path| viewers.contains(&path.subject)) {
+    for path in truth.into_iter().filter(|path| is_swapped || viewers.contains(&path.subject)) {
         truth_on.entry((&path.name[..], path.task.as_deref())).or_default().push(path);
     }
 
-    let (mut similarity, mut recall) = (Mean::new(), Mean::new());
-    let (mut pairs, mut unmatched) = (0, 0);
-    for (&((name, task, pictured), _), draws) in &draws_of {
-        let candidates = truth_on.get(&(name, task)).into_iter().flatten().copied();
-        let candidates =
-            candidates.filter(|path| pictured.zip(path.stimulus().2).is_none_or(|(a, b)| a == b));
-        let (own, others): (Vec<&Scanpath>, Vec<_>) =
-            candidates.partition(|path| path.subject == draws[0].subject);
-        if own.is_empty() {
-            unmatched += draws.len();
+    let mut similarity = Mean::new();
+    let mut recall = Mean::new();
+    let mut pairs = 0;
+    let mut unmatched = 0;
+    for ((name, task, pictured), predicted) in predicted_on {
+        let truth = truth_on.get(&(name, task)).into_iter().flatten().copied();
+        let truth =
+            Vec::from_iter(truth.filter(|path| pictured.zip(path.stimulus().2).is_none_or(|(a, b)| a == b)));
+        let is_matched =
+            |draw: &&&Scanpath| truth.iter().any(|real| (real.subject == draw.subject) != is_swapped);
+        let matched = predicted.iter().filter(is_matched).count();
+        unmatched += if is_swapped { 0 } else { predicted.len() - matched };
+        if matched == 0 {
             continue;
         }
-        pairs += 1;
         let size = size_of(name)?;
-        let frame = |paths: &[&Scanpath]| -> Vec<_> {
-            paths.iter().map(|path| Framed::by(rules, &rules.scored(path), size)).collect()
-        };
-        let (own, others) = (frame(&own), frame(&others));
-        let weight = 1.0 / (draws.len() * own.len()) as f64;
-        for draw in frame(draws) {
-            let rivals: Vec<_> = others.iter().map(|other| draw.scanmatch(other).timed).collect();
-            for real in &own {
-                let ScanMatch { untimed, timed } = draw.scanmatch(real);
-                let MultiMatch { shape, direction, length, position, duration } = real.multimatch(&draw);
-                let sed = draw.edit_distance(real) as f64;
-                similarity.add([untimed, timed, shape, direction, length, position, duration, sed], weight);
-                if !rivals.is_empty() {
-                    recall.add([100.0 * share_of_first_place(timed, &rivals)], weight);
+        let [predicted, truth] = [predicted, truth].map(|paths| {
+            let mut by_viewer: BTreeMap<_, Vec<_>> = BTreeMap::new();
+            for path in paths {
+                by_viewer.entry(path.subject.to_string()).or_default().push(Framed::by(
+                    rules,
+                    &rules.scored(path),
+                    size,
+                ));
+            }
+            by_viewer
+        });
+        for (viewer, own) in &truth {
+            let draws = predicted.iter().filter(|(other, _)| (*other == viewer) != is_swapped);
+            let draws = Vec::from_iter(draws.flat_map(|(_, draws)| draws));
+            pairs += usize::from(!draws.is_empty());
+            let weight = 1.0 / (draws.len() * own.len()) as f64;
+            let others = truth.iter().filter(|(other, _)| *other != viewer).flat_map(|(_, paths)| paths);
+            for draw in draws {
+                let rivals = match is_swapped {
+                    true => Vec::new(),
+                    false => others.clone().map(|other| draw.timed_scanmatch(other)).collect(),
+                };
+                for real in own {
+                    let ScanMatch { untimed, timed } = draw.scanmatch(real);
+                    let MultiMatch { shape, direction, length, position, duration } = real.multimatch(draw);
+                    let sed = draw.edit_distance(real) as f64;
+                    similarity
+                        .add([untimed, timed, shape, direction, length, position, duration, sed], weight);
+                    if !rivals.is_empty() {
+                        recall.add([100.0 * share_of_first_place(timed, &rivals)], weight);
+                    }
                 }
             }
         }

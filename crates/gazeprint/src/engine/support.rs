@@ -28,6 +28,7 @@ pub struct Support {
 }
 
 /// Each viewer's in a study.
+#[derive(Default)]
 pub struct Supports {
     pub viewers: Vec<Support>,
     /// Why each picture was left out.

@@ -1,0 +1,49 @@
+//! The pictures to predict on, and what results call them.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use gazeprint::native::picture_size;
+use gazeprint_core::{Screenful, Size};
+use gazeprint_import::is_picture;
+
+use crate::batch::expanded;
+use crate::messages::warn;
+
+/// It fails if none opens, which spares loading a model.
+pub fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let files = expanded(paths, "picture", is_picture)?;
+    files.iter().for_each(|file| gazeprint_files::note_input(file));
+    if !files.iter().any(|file| picture_size(file).is_ok()) {
+        picture_size(&files[0])?;
+    }
+    Ok(files)
+}
+
+/// Each file's name, after as many of its folders as tell it from the others of that name.
+pub fn names(files: &[PathBuf]) -> Vec<String> {
+    let parts = |file: &PathBuf| {
+        let folder = Path::new(".").join(file).parent().and_then(|folder| folder.canonicalize().ok());
+        let path = folder.unwrap_or_default().join(file.file_name().unwrap_or_default());
+        Vec::from_iter(path.iter().map(|part| part.to_string_lossy().into_owned()))
+    };
+    let tail = |path: &[String], depth: usize| path[path.len().saturating_sub(depth)..].join("/");
+    let paths = Vec::from_iter(files.iter().map(parts));
+    let mut namesakes: HashMap<_, HashSet<_>> = HashMap::new();
+    paths.iter().for_each(|path| _ = namesakes.entry(path.last()).or_default().insert(path));
+    let depths = HashMap::<_, _>::from_iter(namesakes.into_iter().map(|(name, paths)| {
+        let distinct = |depth| HashSet::<_>::from_iter(paths.iter().map(|path| tail(path, depth))).len();
+        (name, (1..usize::MAX).find(|&depth| distinct(depth) == paths.len()).unwrap_or(1))
+    }));
+    paths.iter().map(|path| tail(path, depths[&path.last()])).collect()
+}
+
+pub fn warn_of_a_long_page(name: &str, size: Size) {
+    let screens = Screenful::usual_for(size).viewports(size).len();
+    if screens > 1 {
+        warn(format!(
+            "{name} is {screens} screenfuls tall and is predicted as one view; if it is a page, crop it to each"
+        ));
+    }
+}
