@@ -80,14 +80,13 @@ fn the_backbone_is_downloaded_by_name_once_and_only_if_whole() {
     let predict = |hub: &Server| {
         let mut command = workshop.command("predict study/images/0.png");
         command.env_remove("GAZEPRINT_BACKBONE").env("HF_ENDPOINT", hub.url());
+        command.env_remove("HF_HOME").env_remove("HF_HUB_CACHE").env_remove("HF_HUB_OFFLINE");
         command
     };
     fails_with(&mut predict(&Server::start(|_| None)), "connect to the network");
     fails_with(&mut predict(&Server::start(|_| Some(b"<html>Please log in".into()))), "damaged");
 
-    let hub = Server::start(|path| {
-        fs::read(BACKBONE.join(path.strip_prefix("/facebook/dinov2-small/resolve/main/")?)).ok()
-    });
+    let hub = Server::start(|path| fs::read(BACKBONE.join(path.rsplit('/').next()?)).ok());
     assert_eq!(succeeds(&mut predict(&hub)), succeeds(&mut predict(&hub)));
     assert_eq!(hub.requests().len(), 2);
 }

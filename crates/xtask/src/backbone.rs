@@ -1,7 +1,7 @@
 //! The site's copy of the backbone, at a quarter of the size: 8 bits for the blocks' matrices, and 16 for the rest.
 
-use anyhow::{Context, Result};
-use gazeprint_files::{pretrained, read, write_atomically};
+use anyhow::{Context, Result, anyhow};
+use gazeprint_files::{Pretrained, Unavailable, pretrained, read, write_atomically};
 use half::f16;
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
@@ -18,11 +18,21 @@ pub fn source() -> Result<String> {
     Ok(std::env::var("GAZEPRINT_BACKBONE").unwrap_or_else(|_| name.to_owned()))
 }
 
+pub fn load(source: &str) -> Result<Pretrained> {
+    pretrained(source).map_err(|error| match error.downcast_ref::<Unavailable>() {
+        Some(Unavailable { files, .. }) => anyhow!(
+            "{error:#}\nConnect to the network, or name a folder with its {} in GAZEPRINT_BACKBONE.",
+            files.join(" and ")
+        ),
+        None => error,
+    })
+}
+
 pub fn prepare() -> Result<()> {
     let source = source()?;
     step(&format!("Preparing the backbone, {source}"));
-    let files = pretrained(&source)?;
-    let weights = shrink(&files.weights)
+    let files = load(&source)?;
+    let weights = compress(&files.weights)
         .with_context(|| format!("the weights in {} are damaged", files.folder.display()))?;
     let folder = root().join(FOLDER);
     write_atomically(&folder.join("config.json"), &files.config)?;
@@ -30,10 +40,10 @@ pub fn prepare() -> Result<()> {
 }
 
 /// A tensor's name, type, shape and bytes.
-type Stored = (String, Dtype, Vec<usize>, Vec<u8>);
+type StoredTensor = (String, Dtype, Vec<usize>, Vec<u8>);
 
-fn shrink(weights: &[u8]) -> Result<Vec<u8>> {
-    let mut stored: Vec<Stored> = Vec::new();
+fn compress(weights: &[u8]) -> Result<Vec<u8>> {
+    let mut stored: Vec<StoredTensor> = Vec::new();
     for (name, tensor) in SafeTensors::deserialize(weights)?.tensors() {
         let shape = tensor.shape().to_vec();
         let values = || tensor.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes));
@@ -58,9 +68,10 @@ fn shrink(weights: &[u8]) -> Result<Vec<u8>> {
 
 /// The bytes of each value's level from −127 to 127, and of each row's scale.
 fn quantise(matrix: &[f32], columns: usize) -> (Vec<u8>, Vec<u8>) {
-    let (mut levels, mut scales) = (Vec::new(), Vec::new());
+    let mut levels = Vec::new();
+    let mut scales = Vec::new();
     for row in matrix.chunks(columns) {
-        let scale = row.iter().fold(f32::MIN_POSITIVE, |most, value| most.max(value.abs())) / 127.0;
+        let scale = row.iter().fold(f32::MIN_POSITIVE, |largest, value| largest.max(value.abs())) / 127.0;
         levels.extend(row.iter().map(|value| ((value / scale).round() as i8).cast_unsigned()));
         scales.extend(scale.to_le_bytes());
     }

@@ -1,4 +1,4 @@
-//! The programs that ours is held against, installed into the cache folder.
+//! The programs that Gazeprint is compared with, installed into the cache folder.
 
 use std::ffi::OsStr;
 use std::fs;
@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use gazeprint_files::{cache_folder, pretrained};
+use gazeprint_files::cache_folder;
 
+use crate::backbone;
 use crate::shell::{command, output, root, run};
 
 const FOLDER: &str = "tests/peers";
@@ -16,7 +17,7 @@ const ONNXRUNTIME: &str = "onnxruntime-web@1.31.1";
 pub struct Python(PathBuf);
 
 impl Python {
-    /// `GAZEPRINT_PYTHON` names one that has the packages already.
+    /// `GAZEPRINT_PYTHON` names a Python that has the packages already.
     pub fn install() -> Result<Self> {
         if let Some(python) = std::env::var_os("GAZEPRINT_PYTHON") {
             return Ok(Self(python.into()));
@@ -37,7 +38,7 @@ impl Python {
         python
     }
 
-    /// What one of the scripts prints.
+    /// Runs one of the scripts, which prints its time in milliseconds.
     pub fn milliseconds(&self, name: &str, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Result<f64> {
         let printed = output(self.script(name).args(arguments)).and_then(|printed| printed.parse().ok());
         printed
@@ -46,7 +47,7 @@ impl Python {
 }
 
 pub fn dinov2() -> Result<PathBuf> {
-    Ok(pretrained(&crate::backbone::source()?)?.folder)
+    Ok(backbone::load(&backbone::source()?)?.folder)
 }
 
 /// Fills `folder` with onnxruntime-web, and DINOv2 for it.
