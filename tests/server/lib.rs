@@ -23,13 +23,16 @@ impl State {
         if self.is_down {
             // This is not HTTP, so the client sees a network error.
             let mut writer = request.into_writer();
-            return drop(writer.write_all(b"the line is dead\r\n\r\n").and_then(|()| writer.flush()));
+            return drop(writer.write_all(b"not HTTP\r\n\r\n").and_then(|()| writer.flush()));
         }
-        let tag = header("ETag", &format!("\"{}\"", body.as_ref().map_or(0, Vec::len)));
-        let is_kept = |asked: &Header| asked.field.equiv("If-None-Match") && asked.value == tag.value;
+        let etag = header("ETag", &format!("\"{}\"", body.as_ref().map_or(0, Vec::len)));
+        let matches_etag =
+            |header: &Header| header.field.equiv("If-None-Match") && header.value == etag.value;
         let mut response = match body {
-            Some(_) if request.headers().iter().any(is_kept) => Response::from_data([]).with_status_code(304),
-            Some(body) => Response::from_data(body).with_header(content_type(path)).with_header(tag),
+            Some(_) if request.headers().iter().any(matches_etag) => {
+                Response::from_data([]).with_status_code(304)
+            }
+            Some(body) => Response::from_data(body).with_header(content_type(path)).with_header(etag),
             None => Response::from_data([]).with_status_code(404),
         };
         self.headers.iter().for_each(|header| response.add_header(header.clone()));
@@ -44,11 +47,13 @@ impl Server {
     pub fn start(answer: impl Fn(&str) -> Option<Vec<u8>> + Send + 'static) -> Self {
         let server = Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap());
         let state = Arc::new(Mutex::new(State::default()));
-        let (incoming, shared) = (server.clone(), state.clone());
+        let incoming = server.clone();
+        let shared = state.clone();
         std::thread::spawn(move || {
             for request in incoming.incoming_requests() {
                 let path = request.url().split('?').next().unwrap().to_owned();
-                let (body, mut state) = (answer(&path), shared.lock().unwrap());
+                let body = answer(&path);
+                let mut state = shared.lock().unwrap();
                 state.respond(request, &path, body);
                 state.requests.push(path);
             }
@@ -69,11 +74,12 @@ impl Server {
         self.state.lock().unwrap().sent_bytes
     }
 
-    /// To every response from now on.
+    /// Adds a header to every later response.
     pub fn add_header(&self, name: &str, value: &str) {
         self.state.lock().unwrap().headers.push(header(name, value));
     }
 
+    /// Makes every later request fail with a network error.
     pub fn go_down(&self) {
         self.state.lock().unwrap().is_down = true;
     }

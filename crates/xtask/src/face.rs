@@ -1,4 +1,4 @@
-//! The site's face models, out of Google's own package (Apache-2.0).
+//! The site's face models, converted from Google's npm package (Apache-2.0).
 
 use std::io::Read;
 use std::ops::Range;
@@ -13,7 +13,7 @@ use crate::{pinned, tflite};
 const PACKAGE: &str = "https://registry.npmjs.org/@mediapipe/face_mesh/-/face_mesh-0.4.1633559619.tgz";
 const PACKAGE_SHA256: &str = "a65c9a7509560f29e574c026dc6a667d2154617eb3ba0c287db02350de0c116f";
 const ASSETS: &str = "package/face_mesh_solution_packed_assets.data";
-/// Where each model lies in that file.
+/// Each model's bytes in that file.
 const MODELS: [(&str, Range<usize>); 2] =
     [("detector", 3_757_224..3_986_256), ("mesh", 2_495_952..3_737_848)];
 const NOTICE: &str =

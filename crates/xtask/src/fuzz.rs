@@ -67,7 +67,7 @@ pub fn fuzz(chosen: &[String], seconds: u32) -> Result<()> {
             ])
             .env("FUZZ_TARGET", target)
             .env("FUZZ_CORPUS", &corpus))
-        .with_context(|| format!("its input is kept beside {}", corpus.display()))?;
+        .with_context(|| format!("the failing input is kept beside {}", corpus.display()))?;
     }
     Ok(())
 }

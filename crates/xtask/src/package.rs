@@ -17,12 +17,13 @@ const ASSETS: [&str; 5] = ["backbone", "calibration", "face", "models", "picture
 /// After the site has been built, with its page under the same Cargo `profile`.
 pub fn pack(profile: &str) -> Result<()> {
     step("Packing the npm package");
-    let (site, dist, tools) =
-        (root().join("dist"), root().join(FOLDER).join("dist"), WebTools::with_compiler()?);
+    let site = root().join("dist");
+    let dist = root().join(FOLDER).join("dist");
+    let tools = WebTools::with_compiler()?;
     if dist.exists() {
         fs::remove_dir_all(&dist)?;
     }
-    // With the site's crate, their dependencies keep the features that they were just built with.
+    // Naming the site's crate too keeps the dependencies' features the same, so they are not built again.
     run(tools.command("cargo")?.args(["build", "--locked", "--target", WASM, "--profile", profile]).args([
         "--package",
         "gazeprint-npm",
@@ -37,7 +38,7 @@ pub fn pack(profile: &str) -> Result<()> {
     run(node_tool("tsc")?.args(["--project", FOLDER]))?;
 
     let mut assets = Vec::new();
-    ASSETS.into_iter().try_for_each(|folder| list(&site, folder.into(), &mut assets))?;
+    ASSETS.into_iter().try_for_each(|folder| list_files(&site, folder.into(), &mut assets))?;
     assets.sort();
     for file in assets.iter().map(String::as_str).chain(WORKER) {
         copy(&site.join(file), &dist.join(file))?;
@@ -45,27 +46,26 @@ pub fn pack(profile: &str) -> Result<()> {
     for file in ["LICENSE-APACHE", "LICENSE-MIT"] {
         copy(&root().join(file), &dist.join(file))?;
     }
-    let addresses =
-        assets.iter().filter(|file| !file.ends_with(".md") && !file.ends_with(".txt")).map(|file| {
-            // Vite would turn a small file into a `data:` address, which a strict page may not fetch.
-            format!(
-                "  {}: new URL({}, import.meta.url).href,\n",
-                json!(file),
-                json!(format!("./{file}?no-inline"))
-            )
-        });
+    let urls = assets.iter().filter(|file| !file.ends_with(".md") && !file.ends_with(".txt")).map(|file| {
+        // Vite would turn a small file into a `data:` address, which a strict page may not fetch.
+        format!(
+            "  {}: new URL({}, import.meta.url).href,\n",
+            json!(file),
+            json!(format!("./{file}?no-inline"))
+        )
+    });
     write_atomically(
         &dist.join("files.js"),
-        format!("export const files = {{\n{}}};\n", String::from_iter(addresses)).as_bytes(),
+        format!("export const files = {{\n{}}};\n", String::from_iter(urls)).as_bytes(),
     )?;
     run(command(which::which("npm")?).args(["pack", "--loglevel", "warn"]).arg(root().join(FOLDER)))
 }
 
-/// Adds the paths of the files under `folder`, from `site`.
-pub fn list(site: &Path, folder: String, files: &mut Vec<String>) -> Result<()> {
+/// Adds the paths of the files under `folder`, relative to `site`.
+pub fn list_files(site: &Path, folder: String, files: &mut Vec<String>) -> Result<()> {
     for entry in site.join(&folder).read_dir().with_context(|| format!("the site has no {folder}"))? {
         let path = format!("{folder}/{}", entry?.file_name().to_string_lossy());
-        if site.join(&path).is_dir() { list(site, path, files)? } else { files.push(path) }
+        if site.join(&path).is_dir() { list_files(site, path, files)? } else { files.push(path) }
     }
     Ok(())
 }

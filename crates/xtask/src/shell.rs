@@ -13,8 +13,8 @@ pub fn root() -> PathBuf {
     manifest.as_deref().and_then(|folder| folder.ancestors().nth(2)).unwrap_or(Path::new(".")).to_owned()
 }
 
-pub fn step(doing: &str) {
-    eprintln!("==> {doing}");
+pub fn step(description: &str) {
+    eprintln!("==> {description}");
 }
 
 /// A command that runs in the checkout.

@@ -1,4 +1,4 @@
-//! Each piece of work beside its peer, on this machine and in this run.
+//! Benchmarks that time Gazeprint and a peer program on the same work, in one run.
 
 mod native;
 mod peers;
@@ -12,10 +12,10 @@ use clap::ValueEnum;
 
 use crate::shell::{command, run, step, target_folder};
 
-/// Shared machines change speed by the minute, so ours and the peer take turns.
+/// Shared machines change speed by the minute, so Gazeprint and the peer are timed alternately.
 const ROUNDS: usize = 5;
 
-#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Part {
     Predict,
     Calibrate,
@@ -39,7 +39,7 @@ pub fn bench(parts: &[Part]) -> Result<()> {
     }
     println!("| Work | Ours | Peer | Ratio |\n|---|---|---|---|");
     for part in parts {
-        step(&format!("Measuring: {part:?}"));
+        step(&format!("Measuring: {}", part.to_possible_value().expect("no part is hidden").get_name()));
         match part {
             Part::Predict => native::predict(),
             Part::Calibrate => native::calibrate(),
@@ -67,18 +67,19 @@ fn scratch(name: &str) -> Result<PathBuf> {
 /// Prints a row from each round's milliseconds, ours first: the medians, and the range of the ratios.
 fn compare(work: &str, peer: &str, rounds: impl IntoIterator<Item = [f64; 2]>) {
     let rounds = Vec::from_iter(rounds);
-    let sorted = |figure: fn(&[f64; 2]) -> f64| {
+    let min_median_max = |figure: fn(&[f64; 2]) -> f64| {
         let mut figures = Vec::from_iter(rounds.iter().map(figure));
         figures.sort_by(f64::total_cmp);
-        [0, figures.len() / 2, figures.len() - 1].map(|place| figures[place])
+        [0, figures.len() / 2, figures.len() - 1].map(|index| figures[index])
     };
-    let [ours, theirs] = [sorted(|round| round[0])[1], sorted(|round| round[1])[1]];
-    let [least, ratio, most] = sorted(|round| round[0] / round[1])
+    let [_, ours, _] = min_median_max(|round| round[0]);
+    let [_, theirs, _] = min_median_max(|round| round[1]);
+    let [min, ratio, max] = min_median_max(|round| round[0] / round[1])
         .map(|ratio| if ratio < 0.03 { format!("1/{:.0}", ratio.recip()) } else { format!("{ratio:.2}") });
-    let range = if rounds.len() > 1 { format!(" ({least} to {most})") } else { String::new() };
+    let range = if rounds.len() > 1 { format!(" ({min} to {max})") } else { String::new() };
     println!("| {work} | {ours:.0} ms | {peer}: {theirs:.0} ms | {ratio}{range} |");
 }
 
-fn report(work: &str, megabytes: f64) {
+fn report_megabytes(work: &str, megabytes: f64) {
     println!("| {work} | {megabytes:.0$} MB | | |", if megabytes < 1.0 { 3 } else { 1 });
 }

@@ -9,19 +9,19 @@ use serde_json::Value;
 use wait4::Wait4;
 
 use super::peers::{Python, dinov2};
-use super::{ROUNDS, compare, report, scratch, study};
+use super::{ROUNDS, compare, report_megabytes, scratch, study};
 use crate::shell::{command, output, root, target_folder};
 
 const PROFILES: &str = "public/profiles/gazeprint-1";
 
-/// It runs in a folder, which also holds its cache.
+/// The command, run in a folder that also holds its cache.
 struct Gazeprint {
     program: PathBuf,
     backbone: PathBuf,
     folder: PathBuf,
 }
 
-struct Finished {
+struct Measurement {
     ms: f64,
     megabytes: f64,
     output: String,
@@ -37,8 +37,8 @@ impl Gazeprint {
         })
     }
 
-    /// `words`, then `paths`.
-    fn run(&self, words: &str, paths: &[&Path]) -> Result<Finished> {
+    /// The arguments are `words`, split at spaces, and then `paths`.
+    fn run(&self, words: &str, paths: &[&Path]) -> Result<Measurement> {
         let [output, progress] = ["output", "progress"].map(|name| self.folder.join(name));
         let mut program = command(&self.program);
         program.current_dir(&self.folder).args(words.split_whitespace()).args(paths);
@@ -46,9 +46,10 @@ impl Gazeprint {
         program.stdout(File::create(&output)?).stderr(File::create(&progress)?);
         let started = Instant::now();
         let usage = program.spawn()?.wait4()?;
-        let (ms, progress) = (1e3 * started.elapsed().as_secs_f64(), fs::read_to_string(progress)?);
+        let ms = 1e3 * started.elapsed().as_secs_f64();
+        let progress = fs::read_to_string(progress)?;
         ensure!(usage.status.success(), "`gazeprint {words}` failed:\n{progress}");
-        Ok(Finished {
+        Ok(Measurement {
             ms,
             megabytes: usage.rusage.maxrss as f64 / 1e6,
             output: fs::read_to_string(output)?,
@@ -60,29 +61,33 @@ impl Gazeprint {
         Ok(fs::remove_dir_all(self.folder.join(folder))?)
     }
 
-    /// Encodes every picture anew, for one viewer.
-    fn predict(&self, pictures: &Path) -> Result<Finished> {
-        let finished =
+    /// Predicts for one viewer, then empties the cache so that the next run encodes every picture again.
+    fn predict(&self, pictures: &Path) -> Result<Measurement> {
+        let measurement =
             self.run("predict --viewer", &[&root().join(PROFILES).join("osie-12.json"), pictures])?;
-        self.remove("cache").map(|()| finished)
+        self.remove("cache").map(|()| measurement)
     }
 }
 
 pub fn predict() -> Result<()> {
     const PICTURES: u16 = 20;
-    let (gazeprint, python, profiles) =
-        (Gazeprint::new("predict")?, Python::install()?, root().join(PROFILES));
-    let (one, more) =
-        (study::pictures(&gazeprint.folder, 1)?, study::pictures(&gazeprint.folder, 1 + PICTURES)?);
-    let (mut rounds, mut megabytes) = (Vec::new(), 0.0_f64);
+    let gazeprint = Gazeprint::new("predict")?;
+    let python = Python::install()?;
+    let profiles = root().join(PROFILES);
+    let one_picture = study::pictures(&gazeprint.folder, 1)?;
+    let all_pictures = study::pictures(&gazeprint.folder, 1 + PICTURES)?;
+    let mut rounds = Vec::new();
+    let mut megabytes = 0.0_f64;
     for _ in 0..ROUNDS {
-        let (alone, all) = (gazeprint.predict(&one)?, gazeprint.predict(&more)?);
+        let one = gazeprint.predict(&one_picture)?;
+        let all = gazeprint.predict(&all_pictures)?;
         let peer = python.milliseconds("dinov2.py", [&gazeprint.backbone])?;
-        gazeprint.run("predict --decode sample", &[&more])?;
-        let cached = |viewers: &Path| anyhow::Ok(gazeprint.run("predict --viewer", &[viewers, &more])?.ms);
+        gazeprint.run("predict --decode sample", &[&all_pictures])?;
+        let cached =
+            |viewers: &Path| anyhow::Ok(gazeprint.run("predict --viewer", &[viewers, &all_pictures])?.ms);
         let four_viewers = cached(&profiles)? - cached(&profiles.join("osie-12.json"))?;
         gazeprint.remove("cache")?;
-        let picture = (all.ms - alone.ms) / f64::from(PICTURES);
+        let picture = (all.ms - one.ms) / f64::from(PICTURES);
         rounds.push([picture, peer, four_viewers / 4.0 / f64::from(1 + PICTURES)]);
         megabytes = megabytes.max(all.megabytes);
     }
@@ -96,28 +101,29 @@ pub fn predict() -> Result<()> {
         "a new picture",
         rounds.iter().map(|&[picture, _, viewer]| [viewer, picture]),
     );
-    report("Peak memory, native", megabytes);
+    report_megabytes("Peak memory, native", megabytes);
     Ok(())
 }
 
 pub fn scale() -> Result<()> {
     let gazeprint = Gazeprint::new("scale")?;
-    let [few, many] = [100, 1000].map(|count| gazeprint.predict(&study::pictures(&gazeprint.folder, count)?));
-    let (few, many) = (few?, many?);
+    let few = gazeprint.predict(&study::pictures(&gazeprint.folder, 100)?)?;
+    let many = gazeprint.predict(&study::pictures(&gazeprint.folder, 1000)?)?;
     compare("1,000 pictures", "100 pictures", [[many.ms, few.ms]]);
-    report("Peak memory over 100 pictures", few.megabytes);
-    report("Peak memory over 1,000 pictures", many.megabytes);
+    report_megabytes("Peak memory over 100 pictures", few.megabytes);
+    report_megabytes("Peak memory over 1,000 pictures", many.megabytes);
     Ok(())
 }
 
-/// Each model beside a Gazeformer-ISP on its own features. One that is hardly trained is fine-tuned as slowly as any.
+/// Compares each model with a Gazeformer-ISP on the same features. The peer is trained only briefly,
+/// because the time that fine-tuning takes does not depend on the weights.
 pub fn calibrate() -> Result<()> {
     let gazeprint = Gazeprint::new("calibrate")?;
     let data = study::part_of_osie(&gazeprint.folder)?;
     let adapt = |flags: &str| {
-        let finished = gazeprint
+        let measurement = gazeprint
             .run(&format!("evaluate --shots 10 --likelihood-only --json {flags} --data"), &[&data])?;
-        let report: Value = serde_json::from_str(&finished.output)?;
+        let report: Value = serde_json::from_str(&measurement.output)?;
         Ok::<_, anyhow::Error>(
             1e3 * report["adaptation"][0]["seconds"].as_f64().context("no time is reported")?,
         )
@@ -140,7 +146,8 @@ pub fn calibrate() -> Result<()> {
 }
 
 pub fn train() -> Result<()> {
-    let (gazeprint, python) = (Gazeprint::new("train")?, Python::install()?);
+    let gazeprint = Gazeprint::new("train")?;
+    let python = Python::install()?;
     let data = study::part_of_osie(&gazeprint.folder)?;
     let mut stages = [("triplet", Vec::new()), ("history", Vec::new())];
     for _ in 0..ROUNDS {
@@ -150,10 +157,10 @@ pub fn train() -> Result<()> {
         gazeprint.remove("model")?;
         for (stage, rounds) in &mut stages {
             let line = progress.lines().rfind(|line| line.starts_with(*stage));
-            let pace =
+            let steps_per_second =
                 line.and_then(|line| line.split(" steps/s").next()?.rsplit(' ').next()?.parse::<f64>().ok());
             rounds.push([
-                1e3 / pace.context("no pace is reported")?,
+                1e3 / steps_per_second.context("no speed is reported")?,
                 python.milliseconds("training_step.py", [*stage])?,
             ]);
         }
@@ -166,9 +173,10 @@ pub fn train() -> Result<()> {
 
 pub fn multimatch() -> Result<()> {
     const PAIRS: usize = 10_000;
-    let (gazeprint, python, mut records) =
-        (Gazeprint::new("multimatch")?, Python::install()?, study::records()?);
-    records.retain(|record| record["X"].as_array().is_some_and(|places| places.len() >= 3));
+    let gazeprint = Gazeprint::new("multimatch")?;
+    let python = Python::install()?;
+    let mut records = study::records()?;
+    records.retain(|record| record["X"].as_array().is_some_and(|fixations| fixations.len() >= 3));
     let files = ["predicted.json", "true.json"].map(|name| gazeprint.folder.join(name));
     for (offset, file) in files.iter().enumerate() {
         let numbered = records.iter().cycle().skip(offset).take(PAIRS).enumerate().map(|(pair, record)| {
@@ -176,14 +184,15 @@ pub fn multimatch() -> Result<()> {
         });
         fs::write(file, Value::from_iter(numbered).to_string())?;
     }
-    let (example, mut rounds) = (target_folder()?.join("release/examples/multimatch"), Vec::new());
+    let example = target_folder()?.join("release/examples/multimatch");
+    let mut rounds = Vec::new();
     for _ in 0..ROUNDS {
         let ours = output(command(&example).args(&files)).context("our MultiMatch failed")?.parse()?;
-        let whole = gazeprint.run("score --size 800x600 --json", &[&files[0], &files[1]])?.ms;
-        rounds.push([ours, whole, python.milliseconds("multimatch.py", &files)?]);
+        let score_command = gazeprint.run("score --size 800x600 --json", &[&files[0], &files[1]])?.ms;
+        rounds.push([ours, score_command, python.milliseconds("multimatch.py", &files)?]);
     }
-    for (side, work) in ["MultiMatch over 10,000 pairs", "All of `score` on them"].into_iter().enumerate() {
-        compare(work, "multimatch-gaze", rounds.iter().map(|round| [round[side], round[2]]));
+    for (column, work) in ["MultiMatch over 10,000 pairs", "All of `score` on them"].into_iter().enumerate() {
+        compare(work, "multimatch-gaze", rounds.iter().map(|round| [round[column], round[2]]));
     }
     Ok(())
 }

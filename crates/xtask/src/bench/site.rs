@@ -7,33 +7,37 @@ use anyhow::Result;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
-use super::{compare, peers, report, scratch, study};
+use super::{compare, peers, report_megabytes, scratch, study};
 use crate::checks::browser_tests;
-use crate::package::list;
+use crate::package::list_files;
 use crate::shell::{root, run};
 
-const MEASUREMENTS: [&str; 4] = ["--test-threads", "1", "--ignored", "--nocapture"];
+const TEST_ARGUMENTS: [&str; 4] = ["--test-threads", "1", "--ignored", "--nocapture"];
 
 pub fn size() -> Result<()> {
-    let (site, mut files) = (root().join("dist"), Vec::new());
-    list(&site, ".".into(), &mut files)?;
+    let site = root().join("dist");
+    let mut files = Vec::new();
+    list_files(&site, ".".into(), &mut files)?;
     let mut sizes = Vec::new();
     for file in files.iter().map(|file| file.trim_start_matches("./")) {
-        let mut packed = GzEncoder::new(Vec::new(), Compression::default());
-        packed.write_all(&fs::read(site.join(file))?)?;
-        sizes.push((file, packed.finish()?.len()));
+        let mut gzipped = GzEncoder::new(Vec::new(), Compression::default());
+        gzipped.write_all(&fs::read(site.join(file))?)?;
+        sizes.push((file, gzipped.finish()?.len()));
     }
     let total = |is_counted: &dyn Fn(&str) -> bool| {
         sizes.iter().filter(|(file, _)| is_counted(file)).map(|&(_, bytes)| bytes as f64 / 1e6).sum()
     };
-    let is_at_the_top = |file: &str| !file.contains('/');
-    let opening = ["backbone/", "models/gazeprint-1/", "pictures/", "profiles/gazeprint-1/"];
-    report("Gzipped, before the page shows", total(&|file| is_at_the_top(file) && !file.contains("worker")));
-    report(
-        "Gzipped, before the first prediction",
-        total(&|file| is_at_the_top(file) || opening.iter().any(|folder| file.starts_with(folder))),
+    let is_top_level = |file: &str| !file.contains('/');
+    let first_prediction = ["backbone/", "models/gazeprint-1/", "pictures/", "profiles/gazeprint-1/"];
+    report_megabytes(
+        "Gzipped, before the page shows",
+        total(&|file| is_top_level(file) && !file.contains("worker")),
     );
-    report("Gzipped, the site without pictures", total(&|file| !file.ends_with(".jpg")));
+    report_megabytes(
+        "Gzipped, before the first prediction",
+        total(&|file| is_top_level(file) || first_prediction.iter().any(|folder| file.starts_with(folder))),
+    );
+    report_megabytes("Gzipped, the site without pictures", total(&|file| !file.ends_with(".jpg")));
     Ok(())
 }
 
@@ -41,7 +45,7 @@ pub fn browser() -> Result<()> {
     let folder = scratch("browser")?;
     peers::onnxruntime(&folder)?;
     fs::rename(study::pictures(&folder, 1)?.join("0.jpg"), folder.join("picture.jpg"))?;
-    run(browser_tests(&MEASUREMENTS)?
+    run(browser_tests(&TEST_ARGUMENTS)?
         .arg("prediction_")
         .env("GAZEPRINT_BENCH", &folder)
         .stdout(std::io::stderr()))?;
@@ -56,7 +60,7 @@ pub fn browser() -> Result<()> {
         "a new picture",
         rounds.iter().map(|&[picture, viewer, ..]| [viewer, picture]),
     );
-    report(
+    report_megabytes(
         "Peak memory, the worker",
         rounds.iter().map(|&[_, _, megabytes, _]| megabytes).fold(0.0, f64::max),
     );
@@ -64,5 +68,5 @@ pub fn browser() -> Result<()> {
 }
 
 pub fn face() -> Result<()> {
-    run(browser_tests(&MEASUREMENTS)?.arg("face_"))
+    run(browser_tests(&TEST_ARGUMENTS)?.arg("face_"))
 }

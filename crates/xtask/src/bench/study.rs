@@ -25,7 +25,8 @@ pub fn records() -> Result<Vec<Value>> {
 
 /// Makes a data folder in `parent`.
 pub fn part_of_osie(parent: &Path) -> Result<PathBuf> {
-    let (mut records, folder) = (records()?, parent.join("osie"));
+    let mut records = records()?;
+    let folder = parent.join("osie");
     fs::create_dir_all(folder.join("images"))?;
     for (split, count) in SPLITS {
         let names = records
@@ -43,7 +44,8 @@ pub fn part_of_osie(parent: &Path) -> Result<PathBuf> {
     Ok(folder)
 }
 
-/// Makes a folder of `count` 800×600 pictures in `parent`. OSIE has 700, so a comment in each keeps them apart.
+/// Makes a folder of `count` 800×600 pictures in `parent`. OSIE has only 700, so each gets a JPEG
+/// comment with its number, which makes it a new picture to the feature cache.
 pub fn pictures(parent: &Path, count: u16) -> Result<PathBuf> {
     let folder = parent.join(format!("{count}-pictures"));
     fs::create_dir_all(&folder)?;
