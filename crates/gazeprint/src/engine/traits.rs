@@ -1,7 +1,6 @@
 //! The readable ways in which a viewer's scanpaths differ from the average viewer's.
 
-use gazeprint_core::{Estimate, Fixation, Scanpath, Size, Viewing};
-use gazeprint_formats::Traits;
+use gazeprint_core::{Estimate, Fixation, Scanpath, Size, Traits, Viewing};
 
 /// Fixations nearer than this share of the picture's diagonal are at one place.
 const SAME_PLACE: f64 = 0.05;
