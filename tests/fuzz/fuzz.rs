@@ -9,7 +9,9 @@ use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
 use burn::prelude::Device;
-use gazeprint_core::{Fixation, Profile, Scanpath, Size, Viewing, read_manifest, sha256, write_scanpaths};
+use gazeprint_core::{
+    Fixation, Profile, Scanpath, Size, Viewing, read_manifest, sha256, text, write_scanpaths,
+};
 use gazeprint_import::{
     AreaFile, Catalogue, Choice, Fit, Options, Origin, Placement, Role, Source, TimeUnit, Units,
 };
@@ -57,8 +59,8 @@ fn run(bytes: &[u8]) -> Result<()> {
             }
             gaze(&[Source::from_bytes("", archive.finish()?.get_ref())], bytes)
         }
-        "areas" => AreaFile::read(bytes)?.on("beach.png").map(drop),
-        "manifest" => read_manifest(bytes).map(drop),
+        "areas" => AreaFile::parse(&text(bytes))?.on("beach.png").map(drop),
+        "manifest" => read_manifest(&text(bytes)).map(drop),
         "profile" => profile(bytes),
         "model" => model(bytes),
         _ => gaze(&[Source::from_bytes("", bytes)], bytes),

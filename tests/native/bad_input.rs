@@ -79,7 +79,7 @@ fn bad_flags() {
     for (flags, cause) in [
         ("--seconds 3000", "not milliseconds"),
         ("--seconds 61", "at most 60"),
-        ("--start 500,5", "lies off 0.png"),
+        ("--start 500,5", "0.png: the start lies off the picture"),
         ("--heatmap kept.json", ".png or .svg"),
         ("--heatmap same.png --plot same.png", "the same file"),
         ("--heatmap heat.png --window 2,1", "must end after it begins"),

@@ -40,8 +40,9 @@ fn check(file: &Path, trials: usize, expected: impl IntoIterator<Item = [f64; 3]
 }
 
 #[test]
-fn tables_convert_to_their_rows() {
-    let Some(exports) = data_with("GAZEPRINT_EXPORTS", "tobii_pro_lab") else { return };
+#[ignore = "needs GAZEPRINT_EXPORTS"]
+fn tables_convert_to_their_rows_with_exports() {
+    let exports = data("GAZEPRINT_EXPORTS");
     type Keep = fn(&[&str]) -> bool;
     let is_numbered: Keep = |cells| cells[0].parse::<u32>().is_ok();
     let any: Keep = |_| true;
@@ -131,8 +132,9 @@ fn tables_convert_to_their_rows() {
 }
 
 #[test]
-fn asc_converts_to_its_fixation_events() {
-    let Some(exports) = data_with("GAZEPRINT_EXPORTS", "eyelink_asc") else { return };
+#[ignore = "needs GAZEPRINT_EXPORTS"]
+fn asc_converts_to_its_fixation_events_with_exports() {
+    let exports = data("GAZEPRINT_EXPORTS");
     for (file, eye) in [("binocular.asc", "EFIX L"), ("eyelink1_2005.asc", "EFIX R")] {
         let file = exports.join("eyelink_asc").join(file);
         let events = rows(&file, '\t', |cells| cells[0].starts_with(eye) || cells[0] == "START");
@@ -146,8 +148,9 @@ fn asc_converts_to_its_fixation_events() {
 }
 
 #[test]
-fn samples_convert_to_fixations_at_their_means() {
-    let Some(exports) = data_with("GAZEPRINT_EXPORTS", "bids") else { return };
+#[ignore = "needs GAZEPRINT_EXPORTS"]
+fn samples_convert_to_fixations_at_their_means_with_exports() {
+    let exports = data("GAZEPRINT_EXPORTS");
     let stem = "bids/sub-EP10/ses-01/eeg/sub-EP10_ses-01_task-dots_run-01_recording-eye1_physio";
     let samples = rows(&exports.join(format!("{stem}.tsv.gz")), '\t', |_| true);
     let events = rows(&exports.join(format!("{stem}events.tsv.gz")), '\t', |cells| cells[2] == "fixation");
@@ -181,8 +184,9 @@ fn samples_convert_to_fixations_at_their_means() {
 }
 
 #[test]
-fn the_rest_are_refused_with_their_real_cause() {
-    let Some(exports) = data_with("GAZEPRINT_EXPORTS", "pupil_core") else { return };
+#[ignore = "needs GAZEPRINT_EXPORTS"]
+fn the_rest_are_refused_with_their_real_cause_with_exports() {
+    let exports = data("GAZEPRINT_EXPORTS");
     for (file, cause) in [
         ("tobii_pro_lab/glasses_no_units.csv", "scene camera"),
         ("pupil_core/tutorial_fixations.csv", "scene camera"),
@@ -193,8 +197,9 @@ fn the_rest_are_refused_with_their_real_cause() {
 }
 
 #[test]
-fn coco_search_converts_to_its_records() {
-    let Some(coco) = data_with("GAZEPRINT_COCO", "images") else { return };
+#[ignore = "needs GAZEPRINT_COCO"]
+fn coco_search_converts_to_its_records_with_coco() {
+    let coco = data("GAZEPRINT_COCO");
     for part in ["validation_split1", "test_512x320"] {
         let file = coco.join(format!("coco_search18_fixations_TP_{part}.json"));
         let records: Vec<Value> = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();

@@ -102,3 +102,60 @@ fn scores_use_the_pictures_size() {
     assert_ne!(score("--size 42x28")["sm"], score("--protocol osie")["sm"]);
     workshop.refuses("score moved.json moved.json", "--images, --size or --protocol");
 }
+
+#[test]
+fn pictures_of_one_name_keep_their_folders() {
+    let workshop = Workshop::new();
+    for (from, to) in [(0, "x/a.png"), (1, "y/a.png"), (2, "y/b.png")] {
+        workshop.write(&format!("pictures/{to}"), workshop.read(&format!("study/images/{from}.png")));
+    }
+    let predicted = workshop.run_json("predict pictures/x/ ./pictures/y --plot plot.svg");
+    assert_eq!([0, 1, 2].map(|index| &predicted[index]["name"]), ["x/a.png", "y/a.png", "b.png"]);
+    assert_ne!(workshop.read("plot-x-a.svg"), workshop.read("plot-y-a.svg"));
+}
+
+#[test]
+fn the_ending_chooses_the_format() {
+    let workshop = Workshop::new();
+    workshop.write("areas.csv", "name,x,y,width,height\nleft,0,0,21,29\n");
+    let predict = "predict study/images/0.png --seconds 2 --samples 2 --decode sample";
+    let areas = "areas study/images/0.png --areas areas.csv";
+    for command in [predict, "convert study/fixations.json"] {
+        let [table, json] = ["out.CSV", "out.json"].map(|file| {
+            workshop.run(&format!("{command} -o {file}"));
+            scanpaths_in(&workshop.path(file)).unwrap()
+        });
+        assert!(workshop.read("out.CSV").starts_with(b"name,subject,trial,x,y,duration,"));
+        assert_eq!(table, json);
+    }
+    workshop.run(&format!("{areas} -o areas.JSON"));
+    assert_eq!(workshop.json("areas.JSON"), workshop.run_json(&format!("{areas} --json")));
+    for line in [
+        format!("{predict} -o out.html"),
+        format!("{areas} -o out.html"),
+        format!("{areas} --json -o out.csv"),
+        format!("{CALIBRATE} --subject 0 -o out.csv"),
+    ] {
+        workshop.refuses(&line, "must end in");
+    }
+}
+
+#[test]
+fn the_rust_api_gives_what_the_command_gives() {
+    let workshop = Workshop::new();
+    workshop.write("areas.csv", "name,x,y,width,height\nleft,0,0,21,29\n");
+    workshop.run(&format!("{CALIBRATE} --subject 1 -o me.json"));
+    let [fixations, images] = ["study/fixations.json", "study/images"].map(|path| workshop.path(path));
+    let mut gazeprint = gazeprint::Gazeprint::new().unwrap();
+    let profile = gazeprint.calibrate_file(&fixations, Some("1"), &images).unwrap().profile;
+    assert_eq!(profile.to_json().unwrap().as_bytes(), workshop.read("me.json"));
+
+    let scored = gazeprint.likelihood(&scanpaths_in(&fixations).unwrap(), &images, Some(&profile)).unwrap();
+    let expected =
+        workshop.run_json("likelihood study/fixations.json --images study/images --viewer me.json --json");
+    assert_eq!(expected["gain"], scored.viewer.gain_over(scored.average));
+    let area = gazeprint::Area { name: "left".into(), x: 0.0, y: 0.0, width: 21.0, height: 29.0 };
+    let attention = gazeprint.areas(images.join("0.png"), Some(&profile), 3.0, &[area]).unwrap();
+    let expected = workshop.run_json("areas study/images/0.png --areas areas.csv --viewer me.json --json");
+    assert_eq!(expected[0]["dwell_share"], json!(attention[0].dwell_share));
+}

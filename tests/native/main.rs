@@ -8,6 +8,7 @@ mod devices;
 mod exports;
 mod interruptions;
 mod journey;
+mod lost_work;
 mod osie;
 mod personal;
 mod released;

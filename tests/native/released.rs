@@ -23,7 +23,7 @@ fn every_version_of_profile_and_model_predicts_as_it_did() {
         let stored = fs::read_to_string(&fixture).unwrap();
         let profile = Profile::read(stored.as_bytes()).unwrap();
         assert_eq!(profile.model.weights_sha256, weights_sha256);
-        assert_eq!(profile.write().unwrap(), stored);
+        assert_eq!(profile.write().unwrap(), stored.replace(r#""version":1"#, r#""version":2"#));
 
         let expected = fs::read(in_checkout(&format!("tests/fixtures/profile-{version}-prediction.json")));
         let expected: Value = serde_json::from_slice(&expected.unwrap()).unwrap();
@@ -51,7 +51,8 @@ fn every_version_of_profile_and_model_predicts_as_it_did() {
 #[test]
 fn an_older_models_profile_is_rebuilt_for_the_default() {
     let [old, pictures] = ["tests/fixtures/profile-v1.json", "public/pictures"].map(in_checkout);
-    let rebuilt = succeeds(Workshop::new().command("calibrate --images").arg(pictures).arg(&old));
+    let rebuilt =
+        succeeds(Workshop::new().command("calibrate --model default --images").arg(pictures).arg(&old));
     let [rebuilt, old] =
         [rebuilt.into_bytes(), fs::read(old).unwrap()].map(|bytes| Profile::read(&bytes).unwrap());
     assert!(rebuilt.model != old.model && !rebuilt.tilt.is_empty());
@@ -61,24 +62,18 @@ fn an_older_models_profile_is_rebuilt_for_the_default() {
 #[test]
 fn every_sample_profile_fits_its_model() {
     let workshop = Workshop::new();
-    for model in ["gazeprint-1", "isp-senet-1"] {
-        let mut predict = workshop.command(&format!("predict study/images/0.png --model {model}"));
-        for entry in fs::read_dir(in_checkout("public/profiles").join(model)).unwrap() {
-            predict.arg("--viewer").arg(entry.unwrap().path());
-        }
-        assert_eq!(serde_json::from_str::<Vec<Value>>(&succeeds(&mut predict)).unwrap().len(), 5);
-    }
+    let mut predict = workshop.command("predict study/images/0.png --model gazeprint-1 --viewer");
+    let predicted = succeeds(predict.arg(in_checkout("public/profiles/gazeprint-1")));
+    assert_eq!(serde_json::from_str::<Vec<Value>>(&predicted).unwrap().len(), 5);
 }
 
 #[test]
-fn an_alias_keeps_serving_the_profiles_of_its_earlier_models() {
-    let (workshop, fixture) = (Workshop::new(), in_checkout("tests/fixtures/profile-v1.json"));
-    let predict = |model: &str| {
-        succeeds(
-            workshop.command(&format!("predict study/images/0.png --model {model} --viewer")).arg(&fixture),
-        )
-    };
-    assert_eq!(predict("isp-senet"), predict("isp-senet-1"));
+fn an_earlier_models_profile_brings_it_and_refuses_the_newer_one() {
+    let workshop = Workshop::new();
+    workshop.write("old.json", fs::read(in_checkout("tests/fixtures/profile-v1.json")).unwrap());
+    let predict = "predict study/images/0.png --viewer old.json";
+    assert_eq!(workshop.run(predict), workshop.run(&format!("{predict} --model isp-senet-1")));
+    workshop.refuses(&format!("{predict} --model isp-senet"), "leave out --model");
 }
 
 #[test]

@@ -88,7 +88,11 @@ fn a_searcher_is_calibrated_and_a_capped_trial_is_no_stop() {
     assert_eq!(ended["location"], capped["location"]);
     assert!(capped["stop"].as_f64() > ended["stop"].as_f64());
 
-    workshop.run("calibrate trial.json --images images --model search -o me.json");
+    let likelihood = "likelihood trial.json --images images --json";
+    assert_eq!(workshop.run_json(likelihood)["bits"], capped);
+    workshop.run("calibrate trial.json --images images -o me.json");
+    assert_eq!(workshop.json("me.json")["model"]["name"], "search-1");
+    assert_eq!(workshop.run_json("calibrate me.json --images images"), workshop.json("me.json"));
     assert_eq!(workshop.json("me.json")["support"][0]["saccades_allowed"], 3);
     let predict = format!("predict {PICTURE} --target-image targets/1.png --decode sample --samples 5");
     assert_ne!(
@@ -182,11 +186,12 @@ fn every_predictor_learns_where_each_word_leads_on_one_picture() {
 }
 
 #[test]
-fn real_searchers_targets_are_reached_far_more_often_than_others() {
-    let Some(data) = data_with("GAZEPRINT_INTERIORS", "targets") else { return };
+#[ignore = "needs GAZEPRINT_INTERIORS"]
+fn real_searchers_targets_are_reached_far_more_often_than_others_with_interiors() {
+    let folder = data("GAZEPRINT_INTERIORS");
     let mut command =
         Workshop::new().command("evaluate --model search --shots 0 --draws 7 --decode sample --json --data");
-    command.arg(data).current_dir(".").env("GAZEPRINT_CACHE_MB", "0");
+    command.arg(folder).current_dir(".").env("GAZEPRINT_CACHE_MB", "0");
     let report: Value = serde_json::from_str(&succeeds(&mut command)).unwrap();
     let [own, other] = [1, 2].map(|row| report["search"]["reach"][row]["in_box"]["mean"].as_f64().unwrap());
     assert!(own >= 30.0 && own >= 1.5 * other, "{:#}", report["search"]);

@@ -1,7 +1,6 @@
 //! A scratch folder with a small made-up study, in which the command runs.
 
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::LazyLock;
@@ -153,18 +152,7 @@ pub fn assert_loss_falls(workshop: &Workshop, model: &str, stage: &str) {
     assert!(late < early, "{model}, {stage}: {losses:?}");
 }
 
-/// The folder that `variable` names, if it has `file`. Otherwise the test says that it is skipped.
-pub fn data_with(variable: &str, file: &str) -> Option<PathBuf> {
-    let folder = std::env::var_os(variable).map(PathBuf::from).filter(|folder| folder.join(file).exists());
-    if folder.is_none() {
-        let test = std::thread::current();
-        #[expect(clippy::explicit_write, reason = "the test harness would swallow `eprintln!`")]
-        writeln!(
-            std::io::stderr(),
-            "SKIPPED {}: {variable} names no folder with {file}",
-            test.name().unwrap_or_default()
-        )
-        .unwrap();
-    }
-    folder
+/// The folder that `variable` names, for a test that is ignored without it.
+pub fn data(variable: &str) -> PathBuf {
+    std::env::var_os(variable).unwrap_or_else(|| panic!("this test needs {variable}")).into()
 }

@@ -162,7 +162,7 @@ pub fn check_all<'a>(outputs: impl IntoIterator<Item = &'a Output>) -> Result<()
         output.check()?;
         let is_new =
             output.file.as_deref().map(destination).transpose()?.is_none_or(|file| files.insert(file));
-        ensure!(is_new, "two results would both be written to {output}; rename one");
+        ensure!(is_new, "two results would be written to the same file, {output}; rename one");
     }
     Ok(())
 }

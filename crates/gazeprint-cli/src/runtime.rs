@@ -71,7 +71,7 @@ fn wgpu(count: usize, allow_software: bool) -> Result<Vec<Device>> {
             )
         })?;
         // An adapter that emulates a GPU is far slower than the CPU backend.
-        let is_software = format!("{:?}", setup.adapter.get_info().device_type) == "Cpu";
+        let is_software = setup.adapter.get_info().device_type == wgpu_types::DeviceType::Cpu;
         anyhow::ensure!(allow_software || !is_software, "wgpu found only a software adapter");
         Ok(device)
     };

@@ -9,7 +9,6 @@ use gazeprint_model::{Decode, DeviceFailure, Model, Observation, Scene, Target, 
 use super::checks::ScanpathChecks;
 use super::encoder::Encoded;
 use super::host::{Host, PictureFile, Pictures};
-use super::models::{Engine, ModelChoice};
 use super::pipeline::Pipeline;
 use super::report::{Example, report};
 use super::support::Support;
@@ -25,14 +24,6 @@ pub struct Calibrated {
     /// Why each picture that would not decode was left out. They are among the warnings too.
     pub unreadable: Vec<Problem>,
     pub warnings: Vec<Problem>,
-}
-
-impl<H: Host> Engine<H> {
-    /// The model that `support` is calibrated with. A rebuilt profile keeps its own unless another is required.
-    pub async fn pipeline_for(&mut self, choice: &ModelChoice, support: &Support) -> Result<Pipeline<H>> {
-        let own = support.model.as_ref().filter(|_| !choice.is_required);
-        self.pipeline(choice, own, support.is_of_search()).await
-    }
 }
 
 impl<H: Host> Pipeline<H> {

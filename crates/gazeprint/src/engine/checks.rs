@@ -42,7 +42,10 @@ impl ScanpathChecks {
             Problem::new("every X and Y is about 1 or less, which looks like fractions", [Remedy::Units])
         );
         let stray = format!("{off_picture} of {fixations} fixations lie off their pictures");
-        ensure!(2 * off_picture <= fixations, misplaced(format!("{stray}, so X and Y may be the screen's")));
+        ensure!(
+            2 * off_picture <= fixations,
+            misplaced(format!("{stray}, and X and Y must be in the picture's pixels, not the screen's"))
+        );
         let warnings = [
             (off_picture > 0).then(|| format!("{stray} and were left out").into()),
             (overlong > 0 && model.reads_time()).then(|| {

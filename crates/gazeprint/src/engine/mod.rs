@@ -14,7 +14,7 @@ mod placing;
 mod prediction;
 mod report;
 mod support;
-#[cfg(test)]
+#[cfg(all(test, feature = "native"))]
 mod tests;
 mod traits;
 

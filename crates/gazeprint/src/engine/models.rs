@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use burn::prelude::Device;
 use gazeprint_core::{ModelIdentity, Problem, Remedy};
 use gazeprint_model::{BackboneConfig, Model, Precision};
@@ -12,6 +12,7 @@ use gazeprint_weights::{ALIASES, FREE_VIEWING, NAMES, SEARCH};
 use super::encoder::Encoder;
 use super::host::{Host, ModelSource};
 use super::pipeline::Pipeline;
+use super::support::Support;
 
 const MODELS_KEPT: usize = 4;
 
@@ -58,17 +59,41 @@ impl<H: Host> Engine<H> {
         profile: Option<&ModelIdentity>,
         has_pictured_target: bool,
     ) -> Result<Pipeline<H>> {
-        let chosen = choice.chosen.as_deref().map(|name| self.source(name)).transpose()?;
-        let usual = ModelSource::BuiltIn(if has_pictured_target { SEARCH } else { FREE_VIEWING });
-        let Loaded { model, identity, .. } = match profile.filter(|_| !choice.is_required) {
-            Some(profile) => self.model_of(profile, chosen).await?,
-            None => self.load(chosen.unwrap_or(usual)).await?,
-        };
-        if let Some(profile) = profile.filter(|profile| profile.weights_sha256 != identity.weights_sha256) {
-            let cause =
-                format!("the profile was made with other weights ({profile}) than those of {identity}");
-            bail!(Problem::new(cause, [Remedy::NoModel, Remedy::Rebuild]));
+        let loaded = self.choose(choice, profile, has_pictured_target).await?;
+        if let Some(profile) =
+            profile.filter(|profile| profile.weights_sha256 != loaded.identity.weights_sha256)
+        {
+            let cause = format!(
+                "the profile was made with other weights ({profile}) than those of {}",
+                loaded.identity
+            );
+            let remedy = if choice.is_required { Remedy::NoModel } else { Remedy::Model };
+            bail!(Problem::new(cause, [remedy, Remedy::Rebuild]));
         }
+        self.with_encoder(loaded).await
+    }
+
+    /// The same for calibrating. A rebuilt profile keeps its model, even if that has been trained anew.
+    pub async fn pipeline_for(&mut self, choice: &ModelChoice, support: &Support) -> Result<Pipeline<H>> {
+        let loaded = self.choose(choice, support.model.as_ref(), support.is_of_search()).await?;
+        self.with_encoder(loaded).await
+    }
+
+    async fn choose(
+        &mut self,
+        choice: &ModelChoice,
+        profile: Option<&ModelIdentity>,
+        is_search: bool,
+    ) -> Result<Loaded> {
+        let chosen = choice.chosen.as_deref().map(|name| self.source(name)).transpose()?;
+        let usual = ModelSource::BuiltIn(if is_search { SEARCH } else { FREE_VIEWING });
+        match profile.filter(|_| !choice.is_required) {
+            Some(profile) => self.model_of(profile, chosen).await,
+            None => self.load(chosen.unwrap_or(usual)).await,
+        }
+    }
+
+    async fn with_encoder(&mut self, Loaded { model, identity, .. }: Loaded) -> Result<Pipeline<H>> {
         let config = model.config();
         let shared =
             self.encoder.as_ref().filter(|last| last.backbone().fingerprint() == config.backbone_fingerprint);
@@ -98,33 +123,19 @@ impl<H: Host> Engine<H> {
         })
     }
 
-    /// A name proves nothing, so each place is tried until the weights are the profile's.
+    /// The model with the profile's weights, wherever it is at hand, or else the one in the place that the profile names.
     async fn model_of(&mut self, profile: &ModelIdentity, chosen: Option<ModelSource>) -> Result<Loaded> {
-        let fits = |loaded: &Loaded| loaded.identity.weights_sha256 == profile.weights_sha256;
-        if let Some(loaded) = self.models.iter().find(|loaded| fits(loaded)) {
-            return Ok(loaded.clone());
-        }
-        let own =
-            profile.folder.iter().chain([&profile.weights_sha256]).filter(|name| self.host.has_model(name));
+        let own = |name: &String| self.host.has_model(name).then(|| ModelSource::Own(name.clone()));
         let built_in = gazeprint_weights::folder(&profile.name).map(ModelSource::BuiltIn);
-        let sources = Vec::from_iter(own.cloned().map(ModelSource::Own).chain(built_in).chain(chosen));
-        for source in sources {
+        let named = profile.folder.as_ref().map_or(built_in.clone(), own);
+        for source in [own(&profile.weights_sha256), named.clone(), chosen, built_in].into_iter().flatten() {
             let loaded = self.load(source).await?;
-            if fits(&loaded) {
+            if loaded.identity.weights_sha256 == profile.weights_sha256 {
                 return Ok(loaded);
             }
         }
-        let is_replaced = profile.folder.as_ref().is_some_and(|folder| self.host.has_model(folder));
-        ensure!(
-            !is_replaced,
-            Problem::new(
-                format!(
-                    "the profile was made with other weights ({profile}) than its model's folder now holds"
-                ),
-                [Remedy::Model, Remedy::Rebuild]
-            )
-        );
-        bail!(Problem::new(format!("the profile needs the model {profile}"), [Remedy::Model]))
+        let missing = || Problem::new(format!("the profile needs the model {profile}"), [Remedy::Model]);
+        self.load(named.ok_or_else(missing)?).await
     }
 
     async fn load(&mut self, source: ModelSource) -> Result<Loaded> {
