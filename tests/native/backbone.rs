@@ -2,10 +2,10 @@ use std::fs;
 use std::io::Cursor;
 
 use burn::prelude::Device;
+use gazeprint::native::TextEncoder;
 use gazeprint_core::Picture;
 use gazeprint_model::{Backbone, BackboneConfig, Precision};
 use gazeprint_test_server::Server;
-use gazeprint_train::TextEncoder;
 use image::{ImageFormat, Rgb, RgbImage};
 use pollster::block_on;
 use serde_json::Value;
@@ -20,7 +20,7 @@ fn reference() -> Value {
 fn roberta_matches_pytorch() {
     let encoder = TextEncoder::load("FacebookAI/roberta-base", &Device::flex()).unwrap();
     for case in reference()["roberta"].as_array().unwrap() {
-        let embedding = encoder.embed(case["text"].as_str().unwrap()).unwrap();
+        let embedding = encoder.embed(case["text"].as_str().unwrap()).unwrap().values;
         let difference = largest_difference(
             &Vec::from_iter(embedding.into_iter().map(f64::from)),
             &numbers(&case["values"]),
@@ -28,7 +28,7 @@ fn roberta_matches_pytorch() {
         println!("RoBERTa, {}: the largest difference from PyTorch is {difference:.1e}", case["text"]);
         assert!(difference < 1e-3);
     }
-    assert!(format!("{:#}", encoder.embed(&"a ".repeat(600)).unwrap_err()).contains("limit is 512"));
+    assert!(format!("{:#}", encoder.embed(&"a ".repeat(600)).err().unwrap()).contains("limit is 512"));
 }
 
 #[test]

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use gazeprint_core::{Fixation, Problem, Search, Split, Subject};
+use gazeprint_core::gaze::Quality;
+use gazeprint_core::{Fixation, Problem, Search, Setup, Split, Subject};
 use serde::{Deserialize, Serialize};
 
 use crate::options::{Choice, Role};
@@ -59,6 +60,11 @@ impl Study {
         let has_one =
             |trial: &&Trial| trial.start.is_none() && trial.onsets.first().is_some_and(|&ms| ms < 50.0);
         2 * self.trials.iter().filter(has_one).count() > self.trials.len()
+    }
+
+    /// What the user has `said`, and otherwise that a webcam's gaze is of typical quality.
+    pub fn setup(&self, said: Setup) -> Setup {
+        Setup { webcam: said.webcam.or(self.is_from_webcam.then_some(Quality::Typical)), ..said }
     }
 
     pub fn subjects(&self) -> Vec<Subject> {

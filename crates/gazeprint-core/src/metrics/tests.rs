@@ -112,3 +112,25 @@ fn cocos_rules_pad_for_multimatch_alone_and_keep_the_starting_fixation() {
     assert_eq!(Rules::Coco.scored(&apart[0]), whole.fixations);
     assert_eq!(Rules::Osie.scored(&apart[0]), whole.fixations[1..]);
 }
+
+#[test]
+fn swapped_scores_are_those_of_predictions_given_to_every_other_viewer() {
+    let mut random = ChaCha8Rng::seed_from_u64(3);
+    let mut path = |viewer: i64| {
+        let points = [(); 4].map(|()| [800.0, 600.0, 500.0].map(|most| random.random_range(0.0..most)));
+        Scanpath::new("a", Subject::Number(viewer), fixations(&points))
+    };
+    let predicted = [0, 0, 1, 5].map(&mut path);
+    let truth = [0, 1, 2, 2].map(&mut path);
+    let mut given = Vec::new();
+    for draw in &predicted {
+        for subject in (0..3).map(Subject::Number).filter(|other| *other != draw.subject) {
+            given.push(Scanpath { subject, ..draw.clone() });
+        }
+    }
+    let size_of = |_: &str| Ok(Size::new(800, 600));
+    let swapped = score_swapped(&predicted, &truth, Rules::Osie, size_of).unwrap();
+    let expected = score(&given, &truth, Rules::Osie, size_of).unwrap();
+    assert_eq!((swapped.pairs, swapped.r_at_1), (3, None));
+    assert_eq!([swapped.sm, swapped.mm, swapped.sed], [expected.sm, expected.mm, expected.sed]);
+}

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use anyhow::{Result, bail, ensure};
-use gazeprint_core::gaze::Quality;
 use gazeprint_core::{ModelIdentity, Problem, Profile, Recording, Remedy, Scanpath, Setup, Subject};
 use gazeprint_import::{Placed, Study};
 
@@ -115,14 +114,15 @@ impl Support {
 }
 
 impl Supports {
-    pub async fn of(
-        study: Study,
-        reading: &Reading,
-        mut setup: Setup,
-        images: &impl Pictures,
-    ) -> Result<Self> {
+    pub async fn of(study: Study, reading: &Reading, said: Setup, images: &impl Pictures) -> Result<Self> {
         let subjects = study.subjects();
-        let mut warnings = Vec::from_iter(assume_webcam(&mut setup, &study));
+        let setup = study.setup(said);
+        let mut warnings = Vec::from_iter(setup.webcam.filter(|_| said.webcam.is_none()).map(|quality| {
+            Problem::new(
+                format!("it is a webcam's gaze, and is taken to be of {quality} quality"),
+                [Remedy::WebcamQuality],
+            )
+        }));
         let Placed { scanpaths, missing, notes, .. } = reading.place(study, images).await?;
         warnings.extend(notes);
         let mut trials: HashMap<_, Vec<_>> = HashMap::new();
@@ -134,14 +134,6 @@ impl Supports {
         };
         Ok(Self { viewers: subjects.into_iter().map(support_of).collect(), missing, warnings })
     }
-}
-
-/// Gives a webcam's export a quality if the user has not. Returns a warning if it did.
-fn assume_webcam(setup: &mut Setup, study: &Study) -> Option<Problem> {
-    (study.is_from_webcam && setup.webcam.is_none()).then(|| {
-        setup.webcam = Some(Quality::Typical);
-        Problem::new("it is a webcam's gaze, and is taken to be of typical quality", [Remedy::WebcamQuality])
-    })
 }
 
 /// Returns a warning if starting fixations were known from their onsets alone.
