@@ -2,14 +2,14 @@
 
 use gazeprint_core::Estimate;
 use gazeprint_train::evaluation::{
-    Adapting, AttentionScores, Baseline, Evaluation, Likelihood, PerFixation, PersonalRow, Reach, Row,
+    AdaptationTime, AttentionScores, Baseline, Evaluation, Likelihood, PerFixation, PersonalRow, Reach, Row,
     Search, ViewerTempo, WebcamRow,
 };
 
 use crate::output::markdown;
 
 pub fn evaluation(
-    Evaluation { rows, swapped, baselines, tempo, likelihood, adaptation, search }: &Evaluation,
+    Evaluation { rows, swapped, baselines, tempo, likelihood, adaptation, search, .. }: &Evaluation,
 ) -> String {
     let similarity = rows.iter().chain(swapped).map(similarity).chain(baselines.iter().map(baseline));
     let mut tables =
@@ -45,17 +45,19 @@ pub fn evaluation(
         tables.push(markdown(&header, tempo.iter().map(row).collect()));
     }
     if !adaptation.is_empty() {
-        let row = |Adapting { shots, seconds }: &Adapting| vec![shots.to_string(), format!("{seconds:.3}")];
+        let row = |AdaptationTime { shots, seconds }: &AdaptationTime| {
+            vec![shots.to_string(), format!("{seconds:.3}")]
+        };
         tables.push(markdown(
             &["Shots", "Seconds to adapt to all the viewers"],
             adaptation.iter().map(row).collect(),
         ));
     }
-    tables.extend(search.iter().flat_map(searching));
+    tables.extend(search.iter().flat_map(search_tables));
     tables.join("\n")
 }
 
-fn searching(Search { reach, task_attention }: &Search) -> Vec<String> {
+fn search_tables(Search { reach, task_attention }: &Search) -> Vec<String> {
     let row = |Reach { scanpaths, in_box, near_box }: &Reach| {
         vec![scanpaths.clone(), interval(Some(*in_box), 1), interval(Some(*near_box), 1)]
     };

@@ -6,16 +6,19 @@
 use std::collections::HashSet;
 
 use anyhow::{Context, Result, ensure};
+use gazeprint::engine::{Encoded, Pipeline, Stimulus};
+use gazeprint::native::Native;
 use gazeprint_core::gaze::{Quality, Tracker};
-use gazeprint_core::{ManifestEntry, Scanpath, Split, Subject, Viewing};
+use gazeprint_core::{ManifestEntry, Problem, Remedy, Scanpath, Setup, Split, Subject, Viewing};
 use gazeprint_files::progress_bar;
-use gazeprint_model::history::{Evidence, TILT_WEIGHTS};
-use gazeprint_model::{Features, Model, Scene, random_for};
+use gazeprint_model::history::{Derivatives, TILT_WEIGHTS};
+use gazeprint_model::{Model, Target, random_for};
 use nalgebra::DVector;
 use pollster::block_on;
 use rayon::prelude::*;
 
-use crate::{DataFolder, Encoder, osie};
+use crate::data::DataFolder;
+use crate::osie;
 
 /// Pictures are chosen as a set of this many, and then as sets of its multiples.
 const SET: usize = 10;
@@ -31,66 +34,87 @@ struct Candidate {
     tilts: Vec<DVector<f64>>,
 }
 
-/// The best `count`, in the order in which to show them.
+/// The best `count`, in the order in which to show them. With no `viewers`, for those whom the model was trained on.
 pub fn choose_pictures(
-    model: &Model,
-    encoder: &mut Encoder,
-    data: &DataFolder,
+    pipeline: &Pipeline<Native>,
+    mut data: DataFolder,
+    setup: Setup,
     viewers: &[Subject],
     count: usize,
 ) -> Result<Vec<ManifestEntry>> {
+    let model = &*pipeline.model;
+    let trained = data.as_in_training(model);
+    setup.over(trained.recording).apply(&mut data.scanpaths);
+    let viewers = &match viewers {
+        [] => data.viewers().into_iter().filter(|id| trained.seen_viewers.contains(id)).collect(),
+        named => Subject::distinct(named),
+    };
+    ensure!(viewers.len() > 1, Problem::new("there are not two viewers to tell apart", [Remedy::Viewers]));
+    status!("Choosing pictures for viewers {}", Subject::list(viewers));
+
     let mut shared = data.seen_by_all(viewers);
     let mut names = HashSet::new();
     shared.retain(|paths| names.insert(&paths[0].name));
-    let evidence = validation_evidence(model, encoder, data, viewers)?;
-    let (mut candidates, bar) = (Vec::new(), progress_bar("Trying pictures", shared.len()));
+    let derivatives = validation_derivatives(pipeline, &data, viewers)?;
+    let mut candidates = Vec::new();
+    let bar = progress_bar("Trying pictures", shared.len());
     for pass in shared.chunks(PICTURES_PER_PASS) {
-        let encoded = pass.iter().map(|paths| encoder.encode(&data.picture(&paths[0].name)?));
+        let encoded = pass.iter().map(|paths| data.encode(pipeline, paths[0]));
         let found =
-            pass.par_iter().zip(encoded.collect::<Result<Vec<_>>>()?).map(|(paths, (features, hash))| {
-                let tilts =
-                    block_on(tilts(model, &features, paths)).with_context(|| paths[0].name.clone())?;
+            pass.par_iter().zip(encoded.collect::<Result<Vec<_>>>()?).map(|(paths, (picture, target))| {
+                let tilts = block_on(tilts(model, &picture, &target, paths))
+                    .with_context(|| paths[0].name.clone())?;
                 bar.inc(1);
-                Ok(Candidate { entry: osie::manifest_entry(&paths[0].name, hash), tilts })
+                Ok(Candidate { entry: osie::manifest_entry(&paths[0].name, picture.sha256), tilts })
             });
         candidates.extend(found.collect::<Result<Vec<_>>>()?);
     }
+    let found = candidates.len();
     ensure!(
-        candidates.len() >= count,
-        "only {} training pictures were seen by every viewer; lower --count",
-        candidates.len()
+        found >= count,
+        Problem::new(
+            format!("only {found} training pictures were seen by every viewer"),
+            [Remedy::FewerPictures]
+        )
     );
-    Ok(select(candidates, &evidence, count))
+    Ok(select(candidates, &derivatives, count))
 }
 
 /// For each viewer, their validation scanpaths' log-likelihood to second order in the tilt.
-fn validation_evidence(
-    model: &Model,
-    encoder: &mut Encoder,
+fn validation_derivatives(
+    pipeline: &Pipeline<Native>,
     data: &DataFolder,
     viewers: &[Subject],
-) -> Result<Vec<Evidence>> {
+) -> Result<Vec<Derivatives>> {
     let groups = data.by_stimulus(Split::Validation, viewers);
     ensure!(!groups.is_empty(), "these viewers have no scanpath in the validation split");
-    let mut evidence: Vec<_> = viewers.iter().map(|_| Evidence::default()).collect();
+    let mut derivatives: Vec<_> = viewers.iter().map(|_| Derivatives::default()).collect();
     for paths in progress_bar("Reading the viewers", groups.len()).wrap_iter(groups.into_iter()) {
-        let (features, _) = encoder.encode(&data.picture(&paths[0].name)?)?;
-        let scene = Scene::new(model, &features, &paths[0].task.as_deref().into())?;
-        for (viewer, evidence) in viewers.iter().zip(&mut evidence) {
-            for path in paths.iter().filter(|path| path.subject == *viewer && features.picture.shows(path)) {
+        let (picture, target) = data.encode(pipeline, paths[0])?;
+        let scene = Stimulus::new(&pipeline.model, &picture, &target)?.scene;
+        let size = picture.features.picture;
+        for (viewer, derivatives) in viewers.iter().zip(&mut derivatives) {
+            for path in paths.iter().filter(|path| path.subject == *viewer && size.shows(path)) {
                 let replay = block_on(scene.observe(path))?
                     .replay
                     .context("only a history-aware model can choose pictures")?;
-                replay.testify(&[0.0; TILT_WEIGHTS], evidence);
+                let Derivatives { score, information } = Derivatives::of(&[&replay], &[0.0; TILT_WEIGHTS]);
+                derivatives.score += score;
+                derivatives.information += information;
             }
         }
     }
-    Ok(evidence)
+    Ok(derivatives)
 }
 
 /// Each recording has a new tracker, so that no picture is chosen for undoing one tracker's bias.
-async fn tilts(model: &Model, features: &Features, paths: &[&Scanpath]) -> Result<Vec<DVector<f64>>> {
-    let scene = Scene::new(model, features, &paths[0].task.as_deref().into())?;
+async fn tilts(
+    model: &Model,
+    picture: &Encoded,
+    target: &Target,
+    paths: &[&Scanpath],
+) -> Result<Vec<DVector<f64>>> {
+    let scene = Stimulus::new(model, picture, target)?.scene;
     let mut random = random_for(0, &format!("choice of {}", paths[0].name), 0);
     let baseline = scene.webcam_baseline(QUALITY, Viewing::of(paths[0]).seconds, &mut random)?;
     let mut tilts = Vec::new();
@@ -98,7 +122,7 @@ async fn tilts(model: &Model, features: &Features, paths: &[&Scanpath]) -> Resul
         let mut observations = Vec::new();
         for _ in 0..TRACKERS_EACH {
             let tracker = Tracker::draw(QUALITY, &mut random);
-            if let Some(recorded) = tracker.scanpath(path, features.picture, &mut random) {
+            if let Some(recorded) = tracker.scanpath(path, picture.features.picture, &mut random) {
                 observations.push(scene.observe_webcam(&recorded, &baseline).await?);
             }
         }
@@ -109,22 +133,22 @@ async fn tilts(model: &Model, features: &Features, paths: &[&Scanpath]) -> Resul
 }
 
 /// The places in a set that are still open count as holding the mean picture.
-fn select(mut candidates: Vec<Candidate>, evidence: &[Evidence], count: usize) -> Vec<ManifestEntry> {
+fn select(mut candidates: Vec<Candidate>, derivatives: &[Derivatives], count: usize) -> Vec<ManifestEntry> {
     let sums = |pictures: &[Candidate]| -> Vec<_> {
         let sum = |viewer| {
             pictures.iter().fold(DVector::zeros(TILT_WEIGHTS), |sum, picture| sum + &picture.tilts[viewer])
         };
-        (0..evidence.len()).map(|viewer: usize| sum(viewer)).collect()
+        (0..derivatives.len()).map(|viewer: usize| sum(viewer)).collect()
     };
     let all = sums(&candidates);
     for taken in 0..count {
         let size = (taken + 1).next_multiple_of(SET);
-        let (chosen, open) =
-            (sums(&candidates[..taken]), (size - taken - 1) as f64 / candidates.len() as f64);
+        let chosen = sums(&candidates[..taken]);
+        let open = (size - taken - 1) as f64 / candidates.len() as f64;
         let gain = |candidate: &Candidate| -> f64 {
-            let each = evidence.iter().enumerate().map(|(viewer, Evidence { surprise, information })| {
+            let each = derivatives.iter().enumerate().map(|(viewer, Derivatives { score, information })| {
                 let tilt = (&chosen[viewer] + &candidate.tilts[viewer] + &all[viewer] * open) / size as f64;
-                tilt.dot(&(surprise - information * &tilt * 0.5))
+                tilt.dot(&(score - information * &tilt * 0.5))
             });
             each.sum()
         };
@@ -145,8 +169,8 @@ mod tests {
     #[test]
     fn a_picture_that_tells_viewers_apart_beats_one_that_moves_or_swaps_them() {
         let all = |weight: f64| DVector::from_element(TILT_WEIGHTS, weight);
-        let evidence = [1.0, -1.0].map(|tilt| Evidence {
-            surprise: all(tilt),
+        let derivatives = [1.0, -1.0].map(|tilt| Derivatives {
+            score: all(tilt),
             information: DMatrix::identity(TILT_WEIGHTS, TILT_WEIGHTS),
         });
         let candidates =
@@ -157,7 +181,7 @@ mod tests {
                 }
             });
         let order: Vec<_> =
-            select(candidates.into(), &evidence, 3).into_iter().map(|entry| entry.file).collect();
+            select(candidates.into(), &derivatives, 3).into_iter().map(|entry| entry.file).collect();
         assert_eq!(order, ["tells", "moves", "swaps"]);
     }
 }

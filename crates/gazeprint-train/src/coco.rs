@@ -5,12 +5,13 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use gazeprint_core::{MAX_SCANPATH_BYTES, Scanpath, Size, Split, sha256, write_scanpaths};
+use gazeprint::native::{DEEPEST, files_in, picture_size, read_picture_file, warn};
+use gazeprint_core::{MAX_SCANPATH_BYTES, Problem, Remedy, Scanpath, Size, Split, sha256, write_scanpaths};
 use gazeprint_files::{progress_bar, write_atomically};
 use gazeprint_import::{is_picture, read_scanpaths};
 
-use crate::data::{FIXATIONS_FILE, IMAGES_FOLDER, is_in_place};
-use crate::{DEEPEST, files_in, picture_size, read_picture_file};
+use crate::data::{FIXATIONS_FILE, IMAGES_FOLDER};
+use crate::outputs::is_in_place;
 
 /// The experiment's screen, which the padded pictures filled.
 const SCREEN: Size = Size::new(1680, 1050);
@@ -55,7 +56,9 @@ pub fn import(data_set: Coco, source: &Path, output: &Path) -> Result<()> {
             "COCOFreeView_fixations_trainval.json"
         }
     );
-    let (mut scanpaths, mut frames, mut source_of) = (Vec::new(), Vec::new(), HashMap::new());
+    let mut scanpaths = Vec::new();
+    let mut frames = Vec::new();
+    let mut source_of = HashMap::new();
     for file in &recordings {
         let read = read(data_set, file).with_context(|| file.display().to_string())?;
         for path in &read {
@@ -84,27 +87,32 @@ pub fn import(data_set: Coco, source: &Path, output: &Path) -> Result<()> {
     let size = common_size(&found)?;
     scanpaths.iter_mut().zip(frames).for_each(|(path, frame)| rescale(path, frame, size));
 
-    let (fixations, fixations_file) = (write_scanpaths(&scanpaths)?, output.join(FIXATIONS_FILE));
+    let fixations = write_scanpaths(&scanpaths)?;
+    let fixations_file = output.join(FIXATIONS_FILE);
     let has_fixations = is_in_place(&fixations_file, &sha256(fixations.as_bytes()))?;
-    for (name, file) in progress_bar("Pictures", found.len()).wrap_iter(found.iter()) {
-        let (bytes, copy) = (read_picture_file(file)?, output.join(IMAGES_FOLDER).join(name));
-        if !is_in_place(&copy, &sha256(&bytes))? {
-            write_atomically(&copy, &bytes)?;
+    let mut to_copy = Vec::new();
+    for (name, file) in &found {
+        let copy = output.join(IMAGES_FOLDER).join(name);
+        if !is_in_place(&copy, &sha256(&read_picture_file(file)?))? {
+            to_copy.push((file, copy));
         }
+    }
+    for (file, copy) in progress_bar("Pictures", to_copy.len()).wrap_iter(to_copy.iter()) {
+        write_atomically(copy, &read_picture_file(file)?)?;
     }
     if !has_fixations {
         write_atomically(&fixations_file, fixations.as_bytes())?;
     }
-    eprintln!("{} has {} scanpaths on {} pictures of {size}", output.display(), scanpaths.len(), names.len());
+    status!("{} has {} scanpaths on {} pictures of {size}", output.display(), scanpaths.len(), names.len());
     if found.len() < names.len() {
         let missing = names.len() - found.len();
-        eprintln!(
-            "warning: {missing} of the pictures were not found; training and evaluation need them, or --skip-missing"
-        );
+        let cause =
+            format!("{missing} of the pictures were not found, and training and evaluation need them");
+        warn(Problem::new(cause, [Remedy::SkipMissing]));
     }
     for split in [Split::Train, Split::Validation, Split::Test] {
         if scanpaths.iter().all(|path| path.split != Some(split)) {
-            eprintln!("warning: the files have no {split} split");
+            warn(format!("the files have no {split} split"));
         }
     }
     Ok(())

@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use gazeprint_core::{Scanpath, Split, Subject, sha256};
-
-use crate::{Reading, picture_path, read_picture_file, targets_beside};
+use anyhow::{Context, Result, bail, ensure};
+use gazeprint::engine::{Encoded, Pipeline, Reading};
+use gazeprint::native::{Folder, Native, picture_path, place, read_recordings};
+use gazeprint_core::{Problem, Remedy, Scanpath, Split, Subject, sha256};
+use gazeprint_model::{Model, Target, TrainedOn};
+use pollster::block_on;
 
 pub const FIXATIONS_FILE: &str = "fixations.json";
 pub const IMAGES_FOLDER: &str = "images";
@@ -23,24 +25,27 @@ pub struct DataFolder {
 
 impl DataFolder {
     pub fn open(folder: &Path, reading: &Reading) -> Result<Self> {
-        let is_it = |path: &PathBuf| {
+        let is_fixations = |path: &PathBuf| {
             path.file_prefix().is_some_and(|prefix| prefix.eq_ignore_ascii_case("fixations"))
         };
         let others = Vec::from_iter(
-            folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).filter(is_it),
+            folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).filter(is_fixations),
         );
         let file = match (folder.join(FIXATIONS_FILE), &others[..]) {
             (usual, _) if usual.is_file() => usual,
             (_, [only]) => only.clone(),
-            _ => anyhow::bail!(
-                "{} has no {FIXATIONS_FILE}, and no one other file or folder called fixations; `gazeprint data fetch osie` makes a data folder",
-                folder.display()
-            ),
+            _ => bail!(Problem::new(
+                format!(
+                    "{} has no {FIXATIONS_FILE}, and no one other file or folder called fixations",
+                    folder.display()
+                ),
+                [Remedy::DataSet]
+            )),
         };
-        let mut scanpaths =
-            reading.scanpaths(&file, |study| reading.place(study, &folder.join(IMAGES_FOLDER)))?;
+        let images = Folder::new(folder.join(IMAGES_FOLDER));
+        let mut scanpaths = read_recordings(&file, reading, |study| place(study, reading, &images))?;
         if scanpaths.iter().all(|path| path.split.is_none()) {
-            eprintln!(
+            status!(
                 "note: {} has no splits, so a tenth of its pictures are for validation and a tenth for testing",
                 file.display()
             );
@@ -88,19 +93,43 @@ impl DataFolder {
         picture_path(&self.folder.join(IMAGES_FOLDER), name)
     }
 
-    pub fn targets(&self) -> PathBuf {
-        targets_beside(&self.folder.join(IMAGES_FOLDER))
+    pub(crate) fn targets(&self) -> Folder {
+        Folder::new(self.folder.join(IMAGES_FOLDER)).targets()
     }
-}
 
-/// Whether an importer has already written this file. It must replace no other.
-pub(crate) fn is_in_place(path: &Path, expected: &str) -> Result<bool> {
-    if !path.exists() {
-        return Ok(false);
+    /// The picture and the search target of one of its scanpaths.
+    pub(crate) fn encode(
+        &self,
+        pipeline: &Pipeline<Native>,
+        scanpath: &Scanpath,
+    ) -> Result<(Encoded, Target)> {
+        let picture = pipeline.encoder.encode_file(&self.picture(&scanpath.name)?)?;
+        Ok((picture, block_on(pipeline.target_of(scanpath, &self.targets()))?))
     }
-    let same = sha256(&read_picture_file(path)?) == expected;
-    ensure!(same, "{} exists and holds something else; move it, or choose another -o", path.display());
-    Ok(true)
+
+    pub(crate) fn viewers(&self) -> Vec<Subject> {
+        Subject::distinct(self.scanpaths.iter().map(|path| &path.subject))
+    }
+
+    /// Its index among the data sets that `model` was trained on.
+    pub(crate) fn index_in_training(&self, model: &Model) -> Option<usize> {
+        let trained = &model.config().data;
+        let pictures = self.training_pictures_sha256();
+        let by_pictures = trained.iter().position(|trained| trained.pictures_sha256 == pictures);
+        by_pictures.or(trained.iter().position(|trained| trained.name == self.name()))
+    }
+
+    /// How the training of `model` read it. If it did not, the defaults with no seen viewers.
+    pub(crate) fn as_in_training(&self, model: &Model) -> TrainedOn {
+        let untrained = || TrainedOn {
+            name: self.name(),
+            pictures_sha256: self.training_pictures_sha256(),
+            seen_viewers: Vec::new(),
+            recording: Default::default(),
+            protocol: Default::default(),
+        };
+        self.index_in_training(model).map_or_else(untrained, |index| model.config().data[index].clone())
+    }
 }
 
 /// By the pictures' names alone, so that every command agrees.

@@ -1,24 +1,26 @@
-//! Data sets, cached features, training and evaluation.
+//! Data sets, training, evaluation and the paper's tables.
 
-mod cache;
+#![warn(clippy::print_stderr, clippy::print_stdout)]
+
+/// Reports progress to whichever front listens.
+macro_rules! status {
+    ($($format:tt)*) => {
+        gazeprint::native::notify(gazeprint::native::Notice::Status(&format!($($format)*)))
+    };
+}
+
 mod choice;
 pub mod coco;
 mod config;
 mod data;
-mod encoder;
 pub mod evaluation;
-mod models;
 pub mod osie;
-mod recordings;
+mod outputs;
 pub mod reproduce;
-mod targets;
+mod stable_text;
 mod training;
 
 pub use choice::choose_pictures;
 pub use config::TrainConfig;
 pub use data::DataFolder;
-pub use encoder::{Encoder, Sources};
-pub use models::{earlier_meaning, load_model};
-pub use recordings::{DEEPEST, Reading, files_in, picture_path, picture_size, read_picture_file};
-pub use targets::{TextEncoder, targets_beside};
-pub use training::{Outcome, Run, train};
+pub use training::{Outcome, Run, Runtime, train};

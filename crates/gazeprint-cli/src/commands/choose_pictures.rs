@@ -1,13 +1,13 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::builder::RangedU64ValueParser;
 use gazeprint_core::{MAX_SET_PICTURES, Subject};
-use gazeprint_train::evaluation::{Known, as_in_training};
 use gazeprint_train::{DataFolder, choose_pictures};
+use pollster::block_on;
 
-use crate::models::ModelChoice;
-use crate::output::emit;
+use crate::models::ModelFlag;
+use crate::output::print;
 use crate::reading::ReadingFlags;
 use crate::recording::RecordingFlags;
 use crate::runtime::Runtime;
@@ -25,7 +25,7 @@ pub struct Arguments {
     #[command(flatten)]
     recording: RecordingFlags,
     #[command(flatten)]
-    model: ModelChoice,
+    model: ModelFlag,
     #[command(flatten)]
     runtime: Runtime,
     #[command(flatten)]
@@ -33,17 +33,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let mut data = DataFolder::open(&arguments.data, &arguments.reading.get())?;
-    let device = arguments.runtime.device()?;
-    let (model, _) = arguments.model.load(None, &device)?;
-    let Known { unseen, recording: usual, .. } = as_in_training(&model, &data);
-    arguments.recording.over(usual).apply(&mut data.scanpaths);
-    let named: Vec<Subject> = arguments.viewers.iter().map(|id| id.trim().into()).collect();
-    let seen = data.scanpaths.iter().map(|path| &path.subject).filter(|id| !unseen.contains(id));
-    let viewers = if named.is_empty() { Subject::distinct(seen) } else { Subject::distinct(&named) };
-    ensure!(viewers.len() > 1, "there are not two viewers to tell apart; name them with --viewers");
-    eprintln!("Choosing pictures for viewers {}", Subject::list(&viewers));
-    let mut encoder = arguments.runtime.encoder(&model, &device)?;
-    let manifest = choose_pictures(&model, &mut encoder, &data, &viewers, arguments.count)?;
-    emit(None, &(serde_json::to_string_pretty(&manifest)? + "\n"))
+    let data = DataFolder::open(&arguments.data, &arguments.reading.get())?;
+    let pipeline = block_on(arguments.runtime.engine()?.pipeline(&arguments.model.choice(), None, false))?;
+    let viewers: Vec<Subject> = arguments.viewers.iter().map(|id| id.trim().into()).collect();
+    let manifest = choose_pictures(&pipeline, data, arguments.recording.setup(), &viewers, arguments.count)?;
+    print(&(serde_json::to_string_pretty(&manifest)? + "\n"))
 }

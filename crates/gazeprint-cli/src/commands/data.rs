@@ -5,6 +5,8 @@ use clap::{Args, Subcommand, ValueEnum};
 use gazeprint_train::coco::{self, Coco};
 use gazeprint_train::osie;
 
+use crate::messages::say;
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Download OSIE's pinned original, check its checksums and apply the paper's split
@@ -48,7 +50,7 @@ pub fn run(command: &Command) -> Result<()> {
     match (command, target.data_set) {
         (Command::Fetch { from, .. }, DataSet::Osie) => {
             let origin = from.as_deref().unwrap_or(osie::ORIGIN);
-            eprintln!("Downloading OSIE from {origin}");
+            say!("Downloading OSIE from {origin}");
             osie::fetch(origin, &output)
         }
         (Command::Fetch { .. }, _) => {

@@ -1,17 +1,18 @@
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::builder::RangedU64ValueParser;
+use gazeprint::engine::ModelChoice;
 use gazeprint_core::gaze::Quality;
 use gazeprint_core::metrics::Rules;
-use gazeprint_core::{MAX_MANIFEST_BYTES, Split, Subject, read_manifest};
+use gazeprint_core::{MAX_MANIFEST_BYTES, Split, read_manifest, text};
 use gazeprint_model::Decode;
 use gazeprint_train::DataFolder;
-use gazeprint_train::evaluation::{Adaptation, Protocol, as_in_training, evaluate, whole_support};
+use gazeprint_train::evaluation::{Adaptation, Options, evaluate};
+use pollster::block_on;
 
-use crate::models::ModelChoice;
-use crate::output::emit;
+use crate::models::ModelFlag;
+use crate::output::print;
 use crate::reading::ReadingFlags;
 use crate::recording::RecordingFlags;
 use crate::runtime::Runtime;
@@ -43,7 +44,7 @@ pub struct Arguments {
     /// Another model, whose average viewer stands for one trained without profiles
     #[arg(long, value_name = "NAME|DIR")]
     control: Option<String>,
-    /// How the model comes to know a viewer: by a `profile`; by fine-tuning in `full` or its `table` alone; or from
+    /// How the model adapts to a viewer: by a `profile`; by fine-tuning in `full` or its `table` alone; or from
     /// the embedding `stored` for a seen viewer [default: `profile`, or `table` for a model that has one]
     #[arg(long, value_name = "HOW")]
     adapt: Option<Adaptation>,
@@ -67,7 +68,7 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    model: ModelChoice,
+    model: ModelFlag,
     #[command(flatten)]
     runtime: Runtime,
     #[command(flatten)]
@@ -75,83 +76,35 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let mut data = DataFolder::open(&arguments.data, &arguments.reading.get())?;
-    let device = arguments.runtime.device()?;
-    let (model, _) = arguments.model.load(None, &device)?;
-    let control = arguments
-        .control
-        .as_deref()
-        .map(|source| gazeprint_train::load_model(source, &device))
-        .transpose()?
-        .map(|(control, _)| control);
-    ensure!(
-        control.as_ref().is_none_or(|control| {
-            let [ours, theirs] = [&model, control]
-                .map(|model| (&model.config().backbone, &model.config().backbone_fingerprint));
-            ours == theirs
-        }),
-        "the control must use the same backbone as the model"
-    );
-    ensure!(
-        !arguments.halves || model.config().has_history(),
-        "{} has no tilt, so --halves has nothing to compare",
-        model.config().name
-    );
-    let adaptation = arguments.adapt.unwrap_or(Adaptation::usual_for(&model));
-    ensure!(adaptation == Adaptation::Profile || arguments.webcam.is_empty(), "--webcam is for profiles");
-    let (known, is_stored) = (as_in_training(&model, &data), adaptation == Adaptation::Stored);
-    let recording = arguments.recording.over(known.recording);
-    recording.apply(&mut data.scanpaths);
-    let named: Vec<Subject> = arguments.viewers.iter().map(|id| id.trim().into()).collect();
-    let viewers = if named.is_empty() {
-        if is_stored { known.seen } else { known.unseen }
-    } else {
-        Subject::distinct(&named)
-    };
-    ensure!(
-        !viewers.is_empty(),
-        "the model was trained on viewers with {} of this data's ids; name some with --viewers",
-        if is_stored { "none" } else { "all" }
-    );
     let Arguments { split, draws, seed, halves, .. } = *arguments;
-    eprintln!(
-        "Evaluating {} on viewers {} and the {split} pictures",
-        model.config().name,
-        Subject::list(&viewers)
-    );
-    let mut decodes = Vec::new();
-    for &decode in arguments.decode.iter().filter(|_| !arguments.likelihood_only) {
-        decodes.extend((!decodes.contains(&decode)).then_some(decode));
-    }
-    let shots = match is_stored {
-        true => [whole_support(&data, &viewers)].into(),
-        false => BTreeSet::from_iter(arguments.shots.iter().copied().filter(|&shots| shots > 0)),
-    };
-    let protocol = Protocol {
-        viewers,
+    let options = Options {
+        viewers: arguments.viewers.iter().map(|id| id.trim().into()).collect(),
         split,
-        shots: shots.into_iter().collect(),
-        decodes,
+        shots: arguments.shots.clone(),
+        decodes: if arguments.likelihood_only { Vec::new() } else { arguments.decode.clone() },
         draws,
         seed,
         halves,
-        webcams: Quality::ALL.into_iter().filter(|quality| arguments.webcam.contains(quality)).collect(),
+        webcams: arguments.webcam.clone(),
         pictures: arguments.pictures.as_deref().map(named_in).transpose()?.unwrap_or_default(),
-        recording,
-        rules: arguments.protocol.unwrap_or(known.protocol),
-        adaptation,
-        whole_support: is_stored,
+        setup: arguments.recording.setup(),
+        rules: arguments.protocol,
+        adaptation: arguments.adapt,
+        whole_support: false,
     };
-    let mut encoder = arguments.runtime.encoder(&model, &device)?;
-    let evaluation = evaluate(&model, control.as_ref(), &mut encoder, &data, &protocol)?;
-    emit(
-        None,
-        &if arguments.json { evaluation.report(&model, &protocol)? } else { tables::evaluation(&evaluation) },
-    )
+    let data = DataFolder::open(&arguments.data, &arguments.reading.get())?;
+    let mut engine = arguments.runtime.engine()?;
+    let mut load = |choice: ModelChoice| block_on(engine.pipeline(&choice, None, false));
+    let pipeline = load(arguments.model.choice())?;
+    let control =
+        arguments.control.clone().map(|name| load(ModelChoice { chosen: Some(name), is_required: true }));
+    let control = control.transpose()?.map(|control| control.model);
+    let evaluation = evaluate(&pipeline, control.as_deref(), data, options)?;
+    print(&if arguments.json { evaluation.to_json()? } else { tables::evaluation(&evaluation) })
 }
 
 fn named_in(manifest: &Path) -> Result<Vec<String>> {
-    let entries = read_manifest(&gazeprint_files::read(manifest, MAX_MANIFEST_BYTES)?)
+    let entries = read_manifest(&text(&gazeprint_files::read(manifest, MAX_MANIFEST_BYTES)?))
         .with_context(|| manifest.display().to_string())?;
     Ok(entries.into_iter().map(|entry| entry.file).collect())
 }

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::builder::RangedU64ValueParser;
 use gazeprint_core::Split;
-use gazeprint_files::write_atomically;
-use gazeprint_train::reproduce::{Machine, Plan, Request, TABLES, Table};
+use gazeprint_train::Outcome;
+use gazeprint_train::reproduce::{Plan, Request, TABLES, Table};
 
-use crate::output::{emit, markdown};
+use crate::messages::say;
+use crate::output::{markdown, print};
 use crate::reading::ReadingFlags;
 use crate::runtime::Runtime;
 use crate::training::TrainingFlags;
@@ -49,19 +50,16 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let Arguments { data, size, output, training, runtime, .. } = arguments;
     let Arguments { draws, split, .. } = *arguments;
-    ensure!(
-        split != Split::Train,
-        "support comes from the train split, so queries cannot; use validation or test"
-    );
     let tables = &Vec::from_iter(BTreeSet::from_iter(arguments.tables.iter().flatten().copied()));
-    let (reading, settings) = (&arguments.reading.get(), &training.settings);
+    let reading = &arguments.reading.get();
+    let settings = &training.settings;
     let request = Request { tables, data, reading, size, settings, draws, split, output };
     let plan = Plan::new(&request)?;
     ensure!(!plan.jobs.is_empty(), "Table {} needs {}", tables[0], plan.lacking(tables[0]).join(" or "));
     let mut jobs = Vec::from_iter((1..).zip(&plan.jobs));
     if arguments.list {
         let lines = jobs.iter().map(|(number, job)| format!("{number}\t{}\t{}\n", job.name, job.status()));
-        return emit(None, &String::from_iter(lines));
+        return print(&String::from_iter(lines));
     }
     if let Some(wanted) = arguments.run.as_deref().map(str::trim) {
         jobs.retain(|(number, job)| wanted.parse() == Ok(*number) || job.name.eq_ignore_ascii_case(wanted));
@@ -72,46 +70,42 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         );
     }
 
-    let devices = runtime.devices(training.replicas)?;
-    let machine =
-        Machine { sources: &runtime.sources(), devices: &devices, pause_after: training.pause_after };
+    tables.iter().try_for_each(|&number| plan.check_table_files(number))?;
+    let devices = &runtime.devices(training.replicas)?;
+    let sources = &runtime.sources();
+    let runtime = gazeprint_train::Runtime { sources, devices, pause_after: training.pause_after };
     for (number, job) in jobs.into_iter().filter(|(_, job)| !job.is_done()) {
-        eprintln!("Run {number} of {}: {}", plan.jobs.len(), job.name);
-        if !plan.run(job, &machine)? {
-            eprintln!("Paused. Run the same command to go on");
+        say!("Run {number} of {}: {}", plan.jobs.len(), job.name);
+        if let Outcome::Paused = plan.run(job, runtime)? {
+            say!("Paused. Run the same command to go on");
             break;
         }
     }
     for &number in tables {
         if let Some(table) = plan.table(number)? {
-            save(number, &table, arguments)?;
+            let text = as_markdown(&table, arguments);
+            plan.save_table(number, &table, &text)?;
+            print(&(text + "\n"))?;
         }
         if let lacking @ [_, ..] = &plan.lacking(number)[..] {
-            eprintln!("note: Table {number} also has rows for {}", lacking.join(" and "));
+            say!("note: Table {number} also has rows for {}", lacking.join(" and "));
         }
     }
     match plan.jobs.iter().filter(|job| !job.is_done()).count() {
-        0 => eprintln!("Done. The tables are in {}", output.display()),
-        left => eprintln!("{left} runs are left, and a table is written when its last is done"),
+        0 => say!("Done. The tables are in {}", output.display()),
+        left => say!("{left} runs are left, and a table is written when its last is done"),
     }
     Ok(())
 }
 
-fn save(
-    number: usize,
-    table: &Table,
-    Arguments { size, draws, split, output, .. }: &Arguments,
-) -> Result<()> {
+fn as_markdown(table: &Table, Arguments { size, draws, split, .. }: &Arguments) -> String {
     let (header, rows) = table.for_reading();
-    let text = format!(
-        "## Table {number}: {}\n\n{}\nSize `{}`, {draws} support draws, {split} pictures, `--decode paper`.\n",
-        table.title,
+    format!(
+        "{}\n\n{}\nSize `{}`, {draws} support draws, {split} pictures, `--decode paper`.\n",
+        table.heading,
         markdown(&header, rows),
         size.display()
-    );
-    write_atomically(&output.join(format!("table-{number}.md")), text.as_bytes())?;
-    write_atomically(&output.join(format!("table-{number}.csv")), &table.csv()?)?;
-    emit(None, &(text + "\n"))
+    )
 }
 
 fn tables(text: &str) -> Result<BTreeSet<usize>> {

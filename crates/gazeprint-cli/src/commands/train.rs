@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use gazeprint_train::{DataFolder, Outcome, Run, TrainConfig, train};
 
+use crate::messages::say;
 use crate::reading::ReadingFlags;
 use crate::runtime::Runtime;
 use crate::training::TrainingFlags;
@@ -32,18 +33,18 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let Arguments { data, output, training, runtime, .. } = arguments;
     let mut config = TrainConfig::load(&arguments.config, &training.settings)?;
     config.seed = arguments.seed.unwrap_or(config.seed);
-    let (devices, reading) = (runtime.devices(training.replicas)?, arguments.reading.get());
+    let devices = &runtime.devices(training.replicas)?;
+    let sources = &runtime.sources();
+    let reading = arguments.reading.get();
     let run = Run {
         config: &config,
         data: data.iter().map(|folder| DataFolder::open(folder, &reading)).collect::<Result<_>>()?,
         output,
-        sources: &runtime.sources(),
-        devices: &devices,
-        pause_after: training.pause_after,
+        runtime: gazeprint_train::Runtime { sources, devices, pause_after: training.pause_after },
     };
     match train(run)? {
-        Outcome::Finished => eprintln!("Done. Use the model with --model {}", output.display()),
-        Outcome::Paused => eprintln!("Paused. Run the same command to go on"),
+        Outcome::Finished => say!("Done. Use the model with --model {}", output.display()),
+        Outcome::Paused => say!("Paused. Run the same command to go on"),
     }
     Ok(())
 }

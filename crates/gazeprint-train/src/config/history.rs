@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use gazeprint_model::history::HistoryConfig;
 use serde::{Deserialize, Serialize};
 
-use super::Schedule;
+use super::schedule::Schedule;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

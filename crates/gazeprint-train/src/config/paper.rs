@@ -2,10 +2,10 @@
 
 use anyhow::{Context, Result, ensure};
 use gazeprint_model::predictor::{ChenLstmConfig, GazeformerConfig};
-use gazeprint_model::{Architecture, Manner};
+use gazeprint_model::{Architecture, Sampler};
 use serde::{Deserialize, Serialize};
 
-use super::Schedule;
+use super::schedule::Schedule;
 
 /// Which predictor, and what stands for a viewer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -68,7 +68,7 @@ pub struct Supervised {
 #[serde(deny_unknown_fields)]
 pub struct SelfCritical {
     pub samples: usize,
-    pub decode: Manner,
+    pub decode: Sampler,
     pub supervised_weight: f64,
     /// What each edit of the string-edit distance takes off the reward.
     #[serde(default)]

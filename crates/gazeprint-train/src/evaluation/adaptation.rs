@@ -1,65 +1,51 @@
-//! How a model comes to know the viewers who are evaluated.
+//! Fitting a model to the viewers who are evaluated: by profiles, by fine-tuning, or from stored embeddings.
 
-use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
-use gazeprint_core::{Split, Subject};
+use gazeprint::engine::Pipeline;
+use gazeprint::native::Native;
+use gazeprint_core::{Estimate, Problem, Remedy, Subject};
 use gazeprint_files::progress_bar;
 use gazeprint_model::{Model, Viewer};
 use serde::{Deserialize, Serialize};
 
-use super::Protocol;
-use super::support::{self, Calibrated, Profiles, Run, Shown, Source};
+use super::protocol::{Adaptation, Protocol};
+use super::support::{self, Calibrations, Profiles, Run, Source, SupportStimulus};
+use crate::data::DataFolder;
 use crate::training::{Stimulus, fine_tune};
-use crate::{DataFolder, Encoder};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Adaptation {
-    /// A profile, with no gradient steps.
-    #[default]
-    Profile,
-    /// Fine-tuning of every weight.
-    Full,
-    /// Fine-tuning of the table of viewers alone: the paper's -S.
-    Table,
-    /// None: they are seen viewers, and the model keeps their embeddings.
-    Stored,
+/// The mean time to adapt to all the viewers, from encoded pictures.
+#[derive(Serialize, Deserialize)]
+pub struct AdaptationTime {
+    pub shots: usize,
+    pub seconds: f64,
 }
 
-impl FromStr for Adaptation {
-    type Err = anyhow::Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        serde_json::from_value(text.trim().to_lowercase().into())
-            .ok()
-            .context("expected profile, full, table or stored")
-    }
+pub fn time(calibrations: &Calibrations, shots: usize) -> Option<AdaptationTime> {
+    let runs = calibrations
+        .0
+        .iter()
+        .filter(|Profiles { run, .. }| run.source == Source::USUAL && run.shots == shots);
+    Some(AdaptationTime { shots, seconds: Estimate::of(runs.filter_map(|profiles| profiles.seconds))?.mean })
 }
 
-impl Adaptation {
-    pub fn usual_for(model: &Model) -> Self {
-        if model.config().senet.is_some() { Self::Profile } else { Self::Table }
-    }
-
-    pub(super) fn calibrate(
-        self,
-        model: &Model,
-        encoder: &mut Encoder,
-        data: &DataFolder,
-        protocol: &Protocol,
-    ) -> Result<Calibrated> {
-        let name = &model.config().name;
-        match (self, model.config().senet.is_some()) {
-            (Self::Stored, _) => stored(model, data, protocol),
-            (Self::Profile, true) => Calibrated::new(model, encoder, data, protocol),
-            (Self::Full | Self::Table, false) => fine_tuned(model, encoder, data, protocol),
-            (_, true) => bail!("{name} has no table of viewers to fine-tune; leave --adapt out"),
-            (_, false) => bail!("{name} has no SE-Net to make a profile; give --adapt full or table"),
+pub fn adapt(pipeline: &Pipeline<Native>, data: &DataFolder, protocol: &Protocol) -> Result<Calibrations> {
+    let model = &pipeline.model;
+    match (protocol.adaptation, model.config().senet.is_some()) {
+        (Adaptation::Stored, _) => stored(model, data, protocol),
+        (Adaptation::Profile, true) => Calibrations::new(pipeline, data, protocol),
+        (Adaptation::Full | Adaptation::Table, false) => fine_tuned(pipeline, data, protocol),
+        (_, true) => bail!(unsupported(model, "has no table of viewers to fine-tune")),
+        (_, false) => {
+            bail!(unsupported(model, "has no SE-Net to make a profile, and can only be fine-tuned"))
         }
     }
+}
+
+fn unsupported(model: &Model, reason: &str) -> Problem {
+    Problem::new(format!("{} {reason}", model.config().name), [Remedy::Adaptation])
 }
 
 fn viewers(embeddings: Vec<Vec<f32>>) -> Vec<Viewer> {
@@ -67,20 +53,19 @@ fn viewers(embeddings: Vec<Vec<f32>>) -> Vec<Viewer> {
 }
 
 /// Every draw gets the same profiles, and differs in its random numbers alone.
-fn in_every_draw(profiles: Profiles, protocol: &Protocol) -> Calibrated {
+fn in_every_draw(profiles: Profiles, protocol: &Protocol) -> Calibrations {
     let draws =
         (0..protocol.draws).map(|draw| Profiles { run: Run { draw, ..profiles.run }, ..profiles.clone() });
-    Calibrated(draws.collect())
+    Calibrations(draws.collect())
 }
 
-fn stored(model: &Model, data: &DataFolder, protocol: &Protocol) -> Result<Calibrated> {
+fn stored(model: &Model, data: &DataFolder, protocol: &Protocol) -> Result<Calibrations> {
     let config = model.config();
     ensure!(
         !config.has_history() && !config.seen_embeddings.is_empty(),
-        "{} keeps nothing of its seen viewers; leave --adapt out",
-        config.name
+        unsupported(model, "keeps nothing of its seen viewers")
     );
-    let folder = super::index_in_training(model, data).context("the model was not trained on this data")?;
+    let folder = data.index_in_training(model).context("the model was not trained on this data")?;
     let earlier: usize = config.data[..folder].iter().map(|data| data.seen_viewers.len()).sum();
     let embedding = |viewer: &Subject| {
         let index = config.data[folder].seen_viewers.iter().position(|seen| seen == viewer);
@@ -93,16 +78,12 @@ fn stored(model: &Model, data: &DataFolder, protocol: &Protocol) -> Result<Calib
 }
 
 /// All the viewers are fine-tuned on together, as in the paper.
-fn fine_tuned(
-    model: &Model,
-    encoder: &mut Encoder,
-    data: &DataFolder,
-    protocol: &Protocol,
-) -> Result<Calibrated> {
+fn fine_tuned(pipeline: &Pipeline<Native>, data: &DataFolder, protocol: &Protocol) -> Result<Calibrations> {
+    let model = &*pipeline.model;
     let mut stimuli = Vec::new();
-    support::for_each_batch(model, encoder, data, protocol, |batch| {
-        for Shown { features, target, paths } in batch {
-            let stimulus = Stimulus::new(features, target, &model.config().tasks, 0, protocol.rules);
+    support::for_each_batch(pipeline, data, protocol, |batch| {
+        for SupportStimulus { picture, target, paths } in batch {
+            let stimulus = Stimulus::new(&picture.features, target, &model.config().tasks, 0, protocol.rules);
             let mut stimulus = stimulus.with_context(|| paths[0].name.clone())?;
             for path in paths {
                 stimulus.add(protocol.index_of(&path.subject)?, path);
@@ -113,7 +94,8 @@ fn fine_tuned(
     })?;
 
     let tune = |shots: usize, draw: usize| {
-        let (is_full, started) = (protocol.adaptation == Adaptation::Full, Instant::now());
+        let is_full = protocol.adaptation == Adaptation::Full;
+        let started = Instant::now();
         let support = if protocol.whole_support { &stimuli } else { &stimuli[draw * shots..][..shots] };
         let seed = protocol.seed.wrapping_add(draw as u64);
         let (predictor, rows) = fine_tune(model, support, protocol.viewers.len(), is_full, seed)?;
@@ -131,12 +113,7 @@ fn fine_tuned(
         protocol.shots.iter().flat_map(|&shots| (0..protocol.draws).map(move |draw| (shots, draw))),
     );
     let bar = progress_bar("Fine-tuning", runs.len());
-    Ok(Calibrated(
+    Ok(Calibrations(
         bar.wrap_iter(runs.into_iter()).map(|(shots, draw)| tune(shots, draw)).collect::<Result<_>>()?,
     ))
-}
-
-/// How many training pictures any of `viewers` saw.
-pub fn whole_support(data: &DataFolder, viewers: &[Subject]) -> usize {
-    data.by_stimulus(Split::Train, viewers).len()
 }

@@ -3,15 +3,17 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
+use gazeprint::native::picture_size;
 use gazeprint_core::metrics::Scores;
-use gazeprint_core::{Fixation, Picture, Size, Split};
+use gazeprint_core::{Fixation, Size, Split};
 use gazeprint_model::random_for;
 use rand::seq::IndexedRandom;
 use serde::Serialize;
 
+use super::protocol::Protocol;
 use super::queries::Queries;
-use super::{Figures, Protocol};
-use crate::{DataFolder, read_picture_file};
+use super::similarity::Figures;
+use crate::data::DataFolder;
 
 /// The centre prior is estimated on this many training scanpaths.
 const PRIOR_SCANPATHS: usize = 500;
@@ -43,10 +45,11 @@ fn centre_prior(queries: &Queries, data: &DataFolder, protocol: &Protocol) -> Re
     let mut random = random_for(protocol.seed, "centre prior", 0);
     let training: Vec<_> = data.in_split(Split::Train).collect();
     let training: Vec<_> = training.sample(&mut random, PRIOR_SCANPATHS).collect();
-    let (mut sizes, mut places) = (HashMap::<_, Size>::new(), Vec::new());
+    let mut sizes = HashMap::<_, Size>::new();
+    let mut places = Vec::new();
     for path in &training {
         if !sizes.contains_key(&path.name) {
-            sizes.insert(&path.name, Picture::size_of(&read_picture_file(&data.picture(&path.name)?)?)?);
+            sizes.insert(&path.name, picture_size(&data.picture(&path.name)?)?);
         }
         let Size { width, height } = sizes[&path.name];
         places.extend(path.fixations.iter().map(|at| [at.x / f64::from(width), at.y / f64::from(height)]));

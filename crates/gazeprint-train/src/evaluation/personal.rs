@@ -1,15 +1,15 @@
-//! Whether a profile knows its person: the likelihood of their scanpaths under it, and under controls.
+//! The log-likelihood of each viewer's scanpaths under their own profile, and under controls.
 
 use anyhow::{Context, Result};
 use gazeprint_core::gaze::Quality;
 use gazeprint_core::{Estimate, Subject};
-use gazeprint_model::history::Halves;
+use gazeprint_model::history::Estimator;
 use gazeprint_model::{Bits, Model};
 use serde::Serialize;
 
-use super::Protocol;
+use super::protocol::Protocol;
 use super::queries::{Queries, Query};
-use super::support::{Calibrated, Run, Source};
+use super::support::{Calibrations, Run, Source};
 use super::webcam::Arm;
 
 #[derive(Serialize)]
@@ -73,13 +73,13 @@ pub struct PersonalRow {
 
 pub fn summarise(
     queries: &Queries,
-    calibrated: &Calibrated,
+    calibrations: &Calibrations,
     model: &Model,
     protocol: &Protocol,
 ) -> Result<Likelihood> {
     let average: Bits = queries.all().map(|query| query.average).sum();
     let control: Option<Bits> = queries.all().map(|query| query.control).sum();
-    let rows = protocol.shots.iter().map(|&shots| row(queries, calibrated, protocol, shots));
+    let rows = protocol.shots.iter().map(|&shots| row(queries, calibrations, protocol, shots));
     Ok(Likelihood {
         fixations: average.fixations,
         average_viewer: average.into(),
@@ -88,21 +88,29 @@ pub fn summarise(
         webcams: protocol
             .webcams
             .iter()
-            .filter_map(|&quality| webcam_row(queries, calibrated, protocol, quality))
+            .filter_map(|&quality| webcam_row(queries, calibrations, protocol, quality))
             .collect(),
     })
 }
 
-fn row(queries: &Queries, calibrated: &Calibrated, protocol: &Protocol, shots: usize) -> Option<PersonalRow> {
+fn row(
+    queries: &Queries,
+    calibrations: &Calibrations,
+    protocol: &Protocol,
+    shots: usize,
+) -> Option<PersonalRow> {
     let viewers = protocol.viewers.len();
-    let runs_of = |halves| -> Vec<usize> {
+    let runs_of = |estimator| -> Vec<usize> {
         (0..protocol.draws)
-            .filter_map(|draw| calibrated.index_of(Run { source: Source::Laboratory(halves), shots, draw }))
+            .filter_map(|draw| {
+                calibrations.index_of(Run { source: Source::Laboratory(estimator), shots, draw })
+            })
             .collect()
     };
-    let runs = runs_of(Halves::Both);
+    let runs = runs_of(Estimator::Combined);
     let all: Vec<_> = queries.all().collect();
-    let own_gain = |halves| Estimate::of(runs_of(halves).into_iter().map(|run| gain(&all, &[run], 0).total));
+    let own_gain =
+        |estimator| Estimate::of(runs_of(estimator).into_iter().map(|run| gain(&all, &[run], 0).total));
     // With one viewer there is no other to compare.
     let among_viewers = |figure: &dyn Fn(usize) -> f64| {
         Estimate::of(runs.iter().filter(|_| viewers > 1).map(|&run| figure(run)))
@@ -116,7 +124,7 @@ fn row(queries: &Queries, calibrated: &Calibrated, protocol: &Protocol, shots: u
         queries.0.iter().map(|stimulus| gain(&stimulus.iter().collect::<Vec<_>>(), &runs, 0).total);
     Some(PersonalRow {
         shots,
-        gain: own_gain(Halves::Both)?,
+        gain: own_gain(Estimator::Combined)?,
         gain_parts: gain(&all, &runs, 0),
         ci95_across_pictures: Estimate::of(by_picture)?.ci95,
         gain_by_viewer: protocol
@@ -128,8 +136,8 @@ fn row(queries: &Queries, calibrated: &Calibrated, protocol: &Protocol, shots: u
         other_viewer_gain: among_viewers(&|run| {
             (1..viewers).map(|offset| gain(&all, &[run], offset).total).sum::<f64>() / (viewers - 1) as f64
         }),
-        senet_alone_gain: own_gain(Halves::SeNet),
-        tilt_alone_gain: own_gain(Halves::Tilt),
+        senet_alone_gain: own_gain(Estimator::SeNetOnly),
+        tilt_alone_gain: own_gain(Estimator::LikelihoodOnly),
         identified_by_one: among_viewers(&|run| percentage(&mut all.chunks(1), run)),
         identified_by_all: among_viewers(&|run| percentage(&mut by_viewer.iter().map(Vec::as_slice), run)),
     })
@@ -137,14 +145,15 @@ fn row(queries: &Queries, calibrated: &Calibrated, protocol: &Protocol, shots: u
 
 fn webcam_row(
     queries: &Queries,
-    calibrated: &Calibrated,
+    calibrations: &Calibrations,
     protocol: &Protocol,
     quality: Quality,
 ) -> Option<WebcamRow> {
-    let (shots, all) = (*protocol.shots.last()?, queries.all().collect::<Vec<_>>());
+    let shots = *protocol.shots.last()?;
+    let all: Vec<_> = queries.all().collect();
     let [own, mut control, naive] = [Arm::Own, Arm::Control, Arm::Naive].map(|arm| {
         let runs = (0..protocol.draws).filter_map(|draw| {
-            calibrated.index_of(Run { source: Source::Webcam(quality, arm), shots, draw })
+            calibrations.index_of(Run { source: Source::Webcam(quality, arm), shots, draw })
         });
         runs.map(|run| gain(&all, &[run], 0).total).collect::<Vec<_>>()
     });
@@ -164,8 +173,8 @@ fn gain(queries: &[&Query], runs: &[usize], offset: usize) -> PerFixation {
     let under =
         |query: &Query, run: usize| query.personal[run][(query.viewer + offset) % query.personal[run].len()];
     let personal: Bits = queries.iter().flat_map(|query| runs.iter().map(|&run| under(query, run))).sum();
-    let (personal, average) =
-        (personal.per_fixation(), queries.iter().map(|query| query.average).sum::<Bits>().per_fixation());
+    let personal = personal.per_fixation();
+    let average = queries.iter().map(|query| query.average).sum::<Bits>().per_fixation();
     let [location, duration, stop, total] = std::array::from_fn(|part| personal[part] - average[part]);
     PerFixation { location, duration, stop, total }
 }

@@ -1,21 +1,24 @@
 //! Running the model on the query pictures, under every profile.
 
 use anyhow::{Context, Result, ensure};
-use gazeprint_core::{Fixation, Scanpath, Size, Viewing};
+use gazeprint::engine::{Encoded, Pipeline, ScanpathChecks, Stimulus};
+use gazeprint::native::{Native, warn};
+use gazeprint_core::{Fixation, Problem, Remedy, Scanpath, Size, Viewing};
 use gazeprint_files::progress_bar;
-use gazeprint_model::{Bits, Decode, Features, Model, ScanpathChecks, Scene, Target, Viewer, random_for};
+use gazeprint_model::{Bits, Decode, Model, Scene, Target, Viewer, random_for};
 use pollster::block_on;
 use rayon::prelude::*;
 
-use super::Protocol;
-use super::search::{Controls, attention_scores};
-use super::support::{Calibrated, Profiles, Source};
-use crate::{DataFolder, Encoder};
+use super::attention::attention_scores;
+use super::protocol::Protocol;
+use super::support::{Calibrations, Profiles, Source};
+use crate::data::DataFolder;
+use crate::stable_text::{optional, quoted};
 
 /// How many pictures' features are held at once.
 const PICTURES_PER_PASS: usize = 32;
 
-/// One real scanpath, and what the model made of its picture.
+/// One real scanpath, and the model's predictions and likelihoods for it.
 pub struct Query<'a> {
     pub real: &'a Scanpath,
     /// Its index among the protocol's viewers.
@@ -32,12 +35,20 @@ pub struct Query<'a> {
     pub task_attention: Option<[f64; 2]>,
 }
 
+/// More samples of the average viewer. Those that are uncapped have the default viewing time, and not the trial's cap.
+#[derive(Clone, Default)]
+pub struct Controls {
+    pub wrong_target: Vec<Vec<Fixation>>,
+    pub uncapped: Vec<Vec<Fixation>>,
+    pub uncapped_wrong_target: Vec<Vec<Fixation>>,
+}
+
 /// One picture under one task, with the real scanpaths on it.
-struct Question<'a> {
-    features: Features,
+struct QueryStimulus<'a> {
+    picture: Encoded,
     target: Target,
-    /// The next picture's that differs.
-    decoy: Option<Target>,
+    /// The target of the next picture that has another one.
+    wrong_target: Option<Target>,
     real: Vec<&'a Scanpath>,
 }
 
@@ -49,54 +60,71 @@ pub fn of_every_viewer<'a>(data: &'a DataFolder, protocol: &Protocol) -> Result<
     for viewer in &protocol.viewers {
         ensure!(
             groups.iter().flatten().any(|path| path.subject == *viewer),
-            "viewer {viewer} has no scanpath in the {} split; choose others with --viewers",
-            protocol.split
+            Problem::new(
+                format!("viewer {viewer} has no scanpath in the {} split", protocol.split),
+                [Remedy::Viewers]
+            )
         );
     }
     Ok(groups)
 }
 
 impl<'a> Queries<'a> {
-    pub fn answer(
+    pub fn run(
         groups: Vec<Vec<&'a Scanpath>>,
-        model: &Model,
+        pipeline: &Pipeline<Native>,
         control: Option<&Model>,
-        calibrated: &Calibrated,
-        encoder: &mut Encoder,
+        calibrations: &Calibrations,
         data: &DataFolder,
         protocol: &Protocol,
     ) -> Result<Self> {
-        let (mut stimuli, mut checks) = (Vec::new(), ScanpathChecks::default());
+        let model = &*pipeline.model;
+        let mut stimuli = Vec::new();
+        let mut checks = ScanpathChecks::default();
         let bar = progress_bar("Predicting", groups.len());
-        let (tasks, targets) = (&model.config().tasks, data.targets());
-        let wants_decoys = tasks.is_search() && protocol.decodes.contains(&Decode::Sample);
+        let targets = data.targets();
+        let needs_wrong_targets =
+            model.config().tasks.is_search() && protocol.decodes.contains(&Decode::Sample);
         for pass in Vec::from_iter(groups.iter().enumerate()).chunks(PICTURES_PER_PASS) {
-            let mut questions = Vec::new();
+            let mut encoded = Vec::new();
             for &(index, group) in pass {
                 let (name, task, pictured) = group[0].stimulus();
-                let (features, _) = encoder.encode(&data.picture(name)?)?;
-                let real =
-                    Vec::from_iter(group.iter().copied().filter(|path| checks.add(path, features.picture)));
+                let (picture, target) = data.encode(pipeline, group[0])?;
+                let real = Vec::from_iter(
+                    group.iter().copied().filter(|path| checks.add(path, picture.features.picture)),
+                );
                 let mut later = groups[index..]
                     .iter()
                     .chain(&groups[..index])
                     .map(|group| group[0])
-                    .filter(|_| wants_decoys);
-                let decoy = later
+                    .filter(|_| needs_wrong_targets);
+                let wrong_target = later
                     .find(|other| other.name != name && other.stimulus() != (&other.name, task, pictured));
-                let decoy = decoy.map(|other| encoder.target_of(tasks, other, &targets)).transpose()?;
-                let target = encoder.target_of(tasks, group[0], &targets)?;
-                questions.extend((!real.is_empty()).then_some(Question { features, target, decoy, real }));
+                let wrong_target =
+                    wrong_target.map(|other| block_on(pipeline.target_of(other, &targets))).transpose()?;
+                encoded.extend((!real.is_empty()).then_some(QueryStimulus {
+                    picture,
+                    target,
+                    wrong_target,
+                    real,
+                }));
             }
-            let answers = questions.par_iter().map(|question| {
-                let queries = block_on(answer(model, control, calibrated, question, protocol));
+            let results = encoded.par_iter().map(|stimulus| {
+                let queries = block_on(run_stimulus(model, control, calibrations, stimulus, protocol));
                 bar.inc(1);
-                queries.with_context(|| question.real[0].name.clone())
+                queries.with_context(|| stimulus.real[0].name.clone())
             });
-            stimuli.extend(answers.collect::<Result<Vec<_>>>()?);
+            stimuli.extend(results.collect::<Result<Vec<_>>>()?);
         }
-        for warning in checks.finish(model.config().reads_time())? {
-            bar.suspend(|| eprintln!("warning: {warning}"));
+        bar.finish_and_clear();
+        for mut warning in checks.finish(model.config())? {
+            // The default model is for free viewing here, whatever the data.
+            warning
+                .remedies
+                .iter_mut()
+                .filter(|remedy| **remedy == Remedy::NoModel)
+                .for_each(|remedy| *remedy = Remedy::Model);
+            warn(warning);
         }
         Ok(Self(stimuli))
     }
@@ -106,30 +134,32 @@ impl<'a> Queries<'a> {
     }
 }
 
-async fn answer<'a>(
+async fn run_stimulus<'a>(
     model: &Model,
     control: Option<&Model>,
-    calibrated: &Calibrated,
-    Question { features, target, decoy, real }: &Question<'a>,
+    calibrations: &Calibrations,
+    QueryStimulus { picture, target, wrong_target, real }: &QueryStimulus<'a>,
     protocol: &Protocol,
 ) -> Result<Vec<Query<'a>>> {
-    let (scene, average) = (Scene::new(model, features, target)?, model.average_viewer());
-    let untuned = calibrated.0.iter().filter(|profiles| profiles.tuned.is_none());
+    let scene_of = |model, target| Stimulus::new(model, picture, target).map(|stimulus| stimulus.scene);
+    let scene = scene_of(model, target)?;
+    let size = picture.features.picture;
+    let average = model.average_viewer();
+    let untuned = calibrations.0.iter().filter(|profiles| profiles.tuned.is_none());
     let everyone: Vec<_> =
         std::iter::once(&average).chain(untuned.flat_map(|profiles| &profiles.viewers)).collect();
     let mut bits = scene.likelihoods(&everyone, real).await?.into_iter();
     let control = match control {
-        Some(control) => Scene::new(control, features, target)?
-            .likelihoods(&[&control.average_viewer()], real)
-            .await?
-            .pop(),
+        Some(control) => {
+            scene_of(control, target)?.likelihoods(&[&control.average_viewer()], real).await?.pop()
+        }
         None => None,
     };
     let task_attention = match real[0].search.bbox {
         Some(bbox) => scene
             .task_attention()
             .await?
-            .and_then(|(grid, weights)| attention_scores(grid, &weights, bbox, features.picture)),
+            .and_then(|(grid, weights)| attention_scores(grid, &weights, bbox, size)),
         None => None,
     };
     let mut queries = Vec::new();
@@ -137,7 +167,7 @@ async fn answer<'a>(
         queries.push(Query {
             real,
             viewer: protocol.index_of(&real.subject)?,
-            picture: features.picture,
+            picture: size,
             predicted: Vec::new(),
             average,
             control: control.as_ref().map(|bits| bits[index]),
@@ -147,15 +177,12 @@ async fn answer<'a>(
         });
     }
 
-    let misleading = match decoy {
-        Some(decoy) => Some(Scene::new(model, features, decoy)?),
-        None => None,
-    };
-    predict_average(&scene, misleading.as_ref(), &average, &mut queries, protocol).await?;
-    for Profiles { run, viewers, tuned, .. } in &calibrated.0 {
+    let wrong_scene = wrong_target.as_ref().map(|target| scene_of(model, target)).transpose()?;
+    predict_average(&scene, wrong_scene.as_ref(), &average, &mut queries, protocol).await?;
+    for Profiles { run, viewers, tuned, .. } in &calibrations.0 {
         let (own, bits) = match tuned {
             Some(tuned) => {
-                let own = Scene::new(tuned, features, target)?;
+                let own = scene_of(tuned, target)?;
                 let bits = own.likelihoods(&Vec::from_iter(viewers), real).await?;
                 (Some(own), bits)
             }
@@ -164,7 +191,8 @@ async fn answer<'a>(
         for (index, query) in queries.iter_mut().enumerate() {
             query.personal.push(bits.iter().map(|bits| bits[index]).collect());
             for &decode in protocol.decodes.iter().filter(|_| run.source == Source::USUAL) {
-                let (scene, viewer) = (own.as_ref().unwrap_or(&scene), &viewers[query.viewer]);
+                let scene = own.as_ref().unwrap_or(&scene);
+                let viewer = &viewers[query.viewer];
                 let predicted = predict(scene, viewer, query.real, decode, run.draw, protocol).await?;
                 query.predicted.push(((decode, run.shots, run.draw), predicted));
             }
@@ -175,7 +203,7 @@ async fn answer<'a>(
 
 async fn predict_average(
     scene: &Scene<'_>,
-    misleading: Option<&Scene<'_>>,
+    wrong_scene: Option<&Scene<'_>>,
     average: &Viewer,
     queries: &mut [Query<'_>],
     protocol: &Protocol,
@@ -186,7 +214,8 @@ async fn predict_average(
         if let Some(earlier) =
             earlier.iter().find(|earlier| Viewing::of(earlier.real) == Viewing::of(query.real))
         {
-            (query.predicted, query.controls) = (earlier.predicted.clone(), earlier.controls.clone());
+            query.predicted = earlier.predicted.clone();
+            query.controls = earlier.controls.clone();
             continue;
         }
         for draw in 0..protocol.draws {
@@ -196,14 +225,15 @@ async fn predict_average(
                     predict(scene, average, query.real, decode, draw, protocol).await?,
                 ));
             }
-            if let Some(misleading) = misleading {
-                let mut uncapped = query.real.clone();
-                (uncapped.seconds, uncapped.search.saccades_allowed) = (None, None);
-                let Controls { misled, free, free_misled } = &mut query.controls;
+            if let Some(wrong_scene) = wrong_scene {
+                let mut without_cap = query.real.clone();
+                without_cap.seconds = None;
+                without_cap.search.saccades_allowed = None;
+                let Controls { wrong_target, uncapped, uncapped_wrong_target } = &mut query.controls;
                 for (draws, scene, trial) in [
-                    (misled, misleading, query.real),
-                    (free, scene, &uncapped),
-                    (free_misled, misleading, &uncapped),
+                    (wrong_target, wrong_scene, query.real),
+                    (uncapped, scene, &without_cap),
+                    (uncapped_wrong_target, wrong_scene, &without_cap),
                 ] {
                     draws.push(predict(scene, average, trial, Decode::Sample, draw, protocol).await?);
                 }
@@ -222,6 +252,7 @@ async fn predict(
     draw: usize,
     protocol: &Protocol,
 ) -> Result<Vec<Fixation>> {
-    let mut random = random_for(protocol.seed, &format!("{name} {task:?}"), draw);
+    let stream = format!("{name} {}", optional(task.as_deref().map(quoted)));
+    let mut random = random_for(protocol.seed, &stream, draw);
     Ok(scene.predict(viewer, Viewing::of(real), decode, 1, &mut random).await?.concat())
 }

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use statrs::statistics::{Data, Median};
 
-use super::Protocol;
+use super::protocol::Protocol;
 use super::queries::{Queries, Query};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -69,7 +69,9 @@ impl<'a> Queries<'a> {
                 predicted.extend(predict(query, &others).into_iter().map(|fixations| {
                     let mut scanpath = Scanpath::new(&query.real.name, query.real.subject.clone(), fixations);
                     let Scanpath { task, search, start, .. } = query.real;
-                    (scanpath.task, scanpath.search, scanpath.start) = (task.clone(), search.clone(), *start);
+                    scanpath.task = task.clone();
+                    scanpath.search = search.clone();
+                    scanpath.start = *start;
                     scanpath
                 }));
             }
@@ -97,7 +99,8 @@ pub fn rows(queries: &Queries, protocol: &Protocol) -> Result<(Vec<Row>, Vec<Row
             summarise(&draws.collect::<Result<Vec<_>>>()?).context("an interval needs at least two draws")?;
         anyhow::Ok(Row { decode, viewer: viewer.into(), shots, mean, ci95 })
     };
-    let (mut own, mut swapped) = (Vec::new(), Vec::new());
+    let mut own = Vec::new();
+    let mut swapped = Vec::new();
     for &decode in &protocol.decodes {
         own.push(row(decode, 0, "average")?);
         for &shots in &protocol.shots {
@@ -110,8 +113,9 @@ pub fn rows(queries: &Queries, protocol: &Protocol) -> Result<(Vec<Row>, Vec<Row
 
 fn summarise(draws: &[Scores]) -> Option<(Figures, Figures)> {
     let column = |get: fn(&Scores) -> Option<f64>| Estimate::of(draws.iter().filter_map(get));
-    let (sm, mm, sed) =
-        (column(|draw| Some(draw.sm))?, column(|draw| Some(draw.mm))?, column(|draw| Some(draw.sed))?);
+    let sm = column(|draw| Some(draw.sm))?;
+    let mm = column(|draw| Some(draw.mm))?;
+    let sed = column(|draw| Some(draw.sed))?;
     let recall = column(|draw| draw.r_at_1);
     Some((
         Figures { sm: sm.mean, mm: mm.mean, sed: sed.mean, r_at_1: recall.map(|recall| recall.mean) },

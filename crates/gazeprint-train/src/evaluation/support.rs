@@ -4,30 +4,32 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
+use gazeprint::engine::{Encoded, Pipeline, Stimulus};
+use gazeprint::native::Native;
 use gazeprint_core::gaze::Quality;
-use gazeprint_core::{Scanpath, Split};
+use gazeprint_core::{Problem, Remedy, Scanpath, Split};
 use gazeprint_files::progress_bar;
-use gazeprint_model::history::Halves;
-use gazeprint_model::{Features, Model, Observation, Scene, Target, Viewer, random_for};
+use gazeprint_model::history::Estimator;
+use gazeprint_model::{Model, Observation, Target, Viewer, random_for};
 use pollster::block_on;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
-use super::Protocol;
+use super::protocol::Protocol;
 use super::webcam::{self, Arm};
-use crate::{DataFolder, Encoder};
+use crate::data::DataFolder;
 
 /// Whole pictures keep the cores busier than the small products within one do.
 const PICTURES_AT_ONCE: usize = 10;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Source {
-    Laboratory(Halves),
+    Laboratory(Estimator),
     Webcam(Quality, Arm),
 }
 
 impl Source {
-    pub const USUAL: Self = Self::Laboratory(Halves::Both);
+    pub const USUAL: Self = Self::Laboratory(Estimator::Combined);
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -47,40 +49,46 @@ pub struct Profiles {
     pub seconds: Option<f64>,
 }
 
-pub struct Calibrated(pub Vec<Profiles>);
+pub struct Calibrations(pub Vec<Profiles>);
 
-impl Calibrated {
+impl Calibrations {
     /// Draw d of n shots is `[d·n..(d+1)·n]` of the same shuffled pictures for every viewer. With
     /// `Protocol::pictures` it is the first n of those, and draws differ in their trackers alone.
-    pub fn new(model: &Model, encoder: &mut Encoder, data: &DataFolder, protocol: &Protocol) -> Result<Self> {
-        // `[pictures][viewers]`, each picture's webcam recordings, and its share of the time.
-        let (mut observations, mut recorded, mut seconds) =
-            (Vec::<Vec<Observation>>::new(), Vec::new(), Vec::new());
-        for_each_batch(model, encoder, data, protocol, |batch| {
+    pub fn new(pipeline: &Pipeline<Native>, data: &DataFolder, protocol: &Protocol) -> Result<Self> {
+        let model = &*pipeline.model;
+        // `[pictures][viewers]`
+        let mut observations = Vec::<Vec<Observation>>::new();
+        let mut recorded = Vec::new();
+        // Each picture's share of the time.
+        let mut seconds = Vec::new();
+        for_each_batch(pipeline, data, protocol, |batch| {
             let started = Instant::now();
-            let observed = batch.par_iter().map(|Shown { features, target, paths }| {
-                let scene = Scene::new(model, features, target);
-                scene
-                    .and_then(|scene| Ok((block_on(scene.observe_all(paths))?, scene)))
+            let observed = batch.par_iter().map(|SupportStimulus { picture, target, paths }| {
+                Stimulus::new(model, picture, target)
+                    .and_then(|Stimulus { scene, .. }| Ok((block_on(scene.observe_all(paths))?, scene)))
                     .with_context(|| paths[0].name.clone())
             });
             let observed = observed.collect::<Result<Vec<_>>>()?;
             seconds.extend(vec![started.elapsed().as_secs_f64() / batch.len() as f64; batch.len()]);
-            for ((picture, scene), Shown { features, paths, .. }) in observed.into_iter().zip(batch) {
+            for ((of_viewers, scene), SupportStimulus { picture, paths, .. }) in
+                observed.into_iter().zip(batch)
+            {
                 let draw = observations.len() / protocol.most_shots();
-                let recordings = block_on(webcam::record(&scene, features.picture, paths, draw, protocol));
+                let recordings =
+                    block_on(webcam::record(&scene, picture.features.picture, paths, draw, protocol));
                 recorded.push(recordings.with_context(|| paths[0].name.clone())?);
-                observations.push(picture);
+                observations.push(of_viewers);
             }
             Ok(())
         })?;
         let mut runs = Vec::new();
-        for &halves in
-            [Halves::Both, Halves::SeNet, Halves::Tilt].iter().take(if protocol.halves { 3 } else { 1 })
+        for &estimator in [Estimator::Combined, Estimator::SeNetOnly, Estimator::LikelihoodOnly]
+            .iter()
+            .take(if protocol.halves { 3 } else { 1 })
         {
             for &shots in &protocol.shots {
                 runs.extend((0..protocol.draws).map(|draw| Run {
-                    source: Source::Laboratory(halves),
+                    source: Source::Laboratory(estimator),
                     shots,
                     draw,
                 }));
@@ -98,12 +106,13 @@ impl Calibrated {
         let calibrate = |run: Run| {
             let stride =
                 if protocol.pictures.is_empty() { run.shots } else { observations.len() / protocol.draws };
-            let (pictures, started) = (run.draw * stride..run.draw * stride + run.shots, Instant::now());
+            let pictures = run.draw * stride..run.draw * stride + run.shots;
+            let started = Instant::now();
             let viewers = (0..protocol.viewers.len()).into_par_iter().map(|viewer| match run.source {
-                Source::Laboratory(halves) => {
+                Source::Laboratory(estimator) => {
                     let support: Vec<_> =
                         observations[pictures.clone()].iter().map(|picture| &picture[viewer]).collect();
-                    model.infer(&support, halves)
+                    model.infer(&support, estimator)
                 }
                 Source::Webcam(quality, arm) => {
                     webcam::infer(model, &recorded[pictures.clone()], quality, arm, viewer)
@@ -122,43 +131,44 @@ impl Calibrated {
 }
 
 /// A support picture, with each viewer's scanpath.
-pub struct Shown<'a> {
-    pub features: Features,
+pub struct SupportStimulus<'a> {
+    pub picture: Encoded,
     pub target: Target,
     pub paths: Vec<&'a Scanpath>,
 }
 
 /// Gives `take` the support pictures, in the order in which the draws take them.
 pub fn for_each_batch(
-    model: &Model,
-    encoder: &mut Encoder,
+    pipeline: &Pipeline<Native>,
     data: &DataFolder,
     protocol: &Protocol,
-    mut take: impl FnMut(&[Shown]) -> Result<()>,
+    mut take: impl FnMut(&[SupportStimulus]) -> Result<()>,
 ) -> Result<()> {
-    let (draws, most) = (protocol.draws, protocol.most_shots());
+    let draws = protocol.draws;
+    let most = protocol.most_shots();
     let shared = support_pictures(data, protocol, most)?;
-    let (needed, wanted) =
-        if protocol.whole_support { (1, shared.len()) } else { (most * draws, most * draws) };
+    let needed = if protocol.whole_support { 1 } else { most * draws };
+    let wanted = if protocol.whole_support { shared.len() } else { needed };
     let enough = |found: usize| {
-        ensure!(
-            found >= needed,
-            "{draws} disjoint draws of {most} shots need {needed} training pictures that every viewer saw, and there are {found}; lower --shots or --draws"
+        let cause = format!(
+            "{draws} disjoint draws of {most} shots need {needed} training pictures that every viewer saw, and there are {found}"
         );
+        ensure!(found >= needed, Problem::new(cause, [Remedy::FewerShots, Remedy::FewerDraws]));
         Ok(())
     };
     enough(shared.len())?;
 
-    let (mut batch, mut taken, bar) = (Vec::new(), 0, progress_bar("Calibrating", wanted));
+    let mut batch = Vec::new();
+    let mut taken = 0;
+    let bar = progress_bar("Calibrating", wanted);
     for paths in shared {
         if taken == wanted {
             break;
         }
         let name = &paths[0].name;
-        let (features, _) = encoder.encode(&data.picture(name)?)?;
-        if paths.iter().all(|path| features.picture.shows(path)) {
-            let target = encoder.target_of(&model.config().tasks, paths[0], &data.targets())?;
-            batch.push(Shown { features, target, paths });
+        let (picture, target) = data.encode(pipeline, paths[0])?;
+        if paths.iter().all(|path| picture.features.picture.shows(path)) {
+            batch.push(SupportStimulus { picture, target, paths });
             taken += 1;
             bar.inc(1);
         } else {
@@ -187,7 +197,10 @@ fn support_pictures<'a>(
         return Ok(shared);
     }
     let named = protocol.pictures.get(..shots).with_context(|| {
-        format!("the manifest has only {} pictures; lower --shots", protocol.pictures.len())
+        Problem::new(
+            format!("the manifest has only {} pictures", protocol.pictures.len()),
+            [Remedy::FewerShots],
+        )
     })?;
     let find = |name: &String| {
         let found = shared.iter().find(|paths| paths[0].name == *name).cloned();

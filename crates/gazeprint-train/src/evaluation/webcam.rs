@@ -3,17 +3,17 @@
 use anyhow::Result;
 use gazeprint_core::gaze::{Quality, Tracker};
 use gazeprint_core::{Scanpath, Size, Viewing};
-use gazeprint_model::history::Halves;
+use gazeprint_model::history::Estimator;
 use gazeprint_model::{Model, Observation, Scene, Viewer, random_for};
 
-use super::Protocol;
+use super::protocol::Protocol;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Arm {
     Own,
     /// The same tracker, and another viewer's scanpaths.
     Control,
-    /// One's own recording, calibrated as if it were a laboratory's.
+    /// One's own recording, calibrations as if it were a laboratory's.
     Naive,
 }
 
@@ -58,7 +58,7 @@ pub fn infer(
         .filter_map(|picture| picture.0[quality as usize][viewer][usize::from(arm == Arm::Control)].as_ref())
         .collect();
     if arm == Arm::Naive {
-        model.infer(&support, Halves::Both)
+        model.infer(&support, Estimator::Combined)
     } else {
         model.infer_from_webcam(&support, quality)
     }

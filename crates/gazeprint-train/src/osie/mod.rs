@@ -6,12 +6,13 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use gazeprint_core::{ManifestEntry, Split, sha256, write_scanpaths};
+use gazeprint::native::read_picture_file;
+use gazeprint_core::{ManifestEntry, Problem, Remedy, Split, sha256, write_scanpaths};
 use gazeprint_files::{Downloader, progress_bar, write_atomically};
 use serde::Deserialize;
 
-use crate::data::{FIXATIONS_FILE, IMAGES_FOLDER, is_in_place};
-use crate::read_picture_file;
+use crate::data::{FIXATIONS_FILE, IMAGES_FOLDER};
+use crate::outputs::is_in_place;
 
 /// The `data` folder of the authors' repository, at a pinned commit.
 pub const ORIGIN: &str = "https://raw.githubusercontent.com/NUS-VIP/predicting-human-gaze-beyond-pixels/4a467890fcb40a2fec04cdded552760942bac7a4/data";
@@ -48,9 +49,9 @@ pub fn fetch(origin: &str, output: &Path) -> Result<()> {
     let downloader = Downloader::default();
     let get = |file: &str| {
         let url = format!("{}/{file}", origin.trim_end_matches('/'));
-        downloader.get(&url).context(
-            "OSIE is out of reach; check the network and run this again, or use `data import` on a copy",
-        )
+        downloader.get(&url).map_err(|error| {
+            Problem::new(format!("OSIE is out of reach: {error:#}"), [Remedy::DataSet]).into()
+        })
     };
     build(&get(RECORDINGS)?, |name| get(&format!("stimuli/{name}")), output)
 }
@@ -86,19 +87,23 @@ fn build(recordings: &[u8], picture: impl Fn(&str) -> Result<Vec<u8>>, output: &
     let fixations_file = output.join(FIXATIONS_FILE);
     let has_fixations = is_in_place(&fixations_file, &sha256(fixations.as_bytes()))?;
 
-    for Stimulus { name, sha256, .. } in progress_bar("Pictures", stimuli.len()).wrap_iter(stimuli.iter()) {
-        let path = output.join(IMAGES_FOLDER).join(name);
-        if !is_in_place(&path, sha256)? {
-            let bytes = picture(name)?;
-            verify(&bytes, sha256, name)?;
-            write_atomically(&path, &bytes)?;
+    let picture_file = |name: &str| output.join(IMAGES_FOLDER).join(name);
+    let mut to_write = Vec::new();
+    for stimulus in &stimuli {
+        if !is_in_place(&picture_file(&stimulus.name), &stimulus.sha256)? {
+            to_write.push(stimulus);
         }
+    }
+    for Stimulus { name, sha256, .. } in progress_bar("Pictures", to_write.len()).wrap_iter(to_write.iter()) {
+        let bytes = picture(name)?;
+        verify(&bytes, sha256, name)?;
+        write_atomically(&picture_file(name), &bytes)?;
     }
     // Last, so that a folder with this file is whole.
     if !has_fixations {
         write_atomically(&fixations_file, fixations.as_bytes())?;
     }
-    eprintln!("OSIE is in {}: {} scanpaths on {} pictures", output.display(), scanpaths.len(), stimuli.len());
+    status!("OSIE is in {}: {} scanpaths on {} pictures", output.display(), scanpaths.len(), stimuli.len());
     Ok(())
 }
 

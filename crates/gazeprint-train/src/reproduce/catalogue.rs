@@ -71,7 +71,7 @@ pub struct RowSpec {
     pub label: String,
     pub run: String,
     #[serde(flatten)]
-    pub trial: Trial,
+    pub evaluation: EvaluationSpec,
     /// Each prediction is scored against the other viewers.
     #[serde(default)]
     pub swapped: bool,
@@ -82,20 +82,20 @@ pub struct RowSpec {
 /// One evaluation of a run's model.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(default)]
-pub struct Trial {
+pub struct EvaluationSpec {
     pub adapt: Adaptation,
     pub who: Who,
     pub shots: usize,
     pub whole_support: bool,
 }
 
-impl Default for Trial {
+impl Default for EvaluationSpec {
     fn default() -> Self {
         Self { adapt: Adaptation::Profile, who: Who::Unseen, shots: 10, whole_support: false }
     }
 }
 
-impl Trial {
+impl EvaluationSpec {
     pub fn has_whole_support(self) -> bool {
         self.whole_support || self.adapt == Adaptation::Stored
     }

@@ -4,15 +4,21 @@ use std::fs::File;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use gazeprint::engine::ModelChoice;
 use gazeprint_core::Subject;
-use gazeprint_files::write_atomically;
+use gazeprint_files::{destination, write_atomically};
 use gazeprint_model::{CONFIG_FILE, Decode, ModelConfig};
+use pollster::block_on;
 use serde::Deserialize;
 
-use super::catalogue::{Trial, Who};
-use super::{Machine, Request, Viewers};
-use crate::evaluation::{Adapting, Protocol, Row, as_in_training, evaluate, whole_support};
-use crate::{DataFolder, Encoder, Outcome, Run, TrainConfig, load_model, train};
+use super::catalogue::{EvaluationSpec, Who};
+use super::request::Request;
+use super::viewers::Viewers;
+use crate::config::TrainConfig;
+use crate::data::DataFolder;
+use crate::evaluation::{AdaptationTime, Options, Row, evaluate};
+use crate::outputs::refusal;
+use crate::training::{Outcome, Run, Runtime, check_model_folder, train};
 
 const MAX_FILE_BYTES: usize = 16 << 20;
 
@@ -27,8 +33,8 @@ pub struct Job {
 }
 
 struct Planned {
-    trial: Trial,
-    protocol: Protocol,
+    spec: EvaluationSpec,
+    options: Options,
     file: PathBuf,
 }
 
@@ -38,7 +44,7 @@ pub struct Results {
     /// The average viewer's, and the personal one.
     pub rows: [Row; 2],
     pub swapped: Vec<Row>,
-    pub adaptation: Vec<Adapting>,
+    pub adaptation: Vec<AdaptationTime>,
 }
 
 impl Job {
@@ -46,53 +52,54 @@ impl Job {
         name: String,
         data: usize,
         config: TrainConfig,
-        trial: Trial,
+        evaluation: EvaluationSpec,
         viewers: &Viewers,
         request: &Request,
     ) -> Result<Self> {
-        let (who, viewers): (_, Vec<Subject>) = match trial.who {
+        let (who, viewers): (_, Vec<Subject>) = match evaluation.who {
             Who::Unseen => ("unseen".into(), viewers.evaluated.clone()),
             Who::Seen => ("seen".into(), viewers.seen.clone()),
             Who::Rank(rank) => (format!("rank{rank}"), vec![viewers.all[rank].clone()]),
         };
-        let protocol = Protocol {
-            shots: vec![trial.shots],
+        let options = Options {
+            shots: vec![evaluation.shots],
             decodes: vec![Decode::Paper],
-            adaptation: trial.adapt,
-            whole_support: trial.has_whole_support(),
-            ..Protocol::new(viewers, request.split, request.draws)
+            adaptation: Some(evaluation.adapt),
+            whole_support: evaluation.has_whole_support(),
+            ..Options::new(viewers, request.split, request.draws)
         };
-        let shots = if protocol.whole_support { "all".into() } else { trial.shots.to_string() };
-        let file =
-            format!("{}-{who}-{:?}-{shots}shots-{}draws.json", request.split, trial.adapt, request.draws);
-        let folder = request.output.join("runs").join(&name);
+        let shots = if options.whole_support { "all".into() } else { evaluation.shots.to_string() };
+        let adaptation = evaluation.adapt.name();
+        let file = format!("{}-{who}-{adaptation}-{shots}shots-{}draws.json", request.split, request.draws);
+        let folder = destination(request.output)?.join("runs").join(&name);
         let evaluations =
-            vec![Planned { trial, protocol, file: folder.join("evaluations").join(file.to_lowercase()) }];
+            vec![Planned { spec: evaluation, options, file: folder.join("evaluations").join(file) }];
         let job = Self { name, data, config, folder, evaluations };
-        job.check_settings().map(|()| job)
+        job.check_folder().map(|()| job)
     }
 
     fn is_trained(&self) -> bool {
         self.folder.join(CONFIG_FILE).exists()
     }
 
-    fn check_settings(&self) -> Result<()> {
-        if self.is_trained() {
-            let file = self.folder.join(CONFIG_FILE);
-            let (model, _) = ModelConfig::read(&gazeprint_files::read(&file, MAX_FILE_BYTES)?)
-                .with_context(|| file.display().to_string())?;
-            ensure!(
-                model.training["config"] == serde_json::to_value(&self.config)?,
-                "{} was trained with other settings; choose another -o",
-                self.folder.display()
-            );
+    /// Its folder must be free for a model, or hold one that was trained as this job asks.
+    fn check_folder(&self) -> Result<()> {
+        if !self.is_trained() {
+            return check_model_folder(&self.folder);
         }
+        let file = self.folder.join(CONFIG_FILE);
+        let (model, _) = ModelConfig::read(&gazeprint_files::read(&file, MAX_FILE_BYTES)?)
+            .with_context(|| file.display().to_string())?;
+        ensure!(
+            model.training["config"] == serde_json::to_value(&self.config)?,
+            refusal(&self.folder, "was trained with other settings")
+        );
         Ok(())
     }
 
-    pub(super) fn add_trials_of(&mut self, other: Self) {
+    pub(super) fn add_evaluations_of(&mut self, other: Self) {
         for planned in other.evaluations {
-            if self.evaluations.iter().all(|known| known.trial != planned.trial) {
+            if self.evaluations.iter().all(|known| known.spec != planned.spec) {
                 self.evaluations.push(planned);
             }
         }
@@ -118,50 +125,31 @@ impl Job {
             .with_context(|| format!("{} is damaged; delete it to evaluate again", file.display()))
     }
 
-    pub(super) fn run(
-        &self,
-        data: &DataFolder,
-        &Machine { sources, devices, pause_after }: &Machine,
-    ) -> Result<bool> {
+    pub(super) fn run(&self, data: &DataFolder, runtime: Runtime) -> Result<Outcome> {
         std::fs::create_dir_all(&self.folder)
             .with_context(|| format!("cannot make {}", self.folder.display()))?;
-        let lock = File::create(self.folder.join("lock"))?;
+        let lock = File::options().append(true).create(true).open(self.folder.join("lock"))?;
         if lock.try_lock().is_err() {
-            eprintln!("Waiting for another process to finish {}", self.name);
+            status!("Waiting for another process to finish {}", self.name);
             // Some network file systems have no locks, and sharing out the runs then has to do.
             let _ = lock.lock();
         }
-        self.check_settings()?;
+        self.check_folder()?;
         if !self.is_trained() {
-            let run = Run {
-                config: &self.config,
-                data: vec![data.clone()],
-                output: &self.folder,
-                sources,
-                devices,
-                pause_after,
-            };
+            let run = Run { config: &self.config, data: vec![data.clone()], output: &self.folder, runtime };
             if let Outcome::Paused = train(run)? {
-                return Ok(false);
+                return Ok(Outcome::Paused);
             }
         }
 
-        let (model, _) = load_model(&self.folder.to_string_lossy(), &devices[0])?;
-        let mut encoder = Encoder::new(&model.config().backbone, sources, &devices[0])?;
-        model.config().check_backbone(encoder.backbone())?;
-        let (mut data, known) = (data.clone(), as_in_training(&model, data));
-        known.recording.apply(&mut data.scanpaths);
-        for Planned { protocol, file, .. } in self.evaluations.iter().filter(|planned| !planned.file.exists())
+        let choice = ModelChoice { chosen: Some(self.folder.to_string_lossy().into()), is_required: true };
+        let pipeline = block_on(runtime.sources.engine(&runtime.devices[0])?.pipeline(&choice, None, false))?;
+        for Planned { options, file, .. } in self.evaluations.iter().filter(|planned| !planned.file.exists())
         {
-            eprintln!("Evaluating: {}", file.file_stem().unwrap_or_default().display());
-            let mut protocol =
-                Protocol { recording: known.recording, rules: known.protocol, ..protocol.clone() };
-            if protocol.whole_support {
-                protocol.shots = vec![whole_support(&data, &protocol.viewers)];
-            }
-            let evaluation = evaluate(&model, None, &mut encoder, &data, &protocol)?;
-            write_atomically(file, evaluation.report(&model, &protocol)?.as_bytes())?;
+            status!("Evaluating: {}", file.file_stem().unwrap_or_default().display());
+            let evaluation = evaluate(&pipeline, None, data.clone(), options.clone())?;
+            write_atomically(file, evaluation.to_json()?.as_bytes())?;
         }
-        Ok(true)
+        Ok(Outcome::Finished)
     }
 }

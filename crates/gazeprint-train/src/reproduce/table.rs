@@ -1,14 +1,21 @@
 //! A table's rows, from its runs' results.
 
-use anyhow::{Context, Result};
+use std::path::PathBuf;
 
-use super::Plan;
+use anyhow::{Context, Result};
+use gazeprint_files::write_atomically;
+
 use super::catalogue::Measure;
 use super::job::Results;
+use super::plan::Plan;
 use crate::evaluation::{Figures, Row};
+use crate::outputs::check_replaceable;
+
+const CSV_HEADER: &str = "data,method,shots,measure,ours,ci95,average_viewer,published\n";
 
 pub struct Table {
-    pub title: String,
+    /// The first line of its Markdown.
+    pub heading: String,
     measures: Vec<Measure>,
     lines: Vec<Line>,
 }
@@ -67,19 +74,43 @@ impl Measure {
 }
 
 impl Plan<'_> {
+    /// Markdown and CSV.
+    fn table_files(&self, number: usize) -> [PathBuf; 2] {
+        ["md", "csv"].map(|ending| self.request.output.join(format!("table-{number}.{ending}")))
+    }
+
+    /// A table may replace only an earlier one.
+    pub fn check_table_files(&self, number: usize) -> Result<()> {
+        let [markdown_file, csv_file] = self.table_files(number);
+        check_replaceable(&markdown_file, &format!("## Table {number}: "))?;
+        check_replaceable(&csv_file, CSV_HEADER)
+    }
+
+    pub fn save_table(&self, number: usize, table: &Table, markdown: &str) -> Result<()> {
+        self.check_table_files(number)?;
+        let [markdown_file, csv_file] = self.table_files(number);
+        write_atomically(&markdown_file, markdown.as_bytes())?;
+        write_atomically(&csv_file, &table.csv()?)
+    }
+
     /// `None` while any of its runs is not done, or if it has no row on the data sets at hand.
     pub fn table(&self, number: usize) -> Result<Option<Table>> {
-        let (spec, mut lines) = (&self.catalogue.tables[number - 1], Vec::new());
+        let spec = &self.catalogue.tables[number - 1];
+        let mut lines = Vec::new();
         for (data, row) in self.rows(number) {
-            let (name, job) = (&self.data[data].0, self.job_for(data, row)?);
+            let name = &self.data[data].0;
+            let job = self.job_for(data, row)?;
             if !job.is_done() {
                 return Ok(None);
             }
             let results = job.results()?;
             let figures = if row.swapped { results.swapped.first() } else { results.rows.last() };
             let figures = figures.with_context(|| format!("no two viewers of {name} saw one picture"))?;
-            let shots =
-                if row.trial.has_whole_support() { "all".into() } else { row.trial.shots.to_string() };
+            let shots = if row.evaluation.has_whole_support() {
+                "all".into()
+            } else {
+                row.evaluation.shots.to_string()
+            };
             let cells = spec.measures.iter().zip(&row.published[name]);
             lines.push(Line {
                 heading: [name.clone(), row.label.clone(), shots],
@@ -89,7 +120,7 @@ impl Plan<'_> {
             });
         }
         Ok((!lines.is_empty()).then(|| Table {
-            title: spec.title.clone(),
+            heading: format!("## Table {number}: {}", spec.title),
             measures: spec.measures.clone(),
             lines,
         }))
@@ -120,18 +151,8 @@ impl Table {
     }
 
     /// A record for each figure.
-    pub fn csv(&self) -> Result<Vec<u8>> {
-        let mut csv = csv::Writer::from_writer(Vec::new());
-        csv.write_record([
-            "data",
-            "method",
-            "shots",
-            "measure",
-            "ours",
-            "ci95",
-            "average_viewer",
-            "published",
-        ])?;
+    fn csv(&self) -> Result<Vec<u8>> {
+        let mut csv = csv::Writer::from_writer(Vec::from(CSV_HEADER));
         for Line { heading, cells } in &self.lines {
             for (cell, measure) in cells.iter().zip(&self.measures) {
                 csv.serialize((

@@ -1,18 +1,39 @@
 //! A stage's whole state in one file, so that it is replaced in one step.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use burn::optim::ModuleOptimizer;
 use burn::prelude::*;
 use burn::store::ModuleRecord;
 use burn::tensor::Bytes;
+use gazeprint_core::{Problem, Remedy, read_versioned, text};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 
+use crate::outputs::check_replaceable;
+
 const FORMAT: &str = "gazeprint-checkpoint";
 const VERSION: u32 = 2;
+const LOSSES_HEADER: &str = "step,loss\n";
+const STAGES: [&str; 4] = ["triplet", "supervised", "self_critical", "history"];
+
+pub fn path_in(folder: &Path, stage: &str) -> PathBuf {
+    folder.join(stage).with_extension("checkpoint")
+}
+
+/// Whether a run has reached the last stage of either predictor.
+pub fn has_last_stage(folder: &Path) -> bool {
+    STAGES[2..].iter().any(|stage| path_in(folder, stage).exists())
+}
+
+/// A checkpoint itself is replaced only after it has been read, so this checks the losses beside it.
+pub fn check_folder(folder: &Path) -> Result<()> {
+    STAGES
+        .iter()
+        .try_for_each(|stage| check_replaceable(&path_in(folder, stage).with_extension("csv"), LOSSES_HEADER))
+}
 
 /// The best validation so far.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -27,7 +48,6 @@ struct Header {
     format: String,
     version: u32,
     settings: serde_json::Value,
-    #[serde(default)]
     losses: Vec<f32>,
     best: Option<Best>,
 }
@@ -65,7 +85,7 @@ impl<N: Module> Checkpoint<N> {
         let rows = String::from_iter((1..).zip(&self.losses).map(|(step, loss)| format!("{step},{loss}\n")));
         gazeprint_files::write_atomically(
             &path.with_extension("csv"),
-            format!("step,loss\n{rows}").as_bytes(),
+            format!("{LOSSES_HEADER}{rows}").as_bytes(),
         )?;
         gazeprint_files::write_atomically(
             path,
@@ -79,19 +99,21 @@ impl<N: Module> Checkpoint<N> {
             return Ok(self);
         }
         let bytes = gazeprint_files::read(path, usize::MAX >> 1)?;
-        self.restore(&bytes).with_context(|| {
-            format!(
-                "cannot resume from {}; delete it to train that stage anew, or choose another -o",
+        self.restore(&bytes).map_err(|error| {
+            let cause = format!(
+                "cannot resume from {}: {error:#}; delete it to train that stage anew",
                 path.display()
-            )
+            );
+            Problem::new(cause, [Remedy::Output]).into()
         })
     }
 
     fn restore(self, bytes: &[u8]) -> Result<Self> {
         let parts = SafeTensors::deserialize(bytes).context("it is damaged")?;
         let part = |name| anyhow::Ok(Bytes::from_bytes_vec(parts.tensor(name)?.data().to_vec()));
-        let Header { settings, losses, best, .. } =
-            gazeprint_core::read_versioned(&part("header")?, FORMAT, VERSION)?;
+        let Header { settings, losses, best, version, .. } =
+            read_versioned(&text(&part("header")?), FORMAT, VERSION)?;
+        ensure!(version == VERSION, "version {version} of its format is not read");
         ensure!(settings == self.settings, "it was made with other settings or data");
         Ok(Self {
             settings,

@@ -5,24 +5,28 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
+use gazeprint::engine::{Encoder, ScanpathChecks};
+use gazeprint::native::{Native, warn};
 use gazeprint_core::metrics::Rules;
-use gazeprint_core::{Fixation, Recording, Scanpath, Size, Split, Subject, Viewing};
+use gazeprint_core::{Fixation, Problem, Recording, Remedy, Scanpath, Size, Split, Subject, Viewing, sha256};
 use gazeprint_files::progress_bar;
-use gazeprint_model::{Features, ScanpathChecks, StimulusFeatures, Target, Tasks, TrainedOn};
+use gazeprint_model::{Features, ModelConfig, StimulusFeatures, Target, Tasks, TrainedOn};
+use pollster::block_on;
 
-use crate::config::{DataSettings, Recipe, Targets};
-use crate::{DataFolder, Encoder, TrainConfig};
+use crate::config::{DataSettings, Targets, TrainConfig};
+use crate::data::DataFolder;
+use crate::stable_text::{float, list, optional, quoted};
 
 const NO_VALIDATION: &str =
     "training needs scanpaths of seen viewers in the validation split, to choose the best weights on";
 
 /// One picture under one task, and how each viewer looked at it.
 pub struct Stimulus {
-    pub sight: StimulusFeatures<'static>,
-    /// Its index in `Corpus::data`.
+    pub input: StimulusFeatures<'static>,
+    /// Its index in `ModelConfig::data`.
     pub folder: usize,
     pub rules: Rules,
-    pub looks: Vec<Look>,
+    pub trials: Vec<Trial>,
 }
 
 impl Stimulus {
@@ -33,17 +37,17 @@ impl Stimulus {
         folder: usize,
         rules: Rules,
     ) -> Result<Self> {
-        Ok(Self { sight: tasks.sight(features, target)?.into_owned(), folder, rules, looks: Vec::new() })
+        Ok(Self { input: tasks.stimulus(features, target)?.into_owned(), folder, rules, trials: Vec::new() })
     }
 
     pub fn picture(&self) -> Size {
-        self.sight.features.picture
+        self.input.features.picture
     }
 
     /// `scanpath` has a fixation on the picture. Those off it are left out.
     pub fn add(&mut self, viewer: usize, scanpath @ Scanpath { fixations, search, .. }: &Scanpath) {
         let picture = self.picture();
-        self.looks.push(Look {
+        self.trials.push(Trial {
             viewer,
             fixations: fixations.iter().copied().filter(|fixation| picture.contains(fixation)).collect(),
             viewing: Viewing::of(scanpath),
@@ -52,8 +56,7 @@ impl Stimulus {
     }
 }
 
-#[derive(Debug)]
-pub struct Look {
+pub struct Trial {
     pub viewer: usize,
     pub fixations: Vec<Fixation>,
     pub viewing: Viewing,
@@ -62,17 +65,16 @@ pub struct Look {
 }
 
 pub struct Corpus {
-    pub data: Vec<TrainedOn>,
-    pub viewers: Vec<Subject>,
-    pub tasks: Tasks,
+    /// With the data, the seen viewers and the tasks, and nothing that training learns.
+    pub model: ModelConfig,
     pub train: Vec<Stimulus>,
     pub validation: Vec<Stimulus>,
-    /// A hash of the scanpaths and pictures, by which a resumed run knows its data.
+    /// A hash of the scanpaths and pictures, which a resumed run checks.
     pub digest: String,
 }
 
 /// A scanpath that training may use.
-struct Chosen<'a> {
+struct Selected<'a> {
     scanpath: &'a Scanpath,
     folder: usize,
     viewer: usize,
@@ -81,7 +83,12 @@ struct Chosen<'a> {
 
 impl Corpus {
     /// Viewers of different folders are different people.
-    pub fn load(mut folders: Vec<DataFolder>, config: &TrainConfig, encoder: &mut Encoder) -> Result<Self> {
+    pub fn load(
+        mut folders: Vec<DataFolder>,
+        name: &str,
+        config: &TrainConfig,
+        encoder: &Encoder<Native>,
+    ) -> Result<Self> {
         let count = folders.len();
         let data: Vec<_> = folders.iter_mut().map(|folder| prepare(folder, config, count)).collect();
         let viewers: Vec<_> = data.iter().flat_map(|data| data.seen_viewers.clone()).collect();
@@ -90,67 +97,103 @@ impl Corpus {
             "training needs at least two seen viewers in the train split, and the data has {}",
             viewers.len()
         );
-        let chosen = choose(&folders, &data)?;
-        let tasks = tasks_of(&chosen, &config.targets, encoder)?;
+        let selected = select(&folders, &data)?;
+        let tasks = tasks_of(&selected, &config.targets, encoder)?;
 
         let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for chosen @ Chosen { picture, folder, scanpath, .. } in &chosen {
-            groups.entry((picture, folder, scanpath.stimulus())).or_default().push(chosen);
+        for selected @ Selected { picture, folder, scanpath, .. } in &selected {
+            groups.entry((picture, folder, scanpath.stimulus())).or_default().push(selected);
         }
-        eprintln!("Encoding {} pictures (cached after the first time)", groups.len());
-        let (mut train, mut validation, mut hashes) = (Vec::new(), Vec::new(), String::new());
+        status!("Encoding {} pictures (cached after the first time)", groups.len());
+        let mut train = Vec::new();
+        let mut validation = Vec::new();
+        let mut hashes = String::new();
         let mut checks: Vec<_> = data.iter().map(|_| ScanpathChecks::default()).collect();
         for group in progress_bar("Encoding", groups.len()).wrap_iter(groups.into_values()) {
-            let &Chosen { scanpath: first, folder, ref picture, .. } = group[0];
-            let (features, hash) = encoder.encode(picture)?;
-            let target = encoder.target_of(&tasks, first, &folders[folder].targets())?;
-            let mut stimulus = Stimulus::new(&features, &target, &tasks, folder, data[folder].protocol)?;
-            for chosen in group.iter().filter(|chosen| checks[folder].add(chosen.scanpath, features.picture))
+            let &Selected { scanpath: first, folder, ref picture, .. } = group[0];
+            let encoded = encoder.encode_file(picture)?;
+            let features = &encoded.features;
+            let target = block_on(encoder.target_of(&tasks, first, &folders[folder].targets()))?;
+            let mut stimulus = Stimulus::new(features, &target, &tasks, folder, data[folder].protocol)?;
+            for selected in
+                group.iter().filter(|selected| checks[folder].add(selected.scanpath, features.picture))
             {
-                stimulus.add(chosen.viewer, chosen.scanpath);
+                stimulus.add(selected.viewer, selected.scanpath);
             }
-            let contents = format!("{hash} {:?} {:?} {:?}", first.split, first.stimulus(), stimulus.looks);
-            hashes += &gazeprint_core::sha256(contents.as_bytes());
+            hashes += &sha256(digest_text(&encoded.sha256, first, &stimulus.trials).as_bytes());
             let split = if first.split == Some(Split::Train) { &mut train } else { &mut validation };
-            split.extend((!stimulus.looks.is_empty()).then_some(stimulus));
+            split.extend((!stimulus.trials.is_empty()).then_some(stimulus));
         }
-        let reads_time = matches!(config.recipe()?, Recipe::History(_)) && !tasks.is_search();
-        for (checks, TrainedOn { name, .. }) in checks.iter().zip(&data) {
-            for warning in checks.finish(reads_time).with_context(|| name.clone())? {
-                eprintln!("warning: {name}: {warning}");
+        let backbone = encoder.backbone();
+        let model = ModelConfig {
+            name: name.into(),
+            backbone: config.backbone.clone(),
+            backbone_fingerprint: backbone.fingerprint().to_owned(),
+            channels: backbone.channels(),
+            senet: config.senet().cloned(),
+            architecture: config.architecture()?,
+            tasks,
+            duration_edges_ms: Default::default(),
+            seen_viewers: viewers.clone(),
+            data,
+            seen_embeddings: Vec::new(),
+            average_viewer: Vec::new(),
+            training: Default::default(),
+        };
+        for (checks, TrainedOn { name, .. }) in checks.iter().zip(&model.data) {
+            for Problem { cause, remedies } in checks.finish(&model).with_context(|| name.clone())? {
+                let remedies = remedies.into_iter().map(|remedy| as_setting(remedy, name));
+                warn(Problem::new(format!("{name}: {cause}"), remedies));
             }
         }
-        let looking: BTreeSet<_> =
-            train.iter().flat_map(|stimulus| &stimulus.looks).map(|look| look.viewer).collect();
-        if let Some(absent) = (0..viewers.len()).find(|viewer| !looking.contains(viewer)) {
+        let with_trials: BTreeSet<_> =
+            train.iter().flat_map(|stimulus| &stimulus.trials).map(|trial| trial.viewer).collect();
+        if let Some(absent) = (0..viewers.len()).find(|viewer| !with_trials.contains(viewer)) {
             bail!(
                 "every training fixation of viewer {} lies off its picture; hold them out",
                 viewers[absent]
             );
         }
         ensure!(!validation.is_empty(), NO_VALIDATION);
-        Ok(Self {
-            data,
-            viewers,
-            tasks,
-            train,
-            validation,
-            digest: gazeprint_core::sha256(hashes.as_bytes()),
-        })
+        Ok(Self { model, train, validation, digest: sha256(hashes.as_bytes()) })
     }
 }
 
-fn tasks_of(chosen: &[Chosen], targets: &Targets, encoder: &mut Encoder) -> Result<Tasks> {
-    let names: BTreeSet<_> = chosen.iter().filter_map(|chosen| chosen.scanpath.task.as_deref()).collect();
+/// In training, the configuration chooses the kind of model and the viewing time.
+fn as_setting(remedy: Remedy, folder: &str) -> Remedy {
+    match remedy {
+        Remedy::NoModel => Remedy::Configuration("targets.kind=pictures".into()),
+        Remedy::Seconds => Remedy::Configuration(format!("data.{folder}.seconds=S")),
+        other => other,
+    }
+}
+
+/// Checkpoints hold a hash of this text, so it is part of their format, names included.
+fn digest_text(picture_sha256: &str, first: &Scanpath, trials: &[Trial]) -> String {
+    let split = if first.split == Some(Split::Train) { "Train" } else { "Validation" };
+    let (name, task, target) = first.stimulus();
+    let [task, target] = [task, target].map(|text| optional(text.map(quoted)));
+    let trials = list(trials.iter().map(|Trial { viewer, fixations, viewing, missed }| {
+        let fixations = list(fixations.iter().map(|at| {
+            format!("Fixation {{ x: {}, y: {}, ms: {} }}", float(at.x), float(at.y), float(at.ms))
+        }));
+        let viewing = format!(
+            "Viewing {{ seconds: {}, start: {}, most_fixations: {}, was_cut: {} }}",
+            float(viewing.seconds),
+            optional(viewing.start.map(|start| list(start.map(float)))),
+            optional(viewing.most_fixations.map(|most| most.to_string())),
+            viewing.was_cut
+        );
+        format!("Look {{ viewer: {viewer}, fixations: {fixations}, viewing: {viewing}, missed: {missed} }}")
+    }));
+    format!("{picture_sha256} Some({split}) ({}, {task}, {target}) {trials}", quoted(name))
+}
+
+fn tasks_of(selected: &[Selected], targets: &Targets, encoder: &Encoder<Native>) -> Result<Tasks> {
+    let names: BTreeSet<_> =
+        selected.iter().filter_map(|selected| selected.scanpath.task.as_deref()).collect();
     match targets {
-        Targets::Names => {
-            if names.is_empty() && chosen.iter().any(|chosen| chosen.scanpath.search.target_image.is_some()) {
-                eprintln!(
-                    "warning: the data has pictured targets, and is taken as free viewing; train `search`, or give --set targets.kind=pictures"
-                );
-            }
-            Ok(Tasks::Named(names.into_iter().map(String::from).collect()))
-        }
+        Targets::Names => Ok(Tasks::Named(names.into_iter().map(String::from).collect())),
         Targets::Text { encoder: name } => {
             ensure!(!names.is_empty(), "the configuration is for text targets, and no scanpath has a task");
             encoder.text_tasks(name, names.into_iter())
@@ -164,12 +207,13 @@ fn tasks_of(chosen: &[Chosen], targets: &Targets, encoder: &mut Encoder) -> Resu
 
 /// Applies the configuration's section for one of `count` folders, and says who in it is seen.
 fn prepare(folder: &mut DataFolder, config: &TrainConfig, count: usize) -> TrainedOn {
-    let (name, pictures_sha256) = (folder.name(), folder.training_pictures_sha256());
+    let name = folder.name();
+    let pictures_sha256 = folder.training_pictures_sha256();
     let DataSettings { unseen_viewers, seconds, starting_fixation, protocol } =
         config.settings_for(&name, count).cloned().unwrap_or_else(|| {
-            eprintln!(
-                "warning: the configuration has no [data.{name}] section, so none of its viewers is held out"
-            );
+            warn(format!(
+                "the configuration has no [data.{name}] section, so none of its viewers is held out"
+            ));
             DataSettings::default()
         });
     let recording = Recording { seconds, starting_fixation };
@@ -177,7 +221,7 @@ fn prepare(folder: &mut DataFolder, config: &TrainConfig, count: usize) -> Train
     let viewers = Subject::distinct(folder.in_split(Split::Train).map(|path| &path.subject));
     let (held_out, seen_viewers): (Vec<_>, Vec<_>) =
         viewers.into_iter().partition(|viewer| unseen_viewers.contains(viewer));
-    eprintln!(
+    status!(
         "Seen viewers of {name}: {}. Held out: {}",
         Subject::list(&seen_viewers),
         if held_out.is_empty() { "none".into() } else { Subject::list(&held_out) }
@@ -185,13 +229,14 @@ fn prepare(folder: &mut DataFolder, config: &TrainConfig, count: usize) -> Train
     TrainedOn { name, pictures_sha256, seen_viewers, recording, protocol }
 }
 
-fn choose<'a>(folders: &'a [DataFolder], data: &[TrainedOn]) -> Result<Vec<Chosen<'a>>> {
-    let (mut chosen, mut viewers) = (Vec::new(), 0..);
+fn select<'a>(folders: &'a [DataFolder], data: &[TrainedOn]) -> Result<Vec<Selected<'a>>> {
+    let mut selected = Vec::new();
+    let mut viewers = 0..;
     for (index, (folder, data)) in folders.iter().zip(data).enumerate() {
         let index_of: HashMap<_, _> = data.seen_viewers.iter().zip(&mut viewers).collect();
         for scanpath in folder.in_split(Split::Train).chain(folder.in_split(Split::Validation)) {
             if let Some(&viewer) = index_of.get(&scanpath.subject) {
-                chosen.push(Chosen {
+                selected.push(Selected {
                     scanpath,
                     folder: index,
                     viewer,
@@ -200,6 +245,9 @@ fn choose<'a>(folders: &'a [DataFolder], data: &[TrainedOn]) -> Result<Vec<Chose
             }
         }
     }
-    ensure!(chosen.iter().any(|chosen| chosen.scanpath.split == Some(Split::Validation)), NO_VALIDATION);
-    Ok(chosen)
+    ensure!(
+        selected.iter().any(|selected| selected.scanpath.split == Some(Split::Validation)),
+        NO_VALIDATION
+    );
+    Ok(selected)
 }

@@ -1,4 +1,4 @@
-//! How the paper's baselines meet new viewers: by more training, on their support scanpaths.
+//! Fine-tuning the paper's baselines on new viewers' support scanpaths.
 
 use anyhow::{Context, Result, bail};
 use burn::module::Param;
@@ -10,8 +10,7 @@ use pollster::block_on;
 use super::corpus::Stimulus;
 use super::prediction::{Learner, PredictionStage};
 use super::steps::Steps;
-use crate::TrainConfig;
-use crate::config::{Recipe, Schedule};
+use crate::config::{Recipe, Schedule, TrainConfig};
 
 /// Returns the predictor, which changes only if `is_full`, and a row for each of the support's `viewers`.
 pub fn fine_tune(
@@ -21,7 +20,8 @@ pub fn fine_tune(
     is_full: bool,
     seed: u64,
 ) -> Result<(Predictor, Vec<Vec<f32>>)> {
-    let (config, device) = (model.config(), model.device());
+    let config = model.config();
+    let device = model.device();
     let training: TrainConfig = serde_json::from_value(config.training["config"].clone())
         .with_context(|| format!("{} does not say how it was trained", config.name))?;
     let (Recipe::IspSenet(recipe), Some(predictor)) = (training.recipe()?, model.paper_predictor()) else {

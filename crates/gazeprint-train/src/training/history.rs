@@ -1,15 +1,15 @@
-//! The history-aware network's stage: the likelihood of every seen viewer's scanpaths, with no
-//! word of whose they are.
+//! The history-aware network's stage: the likelihood of every seen viewer's scanpaths, pooled
+//! without the viewers' identities.
 
 use anyhow::{Context, Result};
 use burn::prelude::*;
-use gazeprint_model::history::{Network, Walk};
+use gazeprint_model::history::{Network, ObservedSteps};
 use gazeprint_model::{Bits, read_back};
 use pollster::block_on;
 use rand::rngs::ChaCha8Rng;
 
-use super::corpus::{Corpus, Look, Stimulus};
-use super::trainer::Stage;
+use super::corpus::{Corpus, Stimulus, Trial};
+use super::stage::Stage;
 
 pub struct HistoryStage<'a> {
     pub corpus: &'a Corpus,
@@ -19,14 +19,19 @@ pub struct HistoryStage<'a> {
 impl HistoryStage<'_> {
     /// `[3]`: location, duration and stop in nats.
     fn log_likelihood(&self, network: &Network, stimulus: &Stimulus, device: &Device) -> Tensor<1> {
-        let walk =
-            |look: &Look| Walk::new(&stimulus.sight.features, &look.fixations, network.clocked(look.viewing));
-        network.log_likelihood(&stimulus.sight, &Vec::from_iter(stimulus.looks.iter().map(walk)), device)
+        let steps = |trial: &Trial| {
+            ObservedSteps::new(
+                &stimulus.input.features,
+                &trial.fixations,
+                network.effective_viewing(trial.viewing),
+            )
+        };
+        network.log_likelihood(&stimulus.input, &Vec::from_iter(stimulus.trials.iter().map(steps)), device)
     }
 }
 
 fn fixations(stimulus: &Stimulus) -> usize {
-    stimulus.looks.iter().map(|look| look.fixations.len()).sum()
+    stimulus.trials.iter().map(|trial| trial.fixations.len()).sum()
 }
 
 impl Stage for HistoryStage<'_> {
@@ -54,14 +59,14 @@ impl Stage for HistoryStage<'_> {
     }
 
     fn validate(&self, network: &Network) -> Result<(f64, String)> {
-        let mut by_folder = vec![Vec::new(); self.corpus.data.len()];
+        let mut by_folder = vec![Vec::new(); self.corpus.model.data.len()];
         for stimulus in &self.corpus.validation {
             let nats = block_on(read_back(self.log_likelihood(network, stimulus, self.device)))?;
             by_folder[stimulus.folder]
                 .push(Bits::from_nats(fixations(stimulus), [0, 1, 2].map(|part| nats[part].into())));
         }
         let [.., total] = by_folder.iter().flatten().copied().sum::<Bits>().per_fixation();
-        let lines = self.corpus.data.iter().zip(by_folder).filter(|(_, bits)| !bits.is_empty()).map(
+        let lines = self.corpus.model.data.iter().zip(by_folder).filter(|(_, bits)| !bits.is_empty()).map(
             |(data, bits)| {
                 let [location, duration, stop, _] = bits.into_iter().sum::<Bits>().per_fixation();
                 format!("{} {location:.3} {duration:.3} {stop:.3}", data.name)

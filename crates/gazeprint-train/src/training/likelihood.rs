@@ -51,7 +51,8 @@ impl Likelihood {
     pub fn add(&mut self, row: usize, scanpath: &[Fixation], was_cut: bool, weight: f64, counts: Counts) {
         let [_, steps, actions] = self.output.actions.dims();
         for step in 0..steps.min(scanpath.len() + usize::from(!was_cut)) {
-            let (place, fixation) = (row * steps + step, scanpath.get(step));
+            let place = row * steps + step;
+            let fixation = scanpath.get(step);
             let action = fixation.map_or(0, |fixation| 1 + self.output.grid.cell_at(fixation, self.picture));
             self.action_weights[place * actions + action] += (weight / counts.actions as f64) as f32;
             if let Some(fixation) = fixation {
@@ -86,10 +87,10 @@ mod tests {
     #[test]
     fn the_loss_is_cross_entropy_plus_the_log_normal_density() {
         let device = Device::flex();
-        let chances = [0.1_f32, 0.2, 0.7, 0.5, 0.3, 0.2, 0.9, 0.05, 0.05];
+        let probabilities = [0.1_f32, 0.2, 0.7, 0.5, 0.3, 0.2, 0.9, 0.05, 0.05];
         let output = PredictorOutput {
             grid: [2, 1].into(),
-            actions: tensor(chances.map(f32::ln).to_vec(), [1, 3, 3], &device),
+            actions: tensor(probabilities.map(f32::ln).to_vec(), [1, 3, 3], &device),
             duration_mean: tensor(vec![-1.5, 9.0, 9.0], [1, 3], &device),
             duration_log_variance: tensor(vec![0.25_f32.ln(), 1.0, 1.0], [1, 3], &device),
         };

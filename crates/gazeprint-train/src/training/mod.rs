@@ -1,6 +1,7 @@
 //! Training: SE-Net first, unless a table takes its place, and then one of the predictors.
 
 mod checkpoint;
+mod context;
 mod corpus;
 mod fine_tuning;
 mod history;
@@ -9,6 +10,7 @@ mod population;
 mod prediction;
 mod prior;
 mod recipes;
+mod stage;
 mod steps;
 mod trainer;
 mod triplet;
@@ -22,23 +24,34 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use burn::prelude::Device;
-use gazeprint_files::write_atomically;
+use gazeprint::native::Sources;
+use gazeprint_files::{destination, is_input, write_atomically};
 use gazeprint_model::senet::mean_embedding;
 use gazeprint_model::{CONFIG_FILE, ModelConfig, ModelFiles, WEIGHTS_FILE};
+use pollster::block_on;
 use serde_json::json;
 
-use crate::config::Recipe;
-use crate::{DataFolder, Encoder, Sources, TrainConfig};
+use crate::config::{Recipe, TrainConfig};
+use crate::data::DataFolder;
+use crate::outputs::refusal;
+use context::TrainingContext;
 use corpus::Corpus;
-use recipes::Ingredients;
 use trainer::Trainer;
 use triplet::TripletStage;
+
+const CHECKPOINTS_FOLDER: &str = "checkpoints";
 
 pub struct Run<'a> {
     pub config: &'a TrainConfig,
     pub data: Vec<DataFolder>,
     /// The model's folder, which also names it. A run resumes from the checkpoints there.
     pub output: &'a Path,
+    pub runtime: Runtime<'a>,
+}
+
+/// Where training computes, and for how long.
+#[derive(Clone, Copy)]
+pub struct Runtime<'a> {
     pub sources: &'a Sources,
     /// Each batch is shared among these. There is at least one.
     pub devices: &'a [Device],
@@ -51,70 +64,82 @@ pub enum Outcome {
     Paused,
 }
 
-pub fn train(Run { config, data, output, sources, devices, pause_after }: Run) -> Result<Outcome> {
-    let device = &devices[0];
+/// The weights are the only file that a run may replace here, and only those of an interrupted run.
+pub(crate) fn check_model_folder(output: &Path) -> Result<()> {
+    let folder = destination(output)?;
+    ensure!(!folder.is_file(), refusal(output, "is a file, and a model is a folder"));
+    ensure!(!folder.join(CONFIG_FILE).exists(), refusal(output, "already holds a trained model"));
+    let checkpoints = folder.join(CHECKPOINTS_FOLDER);
+    let weights = output.join(WEIGHTS_FILE);
+    ensure!(!is_input(&weights), refusal(&weights, "is also an input"));
     ensure!(
-        !output.join(CONFIG_FILE).exists(),
-        "{} already holds a trained model; choose another -o",
-        output.display()
+        !folder.join(WEIGHTS_FILE).exists() || checkpoint::has_last_stage(&checkpoints),
+        refusal(&weights, "exists and holds another model's weights")
     );
-    let (architecture, mut encoder) =
-        (config.architecture()?, Encoder::new(&config.backbone, sources, device)?);
+    checkpoint::check_folder(&checkpoints)
+}
+
+pub fn train(Run { config, data, output, runtime }: Run) -> Result<Outcome> {
+    let Runtime { sources, devices, pause_after } = runtime;
+    let device = &devices[0];
+    let encoder = block_on(sources.engine(device)?.encoder(&config.backbone))?;
+    check_model_folder(output)?;
+    let output = &destination(output)?;
     ensure!(
-        encoder.backbone().resnet().is_some() || !architecture.has_own_resnet(config.senet()),
+        encoder.backbone().resnet().is_some() || !config.architecture()?.has_own_resnet(config.senet()),
         "a pixel decoder or an own ResNet needs a ResNet-50 as the backbone"
     );
-    let corpus = Corpus::load(data, config, &mut encoder)?;
-    let checkpoints = output.join("checkpoints");
+    let name = output.file_name().unwrap_or_default().to_string_lossy();
+    let corpus = Corpus::load(data, &name, config, &encoder)?;
+    let checkpoints = output.join(CHECKPOINTS_FOLDER);
     std::fs::create_dir_all(&checkpoints)
         .with_context(|| format!("cannot make {}", checkpoints.display()))?;
     let backbone = encoder.backbone();
-    let (inputs, resnet) = (corpus.tasks.inputs(backbone.channels()), backbone.resnet());
+    let inputs = corpus.model.tasks.inputs(backbone.channels());
+    let resnet = backbone.resnet();
     let mut trainer = Trainer::new(config.seed, devices, checkpoints, pause_after);
     trainer.depend_on("data", (&corpus.digest, &config.targets))?;
     trainer.depend_on("backbone", (&config.backbone, backbone.fingerprint()))?;
 
-    let (mut senet, mut viewers, mut duration_edges_ms) = (None, None, Default::default());
+    let mut senet = None;
+    let mut viewers = None;
+    let mut duration_edges_ms = Default::default();
     if let Some(sizes) = config.senet() {
-        eprintln!("SE-Net");
+        status!("SE-Net");
         trainer.depend_on("triplet", (sizes, &config.triplet))?;
         let stage = TripletStage::new(sizes, &config.triplet, &corpus, device)?;
-        let start = trainer.initialise("senet", |device| sizes.init(inputs, corpus.viewers.len(), device));
+        let start =
+            trainer.initialise("senet", |device| sizes.init(inputs, corpus.model.seen_viewers.len(), device));
         let Some(trained) =
             trainer.run("triplet", &stage, start.starting_from(resnet), &config.triplet.schedule)?
         else {
             return Ok(Outcome::Paused);
         };
         viewers = Some(stage.seen_viewers(&trained, &corpus)?);
-        (senet, duration_edges_ms) = (Some(trained), stage.bins);
+        senet = Some(trained);
+        duration_edges_ms = stage.bins;
     }
 
-    let ingredients = Ingredients { corpus: &corpus, inputs, resnet, seed: config.seed, device };
+    let context = TrainingContext { corpus: &corpus, inputs, resnet, seed: config.seed, device };
     let trained = match config.recipe()? {
-        Recipe::IspSenet(recipe) => recipes::isp_senet(recipe, &ingredients, viewers.as_ref(), &mut trainer)?,
+        Recipe::IspSenet(recipe) => recipes::isp_senet(recipe, &context, viewers.as_ref(), &mut trainer)?,
         Recipe::History(recipe) => {
             let viewers = viewers.context("the history-aware predictor needs an SE-Net")?;
-            recipes::history(recipe, &ingredients, &viewers, &mut trainer)?
+            recipes::history(recipe, &context, &viewers, &mut trainer)?
                 .map(|trained| (trained, viewers.means))
         }
     };
     let Some((predictor, seen_embeddings)) = trained else { return Ok(Outcome::Paused) };
 
     let model = ModelConfig {
-        name: output.canonicalize()?.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-        backbone: config.backbone.clone(),
-        backbone_fingerprint: backbone.fingerprint().to_owned(),
-        channels: backbone.channels(),
-        senet: config.senet().cloned(),
-        architecture,
-        tasks: corpus.tasks.clone(),
         duration_edges_ms,
-        seen_viewers: corpus.viewers.clone(),
-        data: corpus.data.clone(),
         average_viewer: mean_embedding(seen_embeddings.iter().map(Vec::as_slice)),
         seen_embeddings,
         training: json!({ "config": config, "data_sha256": corpus.digest, "best_validation": trainer.results }),
+        ..corpus.model.clone()
     };
+    // Another run may have finished here meanwhile.
+    check_model_folder(output)?;
     // The configuration goes last: a folder that has one is a whole model.
     let files = ModelFiles::new(model, senet, predictor)?;
     write_atomically(&output.join(WEIGHTS_FILE), &files.weights)?;

@@ -1,57 +1,60 @@
-//! The seen viewers as the trained networks read them: what the prior is fitted to and checked on.
+//! Each seen viewer's likelihood under the trained networks, which the prior is fitted to and checked on.
 
 use anyhow::Result;
 use gazeprint_files::progress_bar;
-use gazeprint_model::history::{Evidence, Halves, Network, Prior, Replay, TILT_WEIGHTS, View};
+use gazeprint_model::history::{
+    Derivatives, Estimator, Network, PicturePredictor, Prior, Replay, TILT_WEIGHTS,
+};
 use gazeprint_model::random_for;
 use gazeprint_model::senet::mean_embedding;
 use nalgebra::{DMatrix, DVector};
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
+use super::context::TrainingContext;
 use super::corpus::Stimulus;
-use super::recipes::Ingredients;
 use super::viewers::SeenViewers;
 
-/// Each step towards a seen viewer's own tilt is held back by this much, as some features are near copies.
+/// Each step towards a seen viewer's own tilt has a prior of this precision, as some features are nearly collinear.
 const DAMPING: f64 = 4.0;
 const STEPS: usize = 2;
 
-pub struct Member {
+pub struct SeenViewer {
     pub folder: usize,
     /// Some of their validation scanpaths, in random order, with SE-Net's embeddings.
     pub validation: Replays,
     /// The mean embedding of all their training scanpaths.
     pub embedding: Vec<f32>,
-    /// What some of their training scanpaths say about their tilt, and what `validation` does. Each is
-    /// the quadratic that fits the likelihood near its peak, with `surprise` its slope at zero.
-    pub trained: Evidence,
-    pub validated: Evidence,
+    /// The log-likelihood in the tilt of some of their training scanpaths, and of `validation`. Each is
+    /// the quadratic that fits it near its peak, with `score` its slope at zero.
+    pub trained: Derivatives,
+    pub validated: Derivatives,
     /// How many scanpaths are in `trained`.
     pub scanpaths: usize,
 }
 
 /// `most` bounds each viewer's scanpaths from each split.
 pub fn gather(
-    ingredients: &Ingredients,
+    context: &TrainingContext,
     viewers: &SeenViewers,
     network: &Network,
     most: usize,
-) -> Result<Vec<Member>> {
-    let corpus = ingredients.corpus;
-    let training = replay(ingredients.seed, network, &corpus.train, &viewers.scanpaths, most)?;
-    let validation = replay(ingredients.seed, network, &corpus.validation, &viewers.validation, most)?;
+) -> Result<Vec<SeenViewer>> {
+    let corpus = context.corpus;
+    let training = replay(context.seed, network, &corpus.train, &viewers.scanpaths, most)?;
+    let validation = replay(context.seed, network, &corpus.validation, &viewers.validation, most)?;
     let folders = corpus
+        .model
         .data
         .iter()
         .enumerate()
         .flat_map(|(folder, data)| data.seen_viewers.iter().map(move |_| folder));
     let parts: Vec<_> = training.into_iter().zip(validation).zip(folders.zip(&viewers.scanpaths)).collect();
     let bar = progress_bar("prior", parts.len());
-    let members = parts.into_par_iter().map(|((training, validation), (folder, embeddings))| {
+    let seen = parts.into_par_iter().map(|((training, validation), (folder, embeddings))| {
         let tilt = own_tilt(&training)?;
         bar.inc(1);
-        Ok(Member {
+        Ok(SeenViewer {
             folder,
             embedding: mean_embedding(embeddings.iter().map(Vec::as_slice)),
             trained: quadratic(&training, &tilt),
@@ -60,7 +63,7 @@ pub fn gather(
             validation,
         })
     });
-    members.collect()
+    seen.collect()
 }
 
 type Replays = Vec<(Replay, Vec<f32>)>;
@@ -76,27 +79,28 @@ fn replay(
     let mut unused: Vec<_> = embeddings.iter().map(|own| own.iter()).collect();
     let mut shuffled = Vec::new();
     for stimulus in stimuli {
-        let looks: Vec<_> =
-            stimulus.looks.iter().filter_map(|look| Some((look, unused[look.viewer].next()?))).collect();
-        shuffled.push((stimulus, looks));
+        let trials: Vec<_> =
+            stimulus.trials.iter().filter_map(|trial| Some((trial, unused[trial.viewer].next()?))).collect();
+        shuffled.push((stimulus, trials));
     }
     shuffled.shuffle(&mut random_for(seed, "prior", 0));
 
     let mut replays: Vec<Replays> = embeddings.iter().map(|_| Vec::new()).collect();
-    for (stimulus, mut looks) in shuffled {
-        looks.retain(|(look, _)| replays[look.viewer].len() < most);
-        if looks.is_empty() {
+    for (stimulus, mut trials) in shuffled {
+        trials.retain(|(trial, _)| replays[trial.viewer].len() < most);
+        if trials.is_empty() {
             continue;
         }
-        let view = View::new(network, &stimulus.sight)?;
-        for (look, embedding) in looks {
-            replays[look.viewer].push((view.replay(&look.fixations, look.viewing)?, embedding.clone()));
+        let predictor = PicturePredictor::new(network, &stimulus.input)?;
+        for (trial, embedding) in trials {
+            replays[trial.viewer]
+                .push((predictor.replay(&trial.fixations, trial.viewing)?, embedding.clone()));
         }
     }
     Ok(replays)
 }
 
-/// The tilt that fits `scanpaths` best, near enough.
+/// The approximate maximum-likelihood tilt of `scanpaths`.
 fn own_tilt(scanpaths: &Replays) -> Result<DVector<f64>> {
     let replays: Vec<_> = scanpaths.iter().map(|(replay, _)| replay).collect();
     let mut damping = Prior {
@@ -107,14 +111,14 @@ fn own_tilt(scanpaths: &Replays) -> Result<DVector<f64>> {
         trust: 0.0,
     };
     for _ in 0..STEPS {
-        damping.mean = DVector::from_vec(damping.infer(&[], &replays, Halves::Tilt)?).cast();
+        damping.mean = DVector::from_vec(damping.infer(&[], &replays, Estimator::LikelihoodOnly)?).cast();
     }
     Ok(damping.mean)
 }
 
-fn quadratic(scanpaths: &Replays, tilt: &DVector<f64>) -> Evidence {
+fn quadratic(scanpaths: &Replays, tilt: &DVector<f64>) -> Derivatives {
     let replays = Vec::from_iter(scanpaths.iter().map(|(replay, _)| replay));
-    let mut evidence = Evidence::of(&replays, tilt.clone().cast().as_slice());
-    evidence.surprise += &evidence.information * tilt;
-    evidence
+    let mut derivatives = Derivatives::of(&replays, tilt.clone().cast().as_slice());
+    derivatives.score += &derivatives.information * tilt;
+    derivatives
 }

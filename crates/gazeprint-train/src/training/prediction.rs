@@ -5,15 +5,15 @@ use burn::module::Param;
 use burn::prelude::*;
 use gazeprint_core::metrics::{Framed, score};
 use gazeprint_core::{Fixation, Scanpath, Subject};
-use gazeprint_model::predictor::{Forecast, Predictor, PredictorOutput};
-use gazeprint_model::{Manner, indices, read_back, tensor};
+use gazeprint_model::predictor::{Predictor, PredictorOutput, StepDistributions};
+use gazeprint_model::{Sampler, indices, read_back, tensor};
 use pollster::block_on;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
-use super::corpus::{Look, Stimulus};
+use super::corpus::{Stimulus, Trial};
 use super::likelihood::{Counts, Likelihood};
-use super::trainer::Stage;
+use super::stage::Stage;
 use super::viewers::SeenViewers;
 use crate::config::{IspRecipe, SelfCritical};
 
@@ -42,31 +42,31 @@ pub struct PredictionStage<'a> {
 struct Rollout<'a> {
     stimulus: usize,
     row: usize,
-    look: &'a Look,
+    trial: &'a Trial,
     /// Each draw, and how much its reward exceeds the mean of them all.
     draws: Vec<(Vec<Fixation>, f64)>,
 }
 
 impl PredictionStage<'_> {
-    /// The output has a row for each of the stimulus's looks.
+    /// The output has a row for each of the stimulus's trials.
     fn forward(
         &self,
         Learner { predictor, table }: &Learner,
-        Stimulus { sight, looks, .. }: &Stimulus,
+        Stimulus { input, trials, .. }: &Stimulus,
         support_sizes: &[usize],
         random: &mut ChaCha8Rng,
         device: &Device,
     ) -> Result<PredictorOutput> {
-        let viewers = looks.iter().map(|look| look.viewer);
+        let viewers = trials.iter().map(|trial| trial.viewer);
         let embeddings = match table {
             Some(table) => table.val().select(0, indices(viewers, device)),
             None => {
                 let seen = self.viewers.context("there is neither a table nor an SE-Net")?;
                 let values = viewers.flat_map(|viewer| seen.draw(viewer, support_sizes, random));
-                tensor(values.collect(), [looks.len(), seen.means[0].len()], device)
+                tensor(values.collect(), [trials.len(), seen.means[0].len()], device)
             }
         };
-        Ok(predictor.forward(&sight.features, &sight.task, embeddings))
+        Ok(predictor.forward(&input.features, &input.task, embeddings))
     }
 
     fn roll_out<'s>(
@@ -79,10 +79,11 @@ impl PredictionStage<'_> {
         let mut rollouts = Vec::new();
         for (index, (stimulus, output)) in stimuli.iter().zip(outputs).enumerate() {
             let framed = |fixations: &[Fixation]| Framed::by(stimulus.rules, fixations, stimulus.picture());
-            let forecasts = block_on(Forecast::read(output.clone(), stimulus.picture()))?;
-            for (row, (look, forecast)) in stimulus.looks.iter().zip(&forecasts).enumerate() {
-                let real = framed(&look.fixations);
-                let draws: Vec<_> = (0..samples).map(|_| draw(forecast, look, decode, random)).collect();
+            let by_row = block_on(StepDistributions::read(output.clone(), stimulus.picture()))?;
+            for (row, (trial, distributions)) in stimulus.trials.iter().zip(&by_row).enumerate() {
+                let real = framed(&trial.fixations);
+                let draws: Vec<_> =
+                    (0..samples).map(|_| draw(distributions, trial, decode, random)).collect();
                 let reward = |draw: Framed| {
                     draw.scanmatch(&real).harmonic_mean() - edit_weight * draw.edit_distance(&real) as f64
                 };
@@ -92,7 +93,7 @@ impl PredictionStage<'_> {
                 rollouts.push(Rollout {
                     stimulus: index,
                     row,
-                    look,
+                    trial,
                     draws: draws.into_iter().zip(advantages).collect(),
                 });
             }
@@ -102,15 +103,20 @@ impl PredictionStage<'_> {
 }
 
 /// It is cut where the real trial would have been.
-fn draw(forecast: &Forecast, look: &Look, manner: Manner, random: &mut ChaCha8Rng) -> Vec<Fixation> {
-    let mut fixations = forecast.draw(manner, random);
-    fixations.truncate(look.viewing.most_fixations.unwrap_or(usize::MAX));
+fn draw(
+    distributions: &StepDistributions,
+    trial: &Trial,
+    sampler: Sampler,
+    random: &mut ChaCha8Rng,
+) -> Vec<Fixation> {
+    let mut fixations = distributions.draw(sampler, random);
+    fixations.truncate(trial.viewing.most_fixations.unwrap_or(usize::MAX));
     fixations
 }
 
 fn real_counts<'s>(stimuli: impl IntoIterator<Item = &'s Stimulus>, steps: usize) -> Counts {
     Counts::of(
-        stimuli.into_iter().flat_map(|stimulus| &stimulus.looks).map(|look| &look.fixations[..]),
+        stimuli.into_iter().flat_map(|stimulus| &stimulus.trials).map(|trial| &trial.fixations[..]),
         steps,
     )
 }
@@ -122,8 +128,8 @@ fn likelihood_of_real(
     counts: Counts,
 ) -> Likelihood {
     let mut likelihood = Likelihood::new(output, stimulus.picture());
-    for (row, look) in stimulus.looks.iter().enumerate() {
-        likelihood.add(row, &look.fixations, look.viewing.was_cut, weight, counts);
+    for (row, trial) in stimulus.trials.iter().enumerate() {
+        likelihood.add(row, &trial.fixations, trial.viewing.was_cut, weight, counts);
     }
     likelihood
 }
@@ -143,11 +149,11 @@ impl Stage for PredictionStage<'_> {
         device: &Device,
     ) -> Result<Tensor<1>> {
         let SelfCritical { samples, supervised_weight, .. } = self.recipe.self_critical;
-        let steady = self.is_self_critical.then(|| Learner {
+        let without_dropout = self.is_self_critical.then(|| Learner {
             predictor: learner.predictor.clone().without_dropout(),
             table: learner.table.clone(),
         });
-        let learner = steady.as_ref().unwrap_or(learner);
+        let learner = without_dropout.as_ref().unwrap_or(learner);
         let stimuli: Vec<_> = batch.iter().map(|&index| &self.train[index]).collect();
         let outputs = stimuli
             .iter()
@@ -167,9 +173,9 @@ impl Stage for PredictionStage<'_> {
                 self.roll_out(&stimuli, &outputs, &mut ChaCha8Rng::seed_from_u64(random.random()))?;
             for sample in 0..samples {
                 let counts = Counts::of(rollouts.iter().map(|rollout| &rollout.draws[sample].0[..]), steps);
-                for Rollout { stimulus, row, look, draws } in &rollouts {
+                for Rollout { stimulus, row, trial, draws } in &rollouts {
                     let (draw, advantage) = &draws[sample];
-                    let was_cut = look.viewing.most_fixations == Some(draw.len());
+                    let was_cut = trial.viewing.most_fixations == Some(draw.len());
                     likelihoods[*stimulus].add(*row, draw, was_cut, advantage / samples as f64, counts);
                 }
             }
@@ -178,24 +184,28 @@ impl Stage for PredictionStage<'_> {
     }
 
     fn validate(&self, learner: &Learner) -> Result<(f64, String)> {
-        let (stimuli, mut random) = (self.validation, ChaCha8Rng::seed_from_u64(self.seed));
-        let (mut predicted, mut real, mut loss, mut counts) = (Vec::new(), Vec::new(), 0.0, None);
+        let stimuli = self.validation;
+        let mut random = ChaCha8Rng::seed_from_u64(self.seed);
+        let mut predicted = Vec::new();
+        let mut real = Vec::new();
+        let mut loss = 0.0;
+        let mut counts = None;
         for (index, stimulus) in stimuli.iter().enumerate() {
             let output = self.forward(learner, stimulus, &[], &mut random, self.device)?;
             let counts = *counts.get_or_insert_with(|| real_counts(stimuli, output.actions.dims()[1]));
             loss += block_on(read_back(likelihood_of_real(stimulus, output.clone(), 1.0, counts).loss()))?[0];
-            for (look, forecast) in
-                stimulus.looks.iter().zip(block_on(Forecast::read(output, stimulus.picture()))?)
+            for (trial, distributions) in
+                stimulus.trials.iter().zip(block_on(StepDistributions::read(output, stimulus.picture()))?)
             {
                 // Names and ids may repeat between data folders, and indices do not.
                 let scanpath = |fixations| {
-                    Scanpath::new(index.to_string(), Subject::Number(look.viewer as i64), fixations)
+                    Scanpath::new(index.to_string(), Subject::Number(trial.viewer as i64), fixations)
                 };
                 predicted.extend(
                     (0..VALIDATION_DRAWS)
-                        .map(|_| scanpath(draw(&forecast, look, Manner::Paper, &mut random))),
+                        .map(|_| scanpath(draw(&distributions, trial, Sampler::Paper, &mut random))),
                 );
-                real.push(scanpath(look.fixations.clone()));
+                real.push(scanpath(trial.fixations.clone()));
             }
         }
         let scores = score(&predicted, &real, stimuli[0].rules, |index| {

@@ -2,46 +2,48 @@
 
 use anyhow::{Context, Result};
 use gazeprint_model::Bits;
-use gazeprint_model::history::{CONTENT_WEIGHTS, Halves, Prior, TEMPO_WEIGHTS, TILT_WEIGHTS};
+use gazeprint_model::history::{CONTENT_WEIGHTS, Estimator, Prior, TEMPO_WEIGHTS, TILT_WEIGHTS};
 use gazeprint_model::senet::mean_embedding;
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
-use super::population::Member;
+use super::population::SeenViewer;
 use crate::config::PriorSettings;
 
 const ROUNDS: usize = 20;
 /// Before any viewer is seen, a feature is expected to be worth this much in one scanpath, in nats.
-const FIRST_GUESS: f64 = 0.02;
+const INITIAL_GAIN: f64 = 0.02;
 const FOLDS: usize = 7;
 const DRAWS: usize = 3;
 
 /// Expectation-maximisation of a Gaussian over tilts. There are fewer viewers than features, so each
 /// round shrinks the covariance towards its diagonal.
-pub fn fit(members: &[&Member], settings: &PriorSettings) -> Result<Prior> {
-    let count = members.len() as f64;
+pub fn fit(viewers: &[&SeenViewer], settings: &PriorSettings) -> Result<Prior> {
+    let count = viewers.len() as f64;
     let fisher: DMatrix<f64> =
-        members.iter().map(|member| &member.trained.information / (count * member.scanpaths as f64)).sum();
+        viewers.iter().map(|viewer| &viewer.trained.information / (count * viewer.scanpaths as f64)).sum();
     // The network's content maps have no meaning one by one, but their principal axes do.
     let mut axes = DMatrix::identity(TILT_WEIGHTS, TILT_WEIGHTS);
-    let (corner, shape) =
-        ((CONTENT_WEIGHTS.start, CONTENT_WEIGHTS.start), (CONTENT_WEIGHTS.len(), CONTENT_WEIGHTS.len()));
+    let corner = (CONTENT_WEIGHTS.start, CONTENT_WEIGHTS.start);
+    let shape = (CONTENT_WEIGHTS.len(), CONTENT_WEIGHTS.len());
     axes.view_mut(corner, shape).copy_from(&fisher.view(corner, shape).symmetric_eigen().eigenvectors);
     let along_axes = |matrix: &DMatrix<f64>, change: &dyn Fn(f64) -> f64| {
         let diagonal = (axes.transpose() * matrix * &axes).diagonal().map(change);
         &axes * DMatrix::from_diagonal(&diagonal) * axes.transpose()
     };
-    let first_guess = along_axes(&fisher, &|information| 2.0 * FIRST_GUESS / (information.max(0.0) + 0.5));
+    let initial_covariance =
+        along_axes(&fisher, &|information| 2.0 * INITIAL_GAIN / (information.max(0.0) + 0.5));
 
-    let (mut mean, mut precision) = (DVector::zeros(TILT_WEIGHTS), inverse(first_guess.clone())?);
+    let mut mean = DVector::zeros(TILT_WEIGHTS);
+    let mut precision = inverse(initial_covariance.clone())?;
     let mut tilts = Vec::new();
     for _ in 0..ROUNDS {
-        let mut scatter = first_guess.clone();
+        let mut scatter = initial_covariance.clone();
         tilts.clear();
-        for Member { trained: evidence, .. } in members {
-            let doubt = inverse(&evidence.information + &precision)?;
-            tilts.push(&doubt * (&evidence.surprise + &precision * &mean));
-            scatter += doubt;
+        for SeenViewer { trained: derivatives, .. } in viewers {
+            let posterior_covariance = inverse(&derivatives.information + &precision)?;
+            tilts.push(&posterior_covariance * (&derivatives.score + &precision * &mean));
+            scatter += posterior_covariance;
         }
         mean = tilts.iter().sum::<DVector<f64>>() / count;
         tilts.iter_mut().for_each(|tilt| *tilt -= &mean);
@@ -53,15 +55,16 @@ pub fn fit(members: &[&Member], settings: &PriorSettings) -> Result<Prior> {
         )?;
     }
 
-    // The network has partly learnt its training pictures by heart, which shifts every viewer's tilt
+    // The network is somewhat overfitted to its training pictures, which shifts every viewer's tilt
     // on them alike. So the mean is taken from the validation pictures, and shrunk towards zero.
-    let (mut weight, mut pull) = (precision.clone(), DVector::zeros(TILT_WEIGHTS));
-    for Member { validated, .. } in members {
+    let mut weight = precision.clone();
+    let mut weighted_score = DVector::zeros(TILT_WEIGHTS);
+    for SeenViewer { validated, .. } in viewers {
         let share = &precision * inverse(&validated.information + &precision)?;
         weight += &share * &validated.information;
-        pull += share * &validated.surprise;
+        weighted_score += share * &validated.score;
     }
-    let mean = inverse(weight)? * pull;
+    let mean = inverse(weight)? * weighted_score;
 
     // People differ in tempo more than a Gaussian over a few of them allows, and it shows in every draw.
     let mut covariance = inverse(precision)? * settings.spread;
@@ -71,17 +74,18 @@ pub fn fit(members: &[&Member], settings: &PriorSettings) -> Result<Prior> {
     Ok(Prior {
         mean,
         precision: inverse(covariance)?,
-        from_embedding: regress(members, DMatrix::from_columns(&tilts), settings.ridge)?,
+        from_embedding: regress(viewers, DMatrix::from_columns(&tilts), settings.ridge)?,
         half_shots: settings.half_shots,
         trust: settings.trust,
     })
 }
 
-/// Ridge regression of `tilts`, `[TILT_WEIGHTS, members]` with a mean of zero, on the members' embeddings and a 1.
-fn regress(members: &[&Member], tilts: DMatrix<f64>, ridge: f64) -> Result<DMatrix<f64>> {
-    let (width, count) = (members[0].embedding.len(), members.len());
+/// Ridge regression of `tilts`, `[TILT_WEIGHTS, viewers]` with a mean of zero, on the viewers' embeddings and a 1.
+fn regress(viewers: &[&SeenViewer], tilts: DMatrix<f64>, ridge: f64) -> Result<DMatrix<f64>> {
+    let width = viewers[0].embedding.len();
+    let count = viewers.len();
     let mut embeddings =
-        DMatrix::from_fn(width, count, |row, member| f64::from(members[member].embedding[row]));
+        DMatrix::from_fn(width, count, |row, viewer| f64::from(viewers[viewer].embedding[row]));
     let centre = embeddings.column_mean();
     embeddings.column_iter_mut().for_each(|mut embedding| embedding -= &centre);
     let penalty = DMatrix::identity(count, count) * (ridge * embeddings.norm_squared() / count as f64 + 1e-6);
@@ -95,27 +99,29 @@ fn inverse(matrix: DMatrix<f64>) -> Result<DMatrix<f64>> {
     Ok(matrix.cholesky().context("the prior cannot be fitted; training may have diverged")?.inverse())
 }
 
-/// For each of `trials` (shots and halves) and each member: the likelihood of their validation scanpaths,
-/// under a profile made from some others of them and under the average viewer. The prior is fitted without that member.
+/// For each of `conditions` (shots and estimator) and each viewer: the likelihood of their validation scanpaths,
+/// under a profile made from some others of them and under the average viewer. The prior is fitted without that viewer.
 pub fn validate(
-    members: &[Member],
+    viewers: &[SeenViewer],
     settings: &PriorSettings,
-    trials: &[(usize, Halves)],
+    conditions: &[(usize, Estimator)],
 ) -> Result<Vec<Vec<[Bits; 2]>>> {
-    let folds = members.len().min(FOLDS);
+    let folds = viewers.len().min(FOLDS);
     let without = |fold: usize| {
-        let others = members.iter().enumerate().filter(|(index, _)| index % folds != fold);
-        fit(&others.map(|(_, member)| member).collect::<Vec<_>>(), settings)
+        let others = viewers.iter().enumerate().filter(|(index, _)| index % folds != fold);
+        fit(&others.map(|(_, viewer)| viewer).collect::<Vec<_>>(), settings)
     };
     let priors = (0..folds).into_par_iter().map(without).collect::<Result<Vec<_>>>()?;
-    let score = |(index, member): (usize, &Member), (shots, halves): (usize, Halves)| {
-        let (mut personal, mut average, count) = (Vec::new(), Vec::new(), member.validation.len());
+    let score = |(index, viewer): (usize, &SeenViewer), (shots, estimator): (usize, Estimator)| {
+        let mut personal = Vec::new();
+        let mut average = Vec::new();
+        let count = viewer.validation.len();
         let shots = shots.min(count / 2);
         for draw in (0..DRAWS).filter(|_| shots > 0) {
-            let mut scanpaths = member.validation.iter().cycle().skip(draw * count / DRAWS).take(count);
+            let mut scanpaths = viewer.validation.iter().cycle().skip(draw * count / DRAWS).take(count);
             let (replays, embeddings): (Vec<_>, Vec<_>) =
                 scanpaths.by_ref().take(shots).map(|(replay, embedding)| (replay, &embedding[..])).unzip();
-            let tilt = priors[index % folds].infer(&mean_embedding(embeddings), &replays, halves)?;
+            let tilt = priors[index % folds].infer(&mean_embedding(embeddings), &replays, estimator)?;
             for (replay, _) in scanpaths {
                 personal.push(replay.bits(&tilt));
                 average.push(replay.bits(&[0.0; TILT_WEIGHTS]));
@@ -123,8 +129,8 @@ pub fn validate(
         }
         Ok([personal, average].map(|bits| bits.into_iter().sum()))
     };
-    trials
+    conditions
         .iter()
-        .map(|&trial| members.par_iter().enumerate().map(|member| score(member, trial)).collect())
+        .map(|&condition| viewers.par_iter().enumerate().map(|viewer| score(viewer, condition)).collect())
         .collect()
 }

@@ -4,39 +4,31 @@ use anyhow::{Result, bail};
 use burn::module::Module;
 use burn::nn::Initializer;
 use burn::prelude::Device;
-use gazeprint_model::history::{Halves, StoredPrior};
+use gazeprint_model::history::{Estimator, StoredPrior};
 use gazeprint_model::predictor::Predictor;
-use gazeprint_model::{Architecture, Bits, Inputs, ResNet, Trained};
+use gazeprint_model::{Architecture, Bits, Trained};
 
+use super::context::TrainingContext;
 use super::corpus::Corpus;
 use super::history::HistoryStage;
-use super::population::{self, Member};
+use super::population::{self, SeenViewer};
 use super::prediction::{Learner, PredictionStage};
 use super::trainer::Trainer;
 use super::viewers::SeenViewers;
 use super::{fine_tuning, prior, webcam};
 use crate::config::{HistoryRecipe, IspRecipe, PriorSettings};
 
-/// What every recipe starts from.
-pub struct Ingredients<'a> {
-    pub corpus: &'a Corpus,
-    pub inputs: Inputs,
-    /// The backbone, if it is one.
-    pub resnet: Option<&'a ResNet>,
-    pub seed: u64,
-    pub device: &'a Device,
-}
-
 /// Also returns each seen viewer's embedding. Without `viewers`, it learns a table of them.
 pub fn isp_senet(
     recipe: &IspRecipe,
-    &Ingredients { corpus, inputs, resnet, seed, device }: &Ingredients,
+    &TrainingContext { corpus, inputs, resnet, seed, device }: &TrainingContext,
     viewers: Option<&SeenViewers>,
     trainer: &mut Trainer,
 ) -> Result<Option<(Trained, Vec<Vec<f32>>)>> {
-    let (architecture, [supervised, self_critical]) = (recipe.architecture(), recipe.schedules());
+    let architecture = recipe.architecture();
+    let [supervised, self_critical] = recipe.schedules();
     let width = viewers.map_or(recipe.table.width, |viewers| viewers.means[0].len());
-    eprintln!("The predictor, supervised");
+    status!("The predictor, supervised");
     trainer.depend_on("supervised", (&architecture, width, &recipe.support_sizes, supervised))?;
     let predictor = match &architecture {
         Architecture::Gazeformer(sizes) => {
@@ -49,15 +41,21 @@ pub fn isp_senet(
         Architecture::History(_) => bail!("the history-aware predictor has a recipe of its own"),
     };
     let rows = |device: &Device| {
-        Initializer::Normal { mean: 0.0, std: 1.0 }.init([corpus.viewers.len(), width], device)
+        Initializer::Normal { mean: 0.0, std: 1.0 }.init([corpus.model.seen_viewers.len(), width], device)
     };
     let learner = Learner { predictor, table: viewers.is_none().then(|| trainer.initialise("table", rows)) };
-    let (train, validation) = (&corpus.train[..], &corpus.validation[..]);
-    let mut stage =
-        PredictionStage { recipe, is_self_critical: false, train, validation, viewers, seed, device };
+    let mut stage = PredictionStage {
+        recipe,
+        is_self_critical: false,
+        train: &corpus.train,
+        validation: &corpus.validation,
+        viewers,
+        seed,
+        device,
+    };
     let Some(learner) = trainer.run("supervised", &stage, learner, supervised)? else { return Ok(None) };
 
-    eprintln!("The predictor, self-critical");
+    status!("The predictor, self-critical");
     trainer.depend_on("self_critical", (&recipe.self_critical, self_critical))?;
     stage.is_self_critical = true;
     let Some(learner) = trainer.run("self_critical", &stage, learner, self_critical)? else {
@@ -70,12 +68,12 @@ pub fn isp_senet(
 
 pub fn history(
     recipe: &HistoryRecipe,
-    ingredients: &Ingredients,
+    context: &TrainingContext,
     viewers: &SeenViewers,
     trainer: &mut Trainer,
 ) -> Result<Option<Trained>> {
-    let Ingredients { corpus, inputs, device, .. } = *ingredients;
-    eprintln!("The history-aware network");
+    let TrainingContext { corpus, inputs, device, .. } = *context;
+    status!("The history-aware network");
     trainer.depend_on("history", (&recipe.network, &recipe.schedule))?;
     let network = trainer.initialise("history", |device| recipe.network.init(inputs, device));
     let Some(network) =
@@ -84,41 +82,47 @@ pub fn history(
         return Ok(None);
     };
 
-    eprintln!("The prior over viewers");
+    status!("The prior over viewers");
     let network = network.fork(&Device::flex());
-    let members = population::gather(ingredients, viewers, &network, recipe.prior.scanpaths)?;
+    let viewers = population::gather(context, viewers, &network, recipe.prior.scanpaths)?;
     let lines = validate_prior(
         corpus,
-        &members,
+        &viewers,
         &recipe.prior,
-        &[(1, Halves::Both), (10, Halves::Both), (10, Halves::SeNet), (10, Halves::Tilt)],
+        &[
+            (1, Estimator::Combined),
+            (10, Estimator::Combined),
+            (10, Estimator::SeNetOnly),
+            (10, Estimator::LikelihoodOnly),
+        ],
     )?;
-    lines.iter().for_each(|line| eprintln!("prior: validation {line}"));
+    lines.iter().for_each(|line| status!("prior: validation {line}"));
     trainer.results.insert("prior".into(), lines.into());
-    let prior = prior::fit(&members.iter().collect::<Vec<_>>(), &recipe.prior)?;
-    let webcams = match corpus.tasks.is_search() {
+    let prior = prior::fit(&viewers.iter().collect::<Vec<_>>(), &recipe.prior)?;
+    let webcams = match corpus.model.tasks.is_search() {
         true => Vec::new(),
-        false => webcam::fit(ingredients, &network, recipe.simulated_webcams)?.into(),
+        false => webcam::fit(context, &network, recipe.simulated_webcams)?.into(),
     };
     Ok(Some(Trained::History(network.into(), StoredPrior::new(&prior, &webcams).into())))
 }
 
-/// A line about the personal gain in each of `trials`.
+/// A line about the personal gain in each of `conditions`.
 fn validate_prior(
     corpus: &Corpus,
-    members: &[Member],
+    viewers: &[SeenViewer],
     settings: &PriorSettings,
-    trials: &[(usize, Halves)],
+    conditions: &[(usize, Estimator)],
 ) -> Result<Vec<String>> {
-    let line = |((shots, halves), bits): (&(usize, Halves), Vec<[Bits; 2]>)| {
+    let line = |((shots, estimator), bits): (&(usize, Estimator), Vec<[Bits; 2]>)| {
         let gains = |wanted: &dyn Fn(usize) -> bool| {
             let [personal, average] = [0, 1].map(|side| {
-                let chosen = bits.iter().zip(members).filter(|(_, member)| wanted(member.folder));
+                let chosen = bits.iter().zip(viewers).filter(|(_, viewer)| wanted(viewer.folder));
                 chosen.map(|(bits, _)| bits[side]).sum::<Bits>().per_fixation()
             });
             std::array::from_fn::<_, 4, _>(|part| personal[part] - average[part])
         };
         let by_folder = corpus
+            .model
             .data
             .iter()
             .enumerate()
@@ -128,15 +132,15 @@ fn validate_prior(
             .map(|(name, gain)| format!("{name} {gain:.3}"))
             .collect();
         let [location, duration, stop, total] = gains(&|_| true);
-        let half = match halves {
-            Halves::Both => "",
-            Halves::SeNet => ", SE-Net alone",
-            Halves::Tilt => ", the tilt alone",
+        let half = match estimator {
+            Estimator::Combined => "",
+            Estimator::SeNetOnly => ", SE-Net alone",
+            Estimator::LikelihoodOnly => ", the tilt alone",
         };
         format!(
             "{shots}-shot{half}: gain {total:.4} bits (location {location:.3}, duration {duration:.3}, stop {stop:.3}; {})",
             by_folder.join(", ")
         )
     };
-    Ok(trials.iter().zip(prior::validate(members, settings, trials)?).map(line).collect())
+    Ok(conditions.iter().zip(prior::validate(viewers, settings, conditions)?).map(line).collect())
 }

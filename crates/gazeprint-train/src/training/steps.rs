@@ -11,7 +11,7 @@ use pollster::block_on;
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
-use super::trainer::Stage;
+use super::stage::Stage;
 use crate::config::Schedule;
 
 /// Each step depends on its number alone, so a run can resume anywhere.
@@ -53,7 +53,8 @@ impl<S: Stage> Steps<'_, S> {
         network: S::Network,
         optimizer: &mut ModuleOptimizer,
     ) -> Result<(S::Network, f32)> {
-        let (&Self { name, seed, .. }, per_epoch) = (self, self.per_epoch());
+        let Self { name, seed, .. } = *self;
+        let per_epoch = self.per_epoch();
         let mut order: Vec<_> = (0..self.stage.examples()).collect();
         order.shuffle(&mut random_for(seed, &format!("{name} order"), step / per_epoch));
         let batch = order.chunks(self.schedule.batch).nth(step % per_epoch).unwrap_or_default();
@@ -98,7 +99,8 @@ impl<S: Stage> Steps<'_, S> {
             let threads = Vec::from_iter(jobs.map(|job| scope.spawn(job)));
             let others =
                 threads.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
-            let (mut all, mut total) = (MultiGradientsParams::default(), 0.0);
+            let mut all = MultiGradientsParams::default();
+            let mut total = 0.0;
             for (result, share) in own.into_iter().map(|job| job()).chain(others).zip(shares) {
                 let (gradients, loss) = result?;
                 all.grads.push((gradients, share.device.clone()));

@@ -9,38 +9,15 @@ use gazeprint_files::progress_bar;
 use gazeprint_model::random_for;
 use indicatif::HumanDuration;
 use rand::RngExt;
-use rand::rngs::ChaCha8Rng;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::checkpoint::{Best, Checkpoint};
+use super::checkpoint::{self, Best, Checkpoint};
+use super::stage::Stage;
 use super::steps::Steps;
 use crate::config::Schedule;
 
 const SAVE_EVERY: Duration = Duration::from_secs(60);
-
-pub trait Stage: Sync {
-    type Network: Module;
-
-    /// How many examples make an epoch.
-    fn examples(&self) -> usize;
-
-    fn loss(
-        &self,
-        network: &Self::Network,
-        batch: &[usize],
-        random: &mut ChaCha8Rng,
-        device: &Device,
-    ) -> Result<Tensor<1>>;
-
-    /// What `loss` divides by, if it is a mean over parts that know nothing of each other.
-    fn weight(&self, _batch: &[usize]) -> Option<usize> {
-        None
-    }
-
-    /// A score, where higher is better, and the figures behind it.
-    fn validate(&self, network: &Self::Network) -> Result<(f64, String)>;
-}
 
 pub struct Trainer {
     seed: u64,
@@ -89,28 +66,30 @@ impl Trainer {
         network: S::Network,
         schedule: &Schedule,
     ) -> Result<Option<S::Network>> {
-        let path = self.folder.join(format!("{name}.checkpoint"));
+        let path = checkpoint::path_in(&self.folder, name);
         let steps = Steps { name, stage, schedule, seed: self.seed, devices: &self.devices };
-        let (settings, optimizer) = (self.settings.clone().into(), steps.optimizer());
         let start = Checkpoint {
-            settings,
+            settings: self.settings.clone().into(),
             losses: Vec::new(),
             best: None,
             best_network: network.clone(),
             network,
-            optimizer,
+            optimizer: steps.optimizer(),
         };
         let mut state = start.resume(&path)?;
         state.network = state.network.train();
 
-        let (first, per_epoch, total) = (state.losses.len(), steps.per_epoch(), steps.total());
-        eprintln!("{name}: {} weights, from step {first} of {total}", state.network.num_params());
+        let first = state.losses.len();
+        let per_epoch = steps.per_epoch();
+        let total = steps.total();
+        status!("{name}: {} weights, from step {first} of {total}", state.network.num_params());
         if state.best.is_none() {
-            eprintln!("{name}: before training: {}", validate(stage, &mut state, 0, &self.devices[0])?);
+            status!("{name}: before training: {}", validate(stage, &mut state, 0, &self.devices[0])?);
         }
         let bar = progress_bar(name, total).with_position(first as u64);
         bar.reset_eta();
-        let (started, mut saved) = (Instant::now(), Instant::now());
+        let started = Instant::now();
+        let mut saved = started;
         for step in first..total {
             if self.steps_left == 0 {
                 return state.save(&path).map(|()| None);
@@ -121,7 +100,8 @@ impl Trainer {
             state.losses.push(loss);
             bar.inc(1);
 
-            let (done, epoch) = (step + 1, step / per_epoch);
+            let done = step + 1;
+            let epoch = step / per_epoch;
             let epoch_is_over = done.is_multiple_of(per_epoch);
             if epoch_is_over {
                 let summary = validate(stage, &mut state, epoch + 1, &self.devices[0])?;
@@ -129,7 +109,7 @@ impl Trainer {
                 let pace = (done - first) as f64 / started.elapsed().as_secs_f64();
                 let left = HumanDuration(Duration::from_secs_f64((total - done) as f64 / pace));
                 bar.suspend(|| {
-                    eprintln!(
+                    status!(
                         "{name}: epoch {}/{}: loss {loss:.4}; {summary}; {pace:.1} steps/s, {left} left",
                         epoch + 1,
                         schedule.epochs

@@ -3,14 +3,15 @@
 use anyhow::{Result, ensure};
 use burn::prelude::*;
 use burn::tensor::activation::{log_softmax, relu};
+use gazeprint_core::{Problem, Remedy};
 use gazeprint_model::senet::{DurationBins, Example, SeNet, SeNetConfig, SeNetInput};
 use gazeprint_model::{indices, random_for, read_back, tensor};
 use pollster::block_on;
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 
-use super::corpus::{Corpus, Look, Stimulus};
-use super::trainer::Stage;
+use super::corpus::{Corpus, Stimulus, Trial};
+use super::stage::Stage;
 use super::viewers::SeenViewers;
 use crate::config::{Losses, Triplet};
 
@@ -39,10 +40,13 @@ impl<'a> TripletStage<'a> {
         device: &Device,
     ) -> Result<Self> {
         let [train, validation] = [&corpus.train, &corpus.validation]
-            .map(|stimuli| labelled(stimuli, |look| !(settings.found_only && look.missed)));
+            .map(|stimuli| labelled(stimuli, |trial| !(settings.found_only && trial.missed)));
         ensure!(
             has_two_viewers(&train) && !validation.is_empty(),
-            "too few searches found their target; set triplet.found_only to false"
+            Problem::new(
+                "too few searches found their target",
+                [Remedy::Configuration("triplet.found_only=false".into())]
+            )
         );
         let durations = train.iter().flat_map(|(_, example)| example.fixations).map(|fixation| fixation.ms);
         let bins = config.duration_coding.bins(durations.collect(), config.duration_bins);
@@ -50,7 +54,7 @@ impl<'a> TripletStage<'a> {
             config,
             settings,
             bins,
-            viewers: corpus.viewers.len(),
+            viewers: corpus.model.seen_viewers.len(),
             train,
             validation,
             device: device.clone(),
@@ -86,7 +90,8 @@ impl<'a> TripletStage<'a> {
         let batches = self.validation.chunks(EXAMPLES_PER_PASS);
         let embeddings =
             Tensor::cat(batches.map(|batch| self.embed(senet, batch, &self.device)).collect(), 0);
-        let (count, mut random) = (self.validation.len(), random_for(0, "validation triplets", 0));
+        let count = self.validation.len();
+        let mut random = random_for(0, "validation triplets", 0);
         let members: Vec<_> =
             (0..count).flat_map(|anchor| triplet(&self.validation, anchor, &mut random)).collect();
         let triplets = embeddings.select(0, indices(members.into_iter(), &self.device)).reshape([
@@ -100,14 +105,14 @@ impl<'a> TripletStage<'a> {
 }
 
 /// By viewer, and then in the order of `stimuli`.
-fn labelled(stimuli: &[Stimulus], is_wanted: impl Fn(&Look) -> bool) -> Vec<Labelled<'_>> {
+fn labelled(stimuli: &[Stimulus], is_wanted: impl Fn(&Trial) -> bool) -> Vec<Labelled<'_>> {
     let mut labelled = Vec::new();
-    for Stimulus { sight, looks, .. } in stimuli {
+    for Stimulus { input, trials, .. } in stimuli {
         labelled.extend(
-            looks
+            trials
                 .iter()
-                .filter(|look| is_wanted(look))
-                .map(|Look { viewer, fixations, .. }| (*viewer, Example { sight, fixations })),
+                .filter(|trial| is_wanted(trial))
+                .map(|Trial { viewer, fixations, .. }| (*viewer, Example { stimulus: input, fixations })),
         );
     }
     labelled.sort_by_key(|(viewer, _)| *viewer);
@@ -173,7 +178,8 @@ impl Stage for TripletStage<'_> {
         if self.settings.losses == Losses::Triplet {
             return self.validate_by_triplets(senet);
         }
-        let (mut log_likelihood, mut right) = (0.0, 0.0);
+        let mut log_likelihood = 0.0;
+        let mut right = 0.0;
         for batch in self.validation.chunks(EXAMPLES_PER_PASS) {
             let classes =
                 block_on(read_back(log_softmax(senet.classify(self.embed(senet, batch, &self.device)), 1)))?;

@@ -2,7 +2,7 @@ use gazeprint_model::senet::mean_embedding;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
 
-/// The frozen SE-Net's view of the seen viewers.
+/// The frozen SE-Net's embeddings of the seen viewers.
 pub struct SeenViewers {
     /// For each viewer, the embedding of each training scanpath, and of each validation one.
     pub scanpaths: Vec<Vec<Vec<f32>>>,
