@@ -25,6 +25,9 @@ jobs:
             target
           key: site-${{ hashFiles('Cargo.lock', 'crates/xtask/src/tools.rs') }}
           restore-keys: site-
+      - run: sudo apt-get update -qq && sudo apt-get install -y -qq --no-install-recommends ffmpeg
+      - run: cargo xtask test
+      # The tests leave a site that is not fit to publish.
       - run: cargo xtask build
       - uses: actions/upload-pages-artifact@v4
         with:
