@@ -7,29 +7,45 @@ use serde_json::{Value, json};
 
 use crate::workshop::*;
 
-fn imported() -> Option<(Workshop, Vec<Scanpath>)> {
-    let (source, workshop) = (data_with("GAZEPRINT_COCO", "images")?, Workshop::new());
-    succeeds(workshop.command("data import coco-search18 -o coco").arg(source));
+fn imported() -> (Workshop, Vec<Scanpath>) {
+    let workshop = Workshop::new();
+    succeeds(workshop.command("data import coco-search18 -o coco").arg(data("GAZEPRINT_COCO")));
     let scanpaths = scanpaths_in(&workshop.path("coco/fixations.json")).unwrap();
-    Some((workshop, scanpaths))
+    (workshop, scanpaths)
 }
 
 #[test]
-fn every_fixation_lands_in_the_pictures_frame_and_people_agree() {
-    let Some((workshop, scanpaths)) = imported() else { return };
-    for (split, count) in [(Split::Validation, 3258), (Split::Test, 6118)] {
+#[ignore = "needs GAZEPRINT_COCO"]
+fn every_fixation_is_in_the_pictures_frame_and_people_agree_with_coco() {
+    const SCREEN_TO_PICTURE: f64 = 512.0 / 1680.0;
+    let (workshop, scanpaths) = imported();
+    // The two files' fixations are in different frames, and both files' boxes are in the screen's.
+    for (split, count, source, scale) in [
+        (Split::Validation, 3258, "coco_search18_fixations_TP_validation_split1.json", SCREEN_TO_PICTURE),
+        (Split::Test, 6118, "coco_search18_fixations_TP_test_512x320.json", 1.0),
+    ] {
         let paths = Vec::from_iter(scanpaths.iter().filter(|path| path.split == Some(split)));
-        let share = |is_so: fn(&Scanpath) -> bool| {
+        let source = std::fs::read(data("GAZEPRINT_COCO").join(source)).unwrap();
+        let records: Vec<Value> = serde_json::from_slice(&source).unwrap();
+        assert_eq!([paths.len(), records.len()], [count; 2]);
+        for (path, record) in paths.iter().zip(&records) {
+            let (xs, ys) = path.fixations.iter().map(|at| (at.x, at.y)).unzip();
+            let bbox = path.search.bbox.unwrap().to_vec();
+            for (key, found, scale) in [("X", xs, scale), ("Y", ys, scale), ("bbox", bbox, SCREEN_TO_PICTURE)]
+            {
+                let expected = Vec::from_iter(numbers(&record[key]).into_iter().map(|place| place * scale));
+                assert!(largest_difference(&found, &expected) < 0.0051, "{key} of {record}");
+            }
+        }
+
+        // Trials start around the centre. The recordings themselves have only half within 20 pixels of it.
+        let share = |is_so: &dyn Fn(&Scanpath) -> bool| {
             paths.iter().filter(|path| is_so(path)).count() as f64 / count as f64
         };
-        assert_eq!(paths.len(), count);
-        // The two files are in different frames, and the test file's boxes are not in its own.
-        let mean =
-            |place: fn(&Scanpath) -> f64| paths.iter().map(|path| place(path)).sum::<f64>() / count as f64;
-        assert!(
-            (mean(|path| path.fixations[0].x) - 256.0).hypot(mean(|path| path.fixations[0].y) - 160.0) < 16.0
-        );
-        assert!(share(|path| path.search.is_reached_by(&path.fixations, 0.0).unwrap()) > 0.8);
+        let starting_within =
+            |pixels| share(&|path| (path.fixations[0].x - 256.0).hypot(path.fixations[0].y - 160.0) < pixels);
+        assert!(starting_within(20.0) > 0.5 && starting_within(70.0) > 0.95);
+        assert!(share(&|path| path.search.is_reached_by(&path.fixations, 0.0).unwrap()) > 0.8);
 
         let file = format!("{split}.json");
         workshop.write(
@@ -49,14 +65,13 @@ fn every_fixation_lands_in_the_pictures_frame_and_people_agree() {
     }
 }
 
-/// The pictures are learnt by heart, and stand in for validation and test under other names.
+/// The model overfits the pictures, whose copies under other names are the validation and test splits.
 #[test]
-fn the_pictures_at_hand_are_learnt_from_text_targets() {
-    let Some((workshop, mut scanpaths)) = imported() else { return };
+#[ignore = "needs GAZEPRINT_COCO"]
+fn text_targets_are_learnt_with_coco() {
+    let (workshop, mut scanpaths) = imported();
     // One is in the second official split alone, which the importer leaves out.
-    let second = data_with("GAZEPRINT_COCO", "images")
-        .unwrap()
-        .join("coco_search18_fixations_TP_validation_split2.json");
+    let second = data("GAZEPRINT_COCO").join("coco_search18_fixations_TP_validation_split2.json");
     let eighth = "000000081061.jpg";
     workshop.write("second/fixations_TP.json", std::fs::read(&second).unwrap());
     workshop.write(
@@ -79,7 +94,8 @@ fn the_pictures_at_hand_are_learnt_from_text_targets() {
             let name = format!("{split}-{}", path.name);
             workshop
                 .write(&format!("eight/images/{name}"), workshop.read(&format!("coco/images/{}", path.name)));
-            (path.name, path.split) = (name, Some(split));
+            path.name = name;
+            path.split = Some(split);
             copies.push(path);
         }
     }
@@ -151,7 +167,15 @@ fn the_official_layouts_are_imported_and_wrong_ones_refused() {
     );
     assert_eq!(workshop.read("data/coco-freeview/images/b.png"), png(168, 105));
 
-    workshop.refuses("data import coco-freeview free -o study", "holds something else");
+    let study = workshop.read("study/fixations.json");
+    for output in ["study", "new/../study"] {
+        workshop.refuses(&format!("data import coco-freeview free -o {output}"), "holds something else");
+    }
+    assert!(workshop.read("study/fixations.json") == study && !workshop.path("study/images/a.png").exists());
+    workshop.write("taken/images/b.png", "mine");
+    workshop.refuses("data import coco-freeview free -o taken", "b.png exists and holds something else");
+    assert!(workshop.read("taken/images/b.png") == b"mine" && !workshop.path("taken/images/a.png").exists());
+
     workshop.refuses("data import coco-search18 free", "has no file like");
     workshop.refuses("data fetch coco-search18", "data import coco-search18");
     workshop.write(

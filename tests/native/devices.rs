@@ -3,7 +3,7 @@
 use crate::workshop::*;
 
 /// Dropout is off, since each device draws random numbers in its own way.
-const STEADY: &str = r#"
+const NO_DROPOUT: &str = r#"
 extends = "tiny.toml"
 senet.feature_dropout = 0.0
 triplet.schedule.epochs = 1
@@ -17,7 +17,7 @@ self_critical.schedule = { epochs = 1, batch = 6 }
 fn workshop() -> Workshop {
     let workshop = Workshop::new();
     workshop.write("tiny.toml", TINY);
-    workshop.write("steady.toml", STEADY);
+    workshop.write("no-dropout.toml", NO_DROPOUT);
     workshop
 }
 
@@ -36,14 +36,14 @@ fn assert_same_losses(workshop: &Workshop, [model, other]: [&str; 2], stage: &st
 #[test]
 fn sharing_a_batch_among_replicas_changes_no_loss() {
     let workshop = workshop();
-    let train = "train steady.toml --data study --device cpu --set isp_senet.method=gazeformer-isp --set isp_senet.supervised.schedule.batch=3";
+    let train = "train no-dropout.toml --data study --device cpu --set isp_senet.method=gazeformer-isp --set isp_senet.supervised.schedule.batch=3";
     workshop.run(&format!("{train} -o one"));
     workshop.run(&format!("{train} -o two --replicas 2"));
     assert_same_losses(&workshop, ["one", "two"], "supervised");
     workshop.run("train tiny.toml --data study --device cpu -o three --replicas 3");
     assert_loss_falls(&workshop, "three", "triplet");
-    workshop.run("train steady.toml --data study --device cpu -o halves");
-    workshop.run("train steady.toml --data study --device cpu -o thirds --replicas 3");
+    workshop.run("train no-dropout.toml --data study --device cpu -o halves");
+    workshop.run("train no-dropout.toml --data study --device cpu -o thirds --replicas 3");
     assert_same_losses(&workshop, ["halves", "thirds"], "triplet");
 }
 
@@ -59,7 +59,7 @@ fn trains_as_the_cpu_does(device: &str) {
     for (model, device) in [("reference", "cpu"), ("other", device)] {
         // The cache would hand the one device's features to the other.
         let mut command = workshop.command(&format!(
-            "train steady.toml --data study -o {model} --device {device} --full-precision"
+            "train no-dropout.toml --data study -o {model} --device {device} --full-precision"
         ));
         succeeds(command.env("GAZEPRINT_CACHE_MB", "0"));
     }

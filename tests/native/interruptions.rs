@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use gazeprint_test_server::Server;
 
+use crate::training::TINY_MODEL;
 use crate::workshop::*;
 
 const CALIBRATE: &str = "calibrate study/fixations.json --images study/images --all -o";
@@ -35,12 +36,11 @@ fn kill_until(workshop: &Workshop, line: &str, is_done: impl Fn() -> bool) {
 #[test]
 fn killed_training_carries_on_to_the_same_weights() {
     let workshop = Workshop::new();
-    workshop.write("tiny.toml", include_str!("../fixtures/tiny.toml"));
+    workshop.write("tiny.toml", TINY);
     kill_until(&workshop, "train tiny.toml --data study -o killed", || {
         workshop.path("killed/model.json").exists()
     });
-    workshop.run("train tiny.toml --data study -o straight");
-    assert!(workshop.read("killed/weights.safetensors") == workshop.read("straight/weights.safetensors"));
+    assert!(workshop.read("killed/weights.safetensors") == TINY_MODEL[1]);
 }
 
 #[test]
@@ -71,21 +71,28 @@ fn killed_or_simultaneous_calibrations_leave_whole_profiles_and_a_sound_cache() 
 }
 
 #[test]
-fn a_killed_download_leaves_nothing_that_a_rerun_trips_on() {
+fn a_killed_download_does_not_break_the_next_one() {
     let workshop = Workshop::new();
     let predict = |hub: &str| {
         let mut command = workshop.command("predict study/images/0.png");
         command.env_remove("GAZEPRINT_BACKBONE").env("HF_ENDPOINT", hub);
+        for variable in ["HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_TOKEN"] {
+            command.env_remove(variable);
+        }
         command
     };
     let stalling = TcpListener::bind("127.0.0.1:0").unwrap();
     let mut child = quietly(predict(&format!("http://{}", stalling.local_addr().unwrap())));
     // The configuration arrives whole, and the weights in part.
-    let _connections = [2, 1_000_000].map(|length| {
+    let _connections = ["config.json", "model.safetensors"].map(|file| {
         let (mut connection, _) = stalling.accept().unwrap();
-        assert!(connection.read(&mut [0; 4096]).unwrap() > 0);
-        write!(connection, "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: {length}\r\n\r\n{{}}")
+        let mut request = [0; 4096];
+        let length = connection.read(&mut request).unwrap();
+        assert!(String::from_utf8_lossy(&request[..length]).contains(file));
+        let body = fs::read(BACKBONE.join(file)).unwrap();
+        write!(connection, "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: {}\r\n\r\n", body.len())
             .unwrap();
+        connection.write_all(&body[..body.len().min(1 << 20)]).unwrap();
         connection
     });
     child.kill().and_then(|()| child.wait()).unwrap();

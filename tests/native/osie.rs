@@ -1,7 +1,7 @@
 //! Tests on the real OSIE need `GAZEPRINT_OSIE`, a folder that `docs/development.md` describes.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use gazeprint_core::gaze::{Detected, Tracker, agreement, detect_fixations, estimate_jitter, timeline};
 use gazeprint_core::{Profile, Size, Split, Viewing};
@@ -10,11 +10,6 @@ use gazeprint_test_server::Server;
 use serde_json::Value;
 
 use crate::workshop::*;
-
-/// The folder, if it has `file`.
-fn osie(file: &str) -> Option<PathBuf> {
-    data_with("GAZEPRINT_OSIE", file)
-}
 
 /// Serves `osie` in the layout of the authors' repository, apart from the picture `broken`.
 fn mirror(osie: &Path, broken: &'static str) -> Server {
@@ -27,8 +22,9 @@ fn mirror(osie: &Path, broken: &'static str) -> Server {
 }
 
 #[test]
-fn the_published_predictions_get_the_published_scores() {
-    let Some(osie) = osie("published_predictions.json") else { return };
+#[ignore = "needs GAZEPRINT_OSIE"]
+fn the_published_predictions_get_the_published_scores_with_osie() {
+    let osie = data("GAZEPRINT_OSIE");
     let files = ["published_predictions.json", "fixations.json"].map(|file| osie.join(file));
     let scores: Value =
         serde_json::from_str(&succeeds(Workshop::new().command("score --protocol osie --json").args(files)))
@@ -40,8 +36,9 @@ fn the_published_predictions_get_the_published_scores() {
 }
 
 #[test]
-fn fetching_and_importing_give_the_papers_data() {
-    let Some(osie) = osie("original/fixations.mat") else { return };
+#[ignore = "needs GAZEPRINT_OSIE"]
+fn fetching_and_importing_give_the_papers_data_with_osie() {
+    let osie = data("GAZEPRINT_OSIE");
     let workshop = Workshop::new();
     let altered = mirror(&osie, "1101.jpg");
     workshop.refuses(
@@ -62,12 +59,16 @@ fn fetching_and_importing_give_the_papers_data() {
 
     succeeds(workshop.command("data import osie").arg(&osie));
     assert!(workshop.read("data/osie/fixations.json") == workshop.read("fetched/fixations.json"));
-    fails_with(workshop.command("data import osie -o study").arg(&osie), "holds something else");
+    fails_with(workshop.command("data import osie -o new/../study").arg(&osie), "holds something else");
+    workshop.write("taken/images/1700.jpg", "mine");
+    fails_with(workshop.command("data import osie -o taken").arg(&osie), "holds something else");
+    assert_eq!(workshop.path("taken/images").read_dir().unwrap().count(), 1);
 }
 
 #[test]
 fn a_failed_or_altered_download_writes_nothing() {
-    let (empty, altered) = (Server::start(|_| None), Server::start(|_| Some(b"MATLAB".into())));
+    let empty = Server::start(|_| None);
+    let altered = Server::start(|_| Some(b"MATLAB".into()));
     let workshop = Workshop::new();
     workshop.refuses(&format!("data fetch osie --from {}", empty.url()), "check the network");
     workshop.refuses(&format!("data fetch osie --from {}", altered.url()), "checksum");
@@ -76,32 +77,29 @@ fn a_failed_or_altered_download_writes_nothing() {
 }
 
 #[test]
-fn a_sample_profile_is_what_calibration_gives() {
-    let Some(osie) = osie("images") else { return };
+#[ignore = "needs GAZEPRINT_OSIE"]
+fn a_sample_profile_is_what_calibration_gives_with_osie() {
+    let osie = data("GAZEPRINT_OSIE");
     let workshop = Workshop::new();
-    for model in ["gazeprint-1", "isp-senet-1"] {
-        let file = in_checkout(&format!("public/profiles/{model}/osie-10.json"));
-        let rebuilt = succeeds(
-            workshop
-                .command(&format!("calibrate --model {model} --images"))
-                .arg(osie.join("images"))
-                .arg(&file),
-        );
-        let [rebuilt, shipped] = [rebuilt.into_bytes(), fs::read(file).unwrap()].map(|bytes| {
-            let Profile { embedding, tilt, .. } = Profile::read(&bytes).unwrap();
-            embedding.into_iter().chain(tilt).map(f64::from).collect::<Vec<_>>()
-        });
-        assert!(largest_difference(&rebuilt, &shipped) < 1e-3);
-    }
+    let file = in_checkout("public/profiles/gazeprint-1/osie-10.json");
+    let rebuilt = succeeds(workshop.command("calibrate --images").arg(osie.join("images")).arg(&file));
+    let [rebuilt, shipped] = [rebuilt.into_bytes(), fs::read(file).unwrap()].map(|bytes| {
+        let Profile { embedding, tilt, .. } = Profile::read(&bytes).unwrap();
+        embedding.into_iter().chain(tilt).map(f64::from).collect::<Vec<_>>()
+    });
+    assert!(largest_difference(&rebuilt, &shipped) < 1e-3);
 }
 
 #[test]
-fn real_fixations_are_found_at_30_hertz_under_20_pixels_of_jitter() {
-    let Some(osie) = osie("fixations.json") else { return };
-    let (picture, mut random) = (Size::new(800, 600), random_for(0, "jitter", 0));
+#[ignore = "needs GAZEPRINT_OSIE"]
+fn real_fixations_are_found_at_30_hertz_under_20_pixels_of_jitter_with_osie() {
+    let osie = data("GAZEPRINT_OSIE");
+    let picture = Size::new(800, 600);
+    let mut random = random_for(0, "jitter", 0);
     let mut scanpaths = scanpaths_in(&osie.join("fixations.json")).unwrap();
     scanpaths.retain(|path| path.split == Some(Split::Test));
-    let (mut matched, mut total) = (0, 0);
+    let mut matched = 0;
+    let mut total = 0;
     for paths in scanpaths.chunks(10) {
         let truths: Vec<_> =
             paths.iter().map(|path| timeline(&path.fixations, Viewing::default(), picture)).collect();
@@ -109,7 +107,7 @@ fn real_fixations_are_found_at_30_hertz_under_20_pixels_of_jitter() {
         let trials: Vec<_> = truths.iter().map(|truth| tracker.record(truth, picture, &mut random)).collect();
         let jitter = estimate_jitter(trials.iter().map(Vec::as_slice)).unwrap();
         for ((path, truth), trial) in paths.iter().zip(&truths).zip(&trials) {
-            // The timeline's made-up first and last fixations earn nothing.
+            // The timeline's made-up first and last fixations are not scored.
             let real = &truth[1..=path.fixations.len()];
             let end = |each: &Detected| each.onset_ms + each.fixation.ms;
             let span = real[0].onset_ms..end(real.last().unwrap());

@@ -34,8 +34,8 @@ fn predictions_follow_the_viewing_time_and_the_start() {
     }
     // This viewer's recordings often end early, and that must not cut a long viewing short.
     workshop
-        .write("hasty.json", std::fs::read(in_checkout("public/profiles/gazeprint-1/osie-14.json")).unwrap());
-    let long = draws("--seconds 30 --viewer hasty.json");
+        .write("short.json", std::fs::read(in_checkout("public/profiles/gazeprint-1/osie-14.json")).unwrap());
+    let long = draws("--seconds 30 --viewer short.json");
     assert!(long.iter().filter(|path| numbers(&path["T"]).iter().sum::<f64>() < 15_000.0).count() < 5);
     let first_x = |start| mean(draws(start).iter().map(|path| numbers(&path["X"])[0]));
     assert!(first_x("--start 20,200") + 50.0 < first_x("--start 580,200"));
@@ -107,6 +107,29 @@ fn ones_own_profile_is_likelier_than_the_average_and_than_anothers() {
 }
 
 #[test]
+fn evaluation_scores_the_profile_that_calibration_makes_of_the_same_support() {
+    let workshop = Workshop::new();
+    write_part(&workshop, "support.json", 1, "train");
+    workshop.edit_json("support.json", |records| records.as_array_mut().unwrap().truncate(3));
+    workshop.write("set.json", json!([{"file": "0.png"}, {"file": "1.png"}, {"file": "2.png"}]).to_string());
+    write_part(&workshop, "query.json", 1, "test");
+    workshop.run(&format!("calibrate support.json {IMAGES} -o profile.json"));
+    let scored = workshop.run_json(&format!("likelihood query.json {IMAGES} --viewer profile.json --json"));
+    let evaluated = workshop.run_json(
+        "evaluate --data study --viewers 1 --shots 3 --draws 2 --likelihood-only --webcam good --pictures set.json --json",
+    );
+    for part in ["location", "duration", "stop"] {
+        let [own, average, gain] =
+            [&scored["bits"], &scored["average_viewer"], &evaluated["likelihood"]["rows"][0]["gain_parts"]]
+                .map(|bits| bits[part].as_f64().unwrap_or_else(|| panic!("{part} in {bits}")));
+        assert!(
+            gain.abs() > 1e-3 && (own - average - gain).abs() < 1e-6,
+            "{part}: {own} - {average} against {gain}"
+        );
+    }
+}
+
+#[test]
 fn no_scanpaths_give_the_average_viewer() {
     let workshop = Workshop::new();
     workshop.write("none.json", "[]");
@@ -119,7 +142,7 @@ fn no_scanpaths_give_the_average_viewer() {
 }
 
 #[test]
-fn the_report_finds_a_slow_viewer_and_does_not_flatter_an_average_one() {
+fn the_report_finds_a_slow_viewer_and_no_gain_for_an_average_one() {
     let workshop = Workshop::new();
     let calibrate = |arguments: &str| {
         let output = workshop.command(&format!("calibrate {arguments} {IMAGES}")).output().unwrap();
@@ -128,23 +151,23 @@ fn the_report_finds_a_slow_viewer_and_does_not_flatter_an_average_one() {
             String::from_utf8(output.stderr).unwrap(),
         )
     };
-    let (report, told) = calibrate("study/fixations.json --subject 1");
+    let (report, messages) = calibrate("study/fixations.json --subject 1");
     assert!(
         report["traits"]["dwell"]["mean"].as_f64() > report["traits"]["dwell"]["ci95"].as_f64(),
         "{report}"
     );
     assert_eq!(report["telling_fixations"].as_array().unwrap().len(), 5);
     for words in ["longer fixations", "shorter saccades", "SE-Net weighed most", "Personalising helped"] {
-        assert!(told.contains(words), "{told}");
+        assert!(messages.contains(words), "{messages}");
     }
 
     let pictures: Vec<_> = (0..16).map(|index| format!("study/images/{index}.png")).collect();
     workshop.run(&format!("predict {} --decode sample --samples 2 -o drawn.json", pictures.join(" ")));
-    let (report, told) = calibrate("drawn.json");
+    let (report, messages) = calibrate("drawn.json");
     assert!(
         report["held_out_gain"]["mean"].as_f64().unwrap().abs() < 0.1
-            && !told.contains("Personalising helped"),
-        "{told}"
+            && !messages.contains("Personalising helped"),
+        "{messages}"
     );
 
     workshop.edit_json("drawn.json", |records| records.as_array_mut().unwrap().truncate(2));

@@ -25,16 +25,19 @@ fn workshop() -> Workshop {
     for (folder, viewers) in [("osie", 0..15), ("coco-freeview", 101..111), ("coco-search18", 1..11)] {
         let mut records = Vec::new();
         for picture in 0..24 {
-            let (name, source) = (format!("{picture}.png"), picture % 16);
+            let name = format!("{picture}.png");
+            let source = picture % 16;
             workshop.write(
                 &format!("{folder}/images/{name}"),
                 workshop.read(&format!("study/images/{source}.png")),
             );
             for viewer in viewers.clone() {
                 let mut record = study[4 * source].clone();
-                (record["name"], record["subject"]) = (json!(name), json!(viewer));
+                record["name"] = json!(name);
+                record["subject"] = json!(viewer);
                 record["T"] = json!([0, 10, picture].map(|more| 60 + 40 * (viewer % 15) + more));
-                (record["X"][0], record["Y"][0]) = (json!(2 + viewer % 5 * 9), json!(3 + viewer % 3 * 10));
+                record["X"][0] = json!(2 + viewer % 5 * 9);
+                record["Y"][0] = json!(3 + viewer % 3 * 10);
                 record["split"] = json!(["validation", "test"].get(picture / 2).unwrap_or(&"train"));
                 record["task"] = json!((folder == "coco-search18").then_some(["cup", "fork"][picture % 2]));
                 records.push(record);
@@ -129,6 +132,25 @@ fn runs_can_be_listed_made_one_at_a_time_and_resumed() {
 }
 
 #[test]
+fn results_replace_no_profile_model_or_input_and_say_so_before_any_run() {
+    let workshop = workshop();
+    let profile = std::fs::read(in_checkout("tests/fixtures/profile-v2.json")).unwrap();
+    for (file, output, cause) in [
+        ("a/table-5.md", "a", "holds something else"),
+        ("b/table-5.csv", "new/../b", "holds something else"),
+        ("c/runs/osie-isp-senet/weights.safetensors", "c", "another model's weights"),
+        ("d/runs/osie-isp-senet/model.json", "new/../d", "model.json"),
+    ] {
+        workshop.write(file, &profile);
+        workshop.refuses(&format!("{REPRODUCE} 5 --data osie -o {output}"), cause);
+        assert!(workshop.read(file) == profile, "{file}");
+    }
+    workshop.write("table-5.md", format!("## Table 5: a comment\n{SIZE}"));
+    workshop.refuses("reproduce 5 --size table-5.md --data osie -o .", "also an input");
+    assert!(!workshop.path("cache/features").exists(), "no picture was encoded");
+}
+
+#[test]
 fn fine_tuning_learns_new_viewers_and_a_table_makes_no_profile() {
     let workshop = Workshop::new();
     workshop.write("tiny.toml", TINY);
@@ -159,7 +181,7 @@ fn fine_tuning_learns_new_viewers_and_a_table_makes_no_profile() {
 }
 
 /// The published widths, depths and rates, with small pictures and few steps. The warm-up stays 280 steps
-/// long, as on OSIE. The predictor's dropout is off, since on four cells it would drown the loss.
+/// long, as on OSIE. The predictor's dropout is off, since on four cells its noise would hide the fall of the loss.
 #[test]
 fn the_paper_presets_loss_falls_with_either_predictor() {
     let workshop = Workshop::new();

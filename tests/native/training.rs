@@ -1,8 +1,18 @@
+use std::fs;
+use std::sync::LazyLock;
+
 use serde_json::{Value, json};
 
 use crate::workshop::*;
 
 const TRAIN: &str = "train tiny.toml --data study";
+
+/// `model.json` and the weights of `TINY`, trained once and with no pause.
+pub static TINY_MODEL: LazyLock<[Vec<u8>; 2]> = LazyLock::new(|| {
+    let workshop = workshop();
+    workshop.run(&format!("{TRAIN} -o mine"));
+    ["mine/model.json", "mine/weights.safetensors"].map(|file| workshop.read(file))
+});
 
 fn workshop() -> Workshop {
     let workshop = Workshop::new();
@@ -17,9 +27,10 @@ fn edit_records(workshop: &Workshop, edit: impl FnMut(&mut Value)) {
 }
 
 #[test]
-fn a_trained_model_knows_viewers_it_never_saw() {
+fn a_trained_model_adapts_to_unseen_viewers() {
     let workshop = workshop();
-    workshop.run(&format!("{TRAIN} -o mine"));
+    workshop.write("mine/model.json", &TINY_MODEL[0]);
+    workshop.write("mine/weights.safetensors", &TINY_MODEL[1]);
 
     let report = workshop
         .run_json("evaluate --model mine --data study --shots 1,3 --draws 4 --decode paper,sample --json");
@@ -43,14 +54,69 @@ fn a_trained_model_knows_viewers_it_never_saw() {
     let figure = |row: usize, key: &str| rows[row][key].as_f64().unwrap();
     assert!(figure(2, "sm") > figure(0, "sm") && figure(2, "r_at_1") > 90.0, "{report:#}");
     assert!(rows[5]["ci95"]["sm"].as_f64().unwrap() > 0.0);
-    workshop.refuses("evaluate --model mine --data study --shots 10", "lower --shots or --draws");
+    workshop.refuses("evaluate --model mine --data study --shots 10", "lower --shots, or lower --draws");
 
     // The profile alone finds its model, and fits no other.
     workshop
         .run("calibrate study/fixations.json --images study/images --subject 3 --model mine -o three.json");
     workshop.run("predict study/images/15.png --viewer three.json");
     workshop.refuses("predict study/images/15.png --viewer three.json --model isp-senet", "other weights");
-    workshop.refuses(&format!("{TRAIN} -o mine"), "already holds a trained model");
+}
+
+#[test]
+fn training_replaces_no_model_profile_or_input_and_says_so_before_it_starts() {
+    let workshop = workshop();
+    let profile = fs::read(in_checkout("tests/fixtures/profile-v2.json")).unwrap();
+    for (file, output, cause) in [
+        ("mine/model.json", "mine", "already holds a trained model"),
+        ("mine/model.json", "new/../mine", "already holds a trained model"),
+        ("bare/weights.safetensors", "bare", "another model's weights"),
+        ("ada.json", "ada.json", "is a file"),
+        ("notes/checkpoints/supervised.csv", "notes", "holds something else"),
+    ] {
+        workshop.write(file, &profile);
+        workshop.refuses(&format!("{TRAIN} -o {output}"), cause);
+        assert!(workshop.read(file) == profile, "{file}");
+    }
+    workshop.write("own/checkpoints/triplet.csv", TINY);
+    workshop.refuses("train own/checkpoints/triplet.csv --data study -o own", "also an input");
+    assert!(!workshop.path("cache/features").exists(), "no picture was encoded");
+}
+
+/// The release wrote these checkpoints. Never regenerate them.
+#[test]
+fn training_resumes_from_checkpoints_of_version_2() {
+    let workshop = Workshop::new();
+    let fixtures = in_checkout("tests/fixtures/checkpoint-v2");
+    for stage in ["supervised", "history"] {
+        for checkpoint in ["triplet", stage].map(|stage| format!("{stage}.checkpoint")) {
+            workshop.write(
+                &format!("{stage}/checkpoints/{checkpoint}"),
+                fs::read(fixtures.join(&checkpoint)).unwrap(),
+            );
+        }
+        let train = |model: &str| {
+            let mut command = workshop.command(&format!("train -o {model}"));
+            let output = command
+                .arg(fixtures.join(format!("{stage}.toml")))
+                .arg("--data")
+                .arg(&fixtures)
+                .output()
+                .unwrap();
+            assert!(
+                output.status.success() && workshop.path(model).join("model.json").exists(),
+                "{output:?}"
+            );
+            String::from_utf8(output.stderr).unwrap()
+        };
+        let messages = train(stage);
+        assert!(messages.contains("from step 4 of 4") && messages.contains("from step 3 of 6"), "{messages}");
+        // The later steps agree only if the network and the optimiser were both restored.
+        let straight = format!("{stage}-straight");
+        train(&straight);
+        let [resumed, straight] = [stage, &straight].map(|model| losses(&workshop, model, stage));
+        assert!(largest_difference(&resumed, &straight) < 1e-3, "{resumed:?} {straight:?}");
+    }
 }
 
 /// `TINY` with the history-aware predictor, and a second folder whose scanpaths keep their starting fixation.
@@ -77,7 +143,7 @@ fn history_workshop() -> Workshop {
 }
 
 #[test]
-fn a_history_model_trains_on_two_folders_and_knows_each_ones_viewers() {
+fn a_history_model_trains_on_two_folders_and_keeps_their_viewers_apart() {
     let workshop = history_workshop();
     workshop.run(&format!("{TRAIN} other -o mine"));
     let evaluate = |flags: &str| {
@@ -103,7 +169,7 @@ fn a_history_model_trains_on_two_folders_and_knows_each_ones_viewers() {
     assert_eq!(figure("/tempo/0/real/fixations"), 3.0);
     assert_eq!(figure("/likelihood/without_profiles/total"), figure("/likelihood/average_viewer/total"));
 
-    // A folder is known by its pictures, whatever it is called, and is read as it was in training.
+    // A folder is recognised by its pictures, whatever it is called, and is read as it was in training.
     std::fs::rename(workshop.path("other"), workshop.path("renamed")).unwrap();
     let report = evaluate("--data renamed --likelihood-only");
     assert_eq!([&report["protocol"]["viewers"], &report["protocol"]["seconds"]], [&json!([0]), &json!(2.0)]);
@@ -146,9 +212,13 @@ fn self_critical_training_alone_raises_scanmatch() {
 fn the_weights_depend_on_the_seed_and_not_on_pauses_or_held_out_data() {
     let workshop = workshop();
     let weights = |model: &str| workshop.read(&format!("{model}/weights.safetensors"));
-    workshop.run(&format!("{TRAIN} -o straight"));
-    workshop.run(&format!("{TRAIN} -o reseeded --seed 1"));
-    assert!(weights("straight") != weights("reseeded"));
+    let brief = ["triplet", "isp_senet.supervised", "isp_senet.self_critical"]
+        .map(|stage| format!("--set {stage}.schedule.epochs=1"))
+        .join(" ");
+    for seed in [0, 1] {
+        workshop.run(&format!("{TRAIN} {brief} -o seed-{seed} --seed {seed}"));
+    }
+    assert!(weights("seed-0") != weights("seed-1"));
 
     edit_records(&workshop, |record| {
         if record["split"] == "test" || record["subject"].as_i64() >= Some(2) {
@@ -162,7 +232,7 @@ fn the_weights_depend_on_the_seed_and_not_on_pauses_or_held_out_data() {
     }
     workshop.refuses(&format!("{TRAIN} -o paused --seed 1"), "other settings or data");
     workshop.run(&format!("{TRAIN} -o paused"));
-    assert!(weights("straight") == weights("paused"));
+    assert!(weights("paused") == TINY_MODEL[1]);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Raw gaze samples, and calibration that knows how noisy they are.
+//! Raw gaze samples, and calibration that allows for their noise.
 
 use gazeprint_core::gaze::{Quality, Tracker, timeline};
 use gazeprint_core::{Fixation, Size, Viewing};
@@ -11,7 +11,8 @@ const CALIBRATE: &str = "calibrate --images study/images";
 
 /// A good webcam's samples of someone who goes round the corners of ten pictures, staying `ms` at each.
 fn record(workshop: &Workshop, file: &str, ms: f64) {
-    let (picture, mut random) = (Size::new(42, 28), random_for(0, "camera", 0));
+    let picture = Size::new(42, 28);
+    let mut random = random_for(0, "camera", 0);
     let tracker = Tracker::draw(Quality::Good, &mut random);
     let corners = [(10.0, 8.0), (32.0, 8.0), (32.0, 20.0), (10.0, 20.0)].map(|(x, y)| Fixation { x, y, ms });
     let mut table = String::from("name,subject,time,x,y\n");
@@ -59,8 +60,8 @@ fn a_webcams_profile_finds_the_tempo_and_remembers_its_source() {
     assert_eq!(workshop.run_json(&format!("{CALIBRATE} slow.json")), good);
     let poor = workshop.run_json(&format!("{CALIBRATE} slow.json --webcam poor"));
     assert_ne!(poor["tilt"], good["tilt"]);
-    let doubt = |profile: &Value| profile["report"]["traits"]["centre_pull"]["ci95"].as_f64().unwrap();
-    assert!(doubt(&poor) > doubt(&good));
+    let ci95 = |profile: &Value| profile["report"]["traits"]["centre_pull"]["ci95"].as_f64().unwrap();
+    assert!(ci95(&poor) > ci95(&good));
     workshop.edit_json("slow.json", |profile| profile["pointer"] = json!(true));
     assert_eq!(workshop.run_json(&format!("{CALIBRATE} slow.json"))["pointer"], true);
     workshop.refuses(&format!("{CALIBRATE} slow.json --model isp-senet"), "cannot allow for a webcam");
@@ -92,8 +93,8 @@ fn chosen_pictures_are_the_support_of_every_draw() {
     let evaluate = "evaluate --data study --viewers 2,3 --draws 5 --likelihood-only --webcam good --pictures set.json --json";
     let report = workshop.run_json(&format!("{evaluate} --shots 2,4"));
     assert_eq!(report["protocol"]["pictures"][3], workshop.json("set.json")[3]["file"]);
-    let doubt = |part: &str| report["likelihood"][part][0]["gain"]["ci95"].as_f64().unwrap();
-    assert!(doubt("rows") < 1e-9 && doubt("webcams") > 1e-3, "{report}");
+    let ci95 = |part: &str| report["likelihood"][part][0]["gain"]["ci95"].as_f64().unwrap();
+    assert!(ci95("rows") < 1e-9 && ci95("webcams") > 1e-3, "{report}");
     workshop.refuses(&format!("{evaluate} --shots 5"), "only 4 pictures");
     workshop.edit_json("set.json", |manifest| manifest[0]["file"] = json!("15.png"));
     workshop.refuses(&format!("{evaluate} --shots 4"), "15.png is not a training picture");

@@ -1,7 +1,7 @@
 //! Which training pictures tell viewers apart, when a webcam records them.
 //!
 //! A webcam's tilt is linear in its recordings, so a set's is the mean of its pictures'. Pictures are
-//! taken one by one, for what their viewers' tilts gain on the validation pictures.
+//! taken one by one, by the log-likelihood that the tilts gain on the validation pictures.
 
 use std::collections::HashSet;
 
@@ -22,7 +22,7 @@ use crate::osie;
 
 /// Pictures are chosen as a set of this many, and then as sets of its multiples.
 const SET: usize = 10;
-/// The best one hides least of what a picture tells.
+/// The least noisy quality, so that pictures differ most.
 const QUALITY: Quality = Quality::Good;
 const TRACKERS_EACH: usize = 3;
 /// How many pictures' features are held at once.

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use gazeprint::engine::{Encoded, Pipeline, Reading};
+use gazeprint::engine::{Encoded, Encoder, Pipeline, Reading};
 use gazeprint::native::{Folder, Native, picture_path, place, read_recordings};
 use gazeprint_core::{Problem, Remedy, Scanpath, Split, Subject, sha256};
-use gazeprint_model::{Model, Target, TrainedOn};
+use gazeprint_model::{Model, Target, Tasks, TrainedOn};
 use pollster::block_on;
 
 pub const FIXATIONS_FILE: &str = "fixations.json";
@@ -93,8 +93,20 @@ impl DataFolder {
         picture_path(&self.folder.join(IMAGES_FOLDER), name)
     }
 
-    pub(crate) fn targets(&self) -> Folder {
-        Folder::new(self.folder.join(IMAGES_FOLDER)).targets()
+    /// The search target of one of its scanpaths.
+    pub(crate) fn target(
+        &self,
+        encoder: &Encoder<Native>,
+        tasks: &Tasks,
+        scanpath: &Scanpath,
+    ) -> Result<Target> {
+        let targets = Folder::new(self.folder.join(IMAGES_FOLDER)).targets();
+        block_on(encoder.target_of(tasks, scanpath, &targets)).map_err(|error| {
+            // No setting moves a data folder's targets.
+            let mut problem = Problem::of(&error);
+            problem.remedies.retain(|remedy| *remedy != Remedy::Targets);
+            problem.into()
+        })
     }
 
     /// The picture and the search target of one of its scanpaths.
@@ -104,7 +116,7 @@ impl DataFolder {
         scanpath: &Scanpath,
     ) -> Result<(Encoded, Target)> {
         let picture = pipeline.encoder.encode_file(&self.picture(&scanpath.name)?)?;
-        Ok((picture, block_on(pipeline.target_of(scanpath, &self.targets()))?))
+        Ok((picture, self.target(&pipeline.encoder, &pipeline.model.config().tasks, scanpath)?))
     }
 
     pub(crate) fn viewers(&self) -> Vec<Subject> {

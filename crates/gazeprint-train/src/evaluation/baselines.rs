@@ -1,4 +1,4 @@
-//! What needs no model: a centre prior, and another real viewer.
+//! Baselines that need no model: a centre prior, and another real viewer.
 
 use std::collections::HashMap;
 

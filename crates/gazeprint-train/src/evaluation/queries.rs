@@ -82,9 +82,8 @@ impl<'a> Queries<'a> {
         let mut stimuli = Vec::new();
         let mut checks = ScanpathChecks::default();
         let bar = progress_bar("Predicting", groups.len());
-        let targets = data.targets();
-        let needs_wrong_targets =
-            model.config().tasks.is_search() && protocol.decodes.contains(&Decode::Sample);
+        let tasks = &model.config().tasks;
+        let needs_wrong_targets = tasks.is_search() && protocol.decodes.contains(&Decode::Sample);
         for pass in Vec::from_iter(groups.iter().enumerate()).chunks(PICTURES_PER_PASS) {
             let mut encoded = Vec::new();
             for &(index, group) in pass {
@@ -101,7 +100,7 @@ impl<'a> Queries<'a> {
                 let wrong_target = later
                     .find(|other| other.name != name && other.stimulus() != (&other.name, task, pictured));
                 let wrong_target =
-                    wrong_target.map(|other| block_on(pipeline.target_of(other, &targets))).transpose()?;
+                    wrong_target.map(|other| data.target(&pipeline.encoder, tasks, other)).transpose()?;
                 encoded.extend((!real.is_empty()).then_some(QueryStimulus {
                     picture,
                     target,

@@ -50,7 +50,11 @@ pub fn fetch(origin: &str, output: &Path) -> Result<()> {
     let get = |file: &str| {
         let url = format!("{}/{file}", origin.trim_end_matches('/'));
         downloader.get(&url).map_err(|error| {
-            Problem::new(format!("OSIE is out of reach: {error:#}"), [Remedy::DataSet]).into()
+            Problem::new(
+                format!("OSIE is out of reach: {error:#}; check the network and try again"),
+                [Remedy::DataSet],
+            )
+            .into()
         })
     };
     build(&get(RECORDINGS)?, |name| get(&format!("stimuli/{name}")), output)

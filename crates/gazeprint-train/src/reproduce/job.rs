@@ -131,7 +131,7 @@ impl Job {
         let lock = File::options().append(true).create(true).open(self.folder.join("lock"))?;
         if lock.try_lock().is_err() {
             status!("Waiting for another process to finish {}", self.name);
-            // Some network file systems have no locks, and sharing out the runs then has to do.
+            // Some network file systems have no locks, and there each process must be given its own runs.
             let _ = lock.lock();
         }
         self.check_folder()?;

@@ -23,9 +23,8 @@ pub fn path_in(folder: &Path, stage: &str) -> PathBuf {
     folder.join(stage).with_extension("checkpoint")
 }
 
-/// Whether a run has reached the last stage of either predictor.
-pub fn has_last_stage(folder: &Path) -> bool {
-    STAGES[2..].iter().any(|stage| path_in(folder, stage).exists())
+pub fn any_in(folder: &Path) -> bool {
+    STAGES.iter().any(|stage| path_in(folder, stage).exists())
 }
 
 /// A checkpoint itself is replaced only after it has been read, so this checks the losses beside it.

@@ -11,7 +11,6 @@ use gazeprint_core::metrics::Rules;
 use gazeprint_core::{Fixation, Problem, Recording, Remedy, Scanpath, Size, Split, Subject, Viewing, sha256};
 use gazeprint_files::progress_bar;
 use gazeprint_model::{Features, ModelConfig, StimulusFeatures, Target, Tasks, TrainedOn};
-use pollster::block_on;
 
 use crate::config::{DataSettings, Targets, TrainConfig};
 use crate::data::DataFolder;
@@ -113,7 +112,7 @@ impl Corpus {
             let &Selected { scanpath: first, folder, ref picture, .. } = group[0];
             let encoded = encoder.encode_file(picture)?;
             let features = &encoded.features;
-            let target = block_on(encoder.target_of(&tasks, first, &folders[folder].targets()))?;
+            let target = folders[folder].target(encoder, &tasks, first)?;
             let mut stimulus = Stimulus::new(features, &target, &tasks, folder, data[folder].protocol)?;
             for selected in
                 group.iter().filter(|selected| checks[folder].add(selected.scanpath, features.picture))

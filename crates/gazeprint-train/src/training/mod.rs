@@ -64,7 +64,7 @@ pub enum Outcome {
     Paused,
 }
 
-/// The weights are the only file that a run may replace here, and only those of an interrupted run.
+/// A run may replace only what an interrupted one left: its checkpoints, losses and weights.
 pub(crate) fn check_model_folder(output: &Path) -> Result<()> {
     let folder = destination(output)?;
     ensure!(!folder.is_file(), refusal(output, "is a file, and a model is a folder"));
@@ -73,7 +73,7 @@ pub(crate) fn check_model_folder(output: &Path) -> Result<()> {
     let weights = output.join(WEIGHTS_FILE);
     ensure!(!is_input(&weights), refusal(&weights, "is also an input"));
     ensure!(
-        !folder.join(WEIGHTS_FILE).exists() || checkpoint::has_last_stage(&checkpoints),
+        !folder.join(WEIGHTS_FILE).exists() || checkpoint::any_in(&checkpoints),
         refusal(&weights, "exists and holds another model's weights")
     );
     checkpoint::check_folder(&checkpoints)

@@ -15,7 +15,7 @@ use super::context::TrainingContext;
 use super::corpus::Stimulus;
 use super::viewers::SeenViewers;
 
-/// Each step towards a seen viewer's own tilt has a prior of this precision, as some features are nearly collinear.
+/// The precision that damps each Newton step in `own_tilt`, as some features are nearly collinear.
 const DAMPING: f64 = 4.0;
 const STEPS: usize = 2;
 

@@ -11,7 +11,7 @@ use super::population::SeenViewer;
 use crate::config::PriorSettings;
 
 const ROUNDS: usize = 20;
-/// Before any viewer is seen, a feature is expected to be worth this much in one scanpath, in nats.
+/// The initial covariance gives each feature this expected gain on one scanpath, in nats.
 const INITIAL_GAIN: f64 = 0.02;
 const FOLDS: usize = 7;
 const DRAWS: usize = 3;
@@ -22,7 +22,7 @@ pub fn fit(viewers: &[&SeenViewer], settings: &PriorSettings) -> Result<Prior> {
     let count = viewers.len() as f64;
     let fisher: DMatrix<f64> =
         viewers.iter().map(|viewer| &viewer.trained.information / (count * viewer.scanpaths as f64)).sum();
-    // The network's content maps have no meaning one by one, but their principal axes do.
+    // The basis of the content maps is arbitrary, so their covariance is shrunk along its principal axes.
     let mut axes = DMatrix::identity(TILT_WEIGHTS, TILT_WEIGHTS);
     let corner = (CONTENT_WEIGHTS.start, CONTENT_WEIGHTS.start);
     let shape = (CONTENT_WEIGHTS.len(), CONTENT_WEIGHTS.len());
@@ -66,7 +66,7 @@ pub fn fit(viewers: &[&SeenViewer], settings: &PriorSettings) -> Result<Prior> {
     }
     let mean = inverse(weight)? * weighted_score;
 
-    // People differ in tempo more than a Gaussian over a few of them allows, and it shows in every draw.
+    // People differ in tempo more than a Gaussian over a few of them allows, and tempo affects every draw.
     let mut covariance = inverse(precision)? * settings.spread;
     for weight in TEMPO_WEIGHTS {
         covariance[(weight, weight)] += settings.tempo_variance;

@@ -1,4 +1,4 @@
-//! SE-Net's stage: classify the seen viewers, and draw each one's scanpaths together.
+//! SE-Net's stage: classify the seen viewers, and cluster each one's embeddings.
 
 use anyhow::{Result, ensure};
 use burn::prelude::*;
