@@ -32,7 +32,10 @@ fn areas_sum_up_the_same_draws_that_predict_gives() {
 fn bad_areas_are_refused() {
     let workshop = Workshop::new();
     workshop.write("areas.csv", "name,x,y,width,height\nlogo,500,0,20,20\n");
-    workshop.refuses("areas study/images/0.png --areas areas.csv", "0.png: logo lies off the picture, which is 42x28");
+    workshop.refuses(
+        "areas study/images/0.png --areas areas.csv",
+        "0.png: logo lies off the picture, which is 42x28",
+    );
     workshop.refuses("areas study/images/0.png --areas areas.csv -o areas.csv", "also an input");
     workshop.refuses("areas study/images/0.png --areas study/fixations.json", "record 1");
 }

@@ -86,7 +86,11 @@ impl Workshop {
         let mut command = Command::new(env!("CARGO_BIN_EXE_gazeprint"));
         command.args(line.split_whitespace()).current_dir(&self.0);
         command.env("GAZEPRINT_CACHE", self.path("cache")).env("GAZEPRINT_BACKBONE", &*BACKBONE);
-        command.env("NO_PROXY", "127.0.0.1");
+        command
+            .env("NO_PROXY", "127.0.0.1")
+            .env_remove("HF_HOME")
+            .env_remove("HF_HUB_CACHE")
+            .env_remove("HF_HUB_OFFLINE");
         command
     }
 

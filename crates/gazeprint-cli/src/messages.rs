@@ -58,17 +58,20 @@ fn flag(remedy: &Remedy) -> Option<String> {
         Remedy::Model => "name a model that fits with --model",
         Remedy::NoModel => "leave out --model",
         Remedy::Rebuild => "calibrate again from the profile, with this model",
+        Remedy::Network => "connect to the network",
         Remedy::Backbone => "name a folder with the right one in --backbone or GAZEPRINT_BACKBONE",
         Remedy::TextEncoder => "name a folder with the right one in --text-encoder or GAZEPRINT_TEXT_ENCODER",
         Remedy::Targets => "give --target-image, or for real trials the folder --targets",
         Remedy::Output => "choose another -o",
-        Remedy::DataSet => "`gazeprint data fetch osie` makes a data folder",
+        Remedy::DataSet => {
+            "make a data folder with `gazeprint data fetch osie`, or with `data import` from a copy"
+        }
         Remedy::Viewers => "name the viewers with --viewers",
         Remedy::FewerShots => "lower --shots",
         Remedy::FewerDraws => "lower --draws",
         Remedy::FewerPictures => "lower --count",
-        Remedy::Adaptation => "give another --adapt",
-        Remedy::Split => "give another --split",
+        Remedy::Adaptation => "choose another --adapt, or leave it out",
+        Remedy::Split => "choose another --split",
         Remedy::Configuration(setting) => &format!("give --set {setting}"),
     };
     Some(words.to_owned())

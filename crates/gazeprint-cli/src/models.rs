@@ -10,6 +10,8 @@ use gazeprint_core::{MAX_SCANPATH_BYTES, Profile, Subject};
 use gazeprint_model::Viewer;
 use pollster::block_on;
 
+type Viewers = Vec<(Subject, Viewer)>;
+
 #[derive(Args)]
 pub struct ModelFlag {
     /// A model's folder or a built-in model's name [default: the profile's, else `search` for pictured targets, else `default`]
@@ -28,7 +30,7 @@ impl ModelFlag {
         engine: &mut Engine<Native>,
         profiles: Vec<(PathBuf, Profile)>,
         target: &SearchTarget,
-    ) -> Result<(Pipeline<Native>, Vec<(Subject, Viewer)>)> {
+    ) -> Result<(Pipeline<Native>, Viewers)> {
         let own = profiles.first().map(|(_, profile)| &profile.model);
         let pipeline = block_on(engine.pipeline(&self.choice(), own, target.is_pictured()))?;
         let viewers = profiles.into_iter().map(|(file, profile)| {

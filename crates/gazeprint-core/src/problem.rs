@@ -40,6 +40,8 @@ pub enum Remedy {
     NoModel,
     /// Calibrate again from a profile, for another model.
     Rebuild,
+    /// Connect to the network.
+    Network,
     /// Give a local copy of the backbone.
     Backbone,
     /// Give a local copy of the text encoder.

@@ -1,6 +1,6 @@
 //! Tests and lints.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
@@ -9,21 +9,19 @@ use crate::shell::{command, root, run, step, target_folder};
 use crate::tools::{WASM, WebTools, node_tool};
 use crate::{package, trunk};
 
-const WASM_CRATES: [&str; 5] =
-    ["gazeprint-page", "gazeprint-npm", "gazeprint-protocol", "gazeprint-site", "gazeprint-worker"];
+/// The worker is linted with the native crates, whose check of Burn's GPU code it then shares.
+const PAGE_CRATES: [&str; 4] = ["gazeprint-page", "gazeprint-npm", "gazeprint-protocol", "gazeprint-site"];
 /// These have dependencies of their own that, built with the rest, would change Burn's features
 /// and so build it a second time.
 const TOOL_CRATES: [&str; 2] = ["gazeprint-browser-tests", "xtask"];
-pub const FUZZ_CRATE: &str = "gazeprint-fuzz";
+/// A test that needs the folder in `GAZEPRINT_OSIE` is ignored and has `with_osie` in its name, and so on.
+const DATA_SETS: [&str; 5] = ["coco", "exports", "interiors", "osie", "webcam"];
 /// Linting uses the tests' profiles, so that macros and build scripts are built once.
+pub const NATIVE_PROFILE: &str = "native-test";
 const WEB_PROFILE: &str = "web-test";
 
-fn each<'a>(flag: &'a str, crates: &'a [&str]) -> impl Iterator<Item = &'a str> {
-    crates.iter().flat_map(move |name| [flag, name])
-}
-
-pub fn native_crates() -> impl Iterator<Item = &'static str> {
-    ["--workspace"].into_iter().chain(each("--exclude", &WASM_CRATES)).chain(each("--exclude", &TOOL_CRATES))
+fn each<'a>(flag: &'a str, values: &'a [impl AsRef<str>]) -> impl Iterator<Item = &'a str> {
+    values.iter().flat_map(move |value| [flag, value.as_ref()])
 }
 
 fn browser() -> Result<PathBuf> {
@@ -39,19 +37,34 @@ pub fn test(also_lints: bool) -> Result<()> {
     crate::backbone::prepare()?;
     crate::face::prepare()?;
 
+    // Tests whose data is absent stay in the first run, which shows them as ignored.
+    let with_data = Vec::from_iter(DATA_SETS.into_iter().filter(has_data).map(|name| format!("with_{name}")));
+    let without_data = Vec::from_iter(each("--skip", &with_data));
+    let only_data = Vec::from_iter(["--ignored"].into_iter().chain(with_data.iter().map(String::as_str)));
+
     step("Running the native tests");
-    run(command("cargo")
-        .args(["test", "--locked", "--release", "--exclude", FUZZ_CRATE])
-        .args(native_crates()))?;
+    let native = || {
+        let mut tests = command("cargo");
+        tests.args(["test", "--locked", "--profile", NATIVE_PROFILE]);
+        tests
+    };
+    run(native().arg("--").args(&without_data))?;
+    if !with_data.is_empty() {
+        run(native().args(["--tests", "--"]).args(&only_data))?;
+    }
 
     trunk(&["build", "--cargo-profile", WEB_PROFILE])?;
     package::pack(WEB_PROFILE)?;
     step("Running the browser tests");
-    // Those that follow the dots run in real time, and software WebGPU needs both cores.
-    let in_browser = |arguments: &[&str]| run(&mut browser_tests(arguments)?);
     let all_in_browser = || {
-        in_browser(&["--test-threads", "1", "webcam", "jspsych", "on_webgpu"])?;
-        in_browser(&["--test-threads", "2", "--skip", "webcam", "--skip", "jspsych", "--skip", "on_webgpu"])
+        // Those that follow the dots run in real time, and software WebGPU needs both cores.
+        let alone = ["webcam", "jspsych", "on_webgpu"];
+        let with_threads = |count| browser_tests(NATIVE_PROFILE, &["--test-threads", count]);
+        run(with_threads("1")?.args(alone).args(&without_data))?;
+        if !with_data.is_empty() {
+            run(with_threads("1")?.args(&only_data))?;
+        }
+        run(with_threads("2")?.args(each("--skip", &alone)))
     };
     if !also_lints {
         return all_in_browser();
@@ -66,15 +79,20 @@ pub fn test(also_lints: bool) -> Result<()> {
     })
 }
 
-/// They run on whatever `dist/` holds.
-pub fn browser_tests(arguments: &[&str]) -> Result<Command> {
+fn has_data(name: &&str) -> bool {
+    std::env::var_os(format!("GAZEPRINT_{}", name.to_uppercase()))
+        .is_some_and(|folder| Path::new(&folder).is_dir())
+}
+
+/// They run on whatever `dist/` holds, beside the native programs of a Cargo `profile`.
+pub fn browser_tests(profile: &str, arguments: &[&str]) -> Result<Command> {
     let mut tests = command("cargo");
     tests
         .args(["test", "--locked", "--package", TOOL_CRATES[0], "--"])
         .args(arguments)
         .env("CHROME", browser()?)
         .env("GAZEPRINT_SITE", root().join("dist"))
-        .env("GAZEPRINT_PROGRAMS", target_folder()?.join("release"));
+        .env("GAZEPRINT_PROGRAMS", target_folder()?.join(profile));
     Ok(tests)
 }
 
@@ -83,34 +101,25 @@ pub fn lint() -> Result<()> {
     step("Checking the formatting");
     run(command("cargo").args(["fmt", "--all", "--check"]))?;
 
-    step("Linting the native code, with wgpu and CUDA");
+    step("Linting the native code with wgpu and CUDA, and the worker");
     // DOCS_RS keeps CUDA's build scripts from downloading LLVM, which checking does not need.
     run(command("cargo")
-        .args([
-            "clippy",
-            "--locked",
-            "--release",
-            "--all-targets",
-            "--features",
-            "gazeprint-cli/wgpu,gazeprint-cli/cuda",
-        ])
-        .args(native_crates())
+        .args(["clippy", "--locked", "--profile", NATIVE_PROFILE, "--all-targets", "--workspace"])
+        .args(["--features", "gazeprint-cli/wgpu,gazeprint-cli/cuda"])
+        .args(each("--exclude", &PAGE_CRATES).chain(each("--exclude", &TOOL_CRATES)))
         .args(DENY)
         .env("DOCS_RS", "1"))?;
     for name in TOOL_CRATES {
         run(command("cargo").args(["clippy", "--locked", "--all-targets", "--package", name]).args(DENY))?;
     }
 
-    step("Linting the wasm code");
+    step("Linting the page's code");
     let tools = WebTools::with_compiler()?;
-    // In the groups that they are built in, which keeps the worker's features out of the page.
-    for crates in [&WASM_CRATES[..4], &WASM_CRATES[4..]] {
-        run(tools
-            .command("cargo")?
-            .args(["clippy", "--locked", "--all-targets", "--target", WASM, "--profile", WEB_PROFILE])
-            .args(each("--package", crates))
-            .args(DENY))?;
-    }
+    run(tools
+        .command("cargo")?
+        .args(["clippy", "--locked", "--all-targets", "--target", WASM, "--profile", WEB_PROFILE])
+        .args(each("--package", &PAGE_CRATES))
+        .args(DENY))?;
 
     step("Checking the scripts' types, and the workflow");
     for project in [".", "web/site", package::FOLDER] {

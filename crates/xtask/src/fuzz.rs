@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::checks::{FUZZ_CRATE, native_crates};
+use crate::checks::NATIVE_PROFILE;
 use crate::shell::{command, run, step, target_folder};
 
 /// Set while Cargo calls this program in place of rustc.
@@ -36,16 +36,15 @@ pub fn fuzz(chosen: &[String], seconds: u32) -> Result<()> {
     ensure!(chosen.iter().all(|name| TARGETS.contains(&&name[..])), "the targets are {}", TARGETS.join(", "));
     step("Building the fuzzer, which needs a C++ compiler");
     run(command("cargo")
+        .args(["build", "--locked", "--profile", NATIVE_PROFILE, "--example", "fuzz"])
         .args([
-            "build",
-            "--locked",
-            "--release",
-            "--example",
-            "fuzz",
+            "--package",
+            "gazeprint-fuzz",
+            "--package",
+            "gazeprint-cli",
             "--features",
-            &format!("{FUZZ_CRATE}/link"),
+            "gazeprint-fuzz/link",
         ])
-        .args(native_crates())
         .env("RUSTC_WORKSPACE_WRAPPER", std::env::current_exe()?)
         .env(WRAPPING, "1"))?;
     let folder = target_folder()?;
@@ -55,7 +54,7 @@ pub fn fuzz(chosen: &[String], seconds: u32) -> Result<()> {
         step(&format!("Fuzzing {target} for {seconds} s"));
         let corpus = folder.join("fuzz").join(target);
         std::fs::create_dir_all(&corpus)?;
-        run(command(folder.join("release/examples/fuzz"))
+        run(command(folder.join(NATIVE_PROFILE).join("examples/fuzz"))
             .arg(&corpus)
             .args([format!("-max_total_time={seconds}"), format!("-artifact_prefix={}-", corpus.display())])
             .args([

@@ -101,7 +101,7 @@ impl Host for Native {
 }
 
 fn if_unavailable(error: anyhow::Error, remedy: Remedy) -> anyhow::Error {
-    if error.is::<Unavailable>() { Problem::of(&error).or(remedy).into() } else { error }
+    if error.is::<Unavailable>() { Problem::of(&error).or(Remedy::Network).or(remedy).into() } else { error }
 }
 
 impl Encoder<Native> {

@@ -45,7 +45,7 @@ pub fn browser() -> Result<()> {
     let folder = scratch("browser")?;
     peers::onnxruntime(&folder)?;
     fs::rename(study::pictures(&folder, 1)?.join("0.jpg"), folder.join("picture.jpg"))?;
-    run(browser_tests(&TEST_ARGUMENTS)?
+    run(browser_tests("release", &TEST_ARGUMENTS)?
         .arg("prediction_")
         .env("GAZEPRINT_BENCH", &folder)
         .stdout(std::io::stderr()))?;
@@ -68,5 +68,5 @@ pub fn browser() -> Result<()> {
 }
 
 pub fn face() -> Result<()> {
-    run(browser_tests(&TEST_ARGUMENTS)?.arg("face_"))
+    run(browser_tests("release", &TEST_ARGUMENTS)?.arg("face_"))
 }
