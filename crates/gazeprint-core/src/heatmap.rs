@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use crate::{Fixation, Size, Viewing, Viewport};
 
 const LONGER_SIDE: f64 = 256.0;
-/// The blur's standard deviation as a share of the picture's diagonal: about a degree of visual angle on a monitor.
+/// The blur's standard deviation as a share of the picture's diagonal: about a degree on a monitor.
 const SIGMA: f64 = 0.022;
 /// The Gaussian is cut off here, where it adds nothing visible.
 const RADIUS_SIGMAS: f64 = 4.0;

@@ -1,4 +1,4 @@
-//! BIDS eye tracking. Its tables have no header: they are recognised by file name, and described by sidecar files.
+//! BIDS eye tracking. Its tables have no header, so they are recognised by name and described by sidecars.
 
 use std::io::{Read, read_to_string};
 use std::ops::Range;

@@ -1,4 +1,4 @@
-//! Builds a `Study` from the fixations or samples that a reader gives it, with few samples in memory at a time.
+//! Builds a `Study` from a reader's fixations or samples, with few samples in memory at a time.
 
 use std::collections::{HashMap, HashSet};
 
@@ -296,7 +296,7 @@ impl<'a> StudyBuilder<'a> {
         })
     }
 
-    /// Keeps one eye of each trial: the chosen one, or else the one with the most fixations. The left wins a tie.
+    /// Keeps each trial's chosen eye, or else the one with the most fixations. The left wins a tie.
     fn keep_one_eye(&mut self) {
         let mut repeats = HashMap::new();
         let mut best = HashMap::new();

@@ -20,7 +20,7 @@ use crate::unrecognised::Unrecognised;
 /// An object that only wraps the list has it under one of these.
 const WRAPPERS: [&str; 5] = ["trials", "data", "records", "scanpaths", "fixations"];
 
-/// A table's title may also begin with a bracket. JSON below a remark counts, so that its error is about JSON.
+/// A table's title may begin with a bracket too. JSON below a remark counts, to get an error about JSON.
 pub fn is_json(head: &str) -> bool {
     let mut characters = head.chars().filter(|character| !character.is_whitespace());
     matches!(

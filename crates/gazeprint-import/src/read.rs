@@ -18,7 +18,7 @@ const REFUSED: [(&[u8], &str); 2] = [
     (b"SR_RESEARCH", "it is an EyeLink .edf; turn it into an .asc with SR Research's edf2asc"),
 ];
 
-/// Reads scanpaths that name their pictures and are in their pixels: JSON, or a table of fixations or samples.
+/// Reads scanpaths that name their pictures and are in their pixels, from JSON or a table.
 pub fn read_scanpaths(bytes: &[u8]) -> Result<Vec<Scanpath>> {
     let study = read(&[Source::from_bytes("", bytes)], &Options::default())?;
     ensure!(!study.is_empty(), "there are no scanpaths in it");
@@ -29,7 +29,7 @@ pub fn read_scanpaths(bytes: &[u8]) -> Result<Vec<Scanpath>> {
     study.place(Placement::default(), None)?.for_a_model()
 }
 
-/// With several files, one that names no viewer gets its own name as the viewer's.
+/// With several files, a file's name is its default viewer.
 pub fn read(sources: &[Source], options: &Options) -> Result<Study> {
     let mut builder = StudyBuilder::new(options);
     match sources {

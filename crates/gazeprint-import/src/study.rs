@@ -55,13 +55,6 @@ impl Study {
         self.formats.iter().all(|format| format == OWN_FORMAT) && self.notes.is_empty()
     }
 
-    /// Whether most trials seem to begin with a fixation that was under way when the picture appeared.
-    pub fn has_starting_fixations(&self) -> bool {
-        let has_one =
-            |trial: &&Trial| trial.start.is_none() && trial.onsets.first().is_some_and(|&ms| ms < 50.0);
-        2 * self.trials.iter().filter(has_one).count() > self.trials.len()
-    }
-
     /// What the user has `said`, and otherwise that a webcam's gaze is of typical quality.
     pub fn setup(&self, said: Setup) -> Setup {
         Setup { webcam: said.webcam.or(self.is_from_webcam.then_some(Quality::Typical)), ..said }

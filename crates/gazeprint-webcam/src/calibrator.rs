@@ -4,7 +4,8 @@ use crate::estimator::{Estimator, Target};
 use crate::{Advice, Check, Face, Point, Validation, Window};
 
 const GRID: [f64; 5] = [0.06, 0.28, 0.5, 0.72, 0.94];
-/// Cells of that grid, from the centre. No two in a row are neighbours, so that slow drift is not confounded with position.
+/// Cells of that grid, from the centre. No two in a row are neighbours, so that slow drift is not confounded
+/// with position.
 const ORDER: [usize; 25] =
     [12, 0, 18, 6, 24, 2, 15, 9, 21, 4, 11, 23, 5, 14, 20, 8, 17, 1, 19, 10, 3, 22, 7, 16, 13];
 /// Between the grid's lines.
@@ -67,7 +68,7 @@ impl Calibrator {
         }
     }
 
-    /// Requires a new validation, after the window or the camera has moved. An unfinished calibration starts over.
+    /// Requires a new validation, as the window or camera has moved. An unfinished calibration starts over.
     pub fn invalidate(&mut self) {
         *self = Self { estimator: self.estimator.take(), ..Self::default() };
     }

@@ -1,4 +1,4 @@
-//! Eyes to gaze, and the recording procedure as a state machine. It does not depend on Burn, files or the DOM.
+//! Eyes to gaze, and the recording procedure as a state machine. It uses no Burn, files or DOM.
 //!
 //! Places on the screen are CSS pixels from the window's top left, and times are milliseconds on the page's clock.
 

@@ -7,8 +7,8 @@ use crate::median::median;
 use crate::window::distance;
 use crate::{Advice, Point, Window};
 
-/// The largest error and jitter, as shares of the window's reference length, and the lowest rate for each quality. The first two
-/// rows lie about halfway between the simulated webcams that the model allows for.
+/// The largest error and jitter, as shares of the window's reference length, and the lowest rate for each
+/// quality. The first two rows lie about halfway between the simulated webcams that the model allows for.
 const GRADES: [(Quality, f64, f64, f64); 3] = [
     (Quality::Good, 0.055, 0.03, 22.0),
     (Quality::Typical, 0.10, 0.055, 17.0),

@@ -42,8 +42,8 @@ impl Window {
         [across * self.width, down * self.height]
     }
 
-    /// The length that errors are measured against. A narrow or very wide window shows a picture smaller than its
-    /// diagonal suggests, which makes the same error matter more.
+    /// The length that errors are measured against. A narrow or very wide window shows a picture smaller than
+    /// its diagonal suggests, which makes the same error matter more.
     pub(crate) fn reference_length(self) -> f64 {
         const USUAL_PICTURE: Size = Size::new(800, 600);
         self.diagonal().min(self.place(USUAL_PICTURE).scale * screen_diagonal(USUAL_PICTURE))

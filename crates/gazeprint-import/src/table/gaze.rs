@@ -156,7 +156,7 @@ impl Table<'_, '_> {
                 },
                 1,
             );
-            // Other events' rows have other columns. Where each row is a sample, it still counts for the trial's length.
+            // Other events have other columns, but a row that is a sample counts for its trial's length.
             if !layout.repeats_fixations {
                 self.read_message(row);
                 return Ok(());

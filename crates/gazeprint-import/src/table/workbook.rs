@@ -22,7 +22,7 @@ const MAX_ROW_BYTES: usize = 16 << 20;
 
 type Workbook = Xlsx<Cursor<Vec<u8>>>;
 
-/// Reads every sheet that holds gaze. With several, one that names no viewer gets its own name as the viewer's.
+/// Reads every sheet that holds gaze. With several, a sheet's name is its default viewer.
 pub fn read_workbook(all: impl Read, builder: &mut StudyBuilder) -> Result<()> {
     let mut workbook = open(all)?;
     let options = builder.options;

@@ -28,7 +28,7 @@ fn on_picture(study: Study, placement: Placement) -> anyhow::Result<Vec<Scanpath
 
 #[test]
 fn every_layout_gives_the_same_scanpath_and_asks_only_for_what_it_lacks() {
-    // Whether it names its picture and says where that was, and something that its summary fact.
+    // Whether it names its picture and says where that was, and a fact in its summary.
     for (file, is_named, is_placed, fact) in [
         ("table/pro-lab.tsv", true, true, "rows with no picture on show: 2"),
         ("table/pro-lab-snapshot.csv", false, true, "mapped onto a snapshot"),
