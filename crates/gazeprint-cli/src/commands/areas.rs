@@ -74,7 +74,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         "pictures",
         images.iter().zip(pictures::names(&images)),
         |(image, name)| {
-            let areas = areas.on(&name).with_context(in_file)?;
+            let areas = areas.on(name.rsplit('/').next().unwrap_or_default()).with_context(in_file)?;
             let picture = pipeline.encoder.encode_file(image)?;
             pictures::warn_of_a_long_page(&name, picture.features.picture);
             let stimulus = Stimulus::new(model, &picture, &target)?;
