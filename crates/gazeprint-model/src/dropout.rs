@@ -19,14 +19,14 @@ pub fn seed_dropout(seed: u64) {
     RANDOM.set(ChaCha8Rng::seed_from_u64(seed));
 }
 
-/// `input` with values dropped, where a gradient is being taken.
+/// `input` with values dropped, on a device that takes gradients.
 pub fn apply_dropout<const D: usize>(dropout: &Dropout, input: Tensor<D>) -> Tensor<D> {
     let shape = input.dims();
     masked(dropout, input, shape)
 }
 
 /// Drops whole channels of `[batch, tokens, channels]`. Neighbouring tokens are so alike that
-/// dropping single values would hide nothing.
+/// dropping single values would remove little information.
 pub fn drop_channels(dropout: &Dropout, tokens: Tensor<3>) -> Tensor<3> {
     let [batch, _, channels] = tokens.dims();
     masked(dropout, tokens, [batch, 1, channels])

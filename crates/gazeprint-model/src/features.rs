@@ -4,7 +4,7 @@ use image::RgbImage;
 
 use crate::grid::Grid;
 
-/// A picture as the backbone sees it. It is the same for every viewer, so it is worth keeping.
+/// The backbone's output for one picture. It is the same for every viewer, so it can be cached.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Features {
     pub picture: Size,

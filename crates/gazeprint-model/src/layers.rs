@@ -17,12 +17,12 @@ pub fn linear(inputs: usize, outputs: usize, device: &Device) -> Linear {
     LinearConfig::new(inputs, outputs).init(device)
 }
 
-/// It keeps the map's size.
+/// Padded to keep the map's size.
 pub fn convolution(inputs: usize, outputs: usize, side: usize, device: &Device) -> Conv2d {
     Conv2dConfig::new([inputs, outputs], [side; 2]).with_padding(PaddingConfig2d::Same).init(device)
 }
 
-/// WebGPU's own is not finite for large inputs, and is flat long before the clamp.
+/// WebGPU's tanh is not finite for large inputs. The function is flat long before the clamp.
 pub fn tanh<const D: usize>(input: Tensor<D>) -> Tensor<D> {
     input.clamp(-15.0, 15.0).tanh()
 }

@@ -1,6 +1,6 @@
 //! The backbone, SE-Net, the predictor and sampling: one copy for every device.
 //!
-//! Everything takes bytes and a Burn device, and knows nothing of files or the DOM. Whatever may read
+//! Everything takes bytes and a Burn device, and uses neither files nor the DOM. Whatever may read
 //! a result from a GPU is `async`, because a browser cannot wait for one in any other way.
 
 mod backbone;

@@ -157,15 +157,19 @@ impl Model {
         let Some(profile) = profile else { return Ok(average) };
         ensure!(
             profile.model.weights_sha256 == self.weights_sha256,
-            unusable(format!(
-                "the profile was made with other weights ({} {:.8}) than this model's ({} {:.8})",
-                profile.model.name, profile.model.weights_sha256, self.config.name, self.weights_sha256
-            ))
+            Problem::new(
+                format!(
+                    "the profile was made with other weights ({}) than this model's ({})",
+                    profile.model,
+                    self.identity()
+                ),
+                [Remedy::Model, Remedy::Rebuild]
+            )
         );
         let Profile { embedding, tilt, .. } = profile;
         ensure!(
             embedding.len() == average.embedding.len() && tilt.len() == average.tilt.len(),
-            "the profile's embedding or tilt is damaged"
+            Problem::new("the profile's embedding or tilt is damaged", [Remedy::Rebuild])
         );
         Ok(Viewer { embedding: embedding.clone(), tilt: tilt.clone() })
     }

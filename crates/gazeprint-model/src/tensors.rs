@@ -25,12 +25,12 @@ pub fn indices(values: impl Iterator<Item = usize>, device: &Device) -> Tensor<1
     Tensor::from_ints(values.map(|value| value as i32).collect::<Vec<_>>().as_slice(), device)
 }
 
-/// The values of a tensor on the CPU, for which nothing has to wait.
+/// A CPU tensor's values, read synchronously.
 fn values<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
     tensor.into_data().try_into_vec().expect("the CPU computes in 32 bits")
 }
 
-/// Runs a kernel that keeps the number of rows on a tensor of the CPU's.
+/// Runs a kernel that keeps the number of rows on a CPU tensor.
 pub(crate) fn on_cpu(input: Tensor<2>, kernel: impl FnOnce(Vec<f32>) -> Vec<f32>) -> Tensor<2> {
     let [rows, _] = input.dims();
     let device = input.device();

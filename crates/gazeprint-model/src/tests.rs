@@ -1,13 +1,17 @@
 //! Behaviour of small networks with random weights: every input must reach the output.
 
+use burn::module::{ModuleMapper, Param};
 use burn::prelude::*;
-use gazeprint_core::{Fixation, Scanpath, Size, Viewing};
+use gazeprint_core::{Fixation, Problem, Remedy, Scanpath, Size, Viewing};
+use image::{Rgb, RgbImage};
 use pollster::block_on;
 use rand::RngExt;
+use rand::rngs::ChaCha8Rng;
 
 use crate::history::Estimator;
 use crate::predictor::{ChenLstmConfig, Dropouts, GazeformerConfig, Predictor, StepDistributions};
-use crate::senet::{DurationCoding, Example, SeNetConfig, SeNetInput};
+use crate::senet::{DurationCoding, Example, PixelDecoderConfig, SeNetConfig, SeNetInput};
+use crate::tensors::read_now;
 use crate::*;
 
 pub const CHANNELS: usize = 6;
@@ -64,30 +68,62 @@ pub fn config(tasks: &[&str]) -> ModelConfig {
     }
 }
 
+/// Redraws the matrices, and makes the biases small. Burn's CPU backend has one generator for all threads, so the weights
+/// that it draws depend on which other tests are running.
+fn seeded<M: Module>(module: M) -> M {
+    struct Redraw {
+        random: ChaCha8Rng,
+        is_shift: bool,
+    }
+    impl ModuleMapper for Redraw {
+        fn enter_module(&mut self, name: &str, _: &str) {
+            self.is_shift = ["bias", "running_mean"].contains(&name);
+        }
+
+        fn map_float<const D: usize>(&mut self, param: Param<Tensor<D>>) -> Param<Tensor<D>> {
+            let shape: [usize; D] = param.lazy_shape().dims();
+            let count = shape.iter().product();
+            let inputs = match D {
+                1 if !self.is_shift => return param,
+                1 => 10_000,
+                4 => count / shape[0],
+                _ => shape[0],
+            };
+            let bound = (inputs as f32).sqrt().recip();
+            let values = (0..count).map(|_| self.random.random_range(-bound..bound)).collect();
+            Param::from_tensor(tensor(values, shape, &Device::flex()))
+        }
+    }
+    module.map(&mut Redraw { random: random_for(0, "weights", 0), is_shift: false })
+}
+
 fn files(config: ModelConfig) -> ModelFiles {
     let device = Device::flex();
-    device.seed(0);
-    let senet = config.senet.as_ref().map(|senet| senet.init(config.inputs(), 2, &device));
+    let senet = config.senet.as_ref().map(|senet| seeded(senet.init(config.inputs(), 2, &device)));
     let predictor = match &config.architecture {
         Architecture::ChenLstm(sizes) => Predictor::ChenLstm(sizes.init(config.inputs(), 16, &device)),
         _ => Predictor::Gazeformer(sizes().init(config.inputs(), 16, &device)),
     };
-    ModelFiles::new(config, senet, Trained::Paper(predictor.into())).unwrap()
+    ModelFiles::new(config, senet, Trained::Paper(seeded(predictor).into())).unwrap()
 }
 
-/// One with each predictor.
-fn both(tasks: Tasks) -> [Model; 2] {
-    let lstm = ChenLstmConfig {
+fn lstm_sizes() -> ChenLstmConfig {
+    ChenLstmConfig {
         own_resnet: false,
-        grid: [4, 3].into(),
+        // Durations pass through one ReLU for each 5×5 cells. A grid with only one could block every input.
+        grid: [16, 12].into(),
         width: 16,
         maps: 4,
         max_fixations: 5,
         hidden: 8,
         feature_dropout: 0.3,
         viewer_dropout: 0.3,
-    };
-    [Architecture::Gazeformer(sizes()), Architecture::ChenLstm(lstm)].map(|architecture| {
+    }
+}
+
+/// One with each predictor.
+fn both(tasks: Tasks) -> [Model; 2] {
+    [Architecture::Gazeformer(sizes()), Architecture::ChenLstm(lstm_sizes())].map(|architecture| {
         Model::load(files(ModelConfig { architecture, tasks: tasks.clone(), ..config(&[]) }), &Device::flex())
             .unwrap()
     })
@@ -209,21 +245,20 @@ fn every_kind_of_target_reaches_the_embedding_and_the_task_attention() {
 fn every_input_reaches_places_stopping_and_durations() {
     for (tasks, [target, other]) in kinds_of_target() {
         for model in both(tasks) {
-            // On so small a grid ChenLSTM's durations pass through one ReLU, which a picture may shut.
-            let step_distributions = |first: u64, target, viewer: f32| {
-                let on = |seed| distributions(&model, &features(seed, [4, 3]), target, &[viewer]).remove(0);
-                Vec::from_iter((first..first + 6).flat_map(on))
+            let outputs = |seed, target, viewer: f32| {
+                distributions(&model, &features(seed, [4, 3]), target, &[viewer]).remove(0)
             };
-            let base = step_distributions(0, &target, 1.0);
-            assert_eq!(base, step_distributions(0, &target, 1.0));
+            let base = outputs(0, &target, 1.0);
+            assert_eq!(base, outputs(0, &target, 1.0));
+            let width = base.len() / 5;
             for (input, changed) in [
-                ("the picture", step_distributions(1, &target, 1.0)),
-                ("the task", step_distributions(0, &other, 1.0)),
-                ("the viewer", step_distributions(0, &target, -1.0)),
+                ("the picture", outputs(1, &target, 1.0)),
+                ("the task", outputs(0, &other, 1.0)),
+                ("the viewer", outputs(0, &target, -1.0)),
             ] {
-                for columns in [0..1, 1..13, 13..14, 14..15] {
+                for columns in [0..1, 1..width - 2, width - 2..width - 1, width - 1..width] {
                     let part = |values: &[f32]| {
-                        values.chunks(15).flat_map(|step| step[columns.clone()].to_vec()).collect::<Vec<_>>()
+                        Vec::from_iter(values.chunks(width).flat_map(|step| step[columns.clone()].to_vec()))
                     };
                     assert_differs(&part(&base), &part(&changed), &format!("{input}, in {columns:?},"));
                 }
@@ -233,7 +268,34 @@ fn every_input_reaches_places_stopping_and_durations() {
 }
 
 #[test]
-fn a_viewers_forecast_is_a_distribution_on_any_grid_whoever_else_is_asked_for() {
+fn pixels_reach_the_networks_that_have_their_own_resnet() {
+    let config = config(&[]);
+    let device = Device::flex();
+    let pixel_decoder =
+        Some(PixelDecoderConfig { width: 32, heads: 2, points: 1, layers: 1, feed_forward: 8 });
+    let sizes = SeNetConfig { pixel_decoder, ..config.senet.clone().unwrap() };
+    let senet = seeded(sizes.init(config.inputs(), 2, &device));
+    let lstm = ChenLstmConfig { own_resnet: true, grid: [4, 3].into(), ..lstm_sizes() };
+    let lstm = Predictor::ChenLstm(seeded(lstm.init(config.inputs(), 16, &device)));
+    let [first, second] = [1, 5].map(|frequency| {
+        let pixels = RgbImage::from_fn(64, 48, |x, y| Rgb([(frequency * x * y) as u8; 3]));
+        let picture = Features { pixels: Some(pixels), ..features(0, [4, 3]) };
+        let stimulus = &config.tasks.stimulus(&picture, &Target::Nothing).unwrap();
+        let input = SeNetInput::new(
+            &[Example { stimulus, fixations: &PATH }],
+            &sizes,
+            &config.duration_edges_ms,
+            &device,
+        );
+        let actions = lstm.forward(&picture, &[], Tensor::ones([1, 16], &device)).actions;
+        [read_now(senet.forward(input).embedding).unwrap(), read_now(actions).unwrap()]
+    });
+    assert_differs(&first[0], &second[0], "the pixel decoder's picture");
+    assert_differs(&first[1], &second[1], "ChenLSTM's picture");
+}
+
+#[test]
+fn a_viewers_output_is_a_distribution_on_any_grid_whoever_else_is_asked_for() {
     for model in both(Tasks::FREE_VIEWING) {
         for grid in [[4, 3], [2, 7], [1, 1]] {
             let picture = features(0, grid);
@@ -263,6 +325,18 @@ fn dropout_can_be_switched_off_for_self_critical_training() {
 }
 
 #[test]
+fn a_viewers_embedding_is_the_mean_over_the_support() {
+    let model = model(&[]);
+    let picture = features(0, [4, 3]);
+    let scene = Scene::new(&model, &picture, &Target::Nothing).unwrap();
+    let support =
+        [&PATH[..], &PATH[1..], &PATH[..1]].map(|path| block_on(scene.observe(&scanpath(path))).unwrap());
+    let mean = |index: usize| support.iter().map(|each| each.embedding[index]).sum::<f32>() / 3.0;
+    let viewer = model.infer(&support.each_ref(), Estimator::Combined).unwrap();
+    assert!(difference(&viewer.embedding, &Vec::from_iter((0..16).map(mean))) < 1e-6);
+}
+
+#[test]
 fn loading_is_strict() {
     let load = |change: fn(&mut ModelFiles)| {
         let mut files = files(config(&[]));
@@ -270,7 +344,7 @@ fn loading_is_strict() {
         format!("{:#}", Model::load(files, &Device::flex()).err().unwrap())
     };
     fn edit(files: &mut ModelFiles, from: &str, to: &str) {
-        files.config = String::from_utf8_lossy(&files.config).replace(from, to).into_bytes();
+        files.config = gazeprint_core::text(&files.config).replace(from, to).into_bytes();
     }
     assert!(load(|files| files.weights.truncate(1000)).contains("cut short"));
     assert!(load(|files| edit(files, "\"maps\": 4", "\"maps\": 5")).contains("lack"));
@@ -287,7 +361,7 @@ fn step_distributions() -> StepDistributions {
 }
 
 #[test]
-fn draws_have_the_forecasts_moments() {
+fn draws_have_the_distributions_moments() {
     for (sampler, deviation) in [(Sampler::Sample, 0.4), (Sampler::Paper, 0.16)] {
         let step_distributions = step_distributions();
         let mut random = random_for(1, "draws", 0);
@@ -304,7 +378,7 @@ fn draws_have_the_forecasts_moments() {
 }
 
 #[test]
-fn a_forecasts_likelihood_is_its_own_probabilities() {
+fn the_likelihood_is_the_distributions_own_probability() {
     let fixation = Fixation { x: 300.0, y: 10.0, ms: 1000.0 * (-1.1_f64).exp() };
     // One deviation above the mean, three times: the third is past the last step.
     let duration = (-0.5 - (0.4 * std::f64::consts::TAU.sqrt()).ln()) / 2_f64.ln();
@@ -326,4 +400,29 @@ fn isp_senet_answers_the_shared_interface() {
     let typical =
         block_on(scene.predict(&viewer, Viewing::default(), Decode::Typical, 2, &mut random_for(0, "", 0)));
     assert_eq!(typical.unwrap().iter().filter(|path| !path.is_empty()).count(), 2);
+
+    let draws = |seed, most_fixations| {
+        let viewing = Viewing { most_fixations, ..Viewing::default() };
+        block_on(scene.predict(&viewer, viewing, Decode::Sample, 20, &mut random_for(seed, "", 0))).unwrap()
+    };
+    assert_eq!(draws(0, None), draws(0, None));
+    assert_ne!(draws(0, None), draws(1, None));
+    assert!(
+        draws(0, None).iter().any(|path| path.len() > 1)
+            && draws(0, Some(1)).iter().all(|path| path.len() == 1)
+    );
+}
+
+#[test]
+fn a_target_that_the_model_cannot_take_has_a_remedy() {
+    let [(named, _), (text, _), (pictured, _)] = kinds_of_target();
+    for (tasks, remedy) in [
+        (Tasks::FREE_VIEWING, Remedy::Model),
+        (named, Remedy::Model),
+        (text, Remedy::TextEncoder),
+        (pictured, Remedy::Targets),
+    ] {
+        let error = tasks.vector(&Some("spoon").into()).unwrap_err();
+        assert_eq!(Problem::of(&error).remedies[0], remedy);
+    }
 }

@@ -30,14 +30,14 @@ pub(super) struct Dinov2 {
     sizes: Architecture,
     pub arithmetic: Arithmetic,
     patches: Dense,
-    /// `[width]`: what makes the class token of a blank patch.
+    /// `[width]`: added to a zero patch's projection, it gives the class token.
     class: Vec<f32>,
     /// `[side², width]`, for a square picture's patches.
     positions: Vec<f32>,
     blocks: Vec<Block>,
     /// The last norm's scale and shift, `[width]` each.
     last_norm: [Tensor<1>; 2],
-    /// Two small tensors, one from each end of the network.
+    /// For the fingerprint: two small tensors, one from each end of the network.
     pub samples: Vec<f32>,
 }
 

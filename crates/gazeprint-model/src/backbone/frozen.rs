@@ -64,7 +64,7 @@ impl Affine {
         self.weight.chunks_mut(inputs).zip(&mut self.bias)
     }
 
-    /// Takes over a scale and a shift of its input.
+    /// Folds in a scale and a shift of its input.
     pub fn after(mut self, [scales, shifts]: &[Vec<f32>; 2]) -> Self {
         for (row, bias) in self.rows() {
             *bias += row.iter().zip(shifts).map(|(weight, shift)| weight * shift).sum::<f32>();
@@ -73,7 +73,7 @@ impl Affine {
         self
     }
 
-    /// Takes over a scale of each output.
+    /// Folds in a scale of each output.
     pub fn scaled(mut self, scales: impl IntoIterator<Item = f32>) -> Self {
         for ((row, bias), scale) in self.rows().zip(scales) {
             row.iter_mut().chain([bias]).for_each(|value| *value *= scale);

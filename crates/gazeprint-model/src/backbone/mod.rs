@@ -4,6 +4,8 @@ mod dinov2;
 mod frozen;
 mod pixels;
 pub(crate) mod resnet;
+#[cfg(test)]
+mod tests;
 mod weights;
 
 use std::sync::Arc;

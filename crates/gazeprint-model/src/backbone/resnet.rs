@@ -74,7 +74,7 @@ impl ResNet {
         Ok(network)
     }
 
-    /// Two small tensors, one from each end of the network.
+    /// For the fingerprint: two small tensors, one from each end of the network.
     pub(super) fn samples(&self) -> Vec<Tensor<1>> {
         vec![self.stem.scale.val(), self.stages[3][0].layer[0].scale.val()]
     }

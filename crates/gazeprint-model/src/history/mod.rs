@@ -18,6 +18,8 @@ mod observed_steps;
 mod picture_predictor;
 mod pictured_target;
 mod prior;
+#[cfg(test)]
+mod released_tests;
 mod replay;
 mod sampling;
 mod spatial_basis;

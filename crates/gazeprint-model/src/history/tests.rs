@@ -2,7 +2,7 @@
 //! input reaches them, and a tilt can be recovered from its draws.
 
 use burn::prelude::Device;
-use gazeprint_core::{Fixation, Viewing};
+use gazeprint_core::{Fixation, Size, Viewing};
 use nalgebra::{DMatrix, DVector};
 use pollster::block_on;
 use rand::RngExt;
@@ -127,6 +127,11 @@ fn every_input_reaches_place_duration_and_stopping() {
     let base = last_step(&picture, &path, VIEWING);
     for (input, other) in [
         ("the picture", last_step(&features(1, [4, 3]), &path, VIEWING)),
+        (
+            "the picture's shape",
+            last_step(&Features { picture: Size::new(400, 301), ..picture.clone() }, &path, VIEWING),
+        ),
+        ("the order", last_step(&picture, &[path[1], path[0], path[2], path[3], path[4]], VIEWING)),
         ("the viewing time", last_step(&picture, &path, Viewing { seconds: 3.0, ..VIEWING })),
         ("the start", last_step(&picture, &path, Viewing { start: Some([50.0, 250.0]), ..VIEWING })),
         ("the first place", changed(0, |fixation| fixation.x += 300.0)),

@@ -21,7 +21,7 @@ use crate::tensors::read_back;
 const STOP: usize = 0;
 const DURATIONS_MS: (f64, f64) = (1.0, 10_000.0);
 
-/// What one viewer may do at each step on one picture.
+/// Each step's distributions for one viewer on one picture.
 #[derive(Clone, Debug)]
 pub struct StepDistributions {
     picture: Size,
@@ -38,7 +38,7 @@ struct Step {
 }
 
 impl StepDistributions {
-    /// One forecast for each of the output's viewers.
+    /// One for each of the output's viewers.
     pub async fn read(output: PredictorOutput, picture: Size) -> Result<Vec<Self>> {
         let [_, steps, actions] = output.actions.dims();
         let parts = vec![

@@ -1,7 +1,7 @@
 //! The paper's two predictors, Gazeformer-ISP and ChenLSTM-ISP. A viewer is a vector: SE-Net's
 //! embedding, or a row of a learned table.
 //!
-//! Both give every step's distribution at once, with no regard to where earlier steps landed.
+//! Both give every step's distribution at once, independently of the earlier steps' outcomes.
 
 mod additive_attention;
 mod chen_lstm;
@@ -53,15 +53,15 @@ impl Predictor {
     }
 
     pub(crate) fn decode(&self, image: EncodedImage, task: &[f32], viewers: Tensor<2>) -> PredictorOutput {
-        // The leading 1 is all there is of free viewing's constant task.
-        let whole = tensor([&[1.0], task].concat(), [1, 1, 1 + task.len()], &viewers.device());
+        // A leading 1 keeps the task vector non-empty in free viewing.
+        let padded_task = tensor([&[1.0], task].concat(), [1, 1, 1 + task.len()], &viewers.device());
         let grid = image.grid;
         let viewers = viewers.unsqueeze_dim::<3>(1);
         let (actions, duration) = match self {
             Self::Gazeformer(network) => {
-                network.decode(network.with_text_target(image, task), whole, viewers)
+                network.decode(network.with_text_target(image, task), padded_task, viewers)
             }
-            Self::ChenLstm(network) => network.decode(image, whole, viewers),
+            Self::ChenLstm(network) => network.decode(image, padded_task, viewers),
         };
         let [duration_mean, duration_log_variance] =
             [0, 1].map(|part| duration.clone().narrow(2, part, 1).squeeze_dim(2));

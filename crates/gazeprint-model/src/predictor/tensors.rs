@@ -12,7 +12,7 @@ pub(crate) struct EncodedImage {
     pub cells: Tensor<3>,
 }
 
-/// What each of several viewers may do at each step on one picture.
+/// Each step's distributions for several viewers on one picture.
 #[derive(Clone)]
 pub struct PredictorOutput {
     pub grid: Grid,

@@ -1,4 +1,4 @@
-//! How a fixation's duration is told to SE-Net.
+//! How a fixation's duration is coded for SE-Net.
 
 use serde::{Deserialize, Serialize};
 

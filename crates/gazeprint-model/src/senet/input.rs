@@ -16,11 +16,12 @@ const POSITIONS: Grid = Grid { columns: 128, rows: 80 };
 /// An attention logit that leaves a key no weight.
 const MASKED: f32 = -1e9;
 
-/// The pixel decoder's coarse map has a cell for this many pixels, and its fine one this many cells for that.
+/// A cell's side in pixels, in the pixel decoder's coarse map.
 const COARSE_STRIDE: usize = 32;
+/// The fine map's cells along one side of a coarse cell.
 const FINE_CELLS: usize = 8;
 
-/// One scanpath with what its viewer saw and was asked to do.
+/// One scanpath with its picture and task.
 #[derive(Clone, Copy)]
 pub struct Example<'a> {
     pub stimulus: &'a StimulusFeatures<'a>,

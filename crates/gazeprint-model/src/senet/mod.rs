@@ -62,7 +62,7 @@ impl SeNetConfig {
 pub struct SeNet {
     feature_dropout: Dropout,
     features: Linear,
-    /// Unscaled, the backbone's features drown the position and duration codes added to them.
+    /// Unscaled, the backbone's features dominate the position and duration codes added to them.
     feature_norm: LayerNorm,
     image_kind: Param<Tensor<3>>,
     fixation_kind: Param<Tensor<3>>,
@@ -192,7 +192,7 @@ impl TaskEncoder {
 struct Tokens {
     /// `[batch, tokens, width]`
     values: Tensor<3>,
-    /// `[1, tokens, width]`: what each token is. It joins queries and keys, but not values.
+    /// `[1, tokens, width]`: each token's type code. It is added to queries and keys, but not to values.
     kinds: Tensor<3>,
 }
 

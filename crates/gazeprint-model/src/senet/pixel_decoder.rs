@@ -131,7 +131,7 @@ impl PixelDecoder {
     }
 }
 
-/// Each token reads a few places near its own on every level, and chooses where.
+/// Each token samples a few points on every level, at offsets from itself that it predicts.
 #[derive(Module, Debug)]
 struct DeformableAttention {
     offsets: Linear,
@@ -156,7 +156,7 @@ impl DeformableAttention {
         }
     }
 
-    /// `[heads, 1, points, 2]` in cells: untrained, each head looks along a ray of its own.
+    /// `[heads, 1, points, 2]` in cells: untrained, the offsets of each head lie along a ray of its own.
     fn rays(&self, device: &Device) -> Tensor<4> {
         let rays = (0..self.heads).flat_map(|head| {
             let (down, across) = (TAU * head as f64 / self.heads as f64).sin_cos();

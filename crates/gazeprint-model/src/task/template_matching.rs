@@ -1,7 +1,7 @@
 //! Where a picture looks like a pictured target, in the backbone's own features.
 //!
 //! A search data set has too few targets to learn matching from, so it is computed, and the networks
-//! learn what searchers do with it.
+//! learn how it guides fixations.
 
 use std::ops::Range;
 
@@ -11,15 +11,16 @@ use crate::features::Features;
 use crate::gaussian::gaussian;
 use crate::grid::Grid;
 
-/// The target is laid over this many cells.
+/// The target is pooled to this grid.
 const TEMPLATE: Grid = Grid { columns: 3, rows: 3 };
-/// How its layout matches, the peak of that, the peak's near and far surroundings, and how its mean matches.
+/// The correlation with the template, its peak, the peak's near and far surroundings, and the correlation
+/// with the template's mean.
 pub const MAPS_PER_LAYER: usize = 5;
 /// How quickly the peak falls off, for each standard deviation below the best match.
 const PEAK_SHARPNESS: f32 = 1.5;
-/// In cells: about how far from a target the eye lands, and from how far it sees one.
+/// In cells: about how far from a target a fixation on it lies, and from how far one is detected.
 const SURROUNDINGS: [f32; 2] = [1.2, 5.0];
-/// About as high as the best match stands in the other maps.
+/// About the best match's value in the other maps.
 const PEAK_HEIGHT: f32 = 4.0;
 
 /// `[MAPS_PER_LAYER · layers][cells]`
@@ -43,11 +44,11 @@ fn match_layer(
     mut template: DMatrix<f32>,
     grid: Grid,
 ) -> [DVector<f32>; MAPS_PER_LAYER] {
-    // A target stands out by what is rare in this picture.
-    let usual = cells.column_mean();
+    // Standardising over the picture gives more weight to features that are rare in it.
+    let picture_mean = cells.column_mean();
     let deviation = cells.column_variance().map(|variance| variance.max(0.0).sqrt() + 1e-3);
     for mut column in cells.column_iter_mut().chain(template.column_iter_mut()) {
-        column -= &usual;
+        column -= &picture_mean;
         column.component_div_assign(&deviation);
     }
     let mean = template.column_mean();
@@ -57,7 +58,7 @@ fn match_layer(
     }
 
     let products = template.tr_mul(&cells);
-    let layout = standardised(DVector::from_fn(grid.cells(), |cell, _| {
+    let correlation = standardised(DVector::from_fn(grid.cells(), |cell, _| {
         let (column, row) = grid.place(cell);
         let under = |part: usize| {
             let (across, down) = TEMPLATE.place(part);
@@ -68,13 +69,13 @@ fn match_layer(
         };
         (0..TEMPLATE.cells()).filter_map(under).sum()
     }));
-    let best = layout.max();
-    let peak = layout.map(|value| PEAK_HEIGHT * (PEAK_SHARPNESS * (value - best)).exp());
+    let best = correlation.max();
+    let peak = correlation.map(|value| PEAK_HEIGHT * (PEAK_SHARPNESS * (value - best)).exp());
     let [near, far] = SURROUNDINGS.map(|width| spread(&peak, grid, width));
-    [layout, peak, near, far, standardised(cells.tr_mul(&mean))]
+    [correlation, peak, near, far, standardised(cells.tr_mul(&mean))]
 }
 
-/// Each cell takes the highest of all the values, faded by their distance.
+/// Each cell takes the highest of all the values, weighted by a Gaussian of their distance.
 fn spread(map: &DVector<f32>, grid: Grid, width: f32) -> DVector<f32> {
     let along_columns = |map: DMatrix<f32>| {
         DMatrix::from_fn(map.nrows(), map.ncols(), |at, line| {

@@ -66,8 +66,9 @@ pub struct ChenLstm {
     channels_from_viewer: Mlp,
     cells: Linear,
     channels: Linear,
+    /// `recall` is its stored name.
     recall: StepAttention,
-    /// To the LSTM's three gates, and then its candidate, which does not see what is recalled.
+    /// To the LSTM's three gates, and then its candidate, which does not take the attended past steps.
     from_image: Conv2d,
     from_state: Conv2d,
     from_recall: Conv2d,

@@ -12,7 +12,7 @@ use crate::layers::{Attention, Mlp, Residual, dropout, learned_vectors, norm};
 pub struct Steps {
     /// `[viewers, steps, width]`
     pub states: Tensor<3>,
-    /// `[1, steps, width]`: which step each is.
+    /// `[1, steps, width]`: each step's learned position code.
     order: Tensor<3>,
 }
 

@@ -50,7 +50,7 @@ impl Gazeformer {
         self.encoder.forward(features, device)
     }
 
-    /// The cells as someone with this task sees them.
+    /// Applies a text target's gain and shift to the cells.
     pub(super) fn with_text_target(&self, image: EncodedImage, task: &[f32]) -> EncodedImage {
         let Some(text) = &self.text else { return image };
         EncodedImage { cells: text.forward(image.cells.squeeze_dim(0), task).unsqueeze(), ..image }

@@ -1,4 +1,4 @@
-//! Adaptive fixation prioritisation: several candidate maps, mixed to the viewer's taste.
+//! Adaptive fixation prioritisation: several candidate maps, mixed by weights that depend on the viewer.
 
 use burn::nn::Linear;
 use burn::prelude::*;
