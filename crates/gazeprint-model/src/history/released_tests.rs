@@ -12,6 +12,7 @@ use crate::{Features, Model, ModelFiles, Scene, Target, Trained, random_for};
 
 /// The score of `gazeprint-1` on `picture` and `path`, a value for each weight of a tilt. If it changes, stored
 /// priors and profiles are being misread: restore the code, or change `tilt::layout` and convert them.
+#[expect(clippy::approx_constant, reason = "the values are measured")]
 #[rustfmt::skip]
 const RELEASED_SCORE: [f64; 91] = [
     -0.4869, -1.6850, 1.6659, -0.2383, -1.8341, 0.6595, 1.1026, 0.2411, 0.4446, 0.8151, 1.0321, 1.4475,
