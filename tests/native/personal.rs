@@ -138,7 +138,7 @@ fn no_scanpaths_give_the_average_viewer() {
         workshop.run("predict study/images/0.png --viewer new.json"),
         workshop.run("predict study/images/0.png")
     );
-    workshop.refuses(&format!("calibrate none.json {IMAGES} -o new.json"), "an empty profile would replace");
+    workshop.refuses(&format!("calibrate none.json {IMAGES} -o new.json"), "the profile of another viewer");
 }
 
 #[test]

@@ -87,7 +87,7 @@ fn evaluation_sets_a_webcams_profile_beside_its_control() {
 #[test]
 fn chosen_pictures_are_the_support_of_every_draw() {
     let workshop = Workshop::new();
-    workshop.refuses("choose-pictures --data study", "name them with --viewers");
+    workshop.refuses("choose-pictures --data study", "name the viewers with --viewers");
     workshop.refuses("choose-pictures --data study --viewers 0,1", "only 12 training pictures");
     workshop.write("set.json", workshop.run("choose-pictures --data study --viewers 0,1 --count 4"));
     let evaluate = "evaluate --data study --viewers 2,3 --draws 5 --likelihood-only --webcam good --pictures set.json --json";
