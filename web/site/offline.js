@@ -27,7 +27,7 @@ worker.addEventListener("fetch", (event) => {
   const { method, url, redirect } = event.request;
   if (method === "GET" && url.startsWith(SCOPE)) event.respondWith(answer(url, redirect, event));
 });
-// The page lists what it has loaded, and hears back once all is kept.
+// The page lists what it has loaded, and gets a reply once all is kept.
 worker.addEventListener("message", (event) => {
   event.waitUntil(keepAll(event.data, event).then((isWhole) => isWhole && event.source?.postMessage("kept")));
 });
@@ -51,7 +51,8 @@ function copyOf(url) {
 async function answer(url, redirect, event) {
   const copy = await copyOf(url);
   // The browser's own cache drops files as large as the model, and could not ask this.
-  const [tag, date] = [copy?.headers.get("etag"), copy?.headers.get("last-modified")];
+  const tag = copy?.headers.get("etag");
+  const date = copy?.headers.get("last-modified");
   /** @type {Record<string, string>} */
   const headers = tag ? { "if-none-match": tag } : date ? { "if-modified-since": date } : {};
   const response = await fetch(url, { headers, redirect, cache: copy ? "no-store" : "no-cache" }).catch(Response.error);

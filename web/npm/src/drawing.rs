@@ -1,11 +1,10 @@
 use anyhow::Result;
 use gazeprint_core::draw::{Drawing, Layer};
-use gazeprint_core::{Heatmap, Size};
-use gazeprint_import::read_scanpaths;
+use gazeprint_core::{Heatmap, Scanpath, Size};
 use gazeprint_page::paint::{map_url, picture_url};
 use wasm_bindgen::prelude::*;
 
-use crate::thrown;
+use crate::{argument, thrown};
 
 /// An SVG document that holds its picture.
 #[wasm_bindgen]
@@ -13,15 +12,14 @@ pub async fn draw(
     picture: String,
     width: u32,
     height: u32,
-    scanpaths: String,
+    scanpaths: JsValue,
     as_heatmap: bool,
 ) -> Result<String, JsValue> {
-    svg(&picture, Size::new(width, height), &scanpaths, as_heatmap).await.map_err(thrown)
+    svg(&picture, Size::new(width, height), scanpaths, as_heatmap).await.map_err(thrown)
 }
 
-async fn svg(picture: &str, size: Size, scanpaths: &str, as_heatmap: bool) -> Result<String> {
-    let draws =
-        Vec::from_iter(read_scanpaths(crate::unmarked(scanpaths))?.into_iter().map(|path| path.fixations));
+async fn svg(picture: &str, size: Size, scanpaths: JsValue, as_heatmap: bool) -> Result<String> {
+    let draws = Vec::from_iter(argument::<Vec<Scanpath>>(scanpaths)?.into_iter().map(|path| path.fixations));
     let map = as_heatmap.then(|| map_url(&Heatmap::new(size.into(), &draws, 0.0..f64::MAX)?)).transpose()?;
     let layer = (!as_heatmap).then(|| Layer { label: "", draws: draws.iter().map(Vec::as_slice).collect() });
     let picture = picture_url(picture, size.into()).await?;

@@ -3,8 +3,9 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use anyhow::{Error, Result};
-use gazeprint_page::flow::{CALIBRATION_FOLDER, Flow, FlowDialog, Made, Setup};
+use anyhow::Result;
+use gazeprint_page::flow::{CALIBRATION_FOLDER, Calibration, Flow, FlowDialog, FlowOptions};
+use gazeprint_protocol::to_js;
 use gazeprint_webcam::Source;
 use js_sys::{Function, Promise};
 use leptos::prelude::*;
@@ -12,12 +13,12 @@ use serde_json::json;
 use wasm_bindgen::prelude::*;
 use web_sys::HtmlElement;
 
-use crate::{Core, thrown, to_js};
+use crate::{Core, thrown};
 
 const PRIVACY: &str =
-    "Your gaze on the pictures, and the profile made from it, are handed to the page that you are on.";
+    "Your gaze on the pictures, and the profile calibration from it, are handed to the page that you are on.";
 
-/// Its signals are never disposed of, since a camera or a download may still answer to them.
+/// Its signals are never disposed of, since a camera or a download may still write to them.
 #[wasm_bindgen]
 pub struct Guide {
     flow: Flow,
@@ -35,11 +36,13 @@ impl Guide {
         folder: Option<String>,
         subject: String,
     ) -> Guide {
-        let (made, waiting) = (Rc::new(RefCell::new(None)), Rc::new(RefCell::new(None::<[Function; 2]>)));
-        let (latest, settle) = (made.clone(), waiting.clone());
-        let flow = Flow::new(Setup {
+        let calibration = Rc::new(RefCell::new(None));
+        let waiting = Rc::new(RefCell::new(None::<[Function; 2]>));
+        let latest = calibration.clone();
+        let settle = waiting.clone();
+        let flow = Flow::new(FlowOptions {
             engine: core.engine.clone(),
-            model: core.model.clone(),
+            models: core.models.clone(),
             source: if pointer { Source::Pointer } else { Source::Webcam },
             folder: folder.unwrap_or(CALIBRATION_FOLDER.into()),
             privacy: PRIVACY,
@@ -49,12 +52,15 @@ impl Guide {
             Effect::new(move || {
                 let is_over = !flow.is_open.get() && !flow.is_building();
                 let Some([resolve, reject]) = settle.borrow_mut().take_if(|_| is_over) else { return };
-                let ending = match made.take().filter(|made: &Made| made.person == flow.person()) {
-                    Some(made) => {
+                let ending = match calibration
+                    .take()
+                    .filter(|calibration: &Calibration| calibration.person == flow.person())
+                {
+                    Some(calibration) => {
                         flow.start_over();
-                        files(made, &subject)
+                        files(calibration, &subject)
                     }
-                    None => flow.failure().map_or(Ok(JsValue::NULL), |message| Err(Error::msg(message))),
+                    None => flow.failure().map_or(Ok(JsValue::NULL), |problem| Err(problem.into())),
                 };
                 // Settling a promise throws nothing.
                 let _ = ending.map_or_else(
@@ -72,7 +78,7 @@ impl Guide {
         gazeprint_page::flow::STYLES.into()
     }
 
-    /// Settles when the dialog has closed and any profile is made.
+    /// Settles when the dialog has closed and any profile is ready.
     pub fn open(&self) -> Promise {
         self.flow.open();
         Promise::new(&mut |resolve, reject| drop(self.waiting.replace(Some([resolve, reject]))))
@@ -85,12 +91,12 @@ impl Guide {
     }
 }
 
-fn files(Made { mut profile, recording, .. }: Made, subject: &str) -> Result<JsValue> {
+fn files(Calibration { mut profile, recording, .. }: Calibration, subject: &str) -> Result<JsValue> {
     profile.rename(subject.into());
-    to_js(&json!({
+    Ok(to_js(&json!({
         "profile": profile.write()?,
         "samples": recording.samples_csv(subject)?,
         "fixations": recording.fixations_json(subject)?,
         "quality": recording.quality_json(None),
-    }))
+    })))
 }

@@ -4,15 +4,20 @@
 mod drawing;
 mod guide;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail, ensure};
 use futures::future::{Either, select};
-use gazeprint_core::Profile;
-use gazeprint_import::read_scanpaths;
+use gazeprint_core::{Problem, Profile, Remedy, Setup};
+use gazeprint_import::{Options, Placement, Source, read};
+use gazeprint_logic::remedies;
 use gazeprint_page::{Engine, Host};
-use gazeprint_protocol::{Lesson, ModelUrls, Progress, Question};
+use gazeprint_protocol::{
+    CalibrateRequest, Gaze, Models, PictureUrl, PictureUrls, PredictRequest, PrepareRequest, Progress,
+    TargetUrl, Viewer, from_js, to_js,
+};
 use js_sys::{Function, Promise};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, future_to_promise};
 
@@ -29,54 +34,96 @@ extern "C" {
     fn cancelled(this: &Call) -> Promise;
 }
 
+#[derive(Deserialize)]
+struct CalibrateArguments {
+    /// The text of a file.
+    gaze: String,
+    subject: Option<String>,
+    setup: Setup,
+    pictures: PictureUrls,
+    targets: PictureUrls,
+}
+
+#[derive(Deserialize)]
+struct PredictArguments {
+    picture: PictureUrl,
+    target: Option<PictureUrl>,
+    /// The text of a profile's file.
+    profile: Option<String>,
+    seconds: f64,
+    samples: Option<usize>,
+    seed: u32,
+}
+
 #[wasm_bindgen]
 #[derive(Clone)]
 pub struct Core {
     engine: Engine,
-    model: ModelUrls,
+    models: Models,
 }
 
 #[wasm_bindgen]
 impl Core {
     /// `model` is a built-in model's name, or a folder's address.
     #[wasm_bindgen(constructor)]
-    pub fn new(new_worker: Function, files: JsValue, backend: JsValue, model: &str) -> Result<Core, JsValue> {
+    pub fn new(
+        new_worker: Function,
+        files: JsValue,
+        backend: JsValue,
+        model: Option<String>,
+    ) -> Result<Core, JsValue> {
         console_error_panic_hook::set_once();
         let host = Host::new(
             move || new_worker.call0(&JsValue::NULL).map(JsCast::unchecked_into),
-            from_js(files).map_err(thrown)?,
+            argument(files).map_err(thrown)?,
         );
-        let model = host.built_in_model(model).unwrap_or_else(|| host.model_in(model));
-        Ok(Self { engine: Engine::new(host, from_js(backend).context("backend").map_err(thrown)?), model })
+        let folder = model.iter().filter(|name| gazeprint_weights::folder(name).is_none());
+        let own = folder.map(|folder| (folder.clone(), host.model_in(folder))).collect();
+        let engine = Engine::new(host, argument(backend).context("backend").map_err(thrown)?);
+        Ok(Self { engine, models: Models { chosen: model, is_required: false, own } })
     }
 
     pub fn prepare(&self, call: Call) -> Promise {
-        let Self { engine, model } = self.clone();
-        promise(call.clone(), async move { engine.prepare(model, None, reporter(call)).await })
-    }
-
-    pub fn calibrate(&self, lesson: JsValue, call: Call) -> Promise {
-        let Self { engine, model } = self.clone();
-        promise(call.clone(), async move {
-            engine.calibrate(model, from_js::<Lesson>(lesson)?, reporter(call)).await
+        let Self { engine, models } = self.clone();
+        promise(call.clone(), remedies::package, async move {
+            engine.prepare(models, PrepareRequest::default(), reporter(call)).await
         })
     }
 
-    pub fn predict(&self, question: JsValue, call: Call) -> Promise {
-        let Self { engine, model } = self.clone();
-        promise(call.clone(), async move {
-            let question: Question = from_js(question)?;
-            let profile = question
-                .profile
-                .as_ref()
-                .map(|json| Profile::read(unmarked(json)))
-                .transpose()
-                .context("viewer")?;
-            // A profile brings its built-in model, as on the command line.
-            let own = profile
-                .filter(|profile| profile.model.folder.is_none())
-                .and_then(|profile| engine.host.built_in_model(&profile.model.name));
-            engine.predict(own.unwrap_or(model), question, reporter(call)).await
+    pub fn calibrate(&self, arguments: JsValue, call: Call) -> Promise {
+        let Self { engine, models } = self.clone();
+        promise(call.clone(), remedies::package, async move {
+            let CalibrateArguments { gaze, subject, setup, pictures, targets } = argument(arguments)?;
+            let study = read(&[Source::from_bytes("", gaze.as_bytes())], &Options::default());
+            let study = study.context("the list of scanpaths")?;
+            ensure!(!study.is_empty(), "the list of scanpaths: there are no scanpaths in it");
+            let notes = study.notes().to_vec();
+            let gaze = Gaze::Study {
+                study: study.into(),
+                subject,
+                placement: Placement::default(),
+                skips_missing: false,
+            };
+            let request = CalibrateRequest { gaze, setup, pictures, targets };
+            let calibrated = engine.calibrate(models, request, reporter(call)).await?;
+            let warnings =
+                notes.iter().chain(&calibrated.warnings).map(|warning| warning.message(remedies::package));
+            // As text, its 32-bit numbers keep the digits that the file has.
+            Ok(json!({"json": calibrated.profile.write()?, "warnings": Vec::from_iter(warnings)}))
+        })
+    }
+
+    pub fn predict(&self, arguments: JsValue, call: Call) -> Promise {
+        let Self { engine, models } = self.clone();
+        promise(call.clone(), remedies::package_prediction, async move {
+            let PredictArguments { picture, target, profile, seconds, samples, seed } = argument(arguments)?;
+            let viewer = match profile {
+                Some(text) => Viewer::Profile(Profile::parse(&text).context("viewer")?.into()),
+                None => Viewer::Average(None),
+            };
+            let target = target.map(|picture| TargetUrl { picture, part: None });
+            let request = PredictRequest { picture, target, viewer, seconds, samples, seed };
+            engine.predict(models, request, reporter(call)).await
         })
     }
 
@@ -85,44 +132,34 @@ impl Core {
     }
 }
 
-/// Without the byte-order mark that a file's text may still begin with.
-fn unmarked(text: &str) -> &[u8] {
-    text.trim_start_matches('\u{feff}').as_bytes()
-}
+type Wording = fn(&Remedy) -> Option<String>;
 
-/// The names of the pictures that a file of scanpaths needs.
-#[wasm_bindgen(js_name = pictureNames)]
-pub fn picture_names(scanpaths: &str, subject: Option<String>) -> Result<Vec<String>, JsValue> {
-    let all = read_scanpaths(unmarked(scanpaths)).context("the list of scanpaths").map_err(thrown)?;
-    let own = all
-        .into_iter()
-        .filter(|path| subject.as_ref().is_none_or(|subject| path.subject.to_string() == *subject));
-    Ok(own.map(|path| path.name).collect())
-}
-
-fn promise<T: Serialize>(call: Call, work: impl Future<Output = Result<T>> + 'static) -> Promise {
+fn promise<T: Serialize>(
+    call: Call,
+    wording: Wording,
+    work: impl Future<Output = Result<T>> + 'static,
+) -> Promise {
     let racing = async move {
         let Either::Left((result, _)) = select(Box::pin(work), JsFuture::from(call.cancelled())).await else {
             bail!("cancelled")
         };
-        to_js(&result?)
+        Ok(to_js(&result?))
     };
-    future_to_promise(async { racing.await.map_err(thrown) })
+    future_to_promise(async move { racing.await.map_err(|error| worded(&error, wording)) })
 }
 
 fn reporter(call: Call) -> impl Fn(Progress) {
-    move |progress| call.report(to_js(&progress).unwrap_or_default())
+    move |progress| call.report(to_js(&progress))
 }
 
-fn from_js<T: DeserializeOwned>(value: JsValue) -> Result<T> {
-    serde_wasm_bindgen::from_value(value)
-        .map_err(|error| anyhow!("an argument is of the wrong kind ({error})"))
+fn argument<T: DeserializeOwned>(value: JsValue) -> Result<T> {
+    from_js(value).context("an argument is of the wrong kind")
 }
 
-fn to_js(value: &impl Serialize) -> Result<JsValue> {
-    value.serialize(&serde_wasm_bindgen::Serializer::json_compatible()).map_err(|error| anyhow!("{error}"))
+fn worded(error: &anyhow::Error, wording: Wording) -> JsValue {
+    js_sys::Error::new(&Problem::of(error).message(wording)).into()
 }
 
 fn thrown(error: anyhow::Error) -> JsValue {
-    js_sys::Error::new(&format!("{error:#}")).into()
+    worded(&error, |_| None)
 }

@@ -17,12 +17,24 @@ pub(crate) fn document() -> Document {
     window().document().expect("a window has a document")
 }
 
+async fn get(url: &str) -> Option<Response> {
+    let response: Response = JsFuture::from(window().fetch_with_str(url)).await.ok()?.unchecked_into();
+    response.ok().then_some(response)
+}
+
+fn cannot_download(url: &str) -> String {
+    format!("cannot download {url}; check the connection and try again")
+}
+
 pub async fn fetch(url: &str) -> Result<Vec<u8>> {
-    let attempt = async {
-        let response: Response = JsFuture::from(window().fetch_with_str(url)).await.ok()?.unchecked_into();
-        bytes_of(response.ok().then(|| response.array_buffer())?.ok()?).await
-    };
-    attempt.await.with_context(|| format!("cannot download {url}; check the connection and try again"))
+    let attempt = async { bytes_of(get(url).await?.array_buffer().ok()?).await };
+    attempt.await.with_context(|| cannot_download(url))
+}
+
+pub async fn fetch_text(url: &str) -> Result<String> {
+    let attempt =
+        async { text_of(JsFuture::from(get(url).await?.blob().ok()?).await.ok()?.unchecked_ref()).await };
+    attempt.await.with_context(|| cannot_download(url))
 }
 
 pub struct File {
@@ -31,32 +43,33 @@ pub struct File {
 }
 
 pub async fn read(file: &web_sys::File, limit: usize) -> Result<File> {
+    Ok(File {
+        name: file.name(),
+        bytes: read_with(file, limit, async |blob| bytes_of(blob.array_buffer()).await).await?,
+    })
+}
+
+pub async fn read_text(file: &web_sys::File, limit: usize) -> Result<String> {
+    read_with(file, limit, text_of).await
+}
+
+async fn read_with<T>(
+    file: &web_sys::File,
+    limit: usize,
+    read: impl AsyncFn(&Blob) -> Option<T>,
+) -> Result<T> {
     let name = file.name();
     ensure!(file.size() <= limit as f64, "{name} is over the limit of {} MB", limit >> 20);
-    let bytes = bytes_of(file.array_buffer())
-        .await
-        .with_context(|| format!("cannot read {name}; choose a file, not a folder"))?;
-    Ok(File { name, bytes })
+    read(file).await.with_context(|| format!("cannot read {name}; choose a file, not a folder"))
 }
 
-/// The same as UTF-8, whatever a byte-order mark says.
-pub async fn read_text(file: &web_sys::File, limit: usize) -> Result<File> {
-    let File { name, bytes } = read(file, limit).await?;
-    Ok(File { name, bytes: as_utf8(&bytes).await? })
-}
-
-pub(crate) async fn as_utf8(bytes: &[u8]) -> Result<Vec<u8>> {
-    let reader = FileReader::new().map_err(js_error)?;
+/// UTF-8, unless a byte-order mark says otherwise. `Blob::text` would ignore the mark.
+async fn text_of(blob: &Blob) -> Option<String> {
+    let reader = FileReader::new().ok()?;
     let ended = Promise::new(&mut |resolve, _| reader.set_onloadend(Some(&resolve)));
-    let blob = Blob::new_with_u8_array_sequence(&Array::of1(&Uint8Array::from(bytes)));
-    blob.and_then(|blob| reader.read_as_text(&blob)).map_err(js_error)?;
-    JsFuture::from(ended).await.map_err(js_error)?;
-    Ok(reader
-        .result()
-        .map_err(js_error)?
-        .as_string()
-        .context("the browser could not read it as text")?
-        .into())
+    reader.read_as_text(blob).ok()?;
+    JsFuture::from(ended).await.ok()?;
+    reader.result().ok()?.as_string()
 }
 
 async fn bytes_of(buffer: Promise) -> Option<Vec<u8>> {
@@ -88,7 +101,6 @@ impl ObjectUrl {
 
 impl Drop for ObjectUrl {
     fn drop(&mut self) {
-        // Nothing can be done about an address that will not go.
         let _ = Url::revoke_object_url(&self.0);
     }
 }

@@ -2,9 +2,8 @@
 
 use std::fmt;
 
-use serde::Serialize;
+use gazeprint_protocol::to_js;
 use serde_json::json;
-use serde_wasm_bindgen::Serializer;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{
@@ -58,18 +57,19 @@ impl Camera {
     /// `None` leaves the choice to the browser.
     pub async fn open(device: Option<&str>) -> Result<Self, CameraError> {
         // More pixels than these only slow the tracker down.
-        let mut video = json!({"width": 1280, "height": 720, "frameRate": 30, "facingMode": "user"});
+        let mut video = json!({"width": 1280.0, "height": 720.0, "frameRate": 30.0, "facingMode": "user"});
         if let Some(id) = device {
             video["deviceId"] = json!({"exact": id});
         }
-        let wishes =
-            json!({"video": video}).serialize(&Serializer::json_compatible()).map_err(JsValue::from)?;
-        let asked =
-            window().navigator().media_devices()?.get_user_media_with_constraints(wishes.unchecked_ref())?;
-        Ok(Self(JsFuture::from(asked).await?.unchecked_into()))
+        let constraints = to_js(&json!({"video": video}));
+        let request = window()
+            .navigator()
+            .media_devices()?
+            .get_user_media_with_constraints(constraints.unchecked_ref())?;
+        Ok(Self(JsFuture::from(request).await?.unchecked_into()))
     }
 
-    /// `on_ended` hears that it was unplugged, or its permission withdrawn.
+    /// `on_ended` is called if it is unplugged, or its permission is withdrawn.
     pub fn show_in(&self, video: &HtmlVideoElement, on_ended: impl Fn() + 'static) {
         let on_ended = Closure::<dyn Fn()>::new(on_ended).into_js_value();
         self.tracks().for_each(|track| track.set_onended(Some(on_ended.unchecked_ref())));

@@ -8,8 +8,8 @@ use std::rc::Rc;
 use anyhow::{Result, anyhow, bail, ensure};
 use futures::channel::oneshot::{Sender, channel};
 use gazeprint_protocol::{
-    Answer, Backend, Calibrated, Job, Lesson, ModelUrls, Order, PictureUrl, Prediction, Prepared, Progress,
-    Question, Reply, Request, Role, Speed,
+    Answer, Backend, CalibrateRequest, Calibrated, Job, Models, Order, PredictRequest, Prediction,
+    PrepareRequest, Prepared, Progress, Reply, Request, Speed, from_js, to_js,
 };
 use wasm_bindgen::prelude::*;
 use web_sys::{Event, MessageEvent};
@@ -17,17 +17,17 @@ use web_sys::{Event, MessageEvent};
 use crate::host::{Host, Spawned};
 
 const DISPOSED: &str = "this Gazeprint has been disposed of";
-const MISMATCHED: &str = "the model answered another question";
+const MISMATCHED: &str = "the worker sent an unexpected reply";
 
-/// Dropping a job's future cancels it. `on_progress` also hears of the jobs that it waits behind.
+/// Dropping a job's future cancels it. `on_progress` also gets the progress of the jobs ahead of it.
 #[derive(Clone)]
 pub struct Engine {
     pub host: Host,
-    link: Rc<RefCell<Link>>,
+    connection: Rc<RefCell<Connection>>,
 }
 
 #[derive(Default)]
-struct Link {
+struct Connection {
     backend: Option<Backend>,
     worker: Option<Running>,
     is_disposed: bool,
@@ -50,22 +50,22 @@ struct Pending {
     answer: Sender<Result<Answer>>,
 }
 
-/// Cancels its request when dropped.
-struct Ticket<'a>(&'a Engine, u32);
+struct CancelOnDrop<'a>(&'a Engine, u32);
 
 impl Engine {
     /// `None` leaves the backend to the worker.
     pub fn new(host: Host, backend: Option<Backend>) -> Self {
-        Self { host, link: Rc::new(RefCell::new(Link { backend, ..Link::default() })) }
+        Self { host, connection: Rc::new(RefCell::new(Connection { backend, ..Connection::default() })) }
     }
 
     pub async fn prepare(
         &self,
-        model: ModelUrls,
-        picture: Option<PictureUrl>,
+        models: Models,
+        request: PrepareRequest,
         on_progress: impl Fn(Progress) + 'static,
     ) -> Result<Prepared> {
-        let Answer::Prepared(prepared) = self.run(model, Job::Prepare(picture), Rc::new(on_progress)).await?
+        let Answer::Prepared(prepared) =
+            self.run(models, Job::Prepare(request), Rc::new(on_progress)).await?
         else {
             bail!(MISMATCHED)
         };
@@ -74,12 +74,12 @@ impl Engine {
 
     pub async fn predict(
         &self,
-        model: ModelUrls,
-        question: Question,
+        models: Models,
+        request: PredictRequest,
         on_progress: impl Fn(Progress) + 'static,
     ) -> Result<Prediction> {
         let Answer::Prediction(prediction) =
-            self.run(model, Job::Predict(question), Rc::new(on_progress)).await?
+            self.run(models, Job::Predict(request), Rc::new(on_progress)).await?
         else {
             bail!(MISMATCHED)
         };
@@ -88,11 +88,12 @@ impl Engine {
 
     pub async fn calibrate(
         &self,
-        model: ModelUrls,
-        lesson: Lesson,
+        models: Models,
+        request: CalibrateRequest,
         on_progress: impl Fn(Progress) + 'static,
     ) -> Result<Calibrated> {
-        let Answer::Profile(profile) = self.run(model, Job::Calibrate(lesson), Rc::new(on_progress)).await?
+        let Answer::Profile(profile) =
+            self.run(models, Job::Calibrate(request), Rc::new(on_progress)).await?
         else {
             bail!(MISMATCHED)
         };
@@ -103,8 +104,8 @@ impl Engine {
     pub async fn benchmark(
         host: Host,
         backend: Option<Backend>,
-        model: ModelUrls,
-        question: Question,
+        models: Models,
+        request: PredictRequest,
         on_progress: impl Fn(Progress) + 'static,
     ) -> Result<Speed> {
         struct Disposable(Engine);
@@ -114,45 +115,45 @@ impl Engine {
             }
         }
         let engine = Disposable(Self::new(host, backend));
-        let answer = engine.0.run(model, Job::Benchmark(question), Rc::new(on_progress)).await?;
+        let answer = engine.0.run(models, Job::Benchmark(request), Rc::new(on_progress)).await?;
         let Answer::Speed(speed) = answer else { bail!(MISMATCHED) };
         Ok(speed)
     }
 
     /// Ends the worker, and fails every job from now on.
     pub fn dispose(&self) {
-        self.link.replace(Link { is_disposed: true, ..Link::default() });
+        self.connection.replace(Connection { is_disposed: true, ..Connection::default() });
     }
 
-    async fn run(&self, model: ModelUrls, job: Job, on_progress: Rc<dyn Fn(Progress)>) -> Result<Answer> {
+    async fn run(&self, models: Models, job: Job, on_progress: Rc<dyn Fn(Progress)>) -> Result<Answer> {
         let (answer, answered) = channel();
-        let _ticket = {
-            let mut link = self.link.borrow_mut();
-            ensure!(!link.is_disposed, DISPOSED);
-            link.last_id += 1;
-            let (id, order) = (link.last_id, Order::Run(Request { id: link.last_id, model, job }.into()));
-            link.post(&order);
-            link.pending.insert(id, Pending { order, on_progress, answer });
-            Ticket(self, id)
+        let _guard = {
+            let mut connection = self.connection.borrow_mut();
+            ensure!(!connection.is_disposed, DISPOSED);
+            connection.last_id += 1;
+            let id = connection.last_id;
+            let order = Order::Run(Request { id, models, job }.into());
+            connection.post(&order);
+            connection.pending.insert(id, Pending { order, on_progress, answer });
+            CancelOnDrop(self, id)
         };
-        if self.link.borrow().worker.is_none() {
+        if self.connection.borrow().worker.is_none() {
             self.start();
         }
         answered.await.unwrap_or_else(|_| bail!(DISPOSED))
     }
 
     fn start(&self) {
-        let role = Role::Model { backend: self.link.borrow().backend, backbone: self.host.backbone() };
+        let role = self.host.model_role(self.connection.borrow().backend);
         let Ok(worker) = self.host.spawn(&role) else {
             return self.recover("this page may not start its worker");
         };
         let this = self.clone();
-        let on_message = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
-            match serde_wasm_bindgen::from_value(event.data()) {
+        let on_message =
+            Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| match from_js(event.data()) {
                 Ok(reply) => this.receive(reply),
                 Err(_) => this.recover("its worker is from another version of this page"),
-            }
-        });
+            });
         let this = self.clone();
         let on_error = Closure::<dyn Fn(Event)>::new(move |event: Event| {
             event.prevent_default();
@@ -160,7 +161,7 @@ impl Engine {
         });
         worker.set_onmessage(Some(on_message.as_ref().unchecked_ref()));
         worker.set_onerror(Some(on_error.as_ref().unchecked_ref()));
-        self.link.borrow_mut().worker = Some(Running {
+        self.connection.borrow_mut().worker = Some(Running {
             worker,
             is_listening: false,
             has_answered: false,
@@ -170,62 +171,64 @@ impl Engine {
 
     fn receive(&self, reply: Reply) {
         match reply {
-            Reply::Done { id, answer } => self.link.borrow_mut().finish(id, Ok(answer)),
-            Reply::Failed { id, message } => self.link.borrow_mut().finish(id, Err(anyhow!(message))),
+            Reply::Done { id, answer } => self.connection.borrow_mut().finish(id, Ok(answer)),
+            Reply::Failed { id, problem } => self.connection.borrow_mut().finish(id, Err(problem.into())),
             Reply::Progress(progress) => {
                 // A listener may send a request of its own.
-                let listeners =
-                    Vec::from_iter(self.link.borrow().pending.values().map(|each| each.on_progress.clone()));
+                let listeners = Vec::from_iter(
+                    self.connection.borrow().pending.values().map(|each| each.on_progress.clone()),
+                );
                 listeners.iter().for_each(|listener| listener(progress.clone()));
             }
             Reply::Listening => {
-                let mut link = self.link.borrow_mut();
-                link.worker.iter_mut().for_each(|running| running.is_listening = true);
-                link.pending.values().for_each(|pending| link.post(&pending.order));
+                let mut connection = self.connection.borrow_mut();
+                connection.worker.iter_mut().for_each(|running| running.is_listening = true);
+                connection.pending.values().for_each(|pending| connection.post(&pending.order));
             }
             Reply::Broken { message } => self.recover(&message),
-            Reply::Seen { .. } | Reply::Read { .. } => self.recover(MISMATCHED),
+            Reply::Tracked { .. } | Reply::Read { .. } => self.recover(MISMATCHED),
         }
     }
 
     /// It gives up when a worker on the CPU fails before its first answer, so no job can crash one for ever.
     fn recover(&self, cause: &str) {
-        let mut link = self.link.borrow_mut();
-        let (had_started, had_answered) =
-            link.worker.take().map_or((false, false), |running| (running.is_listening, running.has_answered));
-        let had_gpu = had_started && link.backend.replace(Backend::Cpu) != Some(Backend::Cpu);
-        if (had_gpu || had_answered) && !link.pending.is_empty() {
-            drop(link);
+        let mut connection = self.connection.borrow_mut();
+        let (had_started, had_answered) = connection
+            .worker
+            .take()
+            .map_or((false, false), |running| (running.is_listening, running.has_answered));
+        let had_gpu = had_started && connection.backend.replace(Backend::Cpu) != Some(Backend::Cpu);
+        if (had_gpu || had_answered) && !connection.pending.is_empty() {
+            drop(connection);
             return self.start();
         }
-        for id in Vec::from_iter(link.pending.keys().copied()) {
-            link.finish(id, Err(anyhow!("the model stopped: {cause}")));
+        for id in Vec::from_iter(connection.pending.keys().copied()) {
+            connection.finish(id, Err(anyhow!("the model stopped: {cause}")));
         }
     }
 }
 
-impl Link {
+impl Connection {
     fn post(&self, order: &Order) {
         if let Some(running) = self.worker.as_ref().filter(|running| running.is_listening) {
-            let message = serde_wasm_bindgen::to_value(order).expect("orders are plain data");
-            running.worker.post_message(&message).expect("plain data can be posted");
+            running.worker.post_message(&to_js(order)).expect("plain data can be posted");
         }
     }
 
     fn finish(&mut self, id: u32, answer: Result<Answer>) {
         self.worker.iter_mut().for_each(|running| running.has_answered = true);
         if let Some(pending) = self.pending.remove(&id) {
-            // Its future is alive, or its ticket would have removed it.
+            // Its future is alive, or its guard would have removed it.
             let _ = pending.answer.send(answer);
         }
     }
 }
 
-impl Drop for Ticket<'_> {
+impl Drop for CancelOnDrop<'_> {
     fn drop(&mut self) {
-        let mut link = self.0.link.borrow_mut();
-        if link.pending.remove(&self.1).is_some() {
-            link.post(&Order::Cancel(self.1));
+        let mut connection = self.0.connection.borrow_mut();
+        if connection.pending.remove(&self.1).is_some() {
+            connection.post(&Order::Cancel(self.1));
         }
     }
 }

@@ -6,11 +6,11 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use gazeprint_core::{ManifestEntry, read_manifest};
-use gazeprint_protocol::{ModelUrls, Role};
+use gazeprint_protocol::{Backend, ModelUrls, Role, to_js, url_in};
 use wasm_bindgen::prelude::*;
 use web_sys::{Url, Worker};
 
-use crate::browser::{as_utf8, document, fetch};
+use crate::browser::{document, fetch_text};
 
 #[derive(Clone)]
 pub struct Host {
@@ -29,49 +29,43 @@ impl Host {
 
     pub(crate) fn spawn(&self, role: &Role) -> Result<Spawned, JsValue> {
         let worker = Spawned((self.new_worker)()?);
-        worker.post_message(&serde_wasm_bindgen::to_value(role)?)?;
+        worker.post_message(&to_js(role))?;
         Ok(worker)
     }
 
-    /// An absolute one, since a worker may live elsewhere. The file's name may hold `#`, `?` or `%`.
+    /// An absolute one, since a worker may live elsewhere.
     pub fn url(&self, folder: &str, file: &str) -> String {
         let folder = folder.trim_end_matches('/');
         if let Some(url) = self.moved.get(&format!("{folder}/{file}")) {
             return url.clone();
         }
-        let parts = file.split('/').map(|part| String::from(js_sys::encode_uri_component(part)));
-        let path = format!("{folder}/{}", Vec::from_iter(parts).join("/"));
+        let path = url_in(folder, file);
         let base = document().base_uri().ok().flatten().unwrap_or_default();
         Url::new_with_base(&path, &base).map_or(path, |url| url.href())
-    }
-
-    /// By its name or alias.
-    pub fn built_in_model(&self, name: &str) -> Option<ModelUrls> {
-        gazeprint_weights::folder(name).map(|folder| self.model_in(&format!("models/{folder}")))
-    }
-
-    pub fn default_model(&self) -> ModelUrls {
-        self.model_in(&format!("models/{}", gazeprint_weights::NAMES[0]))
     }
 
     pub fn model_in(&self, folder: &str) -> ModelUrls {
         ModelUrls { config: self.url(folder, "model.json"), weights: self.url(folder, "weights.safetensors") }
     }
 
-    pub(crate) fn backbone(&self) -> ModelUrls {
-        ModelUrls {
+    pub(crate) fn model_role(&self, backend: Option<Backend>) -> Role {
+        let backbone = ModelUrls {
             config: self.url("backbone", "config.json"),
             weights: self.url("backbone", "model.safetensors"),
-        }
+        };
+        let built_in = gazeprint_weights::NAMES
+            .iter()
+            .map(|&name| (name.into(), self.model_in(&format!("models/{name}"))));
+        Role::Model { backend, backbone, built_in: built_in.collect() }
     }
 
     pub async fn manifest(&self, folder: &str) -> Result<Vec<ManifestEntry>> {
         let url = self.url(folder, "manifest.json");
-        read_manifest(&as_utf8(&fetch(&url).await?).await?).context(url)
+        read_manifest(&fetch_text(&url).await?).context(url)
     }
 }
 
-/// A worker that ends, and is heard no more, when this is dropped.
+/// A worker that is terminated when this is dropped.
 pub(crate) struct Spawned(Worker);
 
 impl Deref for Spawned {

@@ -12,7 +12,7 @@ mod reader;
 mod task;
 mod tracking;
 
-pub use browser::{File, ObjectUrl, fetch, read, read_text};
+pub use browser::{File, ObjectUrl, fetch, fetch_text, read, read_text};
 pub use engine::Engine;
 pub use gazeprint_protocol::js_error;
 pub use host::Host;

@@ -1,4 +1,4 @@
-//! Pixels for drawings, and drawings as pixels.
+//! Heatmaps and pictures as `data:` URLs for drawings, and drawings as PNG.
 
 use std::sync::Arc;
 
@@ -13,51 +13,55 @@ use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement, HtmlImageElement, Ima
 use crate::browser::document;
 use crate::{ObjectUrl, js_error};
 
-/// A saved drawing's longer side, in pixels: enough to read the numbers, and no burden to share.
+/// A saved drawing's longer side, in pixels: enough to read the numbers, and small enough to share.
 const SIDES: (f64, f64) = (1200.0, 2400.0);
 
 /// A `data:` URL of the map's colours.
 pub fn map_url(map: &Heatmap) -> Result<String> {
-    let (canvas, pen) = canvas(map.size)?;
+    let (canvas, context) = canvas(map.size)?;
     let colours: Vec<_> = map.values.iter().flat_map(|&value| map.colour(value)).collect();
     let pixels = ImageData::new_with_u8_clamped_array(Clamped(&colours), map.size.width).map_err(js_error)?;
-    pen.put_image_data(&pixels, 0.0, 0.0).and_then(|()| canvas.to_data_url()).map_err(js_error)
+    context.put_image_data(&pixels, 0.0, 0.0).and_then(|()| canvas.to_data_url()).map_err(js_error)
 }
 
 /// A `data:` URL of a picture's part, upright and without the file's metadata, such as where it was taken.
 pub async fn picture_url(url: &str, Viewport { top, size }: Viewport) -> Result<String> {
-    let (image, target) = (decoded(url).await?, scaled(size, (1.0, SIDES.1)));
-    let ((canvas, pen), [width, height]) = (canvas(target)?, [target.width, target.height].map(f64::from));
-    pen.set_fill_style_str("#fff");
-    pen.fill_rect(0.0, 0.0, width, height);
-    pen.draw_image_with_html_image_element_and_sw_and_sh_and_dx_and_dy_and_dw_and_dh(
-        &image,
-        0.0,
-        top.into(),
-        size.width.into(),
-        size.height.into(),
-        0.0,
-        0.0,
-        width,
-        height,
-    )
-    .and_then(|()| canvas.to_data_url_with_type("image/jpeg"))
-    .map_err(js_error)
+    let image = decoded(url).await?;
+    let target = scaled(size, (1.0, SIDES.1));
+    let (canvas, context) = canvas(target)?;
+    let [width, height] = [target.width, target.height].map(f64::from);
+    context.set_fill_style_str("#fff");
+    context.fill_rect(0.0, 0.0, width, height);
+    context
+        .draw_image_with_html_image_element_and_sw_and_sh_and_dx_and_dy_and_dw_and_dh(
+            &image,
+            0.0,
+            top.into(),
+            size.width.into(),
+            size.height.into(),
+            0.0,
+            0.0,
+            width,
+            height,
+        )
+        .and_then(|()| canvas.to_data_url_with_type("image/jpeg"))
+        .map_err(js_error)
 }
 
 pub async fn png(svg: &str) -> Result<Arc<ObjectUrl>> {
     let source = ObjectUrl::typed(svg.as_bytes(), "image/svg+xml")?;
     let image = decoded(&source.0).await?;
     let size = scaled(Size::new(image.natural_width(), image.natural_height()), SIDES);
-    let (canvas, pen) = canvas(size)?;
-    pen.draw_image_with_html_image_element_and_dw_and_dh(
-        &image,
-        0.0,
-        0.0,
-        size.width.into(),
-        size.height.into(),
-    )
-    .map_err(js_error)?;
+    let (canvas, context) = canvas(size)?;
+    context
+        .draw_image_with_html_image_element_and_dw_and_dh(
+            &image,
+            0.0,
+            0.0,
+            size.width.into(),
+            size.height.into(),
+        )
+        .map_err(js_error)?;
     let encoding = Promise::new(&mut |resolve, reject| {
         if let Err(error) = canvas.to_blob(&resolve) {
             let _ = reject.call1(&JsValue::NULL, &error);
@@ -84,6 +88,6 @@ fn canvas(size: Size) -> Result<(HtmlCanvasElement, CanvasRenderingContext2d)> {
     let canvas: HtmlCanvasElement = document().create_element("canvas").map_err(js_error)?.unchecked_into();
     canvas.set_width(size.width);
     canvas.set_height(size.height);
-    let pen = canvas.get_context("2d").map_err(js_error)?.context("the browser gave no canvas")?;
-    Ok((canvas, pen.unchecked_into()))
+    let context = canvas.get_context("2d").map_err(js_error)?.context("the browser gave no canvas")?;
+    Ok((canvas, context.unchecked_into()))
 }

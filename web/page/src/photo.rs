@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use gazeprint_core::{ManifestEntry, Picture, Size, Viewport};
-use gazeprint_protocol::PictureUrl;
+use gazeprint_protocol::{PictureUrl, PictureUrls};
 
 use crate::{File, Host, ObjectUrl, fetch};
 
@@ -13,7 +13,7 @@ pub const SAMPLES_FOLDER: &str = "pictures";
 #[derive(Clone, Debug, PartialEq)]
 pub struct Photo {
     pub name: String,
-    /// The right way up.
+    /// After its EXIF orientation.
     pub size: Size,
     pub url: Arc<ObjectUrl>,
     pub title: Option<String>,
@@ -35,5 +35,9 @@ impl Photo {
     /// For a worker, which can read it for as long as this photo is held.
     pub fn link(&self, viewport: Option<Viewport>) -> PictureUrl {
         PictureUrl { name: self.name.clone(), url: self.url.0.clone(), viewport }
+    }
+
+    pub fn links(photos: &[Self]) -> PictureUrls {
+        PictureUrls::Files(photos.iter().map(|photo| photo.link(None)).collect())
     }
 }

@@ -1,10 +1,11 @@
 //! The page's end of a worker that reads files of gaze, so that a large one blocks nothing.
 
-use anyhow::{Error, Result, bail};
+use anyhow::{Result, bail};
 use futures::StreamExt;
 use futures::channel::mpsc::unbounded;
+use gazeprint_core::Problem;
 use gazeprint_import::{Options, Study};
-use gazeprint_protocol::{Progress, Reply, Role};
+use gazeprint_protocol::{Progress, Reply, Role, from_js};
 use wasm_bindgen::prelude::*;
 use web_sys::{Event, File, MessageEvent};
 
@@ -16,15 +17,13 @@ pub async fn read_gaze(
     files: &[File],
     options: Options,
     on_progress: impl Fn(Progress),
-) -> Result<(Vec<String>, Result<Study>)> {
+) -> Result<(Vec<String>, Result<Box<Study>, Problem>)> {
     let urls = files.iter().map(|file| ObjectUrl::of(file)).collect::<Result<Vec<_>>>()?;
     let files = files.iter().zip(&urls).map(|(file, url)| (file.name(), url.0.clone())).collect();
     let (sender, mut replies) = unbounded();
-    // Both kinds of event come here. An error has no reply in it.
+    // An error event gives `None`.
     let listener = Closure::<dyn Fn(Event)>::new(move |event: Event| {
-        let reply = event
-            .dyn_ref::<MessageEvent>()
-            .and_then(|event| serde_wasm_bindgen::from_value(event.data()).ok());
+        let reply = event.dyn_ref::<MessageEvent>().and_then(|event| from_js(event.data()).ok());
         let _ = sender.unbounded_send(reply);
     });
     let worker = host.spawn(&Role::Reader { files, options }).map_err(js_error)?;
@@ -33,12 +32,7 @@ pub async fn read_gaze(
     loop {
         match replies.next().await.flatten() {
             Some(Reply::Progress(progress)) => on_progress(progress),
-            Some(Reply::Read { titles, study }) => {
-                return Ok((
-                    titles,
-                    study.map_err(Error::msg).and_then(|json| Ok(serde_json::from_str(&json)?)),
-                ));
-            }
+            Some(Reply::Read { titles, study }) => return Ok((titles, study)),
             Some(Reply::Broken { message }) => bail!("reading stopped: {message}"),
             _ => bail!("reading stopped: its worker crashed or could not be downloaded"),
         }

@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::rc::{Rc, Weak};
 
 use anyhow::{Context, Result};
-use gazeprint_protocol::{Reply, Role};
-use gazeprint_webcam::Seen;
+use gazeprint_protocol::{Reply, Role, from_js};
+use gazeprint_webcam::Observation;
 use js_sys::{Array, Function, Reflect};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
@@ -20,10 +20,10 @@ const MOST_IN_FLIGHT: u32 = 2;
 
 /// Dropping it ends the worker.
 pub struct Tracking {
-    _link: Rc<Link>,
+    _connection: Rc<Connection>,
 }
 
-struct Link {
+struct Connection {
     worker: Spawned,
     video: HtmlVideoElement,
     /// `requestVideoFrameCallback`, which `web-sys` has only as an unstable API.
@@ -32,11 +32,11 @@ struct Link {
 }
 
 impl Tracking {
-    /// `listener` hears each frame's capture time and what it showed, or why there will be no more.
+    /// `listener` gets each frame's capture time and what it showed, or why there will be no more.
     pub fn start(
         host: &Host,
         video: HtmlVideoElement,
-        listener: impl Fn(Result<(f64, Seen), String>) + Copy + 'static,
+        listener: impl Fn(Result<(f64, Observation), String>) + Copy + 'static,
     ) -> Result<Self> {
         let request_frame =
             Reflect::get(&video, &"requestVideoFrameCallback".into()).and_then(JsCast::dyn_into);
@@ -44,18 +44,17 @@ impl Tracking {
         let [detector, mesh] =
             ["detector.safetensors", "mesh.safetensors"].map(|file| host.url("face", file));
         let worker = host.spawn(&Role::Faces { detector, mesh }).ok().context(CameraError::Unsupported)?;
-        let link = Rc::new(Link { worker, video, request_frame, in_flight: Cell::new(0) });
+        let connection = Rc::new(Connection { worker, video, request_frame, in_flight: Cell::new(0) });
 
-        let (weak, fail) = (Rc::downgrade(&link), move |cause: &str| {
-            listener(Err(format!("Face tracking stopped: {cause}.")))
-        });
+        let weak = Rc::downgrade(&connection);
+        let fail = move |cause: &str| listener(Err(format!("Face tracking stopped: {cause}.")));
         let on_message = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
-            let Some(link) = weak.upgrade() else { return };
-            match serde_wasm_bindgen::from_value(event.data()) {
-                Ok(Reply::Listening) => link.await_frame(),
-                Ok(Reply::Seen { ms, seen }) => {
-                    link.in_flight.update(|count| count - 1);
-                    listener(Ok((ms, *seen)));
+            let Some(connection) = weak.upgrade() else { return };
+            match from_js(event.data()) {
+                Ok(Reply::Listening) => connection.await_frame(),
+                Ok(Reply::Tracked { ms, observation }) => {
+                    connection.in_flight.update(|count| count - 1);
+                    listener(Ok((ms, *observation)));
                 }
                 Ok(Reply::Broken { message }) => fail(&message),
                 Ok(Reply::Progress(_)) => {}
@@ -64,21 +63,21 @@ impl Tracking {
         });
         let on_error =
             Closure::<dyn Fn(Event)>::new(move |_| fail("its worker crashed or could not be downloaded"));
-        link.worker.set_onmessage(Some(on_message.into_js_value().unchecked_ref()));
-        link.worker.set_onerror(Some(on_error.into_js_value().unchecked_ref()));
-        Ok(Self { _link: link })
+        connection.worker.set_onmessage(Some(on_message.into_js_value().unchecked_ref()));
+        connection.worker.set_onerror(Some(on_error.into_js_value().unchecked_ref()));
+        Ok(Self { _connection: connection })
     }
 }
 
-impl Link {
+impl Connection {
     fn await_frame(self: &Rc<Self>) {
         let weak = Rc::downgrade(self);
         let on_frame = Closure::once_into_js(move |now: f64, metadata: JsValue| {
-            let Some(link) = Weak::upgrade(&weak) else { return };
-            link.await_frame();
+            let Some(connection) = Weak::upgrade(&weak) else { return };
+            connection.await_frame();
             // Not every browser knows when a frame was captured.
             let captured = Reflect::get(&metadata, &"captureTime".into()).ok().and_then(|ms| ms.as_f64());
-            link.send(captured.unwrap_or(now));
+            connection.send(captured.unwrap_or(now));
         });
         // The procedure notices when frames stop coming.
         let _ = self.request_frame.call1(&self.video, &on_frame);

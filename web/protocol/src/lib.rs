@@ -56,8 +56,8 @@ pub struct PictureUrl {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TargetUrl {
     pub picture: PictureUrl,
-    /// Its left, top, width and height there.
-    pub part: [u32; 4],
+    /// Its left, top, width and height there. `None` is all of it.
+    pub part: Option<[u32; 4]>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -136,10 +136,18 @@ pub struct CalibrateRequest {
     pub gaze: Gaze,
     /// Only what the user has said. The engine works out the rest.
     pub setup: Setup,
-    /// They are matched to the gaze's names whatever their letter case, folders and ending.
-    pub pictures: Vec<PictureUrl>,
+    pub pictures: PictureUrls,
     /// The pictures of search targets.
-    pub targets: Vec<PictureUrl>,
+    pub targets: PictureUrls,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PictureUrls {
+    /// They are matched to the gaze's names whatever their letter case, folders and ending.
+    Files(Vec<PictureUrl>),
+    /// Its absolute URL. The gaze's names are paths in it.
+    Folder(String),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -236,13 +244,21 @@ pub struct GpuCalls {
     pub reads: u32,
 }
 
-/// As plain objects, arrays and numbers.
+/// As plain objects, arrays and numbers. A 64-bit integer, such as a viewer's id, may not fit a number.
 pub fn to_js(value: &impl Serialize) -> JsValue {
-    value.serialize(&serde_wasm_bindgen::Serializer::json_compatible()).expect("messages are plain data")
+    let serializer =
+        serde_wasm_bindgen::Serializer::json_compatible().serialize_large_number_types_as_bigints(true);
+    value.serialize(&serializer).expect("messages are plain data")
 }
 
 pub fn from_js<T: DeserializeOwned>(value: JsValue) -> anyhow::Result<T> {
     serde_wasm_bindgen::from_value(value).map_err(|error| js_error(error.into()))
+}
+
+/// The URL of `path` in `folder`. The path may hold `#`, `?` or `%`.
+pub fn url_in(folder: &str, path: &str) -> String {
+    let parts = path.split('/').map(|part| String::from(js_sys::encode_uri_component(part)));
+    format!("{}/{}", folder.trim_end_matches('/'), Vec::from_iter(parts).join("/"))
 }
 
 /// What a browser threw.

@@ -19,7 +19,8 @@ use crate::webcam::WebcamPanel;
 #[component]
 pub fn App() -> impl IntoView {
     let state = State::new();
-    let (support, dropping) = (Support::new(state), RwSignal::new(false));
+    let support = Support::new(state);
+    let dropping = RwSignal::new(false);
     let take = move |files: Vec<web_sys::File>| {
         if files.iter().any(|file| is_gaze(file) || support.is_waiting_for(&file.name())) {
             support.add(files)

@@ -12,7 +12,8 @@ const SMALLEST_SIDE: f64 = 0.01;
 
 #[component]
 pub fn AreaPad(state: State) -> impl IntoView {
-    let (pad, corners) = (NodeRef::<Div>::new(), RwSignal::new(None::<[[f64; 2]; 2]>));
+    let pad = NodeRef::<Div>::new();
+    let corners = RwSignal::new(None::<[[f64; 2]; 2]>);
     // As shares of the pad.
     let place = move |event: &PointerEvent| {
         let frame = pad.get()?.get_bounding_client_rect();

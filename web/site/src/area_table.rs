@@ -36,18 +36,13 @@ pub fn AreaTable(state: State, forecast: Memo<Option<Arc<Forecast>>>, work: Work
         work.start("Reading", async move {
             let photo = untrack(|| state.gallery.photo()).context("choose a picture first")?;
             for file in files {
-                let file = read_text(&file, MAX_AREA_BYTES).await?;
+                let text = read_text(&file, MAX_AREA_BYTES).await?;
                 let mut found =
-                    AreaFile::read(&file.bytes).and_then(|areas| areas.on(&photo.name)).context(file.name)?;
-                for area in &found {
-                    ensure!(
-                        area.overlaps(photo.size.into()),
-                        "{} lies off {}, which is {}",
-                        area.name,
-                        photo.name,
-                        photo.size
-                    );
-                }
+                    AreaFile::parse(&text).and_then(|areas| areas.on(&photo.name)).context(file.name())?;
+                found
+                    .iter()
+                    .try_for_each(|area| area.check_on(photo.size.into()))
+                    .context(photo.name.clone())?;
                 let known = untrack(|| areas.get());
                 found.retain(|area| !known.contains(area));
                 ensure!(
@@ -111,18 +106,19 @@ fn AreaRow(
     };
     let figures = move || {
         let (area, forecast) = area.get().zip(forecast.get())?;
-        let rows = forecast.ask.viewers.iter().zip(&forecast.gazes).map(|((viewer, _), gaze)| {
-            let Attention { seen, first_look_ms, dwell_share } = area.attention(&gaze.draws);
-            let percent = |share: f64| format!("{:.0}", 100.0 * share);
-            view! {
-                <tr>
-                    <th scope="row">{viewer.name()}</th>
-                    {cell(Some(seen), percent, "%")}
-                    {cell(first_look_ms, |ms| format!("{:.2}", ms / 1000.0), " s")}
-                    {cell(dwell_share, percent, "%")}
-                </tr>
-            }
-        });
+        let rows =
+            forecast.selection.viewers.all.iter().zip(&forecast.predictions).map(|(viewer, predicted)| {
+                let Attention { seen, first_look_ms, dwell_share } = area.attention(&predicted.draws);
+                let percent = |share: f64| format!("{:.0}", 100.0 * share);
+                view! {
+                    <tr>
+                        <th scope="row">{viewer.name()}</th>
+                        {cell(Some(seen), percent, "%")}
+                        {cell(first_look_ms, |ms| format!("{:.2}", ms / 1000.0), " s")}
+                        {cell(dwell_share, percent, "%")}
+                    </tr>
+                }
+            });
         Some(view! {
             <table>
                 <thead><tr><th scope="col">"Viewer"</th><th scope="col">"Seen"</th><th scope="col">"First look"</th><th scope="col">"Share of dwell"</th></tr></thead>

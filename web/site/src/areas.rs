@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use gazeprint_core::{Area, AreaResult};
 use gazeprint_import::MAX_AREAS_PER_PICTURE;
+use gazeprint_logic::view::area_between;
 use leptos::prelude::*;
 
 use crate::forecast::Forecast;
@@ -43,28 +44,23 @@ impl Areas {
     }
 
     /// Between two corners, in the picture's pixels.
-    pub fn add(self, [x, y]: [f64; 2], [other_x, other_y]: [f64; 2]) {
+    pub fn add(self, from: [f64; 2], to: [f64; 2]) {
         self.edit(|areas| {
-            let name = (1..)
-                .map(|number| format!("Area {number}"))
-                .find(|name| areas.iter().all(|area| area.name != *name));
-            let [width, height] = [x - other_x, y - other_y].map(|length| length.abs().round().max(1.0));
-            let [x, y] = [x.min(other_x), y.min(other_y)].map(f64::round);
-            areas.push(Area { name: name.unwrap_or_default(), x, y, width, height });
+            areas.push(area_between(from, to, areas));
             areas.truncate(MAX_AREAS_PER_PICTURE);
         });
     }
 
     /// In the command line's order.
-    pub fn results(self, Forecast { ask, gazes, .. }: &Forecast) -> Vec<AreaResult> {
+    pub fn results(self, Forecast { selection, predictions, .. }: &Forecast) -> Vec<AreaResult> {
         let areas = self.shown();
-        let each = ask.viewers.iter().zip(gazes).flat_map(|((viewer, _), gaze)| {
+        let each = selection.viewers.all.iter().zip(predictions).flat_map(|(viewer, predicted)| {
             areas.iter().map(|(_, area)| AreaResult {
-                image: ask.photo.name.clone(),
+                image: selection.photo.name.clone(),
                 area: area.clone(),
                 subject: viewer.subject(),
-                seconds: ask.seconds,
-                attention: area.attention(&gaze.draws),
+                seconds: selection.seconds,
+                attention: area.attention(&predicted.draws),
             })
         });
         each.collect()

@@ -1,6 +1,7 @@
 //! The panels on the page.
 
 use gazeprint_core::Viewport;
+use gazeprint_logic::view::Mode;
 use leptos::prelude::*;
 
 use crate::area_pad::AreaPad;
@@ -8,10 +9,10 @@ use crate::figure::Panel;
 use crate::forecast::Forecaster;
 use crate::replay::Replay;
 use crate::search::TargetPad;
-use crate::state::{Mode, State};
+use crate::state::State;
 
 /// The width in CSS pixels below which a drawing's numbers need enlarging.
-const ROOMY: f64 = 620.0;
+const NARROW_BELOW: f64 = 620.0;
 
 #[component]
 pub fn Canvas(
@@ -20,11 +21,12 @@ pub fn Canvas(
     panels: Memo<Vec<Panel>>,
     replay: Replay,
 ) -> impl IntoView {
-    let measure = || window().inner_width().ok().and_then(|width| width.as_f64()).unwrap_or(ROOMY);
+    let measure = || window().inner_width().ok().and_then(|width| width.as_f64()).unwrap_or(NARROW_BELOW);
     let width = RwSignal::new(measure());
     window_event_listener(leptos::ev::resize, move |_| width.set(measure()));
     let is_several = move || panels.read().len() > 1;
-    let mark_scale = move || (ROOMY / width.get().min(if is_several() { 400.0 } else { ROOMY })).min(1.8);
+    let mark_scale =
+        move || (NARROW_BELOW / width.get().min(if is_several() { 400.0 } else { NARROW_BELOW })).min(1.8);
 
     let shown = Memo::new(move |_| state.gallery.photo().zip(state.gallery.viewport()));
     let url = Memo::new(move |_| shown.get().map(|(photo, _)| photo.url.0.clone()));
@@ -44,7 +46,7 @@ pub fn Canvas(
     let panel = move |index: usize| {
         let panel = Memo::new(move |_| panels.read().get(index).cloned().unwrap_or_default());
         let drawing = move || {
-            let viewport = forecaster.ask.read().as_ref().map(|ask| ask.viewport);
+            let viewport = forecaster.selection.read().as_ref().map(|selection| selection.viewport);
             let moment = if panel.read().map.is_some() { None } else { replay.moment.get() };
             viewport
                 .map(|viewport| panel.read().svg(viewport, None, moment, mark_scale()))

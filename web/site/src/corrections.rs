@@ -1,23 +1,12 @@
-//! Saying what a file of gaze does not. Each field shows the command line's flag, which errors name.
+//! The settings for what a file of gaze leaves out or gets wrong.
 
 use anyhow::Result;
 use gazeprint_import::{Choice, Fit, Options, Role};
+use gazeprint_logic::remedies::{self, COLUMNS};
 use leptos::prelude::*;
 use web_sys::HtmlInputElement;
 
 use crate::support::Support;
-
-const COLUMNS: [(Role, &str); 9] = [
-    (Role::Name, "Picture"),
-    (Role::Subject, "Viewer"),
-    (Role::Trial, "Trial"),
-    (Role::X, "Across"),
-    (Role::Y, "Down"),
-    (Role::Duration, "Duration"),
-    (Role::Time, "Time"),
-    (Role::Onset, "Start"),
-    (Role::End, "End"),
-];
 
 #[component]
 pub fn Corrections(support: Support) -> impl IntoView {
@@ -27,41 +16,41 @@ pub fn Corrections(support: Support) -> impl IntoView {
     };
     let is_needed = move || {
         support.reading.has_failed()
-            || matches!(&*support.placed.read(), Some(Err(message)) if message.contains("--"))
+            || matches!(&*support.placed.read(), Some(Err(problem)) if problem.remedies.iter().any(|remedy| remedies::correction(remedy).is_some()))
     };
     // It stays open once the fault is mended, since the visitor is working in it.
     let is_open = Memo::new(move |was: Option<&bool>| is_needed() || was == Some(&true));
     let fits = Fit::ALL.iter().map(|(_, word)| view! { <option value=*word></option> }).collect_view();
     view! {
         <details data-corrections prop:open=is_open>
-            <summary class="hint">"Correct how it is read"</summary>
+            <summary class="hint">{remedies::CORRECTIONS}</summary>
             <div class="stack">
                 {columns}
-                {typed("Every picture", "stimulus", "from the file", move |text| {
+                {text_field(remedies::STIMULUS, "stimulus", "from the file", move |text| {
                     support.read_with(|options| options.stimulus = text.map(Into::into));
                     Ok(())
                 })}
-                {typed("Screen", "screen", "WxH", move |text| {
+                {text_field(remedies::SCREEN, "screen", "WxH", move |text| {
                     support.placement.write().screen = text.map(str::parse).transpose()?;
                     Ok(())
                 })}
-                {typed("Picture on it", "fit", "from the file", move |text| {
+                {text_field(remedies::FIT, "fit", "from the file", move |text| {
                     support.placement.write().fit = text.map(str::parse).transpose()?;
                     Ok(())
                 })}
                 <datalist id="fit">{fits}</datalist>
-                {menu(support, "Places in", "units", |options| &mut options.units)}
-                {menu(support, "Counted from", "origin", |options| &mut options.origin)}
-                {menu(support, "Times in", "time-unit", |options| &mut options.time_unit)}
-                {menu(support, "Durations in", "duration-unit", |options| &mut options.duration_unit)}
+                {menu(support, remedies::UNITS, "units", |options| &mut options.units)}
+                {menu(support, remedies::ORIGIN, "origin", |options| &mut options.origin)}
+                {menu(support, remedies::TIME_UNIT, "time-unit", |options| &mut options.time_unit)}
+                {menu(support, remedies::DURATION_UNIT, "duration-unit", |options| &mut options.duration_unit)}
                 {menu(support, "Eye", "eye", |options| &mut options.eye)}
             </div>
         </details>
     }
 }
 
-fn setting(label: &'static str, flag: String, field: AnyView) -> AnyView {
-    view! { <label class="setting" data-setting=flag.clone()><span>{label} <code>"--" {flag.clone()}</code></span> {field}</label> }.into_any()
+fn setting(label: &'static str, name: String, field: AnyView) -> AnyView {
+    view! { <label class="setting" data-setting=name><span>{label}</span> {field}</label> }.into_any()
 }
 
 fn column(support: Support, role: Role, label: &'static str) -> AnyView {
@@ -94,7 +83,7 @@ fn column(support: Support, role: Role, label: &'static str) -> AnyView {
 fn menu<C: Choice>(
     support: Support,
     label: &'static str,
-    flag: &str,
+    name: &str,
     field: fn(&mut Options) -> &mut Option<C>,
 ) -> AnyView {
     let words = C::ALL.iter().map(|(_, word)| view! { <option>{*word}</option> }).collect_view();
@@ -104,21 +93,21 @@ fn menu<C: Choice>(
             {words}
         </select>
     };
-    setting(label, flag.into(), field.into_any())
+    setting(label, name.into(), field.into_any())
 }
 
-/// `take` hears `None` when the field is emptied.
-fn typed(
+/// `on_change` gets `None` when the field is emptied.
+fn text_field(
     label: &'static str,
-    flag: &'static str,
+    name: &'static str,
     hint: &'static str,
-    take: impl Fn(Option<&str>) -> Result<()> + 'static,
+    on_change: impl Fn(Option<&str>) -> Result<()> + 'static,
 ) -> AnyView {
     let changed = move |input: HtmlInputElement| {
-        let problem = take(Some(input.value().trim()).filter(|text| !text.is_empty())).err();
+        let problem = on_change(Some(input.value().trim()).filter(|text| !text.is_empty())).err();
         input.set_custom_validity(&problem.map(|error| error.to_string()).unwrap_or_default());
         input.report_validity();
     };
-    let field = view! { <input type="text" list=(flag == "fit").then_some(flag) placeholder=hint on:change:target=move |event| changed(event.target()) /> };
-    setting(label, flag.into(), field.into_any())
+    let field = view! { <input type="text" list=(name == "fit").then_some(name) placeholder=hint on:change:target=move |event| changed(event.target()) /> };
+    setting(label, name.into(), field.into_any())
 }

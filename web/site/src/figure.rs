@@ -5,10 +5,10 @@ use std::ops::Range;
 use anyhow::Result;
 use gazeprint_core::draw::{Drawing, Layer};
 use gazeprint_core::{Area, Fixation, Heatmap, Viewport};
+use gazeprint_logic::view::{Mode, Predicted};
 use gazeprint_page::paint::map_url;
 
-use crate::forecast::{Ask, Gaze};
-use crate::state::Mode;
+use crate::forecast::Selection;
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Panel {
@@ -51,36 +51,44 @@ impl Panel {
     }
 }
 
-/// Until there are `gazes`, the panels hold their places. `window` is the heatmap's seconds.
-pub fn panels(ask: &Ask, gazes: &[Gaze], window: Range<f64>, areas: Vec<Area>) -> Vec<Panel> {
-    let name = |index: usize| ask.viewers[index].0.name();
+/// Until there are `predictions`, the panels are empty. `window` is the heatmap's seconds.
+pub fn panels(
+    selection: &Selection,
+    predictions: &[Predicted],
+    window: Range<f64>,
+    areas: Vec<Area>,
+) -> Vec<Panel> {
+    let name = |index: usize| selection.viewers.all[index].name();
     let scanpath = |index: usize, with_draws: bool| {
-        let draws = |gaze: &Gaze| {
-            [std::slice::from_ref(&gaze.scanpath), if with_draws { &gaze.draws } else { &[] }].concat()
+        let draws = |predicted: &Predicted| {
+            [std::slice::from_ref(&predicted.numbered), if with_draws { &predicted.draws } else { &[] }]
+                .concat()
         };
         Panel {
             caption: name(index),
-            draws: gazes.get(index).map(draws).unwrap_or_default(),
-            areas: ask.target.iter().filter_map(|target| target.area_on(&ask.photo)).collect(),
+            draws: predictions.get(index).map(draws).unwrap_or_default(),
+            areas: selection.target.iter().filter_map(|target| target.area_on(&selection.photo)).collect(),
             ..Panel::default()
         }
     };
-    match ask.mode {
+    match selection.mode {
         Mode::Scanpath | Mode::Draws => vec![scanpath(0, true)],
         Mode::Areas => vec![Panel { caption: name(0), areas, ..Panel::default() }],
         Mode::Heatmap => {
             let caption = format!("{}, {:.1} to {:.1} s", name(0), window.start, window.end);
             vec![Panel::mapped(
                 caption,
-                gazes.first().map(|gaze| Heatmap::new(ask.viewport, &gaze.draws, window)),
+                predictions
+                    .first()
+                    .map(|predicted| Heatmap::new(selection.viewport, &predicted.draws, window)),
             )]
         }
         Mode::Compare => {
-            let last = ask.viewers.len() - 1;
-            let difference = gazes
+            let last = selection.viewers.all.len() - 1;
+            let difference = predictions
                 .first()
-                .zip(gazes.last())
-                .map(|(a, b)| Ok(Heatmap::difference(ask.viewport, &a.draws, &b.draws)));
+                .zip(predictions.last())
+                .map(|(a, b)| Ok(Heatmap::difference(selection.viewport, &a.draws, &b.draws)));
             let difference = Panel::mapped(format!("Orange: {}. Blue: {}", name(0), name(last)), difference);
             (0..=last).map(|index| scanpath(index, false)).chain([difference]).collect()
         }

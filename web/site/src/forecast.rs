@@ -5,44 +5,72 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use anyhow::{Error, Result};
-use gazeprint_core::{Area, Fixation, Viewport};
+use gazeprint_core::{Problem, Viewport};
+use gazeprint_logic::remedies;
+use gazeprint_logic::view::{Mode, Predicted};
+use gazeprint_logic::viewer::ShownViewers;
 use gazeprint_page::{Photo, Task};
-use gazeprint_protocol::{Backend, ModelUrls, Prediction, Progress, Question};
+use gazeprint_protocol::{Backend, Models, PredictRequest, Prediction, PrepareRequest, Progress, Viewer};
 use leptos::prelude::*;
 
 use crate::search::Target;
-use crate::state::{Mode, State};
-use crate::viewer::Viewer;
+use crate::state::State;
 
-pub const OVERLAID_DRAWS: usize = 48;
-const ANSWERS_KEPT: usize = 24;
+const PREDICTIONS_KEPT: usize = 24;
 
+/// All the choices that a forecast depends on.
 #[derive(Clone, PartialEq)]
-pub struct Ask {
+pub struct Selection {
     pub photo: Photo,
     pub viewport: Viewport,
     pub mode: Mode,
     pub seconds: f64,
     pub draw: Option<u32>,
     pub target: Option<Target>,
-    /// The chosen viewer is known from free viewing alone, so the average searcher stands in.
-    pub is_stand_in: bool,
-    /// The chosen one first, each with their model or the lack of it.
-    pub viewers: Vec<(Viewer, Result<ModelUrls, String>)>,
+    pub viewers: ShownViewers,
+    models: Models,
 }
 
-/// One viewer's part of an answer. What the mode does not show is empty.
-#[derive(Clone, Default, PartialEq)]
-pub struct Gaze {
-    pub scanpath: Vec<Fixation>,
-    pub draws: Vec<Vec<Fixation>>,
+impl Selection {
+    fn of(state: State) -> Option<Self> {
+        let library = state.library;
+        let mode = state.mode.get();
+        let target = state.search.target.get();
+        let rival = library.rival.get();
+        let viewers = ShownViewers::new(
+            library.viewer()?,
+            &library.viewers.read(),
+            rival.as_deref(),
+            mode,
+            target.is_some(),
+        );
+        Some(Self {
+            photo: state.gallery.photo()?,
+            viewport: state.gallery.viewport()?,
+            mode,
+            seconds: state.seconds.get(),
+            draw: state.draw.get(),
+            target,
+            viewers,
+            models: state.models.offered(),
+        })
+    }
+
+    fn preparation(&self) -> PrepareRequest {
+        PrepareRequest {
+            picture: Some(self.photo.link(Some(self.viewport))),
+            model: self.viewers.all[0].profile.as_ref().map(|profile| profile.model.clone()),
+            is_search: self.target.is_some(),
+        }
+    }
 }
 
 #[derive(PartialEq)]
 pub struct Forecast {
-    pub ask: Ask,
+    pub selection: Selection,
     pub backend: Backend,
-    pub gazes: Vec<Gaze>,
+    /// One for each viewer.
+    pub predictions: Vec<Predicted>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -52,27 +80,31 @@ pub enum Outcome {
     Failed(String),
 }
 
-type Answers = VecDeque<((ModelUrls, Question), Prediction)>;
+/// The newest first.
+type Cache = VecDeque<((Models, PredictRequest), Prediction)>;
 
 #[derive(Clone, Copy)]
 pub struct Forecaster {
     state: State,
-    pub ask: Memo<Option<Ask>>,
+    pub selection: Memo<Option<Selection>>,
     outcome: RwSignal<Outcome>,
     attempts: RwSignal<u32>,
-    answers: StoredValue<Answers>,
+    cache: StoredValue<Cache>,
 }
 
 impl Forecaster {
     pub fn new(state: State) -> Self {
-        let ask = Memo::new(move |_| ask(state));
+        let selection = Memo::new(move |_| Selection::of(state));
         let outcome = RwSignal::new(Outcome::Working(Progress::of("Starting")));
-        let this = Self { state, ask, outcome, attempts: RwSignal::new(0), answers: StoredValue::default() };
+        let this =
+            Self { state, selection, outcome, attempts: RwSignal::new(0), cache: StoredValue::default() };
         let on_progress = move |progress| outcome.set(Outcome::Working(progress));
-        let fail = move |error: Error| outcome.set(Outcome::Failed(format!("{error:#}")));
+        let fail = move |error: Error| {
+            outcome.set(Outcome::Failed(Problem::of(&error).message(remedies::site_prediction)))
+        };
 
         let wanted =
-            Memo::new(move |_| ask.get().map(|ask| (ask.photo, ask.viewport, ask.viewers[0].1.clone())));
+            Memo::new(move |_| selection.get().map(|selection| (selection.preparation(), selection.models)));
         let encoded = RwSignal::new(None);
         Effect::new(move |_: Option<Option<Task>>| {
             this.attempts.track();
@@ -80,21 +112,18 @@ impl Forecaster {
             on_progress(Progress::of("Starting the model"));
             let wanted = wanted.get()?;
             Some(Task::spawn(async move {
-                let ((photo, viewport, model), engine) = (wanted.clone(), state.engine.get_value());
-                let preparing = async {
-                    engine
-                        .prepare(model.map_err(Error::msg)?, Some(photo.link(Some(viewport))), on_progress)
-                        .await
-                };
-                preparing.await.map_or_else(fail, |_| encoded.set(Some(wanted)));
+                let (request, models) = wanted.clone();
+                let prepared = state.engine.get_value().prepare(models, request, on_progress).await;
+                prepared.map_or_else(fail, |_| encoded.set(Some(wanted)));
             }))
         });
         Effect::new(move |_: Option<Option<Task>>| {
-            let (is_encoded, ask) = (encoded.get() == wanted.get(), ask.get()?);
+            let is_encoded = encoded.get() == wanted.get();
+            let selection = selection.get()?;
             is_encoded.then(|| {
                 on_progress(Progress::of("Drawing scanpaths"));
                 Task::spawn(async move {
-                    this.answer(ask, on_progress)
+                    this.compute(selection, on_progress)
                         .await
                         .map_or_else(fail, |done| outcome.set(Outcome::Done(done.into())))
                 })
@@ -105,116 +134,79 @@ impl Forecaster {
 
     pub fn outcome(self) -> Outcome {
         match self.state.gallery.chosen.get() {
-            Some(Err(problem)) => Outcome::Failed(problem.message),
+            Some(Err(failure)) => Outcome::Failed(failure.message),
             _ => self.outcome.get(),
         }
     }
 
-    /// Never one for an earlier question.
+    /// Never one for an earlier selection.
     pub fn forecast(self) -> Option<Arc<Forecast>> {
         let Outcome::Done(forecast) = self.outcome() else { return None };
-        (self.ask.read().as_ref() == Some(&forecast.ask)).then_some(forecast)
+        (self.selection.read().as_ref() == Some(&forecast.selection)).then_some(forecast)
     }
 
     pub fn try_again(self) {
         *self.attempts.write() += 1;
     }
 
-    async fn answer(self, ask: Ask, on_progress: impl Fn(Progress) + Copy + 'static) -> Result<Forecast> {
-        let single = Some((ask.draw.map(|_| 1), ask.draw.unwrap_or(0)));
-        let (single, many) = match ask.mode {
-            Mode::Scanpath => (single, None),
-            Mode::Draws => (single, Some(OVERLAID_DRAWS)),
-            Mode::Compare => (single, Some(Area::DRAWS)),
-            Mode::Heatmap | Mode::Areas => (None, Some(Area::DRAWS)),
-        };
-        let (mut gazes, mut backend) = (Vec::new(), Backend::Cpu);
-        for (index, (viewer, model)) in ask.viewers.iter().enumerate() {
-            let on_progress = move |Progress { doing, share }, count: usize| {
-                on_progress(Progress {
-                    doing,
-                    share: share.map(|share: f64| (index as f64 + share) / count as f64),
-                })
+    async fn compute(
+        self,
+        selection: Selection,
+        on_progress: impl Fn(Progress) + Copy + 'static,
+    ) -> Result<Forecast> {
+        let numbered = selection
+            .mode
+            .has_numbered_scanpath()
+            .then_some((selection.draw.map(|_| 1), selection.draw.unwrap_or(0)));
+        let many = selection.mode.draws().map(|count| (Some(count), 0));
+        let count = selection.viewers.all.len() as f64;
+        let mut predictions = Vec::new();
+        let mut backend = Backend::Cpu;
+        for (index, viewer) in selection.viewers.all.iter().enumerate() {
+            let on_progress = move |Progress { doing, share }| {
+                on_progress(Progress { doing, share: share.map(|share| (index as f64 + share) / count) })
             };
-            let (model, count) = (model.clone().map_err(Error::msg)?, ask.viewers.len());
             let mut parts = [Vec::new(), Vec::new()];
-            for (part, wanted) in parts.iter_mut().zip([single, many.map(|count| (Some(count), 0))]) {
+            for (part, wanted) in parts.iter_mut().zip([numbered, many]) {
                 let Some((samples, seed)) = wanted else { continue };
-                let picture = ask.photo.link(Some(ask.viewport));
-                let question = Question {
-                    picture,
-                    target: ask.target.as_ref().map(Target::link),
-                    profile: viewer.json()?,
-                    seconds: ask.seconds,
+                let request = PredictRequest {
+                    picture: selection.photo.link(Some(selection.viewport)),
+                    target: selection.target.as_ref().map(Target::link),
+                    viewer: match viewer.profile.as_deref() {
+                        Some(profile) => Viewer::Profile(profile.clone().into()),
+                        None => Viewer::Average(selection.preparation().model),
+                    },
+                    seconds: selection.seconds,
                     samples,
                     seed,
                 };
-                let prediction = self
-                    .predict((model.clone(), question), move |progress| on_progress(progress, count))
-                    .await?;
-                (*part, backend) = (prediction.draws, prediction.backend);
+                let prediction = self.predict((selection.models.clone(), request), on_progress).await?;
+                *part = prediction.draws;
+                backend = prediction.backend;
             }
-            let [single, draws] = parts;
-            gazes.push(Gaze { scanpath: single.concat(), draws });
+            let [numbered, draws] = parts;
+            predictions.push(Predicted { numbered: numbered.concat(), draws });
         }
-        Ok(Forecast { ask, backend, gazes })
+        Ok(Forecast { selection, backend, predictions })
     }
 
     async fn predict(
         self,
-        key: (ModelUrls, Question),
+        key: (Models, PredictRequest),
         on_progress: impl Fn(Progress) + 'static,
     ) -> Result<Prediction> {
-        let kept = self.answers.with_value(|answers| {
-            answers.iter().find(|(kept, _)| *kept == key).map(|(_, answer)| answer.clone())
+        let kept = self.cache.with_value(|cache| {
+            cache.iter().find(|(kept, _)| *kept == key).map(|(_, prediction)| prediction.clone())
         });
         if let Some(prediction) = kept {
             return Ok(prediction);
         }
         let prediction =
             self.state.engine.get_value().predict(key.0.clone(), key.1.clone(), on_progress).await?;
-        self.answers.update_value(|answers| {
-            answers.push_front((key, prediction.clone()));
-            answers.truncate(ANSWERS_KEPT);
+        self.cache.update_value(|cache| {
+            cache.push_front((key, prediction.clone()));
+            cache.truncate(PREDICTIONS_KEPT);
         });
         Ok(prediction)
     }
-}
-
-fn ask(state: State) -> Option<Ask> {
-    let (library, mode) = (state.library, state.mode.get());
-    let (chosen, target) = (library.viewer()?, state.search.target.get());
-    let can_do_it = |viewer: &Viewer| target.is_none() || viewer.may_search();
-    let model_of = |viewer: &Viewer| state.models.of(viewer, target.is_some());
-    let is_stand_in = !can_do_it(&chosen);
-    let viewer = if is_stand_in { Viewer::average() } else { chosen };
-    let model = model_of(&viewer);
-    let mut viewers = vec![(viewer.clone(), model.clone())];
-    if matches!(mode, Mode::Compare | Mode::Areas) && viewer.profile.is_some() {
-        viewers.push((Viewer::average(), model));
-    }
-    if mode == Mode::Compare {
-        let others = || {
-            library
-                .viewers
-                .get()
-                .into_iter()
-                .filter(|other| other.profile.is_some() && other.id != viewer.id && can_do_it(other))
-        };
-        let chosen = others().find(|other| Some(&other.id) == library.rival.read().as_ref());
-        // The average viewer needs someone to stand beside.
-        let rival = chosen.or_else(|| others().find(|_| viewer.profile.is_none()));
-        viewers.extend(rival.map(|rival| (rival.clone(), model_of(&rival))));
-    }
-    let (photo, viewport) = state.gallery.photo().zip(state.gallery.viewport())?;
-    Some(Ask {
-        photo,
-        viewport,
-        mode,
-        seconds: state.seconds.get(),
-        draw: state.draw.get(),
-        target,
-        is_stand_in,
-        viewers,
-    })
 }

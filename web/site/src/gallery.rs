@@ -12,7 +12,7 @@ const MOST_OWN_PICTURES: usize = 500;
 
 /// Why there is no picture to show.
 #[derive(Clone, PartialEq)]
-pub struct Problem {
+pub struct NoPicture {
     /// The file's, unless it is the samples that are missing.
     pub name: Option<String>,
     pub message: String,
@@ -23,7 +23,7 @@ pub struct Gallery {
     engine: EngineHandle,
     pub own: RwSignal<Vec<Photo>>,
     pub samples: RwSignal<Vec<Photo>>,
-    pub chosen: RwSignal<Option<Result<Photo, Problem>>>,
+    pub chosen: RwSignal<Option<Result<Photo, NoPicture>>>,
     pub screenful: RwSignal<Screenful>,
     pub screen: RwSignal<usize>,
     /// Why some of the last files were left out.
@@ -49,7 +49,8 @@ impl Gallery {
     pub fn load_samples(self) {
         self.chosen.set(None);
         self.samples.set(Vec::new());
-        let (host, is_idle) = (self.engine.get_value().host, move || self.chosen.read_untracked().is_none());
+        let host = self.engine.get_value().host;
+        let is_idle = move || self.chosen.read_untracked().is_none();
         let loading = async move {
             for entry in host.manifest(SAMPLES_FOLDER).await? {
                 let photo = Photo::download(&host, SAMPLES_FOLDER, entry).await?;
@@ -63,7 +64,7 @@ impl Gallery {
         spawn_local(async move {
             match loading.await.map_err(|error| format!("{error:#}")) {
                 Ok(()) => {}
-                Err(message) if is_idle() => self.chosen.set(Some(Err(Problem { name: None, message }))),
+                Err(message) if is_idle() => self.chosen.set(Some(Err(NoPicture { name: None, message }))),
                 Err(message) => self.refusals.write().push(message),
             }
         });
@@ -73,7 +74,8 @@ impl Gallery {
     pub fn add(self, files: Vec<web_sys::File>) {
         let Some(first_name) = files.first().map(web_sys::File::name) else { return };
         spawn_local(async move {
-            let (mut first, mut refusals) = (None, Vec::new());
+            let mut first = None;
+            let mut refusals = Vec::new();
             for file in files {
                 match self.take(&file).await {
                     Ok(photo) => first = first.or(Some(photo)),
@@ -84,7 +86,7 @@ impl Gallery {
                 Some(photo) => self.choose(photo),
                 None => self
                     .chosen
-                    .set(Some(Err(Problem { name: Some(first_name), message: refusals.remove(0) }))),
+                    .set(Some(Err(NoPicture { name: Some(first_name), message: refusals.remove(0) }))),
             }
             self.refusals.set(refusals);
         });

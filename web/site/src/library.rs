@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use gazeprint_core::Profile;
-use gazeprint_page::{File, Photo, fetch};
+use gazeprint_logic::viewer::Viewer;
+use gazeprint_page::{File, Photo, fetch, fetch_text};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 use crate::store::{self, StoredFile, StoredPictures, StoredProfile};
-use crate::viewer::Viewer;
 
 /// Those of OSIE's viewers with a profile in `public/profiles`. The model never saw them.
 const SAMPLE_VIEWERS: [u32; 5] = [10, 11, 12, 13, 14];
@@ -28,7 +28,7 @@ pub struct Library {
     /// What could not be loaded.
     pub problems: RwSignal<Vec<String>>,
     /// Support pictures that the store does not have yet, by the viewer's id.
-    held: StoredValue<HashMap<String, Vec<Photo>>>,
+    unsaved_pictures: StoredValue<HashMap<String, Vec<Photo>>>,
 }
 
 impl Library {
@@ -40,7 +40,8 @@ impl Library {
 
     async fn load(self) {
         let sample = async |number| {
-            let profile = Profile::read(&fetch(&format!("profiles/gazeprint-1/osie-{number}.json")).await?)?;
+            let profile =
+                Profile::parse(&fetch_text(&format!("profiles/gazeprint-1/osie-{number}.json")).await?)?;
             anyhow::Ok(Viewer {
                 id: format!("sample-{number}"),
                 profile: Some(profile.into()),
@@ -49,10 +50,10 @@ impl Library {
         };
         let own = |record: Result<StoredProfile>| {
             let StoredProfile { id, json } = record?;
-            anyhow::Ok(Viewer { id, profile: Some(Profile::read(json.as_bytes())?.into()), is_own: true })
+            anyhow::Ok(Viewer { id, profile: Some(Profile::parse(&json)?.into()), is_own: true })
         };
         let mut found = futures::future::join_all(SAMPLE_VIEWERS.map(sample)).await;
-        // Storage that is switched off has nothing in it, and says so when there is something to save.
+        // Storage that is switched off is reported when there is something to save.
         let records = store::all().await.unwrap_or_default();
         found.extend(
             records
@@ -70,7 +71,7 @@ impl Library {
         self.chosen.write().get_or_insert(first.id.clone());
     }
 
-    /// Later ones sort later.
+    /// Ids sort by age.
     pub fn new_id() -> String {
         format!("{:015}-{:09}", js_sys::Date::now(), (1e9 * js_sys::Math::random()) as u32)
     }
@@ -86,7 +87,7 @@ impl Library {
     /// Chooses and saves the profile, in place of any with that id. No pictures leaves the kept ones.
     pub fn put(self, id: String, profile: Profile, pictures: Vec<Photo>) {
         if !pictures.is_empty() {
-            self.held.write_value().insert(id.clone(), pictures);
+            self.unsaved_pictures.write_value().insert(id.clone(), pictures);
         }
         self.insert(Viewer { id: id.clone(), profile: Some(Arc::new(profile)), is_own: true });
         self.chosen.set(Some(id.clone()));
@@ -123,18 +124,20 @@ impl Library {
     /// The profile goes first and alone, since it is small and matters most.
     async fn write(self, id: &str) -> Result<()> {
         let Some(viewer) = untrack(|| self.find(id)) else { return Ok(()) };
-        let record = StoredProfile { id: id.into(), json: viewer.json()?.unwrap_or_default() };
+        let Some(profile) = &viewer.profile else { return Ok(()) };
+        let record = StoredProfile { id: id.into(), json: profile.write()? };
         store::put(id, &record).await.with_context(|| {
             format!("{} will be gone when you close the page, unless you export the profile", viewer.name())
         })?;
 
-        let held = move || self.held.read_value().get(id).cloned();
-        let (Some(pictures), mut files) = (held(), Vec::new()) else { return Ok(()) };
+        let unsaved_pictures = move || self.unsaved_pictures.read_value().get(id).cloned();
+        let Some(pictures) = unsaved_pictures() else { return Ok(()) };
+        let mut files = Vec::new();
         for photo in &pictures {
             files.push(StoredFile { name: photo.name.clone(), bytes: fetch(&photo.url.0).await? });
         }
         // The viewer may have been deleted or given other pictures by now.
-        if held().as_ref() == Some(&pictures) {
+        if unsaved_pictures().as_ref() == Some(&pictures) {
             let saving = store::put(id, &StoredPictures(files)).await;
             saving.with_context(|| {
                 format!(
@@ -142,14 +145,18 @@ impl Library {
                     viewer.name()
                 )
             })?;
-            self.held.write_value().retain(|key, held| key != id || *held != pictures);
+            self.unsaved_pictures
+                .write_value()
+                .retain(|key, unsaved_pictures| key != id || *unsaved_pictures != pictures);
         }
         Ok(())
     }
 
-    /// Those that the profile was made from. An imported one has none.
+    /// Those that the profile was made from, with any targets. An imported one has none.
     pub async fn pictures(self, id: &str) -> Result<Vec<Photo>> {
-        if let Some(pictures) = self.held.with_value(|held| held.get(id).cloned()) {
+        if let Some(pictures) =
+            self.unsaved_pictures.with_value(|unsaved_pictures| unsaved_pictures.get(id).cloned())
+        {
             return Ok(pictures);
         }
         let files = store::get(id).await?.map_or(Vec::new(), |StoredPictures(files)| files);
@@ -157,10 +164,10 @@ impl Library {
     }
 
     pub async fn delete(self, id: String) -> Result<()> {
-        self.held.write_value().remove(&id);
+        self.unsaved_pictures.write_value().remove(&id);
         let deleted =
             store::delete::<StoredPictures>(&id).await.and(store::delete::<StoredProfile>(&id).await);
-        // Storage that could not take a viewer need not be able to forget them.
+        // A viewer that was never stored is removed even if the storage fails.
         if self.unsaved.write().remove(&id).is_none() {
             deleted.context("cannot delete the profile")?;
         }

@@ -26,7 +26,6 @@ mod status;
 mod store;
 mod support;
 mod support_panel;
-mod viewer;
 mod viewers;
 mod viewing;
 mod webcam;

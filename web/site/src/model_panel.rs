@@ -1,15 +1,17 @@
 //! Loading and choosing a model.
 
+use gazeprint_logic::remedies::{BUILT_IN, OWN_MODEL};
+use gazeprint_logic::viewer::Viewer;
 use leptos::prelude::*;
 
 use crate::files::FileButton;
 use crate::state::State;
-use crate::viewer::Viewer;
 use crate::work::{Work, WorkView};
 
 #[component]
 pub fn ModelPanel(state: State) -> impl IntoView {
-    let (models, work) = (state.models, Work::default());
+    let models = state.models;
+    let work = Work::default();
     // Every other viewer belongs to a model of their own.
     let show_average = move || state.library.chosen.set(Some(Viewer::AVERAGE_ID.into()));
     let load = move |files| {
@@ -27,14 +29,14 @@ pub fn ModelPanel(state: State) -> impl IntoView {
         let options = [None].into_iter().chain(models.own.get().into_iter().map(Some)).map(|model| {
             let label = model
                 .as_ref()
-                .map_or("Built in".into(), |model| format!("{} ({:.6})", model.name, model.weights_sha256));
+                .map_or(BUILT_IN.into(), |model| format!("{} ({:.6})", model.name, model.weights_sha256));
             view! { <option prop:selected=move || models.chosen.get() == model>{label}</option> }
         });
         options.collect_view()
     };
     view! {
         <details>
-            <summary>"Your own model"</summary>
+            <summary>{OWN_MODEL}</summary>
             <div class="stack">
                 <p class="hint">
                     "Choose " <code>"model.json"</code> " and " <code>"weights.safetensors"</code> " from the folder that "

@@ -1,16 +1,15 @@
-//! The built-in models, and those that the visitor has trained.
+//! The models that the visitor has trained.
 
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use gazeprint_page::{ObjectUrl, read};
-use gazeprint_protocol::{ModelUrls, Progress};
+use gazeprint_protocol::{self as protocol, ModelUrls, PrepareRequest, Progress};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 use crate::state::EngineHandle;
 use crate::store::{self, StoredModel};
-use crate::viewer::Viewer;
 
 const MAX_CONFIG_BYTES: usize = 16 << 20;
 const MAX_WEIGHTS_BYTES: usize = 512 << 20;
@@ -37,7 +36,7 @@ impl OwnModel {
 pub struct Models {
     engine: EngineHandle,
     pub own: RwSignal<Vec<OwnModel>>,
-    /// For the average viewer and for new profiles. `None` is the default model.
+    /// For the average viewer and for new profiles. `None` is the built-in ones.
     pub chosen: RwSignal<Option<OwnModel>>,
 }
 
@@ -45,32 +44,26 @@ impl Models {
     pub fn new(engine: EngineHandle) -> Self {
         let models = Self { engine, own: RwSignal::default(), chosen: RwSignal::default() };
         spawn_local(async move {
-            // A profile whose model is missing asks for it.
+            // A model that fails to load is reported by the profile that needs it.
             let stored = store::all().await.unwrap_or_default().into_iter().flatten();
             models.own.write().extend(stored.flat_map(|stored| OwnModel::new(&stored)));
         });
         models
     }
 
-    pub fn current(self) -> ModelUrls {
-        self.chosen
-            .read()
-            .as_ref()
-            .map_or_else(|| self.engine.read_value().host.default_model(), OwnModel::urls)
+    pub fn offered(self) -> protocol::Models {
+        self.offered_with(self.chosen.read().as_ref())
     }
 
-    pub fn of(self, viewer: &Viewer, is_search: bool) -> Result<ModelUrls, String> {
-        let Some(model) = viewer.profile.as_ref().map(|profile| &profile.model) else {
-            let is_built_in_search = is_search && self.chosen.read().is_none();
-            let search =
-                self.engine.read_value().host.built_in_model("search").filter(|_| is_built_in_search);
-            return Ok(search.unwrap_or_else(|| self.current()));
-        };
-        let own =
-            self.own.read().iter().find(|own| own.weights_sha256 == model.weights_sha256).map(OwnModel::urls);
-        own.or_else(|| self.engine.read_value().host.built_in_model(&model.name)).ok_or_else(|| {
-            format!("{} needs the model {}; load it under “Your own model”", viewer.name(), model.name)
-        })
+    /// The chosen one goes by its URL, since a new one's hash is not known yet.
+    fn offered_with(self, chosen: Option<&OwnModel>) -> protocol::Models {
+        let chosen = chosen.map(|model| (model.urls().config, model.urls()));
+        let own = self.own.get().into_iter().map(|model| (model.weights_sha256.clone(), model.urls()));
+        protocol::Models {
+            chosen: chosen.clone().map(|(key, _)| key),
+            is_required: false,
+            own: own.chain(chosen).collect(),
+        }
     }
 
     /// Takes the two files of a model's folder, and chooses it once the worker has loaded it.
@@ -86,13 +79,17 @@ impl Models {
                 "choose model.json and weights.safetensors together, from the folder that `gazeprint train` made"
             );
         };
-        let (config, weights) =
-            (read(config, MAX_CONFIG_BYTES).await?.bytes, read(weights, MAX_WEIGHTS_BYTES).await?.bytes);
+        let config = read(config, MAX_CONFIG_BYTES).await?.bytes;
+        let weights = read(weights, MAX_WEIGHTS_BYTES).await?.bytes;
         let mut stored = StoredModel { name: String::new(), weights_sha256: String::new(), config, weights };
         let mut model = OwnModel::new(&stored)?;
-        let prepared = self.engine.get_value().prepare(model.urls(), None, on_progress).await?;
-        (model.name, model.weights_sha256) = (prepared.name, prepared.weights_sha256);
-        (stored.name, stored.weights_sha256) = (model.name.clone(), model.weights_sha256.clone());
+        let models = untrack(|| self.offered_with(Some(&model)));
+        let identity =
+            self.engine.get_value().prepare(models, PrepareRequest::default(), on_progress).await?.model;
+        model.name = identity.name.clone();
+        model.weights_sha256 = identity.weights_sha256.clone();
+        stored.name = identity.name;
+        stored.weights_sha256 = identity.weights_sha256;
         self.own.update(|own| {
             own.retain(|other| other.weights_sha256 != model.weights_sha256);
             own.push(model.clone());

@@ -14,8 +14,9 @@ const REFUSALS_SHOWN: usize = 5;
 pub fn Pictures(state: State) -> impl IntoView {
     let gallery = state.gallery;
     let thumbnail = move |photo: Photo| {
-        let (url, title, own) =
-            (photo.url.0.clone(), photo.title.clone().unwrap_or(photo.name.clone()), photo.clone());
+        let url = photo.url.0.clone();
+        let title = photo.title.clone().unwrap_or(photo.name.clone());
+        let own = photo.clone();
         let tip = title.clone();
         view! {
             <button
@@ -28,8 +29,8 @@ pub fn Pictures(state: State) -> impl IntoView {
         }
     };
     let refusals = move || {
-        let (refusals, error) =
-            (gallery.refusals.get(), |message| view! { <p class="error" role="alert">{message}</p> });
+        let refusals = gallery.refusals.get();
+        let error = |message| view! { <p class="error" role="alert">{message}</p> };
         let rest = refusals.len().checked_sub(REFUSALS_SHOWN).filter(|&rest| rest > 0);
         let rest = rest.map(|rest| format!("{rest} more files were left out"));
         refusals.into_iter().take(REFUSALS_SHOWN).chain(rest).map(error).collect_view()

@@ -1,21 +1,23 @@
 //! The chosen viewer's profile: reading, renaming, exporting, rebuilding and deleting it.
 
 use anyhow::{Context, Result};
-use gazeprint_core::{Profile, write_scanpaths};
-use gazeprint_page::{ObjectUrl, Photo};
-use gazeprint_protocol::Lesson;
+use gazeprint_core::{Profile, Setup};
+use gazeprint_logic::viewer::Viewer;
+use gazeprint_page::{ObjectUrl, Photo, Task};
+use gazeprint_protocol::{CalibrateRequest, Gaze, Models, PrepareRequest};
 use leptos::prelude::*;
 
 use crate::library::Library;
 use crate::report::ReportView;
 use crate::state::State;
-use crate::viewer::Viewer;
 use crate::work::{Work, WorkView};
 
 #[component]
 pub fn ProfileCard(state: State) -> impl IntoView {
-    let (library, work) = (state.library, Work::default());
-    let (viewer, id) = (Memo::new(move |_| library.viewer()), Memo::new(move |_| library.chosen.get()));
+    let library = state.library;
+    let work = Work::default();
+    let viewer = Memo::new(move |_| library.viewer());
+    let id = Memo::new(move |_| library.chosen.get());
     let profile = move || viewer.get()?.profile;
     let support = Memo::new(move |_| Some((id.get()?, profile()?.support.len())));
     // Without its pictures a profile is still whole, and its fixations are listed in words.
@@ -26,18 +28,35 @@ pub fn ProfileCard(state: State) -> impl IntoView {
     let pictures = Signal::derive(move || pictures.get().unwrap_or_default());
     let export = move || {
         let viewer = viewer.get()?;
-        let url =
-            StoredValue::new(ObjectUrl::new(viewer.json().ok()??.as_bytes()).ok()?).read_value().0.clone();
+        let url = StoredValue::new(ObjectUrl::new(viewer.profile.as_ref()?.write().ok()?.as_bytes()).ok()?)
+            .read_value()
+            .0
+            .clone();
         Some(
             view! { <a class="button small" href=url download=format!("{}.gazeprint.json", viewer.name()) data-profile=viewer.is_own.then_some("")>"Export"</a> },
         )
     };
+    let rebuildable =
+        Memo::new(move |_| viewer.get().filter(|viewer| viewer.is_own && !pictures.read().is_empty()));
+    let has_other_model = RwSignal::new(false);
+    Effect::new(move |_: Option<Option<Task>>| {
+        has_other_model.set(false);
+        let profile = rebuildable.get()?.profile?;
+        let models = state.models.offered();
+        Some(Task::spawn(async move {
+            // The engine says which model a new profile would get.
+            let request = PrepareRequest { is_search: profile.is_of_search(), ..Default::default() };
+            let prepared = state.engine.get_value().prepare(models, request, |_| {}).await;
+            has_other_model
+                .set(prepared.is_ok_and(|new| new.model.weights_sha256 != profile.model.weights_sha256));
+        }))
+    });
     let rebuild = move || {
-        let viewer = viewer.get().filter(|viewer| viewer.is_own && !pictures.read().is_empty())?;
-        (state.models.of(&viewer, false) != Ok(state.models.current())).then(|| {
-            let start = move |_| work.start("Rebuilding", rebuild(state, viewer.clone(), pictures.get(), work));
-            view! { <button class="small" data-rebuild on:click=start>"Rebuild for the current model"</button> }
-        })
+        let viewer = rebuildable.get().filter(|_| has_other_model.get())?;
+        let start = move |_| work.start("Rebuilding", rebuild(state, viewer.clone(), pictures.get(), work));
+        Some(
+            view! { <button class="small" data-rebuild on:click=start>"Rebuild for the current model"</button> },
+        )
     };
     let own_controls = move || {
         let viewer = id.get().and_then(|id| untrack(|| library.find(&id))).filter(|viewer| viewer.is_own)?;
@@ -69,16 +88,16 @@ enum Step {
 
 #[component]
 fn OwnControls(library: Library, viewer: Viewer, work: Work) -> impl IntoView {
-    let (id, step, name) = (
-        StoredValue::new(viewer.id.clone()),
-        RwSignal::new(Step::Idle),
-        RwSignal::new(viewer.subject().to_string()),
-    );
-    let (field, first) = (NodeRef::<leptos::html::Input>::new(), NodeRef::<leptos::html::Button>::new());
+    let id = StoredValue::new(viewer.id.clone());
+    let step = RwSignal::new(Step::Idle);
+    let name = RwSignal::new(viewer.subject().to_string());
+    let field = NodeRef::<leptos::html::Input>::new();
+    let first = NodeRef::<leptos::html::Button>::new();
     let has_begun = StoredValue::new(false);
-    // The focused button has gone, so the keyboard needs a new place.
+    // The button that had the focus has been removed.
     Effect::new(move || {
-        let (field, first) = (field.get(), first.get());
+        let field = field.get();
+        let first = first.get();
         let _ = match step.get() {
             Step::Renaming => field.map(|field| field.focus().map(|()| field.select())),
             _ => first.filter(|_| has_begun.get_value()).map(|button| button.focus()),
@@ -120,25 +139,17 @@ fn OwnControls(library: Library, viewer: Viewer, work: Work) -> impl IntoView {
     }
 }
 
-/// The new profile stands beside the old one.
+/// The old profile is kept.
 async fn rebuild(state: State, viewer: Viewer, pictures: Vec<Photo>, work: Work) -> Result<()> {
     let old = viewer.profile.as_ref().context("the average viewer has no profile")?;
-    let lesson = Lesson {
-        scanpaths: write_scanpaths(&Vec::from_iter(
-            old.support.iter().map(|support| support.scanpath.clone()),
-        ))?,
-        subject: None,
-        recording: Default::default(),
-        pictures: pictures.iter().map(|photo| photo.link(None)).collect(),
-        webcam: old.webcam,
-        pointer: old.pointer,
+    let request = CalibrateRequest {
+        gaze: Gaze::Profile(Profile::clone(old).into()),
+        setup: Setup::default(),
+        pictures: Photo::links(&pictures),
+        targets: Photo::links(&pictures),
     };
-    let calibrated = state
-        .engine
-        .get_value()
-        .calibrate(untrack(|| state.models.current()), lesson, work.reporter())
-        .await?;
-    let mut profile = Profile::read(calibrated.json.as_bytes())?;
+    let models = Models { is_required: true, ..untrack(|| state.models.offered()) };
+    let mut profile = *state.engine.get_value().calibrate(models, request, work.reporter()).await?.profile;
     profile.rename(format!("{} ({})", viewer.name(), profile.model.name).as_str().into());
     state.library.put(Library::new_id(), profile, pictures);
     Ok(())

@@ -25,7 +25,7 @@ impl Replay {
     }
 
     /// Unless the visitor has asked for less motion.
-    pub fn play_unasked(self) {
+    pub fn autoplay(self) {
         let query = window().match_media("(prefers-reduced-motion: reduce)").ok().flatten();
         if query.is_none_or(|query| !query.matches()) {
             self.play();
@@ -59,7 +59,8 @@ fn now() -> f64 {
 #[component]
 pub fn ReplayControls(replay: Replay) -> impl IntoView {
     let seconds = move || replay.moment.get().unwrap_or(replay.length.get());
-    let (words, is_empty) = (move || format!("{:.1} s", seconds()), move || replay.length.get() == 0.0);
+    let words = move || format!("{:.1} s", seconds());
+    let is_empty = move || replay.length.get() == 0.0;
     let toggle =
         move |_| if replay.is_playing.get() { replay.pause_at(replay.moment.get()) } else { replay.play() };
     view! {

@@ -2,7 +2,6 @@
 
 use gazeprint_core::{Estimate, Report, TellingFixation, Traits};
 use gazeprint_page::Photo;
-use gazeprint_protocol::file_name;
 use leptos::prelude::*;
 
 /// The difference at either end of a gauge: a ratio's logarithm, or for revisiting a share.
@@ -23,7 +22,7 @@ pub fn ReportView(report: Report, pictures: Signal<Vec<Photo>>) -> impl IntoView
             pictures
                 .read()
                 .iter()
-                .find(|photo| photo.name == file_name(&fixation.name))
+                .find(|photo| Some(&photo.name[..]) == fixation.name.rsplit(['/', '\\']).next())
                 .map(|photo| marked(photo, &fixation))
         };
         view! { <li>{picture} <span>{words}</span></li> }

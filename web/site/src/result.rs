@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use gazeprint_core::Viewing;
+use gazeprint_logic::view::Mode;
 use gazeprint_protocol::Backend;
 use leptos::prelude::*;
 
@@ -13,7 +14,7 @@ use crate::figure::panels;
 use crate::forecast::{Forecast, Forecaster, Outcome};
 use crate::pictures::Screens;
 use crate::replay::{Replay, ReplayControls};
-use crate::state::{Mode, State};
+use crate::state::State;
 use crate::status::Status;
 use crate::viewing::{SecondsField, WindowSliders};
 use crate::work::{Work, WorkView};
@@ -23,13 +24,16 @@ pub fn ResultView(state: State) -> impl IntoView {
     let forecaster = Forecaster::new(state);
     let forecast = Memo::new(move |_| forecaster.forecast());
     let panels = Memo::new(move |_| {
-        let (Some(ask), forecast) = (forecaster.ask.get(), forecast.get()) else { return Vec::new() };
-        let [from, to] = state.window.get().map(|share| share * ask.seconds);
+        let Some(selection) = forecaster.selection.get() else { return Vec::new() };
+        let forecast = forecast.get();
+        let [from, to] = state.window_seconds();
         let areas = state.areas.shown().into_iter().map(|(_, area)| area).collect();
-        panels(&ask, forecast.as_ref().map_or(&[], |forecast| &forecast.gazes), from..to, areas)
+        panels(&selection, forecast.as_ref().map_or(&[], |forecast| &forecast.predictions), from..to, areas)
     });
-    let (replay, saving, loading_areas) = (replay_of(forecast), Work::default(), Work::default());
-    announce_the_first(forecast);
+    let replay = replay_of(forecast);
+    let saving = Work::default();
+    let loading_areas = Work::default();
+    announce_predictions(forecast);
 
     let phase = move || match (forecaster.outcome(), forecast.get()) {
         (Outcome::Failed(_), _) => "error",
@@ -40,16 +44,16 @@ pub fn ResultView(state: State) -> impl IntoView {
         forecast.get().map(|forecast| if forecast.backend == Backend::WebGpu { "webgpu" } else { "cpu" })
     };
     let name =
-        move || state.gallery.chosen.get()?.map_or_else(|problem| problem.name, |photo| Some(photo.name));
+        move || state.gallery.chosen.get()?.map_or_else(|failure| failure.name, |photo| Some(photo.name));
     let credit = move || {
         let photo = state.gallery.photo()?;
         let title = photo.title.unwrap_or(photo.name);
         Some(photo.credit.map_or(title.clone(), |credit| format!("{title}. Photo: {credit}.")))
     };
-    let modes = [Mode::Scanpath, Mode::Heatmap, Mode::Draws, Mode::Compare, Mode::Areas].map(|mode| {
-        let label = format!("{mode:?}");
+    let modes = Mode::ALL.map(|mode| {
+        let label = mode.label();
         let is_chosen = move || (state.mode.get() == mode).to_string();
-        view! { <button data-mode=label.to_lowercase() aria-pressed=is_chosen on:click=move |_| state.mode.set(mode)>{label.clone()}</button> }
+        view! { <button data-mode=label.to_lowercase() aria-pressed=is_chosen on:click=move |_| state.mode.set(mode)>{label}</button> }
     });
     let mode = Memo::new(move |_| state.mode.get());
     let controls = move || match mode.get() {
@@ -72,7 +76,7 @@ pub fn ResultView(state: State) -> impl IntoView {
             </Show>
             <div class="row tools">
                 <SecondsField label="Viewing time" value=Viewing::default().seconds on_change=set_seconds />
-                <Show when=move || !matches!(mode.get(), Mode::Heatmap | Mode::Areas)>
+                <Show when=move || mode.get().has_numbered_scanpath()>
                     <div class="field">
                         <button class="small" data-typical aria-pressed=move || state.draw.get().is_none().to_string() on:click=move |_| state.draw.set(None)>"Most typical"</button>
                         <button class="small" data-draw-again on:click=move |_| state.draw.update(|draw| *draw = Some(draw.map_or(0, |seed| seed + 1)))>"Draw at random"</button>
@@ -90,7 +94,8 @@ pub fn ResultView(state: State) -> impl IntoView {
 fn replay_of(forecast: Memo<Option<Arc<Forecast>>>) -> Replay {
     let replay = Replay::new(move || {
         let ends = |forecast: Arc<Forecast>| {
-            let times = forecast.gazes.iter().flat_map(|gaze| Viewing::timeline(&gaze.scanpath));
+            let times =
+                forecast.predictions.iter().flat_map(|predicted| Viewing::timeline(&predicted.numbered));
             times.map(|(_, time)| time.end).fold(0.0, f64::max)
         };
         forecast.get().map_or(0.0, ends)
@@ -98,9 +103,9 @@ fn replay_of(forecast: Memo<Option<Arc<Forecast>>>) -> Replay {
     Effect::new(move |played: Option<Option<String>>| {
         replay.pause_at(None);
         let Some(forecast) = forecast.get() else { return played.flatten() };
-        let picture = Some(forecast.ask.photo.url.0.clone());
-        if played.flatten() != picture && forecast.ask.mode == Mode::Scanpath {
-            replay.play_unasked();
+        let picture = Some(forecast.selection.photo.url.0.clone());
+        if played.flatten() != picture && forecast.selection.mode == Mode::Scanpath {
+            replay.autoplay();
         }
         picture
     });
@@ -108,7 +113,7 @@ fn replay_of(forecast: Memo<Option<Arc<Forecast>>>) -> Replay {
 }
 
 /// `start.js` then has the rest of the site kept for offline use.
-fn announce_the_first(forecast: Memo<Option<Arc<Forecast>>>) {
+fn announce_predictions(forecast: Memo<Option<Arc<Forecast>>>) {
     Effect::new(move || {
         if forecast.read().is_some() {
             let _ = web_sys::Event::new("predicted").and_then(|event| window().dispatch_event(&event));
@@ -120,9 +125,13 @@ fn announce_the_first(forecast: Memo<Option<Arc<Forecast>>>) {
 fn RivalField(state: State, forecaster: Forecaster) -> impl IntoView {
     let library = state.library;
     let options = move || {
-        let (shown, is_search) = forecaster.ask.get().map(|ask| (ask.viewers, ask.target.is_some()))?;
-        let (first, last) = (&shown[0].0, &shown[shown.len() - 1].0);
-        let options = library.viewers.get().into_iter().filter(|viewer| viewer.id != first.id && (!is_search || viewer.may_search())).map(|viewer| {
+        let (shown, is_search) = forecaster
+            .selection
+            .get()
+            .map(|selection| (selection.viewers.all, selection.target.is_some()))?;
+        let first = shown.first()?;
+        let last = shown.last()?;
+        let options = library.viewers.get().into_iter().filter(|viewer| viewer.id != first.id && viewer.suits(is_search)).map(|viewer| {
             view! { <option value=viewer.id.clone() prop:selected=viewer.id == last.id>{viewer.name()}</option> }
         });
         Some(options.collect_view())

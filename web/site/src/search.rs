@@ -1,6 +1,7 @@
 //! Giving the viewer something to look for.
 
-use gazeprint_core::{Area, MAX_PICTURE_BYTES, Viewport};
+use gazeprint_core::{Area, MAX_PICTURE_BYTES};
+use gazeprint_logic::target::{record, square_around};
 use gazeprint_page::{Photo, read};
 use gazeprint_protocol::TargetUrl;
 use leptos::ev::MouseEvent;
@@ -11,9 +12,6 @@ use crate::files::{FileButton, PICTURE_TYPES};
 use crate::state::State;
 use crate::work::{Work, WorkView};
 
-/// The side of the targets that the model was trained on, in a picture of area 1.
-const TARGET_SIDE: f64 = 0.081;
-
 #[derive(Clone, PartialEq)]
 pub struct Target {
     photo: Photo,
@@ -22,19 +20,15 @@ pub struct Target {
 }
 
 impl Target {
-    /// A square around `place`, which is in shares of what is on the screen.
-    fn around(photo: Photo, Viewport { top, size }: Viewport, place: [f64; 2]) -> Self {
-        let [width, height] = [size.width, size.height].map(f64::from);
-        let side = (TARGET_SIDE * (width * height).sqrt()).round().clamp(1.0, width.min(height));
-        let from = |share: f64, extent: f64| (share * extent - side / 2.0).clamp(0.0, extent - side) as u32;
-        Self { photo, part: [from(place[0], width), top + from(place[1], height), side as u32, side as u32] }
-    }
-
     pub fn link(&self) -> TargetUrl {
-        TargetUrl { picture: self.photo.link(None), part: self.part }
+        TargetUrl { picture: self.photo.link(None), part: Some(self.part) }
     }
 
-    /// Where it is, if it was taken from this photo. A name would lie under the fixation that finds it.
+    pub fn record(&self, searched: &Photo) -> gazeprint_core::Search {
+        record(&self.photo.name, self.photo.size, self.part, self.photo == *searched)
+    }
+
+    /// Where it is, if it was taken from this photo. It has no name, which the last fixation would cover.
     pub fn area_on(&self, photo: &Photo) -> Option<Area> {
         let [x, y, width, height] = self.part.map(f64::from);
         (self.photo == *photo).then(|| Area { name: String::new(), x, y, width, height })
@@ -58,7 +52,8 @@ impl Search {
 
 #[component]
 pub fn SearchPanel(state: State) -> impl IntoView {
-    let (search, work) = (state.search, Work::default());
+    let search = state.search;
+    let work = Work::default();
     let load = move |files: Vec<web_sys::File>| {
         work.start("Reading the target", async move {
             let Some(file) = files.first() else { return Ok(()) };
@@ -69,7 +64,7 @@ pub fn SearchPanel(state: State) -> impl IntoView {
     };
     let pick = move |_| {
         search.is_picking.update(|is_picking| *is_picking = !*is_picking);
-        // On a phone the picture is a screen away.
+        // On a phone the picture is out of view.
         if let Ok(Some(result)) = document().query_selector(".result") {
             result.scroll_into_view_with_bool(true);
         }
@@ -103,11 +98,8 @@ pub fn TargetPad(state: State) -> impl IntoView {
     let target_at = move |event: MouseEvent| {
         let frame = pad.get()?.get_bounding_client_rect();
         let (x, y) = (f64::from(event.client_x()) - frame.x(), f64::from(event.client_y()) - frame.y());
-        Some(Target::around(
-            state.gallery.photo()?,
-            state.gallery.viewport()?,
-            [x / frame.width(), y / frame.height()],
-        ))
+        let part = square_around(state.gallery.viewport()?, [x / frame.width(), y / frame.height()]);
+        Some(Target { photo: state.gallery.photo()?, part })
     };
     view! {
         <div class="pad picking" data-target-pad node_ref=pad on:click=move |event| state.search.choose(target_at(event))>

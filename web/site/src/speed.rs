@@ -3,7 +3,7 @@
 use anyhow::Context;
 use gazeprint_core::Viewing;
 use gazeprint_page::Engine;
-use gazeprint_protocol::{Backend, Question, Speed};
+use gazeprint_protocol::{Backend, Models, PredictRequest, Speed, Viewer};
 use leptos::prelude::*;
 
 use crate::state::{State, wanted_backend};
@@ -25,25 +25,31 @@ const ROWS_WITHOUT_A_GPU: usize = 4;
 
 #[component]
 pub fn SpeedPanel(state: State) -> impl IntoView {
-    let (work, speeds) = (Work::default(), RwSignal::new(Vec::<Speed>::new()));
+    let work = Work::default();
+    let speeds = RwSignal::new(Vec::<Speed>::new());
     let measure = move |_| {
         speeds.set(Vec::new());
-        let (host, shown) =
-            (state.engine.get_value().host, state.gallery.photo().zip(state.gallery.viewport()));
+        let host = state.engine.get_value().host;
+        let shown = state.gallery.photo().zip(state.gallery.viewport());
         work.start("Measuring", async move {
             let (photo, viewport) = shown.context("choose a picture first")?;
-            let question = Question {
+            let request = PredictRequest {
                 picture: photo.link(Some(viewport)),
                 target: None,
-                profile: None,
+                viewer: Viewer::Average(None),
                 seconds: Viewing::default().seconds,
                 samples: None,
                 seed: 0,
             };
             for backend in [wanted_backend(), Some(Backend::Cpu)] {
-                let (model, question) = (host.default_model(), question.clone());
-                let speed =
-                    Engine::benchmark(host.clone(), backend, model, question, work.reporter()).await?;
+                let speed = Engine::benchmark(
+                    host.clone(),
+                    backend,
+                    Models::default(),
+                    request.clone(),
+                    work.reporter(),
+                )
+                .await?;
                 speeds.write().push(speed.clone());
                 if speed.backend == Backend::Cpu {
                     break;

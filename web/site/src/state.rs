@@ -1,8 +1,9 @@
 //! What the visitor has chosen.
 
 use gazeprint_core::Viewing;
+use gazeprint_logic::view::{Mode, WINDOW_STEPS};
 use gazeprint_page::{Engine, Host};
-use gazeprint_protocol::Backend;
+use gazeprint_protocol::{Backend, from_js};
 use leptos::prelude::*;
 use web_sys::{UrlSearchParams, Worker, WorkerOptions, WorkerType};
 
@@ -14,15 +15,6 @@ use crate::search::Search;
 
 pub type EngineHandle = StoredValue<Engine, LocalStorage>;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Mode {
-    Scanpath,
-    Heatmap,
-    Draws,
-    Compare,
-    Areas,
-}
-
 #[derive(Clone, Copy)]
 pub struct State {
     pub engine: EngineHandle,
@@ -33,8 +25,8 @@ pub struct State {
     pub search: Search,
     pub mode: RwSignal<Mode>,
     pub seconds: RwSignal<f64>,
-    /// The heatmap's, as shares of the viewing time.
-    pub window: RwSignal<[f64; 2]>,
+    /// The heatmap's, in steps of the viewing time.
+    pub window: RwSignal<[u32; 2]>,
     /// The seed of the random scanpath on show, or `None` for the typical one.
     pub draw: RwSignal<Option<u32>>,
 }
@@ -58,14 +50,18 @@ impl State {
             search: Search::default(),
             mode: RwSignal::new(Mode::Scanpath),
             seconds: RwSignal::new(Viewing::default().seconds),
-            window: RwSignal::new([0.0, 1.0]),
+            window: RwSignal::new([0, WINDOW_STEPS]),
             draw: RwSignal::new(None),
         }
+    }
+
+    pub fn window_seconds(self) -> [f64; 2] {
+        self.window.get().map(|step| f64::from(step) / f64::from(WINDOW_STEPS) * self.seconds.get())
     }
 }
 
 /// What `?backend=` asks for.
 pub fn wanted_backend() -> Option<Backend> {
     let query = UrlSearchParams::new_with_str(&window().location().search().ok()?).ok()?;
-    serde_wasm_bindgen::from_value(query.get("backend")?.to_lowercase().into()).ok()
+    from_js(query.get("backend")?.to_lowercase().into()).ok()
 }

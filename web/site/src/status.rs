@@ -1,20 +1,21 @@
 //! The prediction in words, or the wait or the failure in its place.
 
 use gazeprint_core::Area;
+use gazeprint_logic::counted;
+use gazeprint_logic::view::{Mode, OVERLAID_DRAWS};
 use gazeprint_page::flow::ProgressView;
 use gazeprint_protocol::Backend;
 use leptos::prelude::*;
 
 use crate::figure::Panel;
-use crate::forecast::{Forecast, Forecaster, OVERLAID_DRAWS, Outcome};
-use crate::gallery::Problem;
-use crate::state::{Mode, State};
-use crate::viewer::counted;
+use crate::forecast::{Forecast, Forecaster, Outcome};
+use crate::gallery::NoPicture;
+use crate::state::State;
 
 #[component]
 pub fn Status(state: State, forecaster: Forecaster, panels: Memo<Vec<Panel>>) -> impl IntoView {
-    let way_on = move || match state.gallery.chosen.get() {
-        Some(Err(Problem { name: Some(_), .. })) => {
+    let recovery = move || match state.gallery.chosen.get() {
+        Some(Err(NoPicture { name: Some(_), .. })) => {
             view! { <button on:click=move |_| state.gallery.choose_any()>"Show another picture"</button> }
                 .into_any()
         }
@@ -24,20 +25,23 @@ pub fn Status(state: State, forecaster: Forecaster, panels: Memo<Vec<Panel>>) ->
         _ => view! { <button on:click=move |_| forecaster.try_again()>"Try again"</button> }.into_any(),
     };
     let status = move || match forecaster.outcome() {
-        // A screen reader hears the result, and not every megabyte on the way to it.
+        // A screen reader announces the result, and not the progress.
         Outcome::Working(progress) => {
             view! { <div aria-live="off"><ProgressView progress /></div> }.into_any()
         }
         Outcome::Failed(message) => {
-            view! { <div class="wait"><p class="error" role="alert">{message}</p> {way_on}</div> }.into_any()
+            view! { <div class="wait"><p class="error" role="alert">{message}</p> {recovery}</div> }
+                .into_any()
         }
         Outcome::Done(forecast) => {
             let problem = panels.read().iter().find_map(|panel| panel.problem.clone());
-            let key = (forecast.ask.mode == Mode::Heatmap)
+            let key = (forecast.selection.mode == Mode::Heatmap)
                 .then(|| view! { <p class="key hint">"Less time" <span></span> "More time"</p> });
-            let stand_in = forecast.ask.is_stand_in.then(|| {
-                view! { <p class="hint" data-stand-in>"The chosen viewer's profile is of free viewing, so this is the average searcher."</p> }
-            });
+            let stand_in = forecast
+                .selection
+                .viewers
+                .stand_in
+                .map(|why| view! { <p class="hint" data-stand-in>{why}</p> });
             view! { <p class="sentence">{problem.unwrap_or_else(|| summary(&forecast))}</p> {key} {stand_in} }
                 .into_any()
         }
@@ -45,14 +49,14 @@ pub fn Status(state: State, forecaster: Forecaster, panels: Memo<Vec<Panel>>) ->
     view! { <div class="status" role="status">{status}</div> }
 }
 
-fn summary(Forecast { ask, backend, gazes }: &Forecast) -> String {
-    let (name, draws) =
-        (ask.viewers[0].0.name() + if ask.target.is_some() { ", searching" } else { "" }, Area::DRAWS);
-    let kind = if ask.draw.is_some() { "a random" } else { "the most typical" };
-    match ask.mode {
+fn summary(Forecast { selection, backend, predictions }: &Forecast) -> String {
+    let name = selection.viewers.all[0].name() + if selection.target.is_some() { ", searching" } else { "" };
+    let draws = Area::DRAWS;
+    let kind = if selection.draw.is_some() { "a random" } else { "the most typical" };
+    match selection.mode {
         Mode::Scanpath => format!(
             "{name}: {kind} scanpath has {}. Numbers give the order, and a larger ring is a longer look. Computed on your {}.",
-            counted(gazes[0].scanpath.len(), "fixation"),
+            counted(predictions[0].numbered.len(), "fixation"),
             if *backend == Backend::WebGpu { "GPU" } else { "CPU" }
         ),
         Mode::Heatmap => format!("{name}: where the time goes, over {draws} predicted viewings."),

@@ -1,14 +1,15 @@
-//! A new viewer in the making: their files of gaze, how to read them, and their pictures.
+//! What a new profile is made from: files of gaze, how to read them, and their pictures.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use gazeprint_core::gaze::Quality;
-use gazeprint_core::{MAX_PICTURE_BYTES, Profile, Recording, Subject, write_scanpaths};
+use gazeprint_core::{MAX_PICTURE_BYTES, Problem, Profile, Remedy, Scanpath, Setup, Subject};
 use gazeprint_import::{Catalogue, Options, Placed, Placement, Study};
+use gazeprint_logic::remedies;
+use gazeprint_logic::support::used_files;
 use gazeprint_page::{Photo, read, read_gaze, read_text};
-use gazeprint_protocol::Lesson;
+use gazeprint_protocol::{CalibrateRequest, Calibrated, Gaze};
 use leptos::prelude::*;
 use web_sys::File;
 
@@ -27,13 +28,14 @@ pub struct Support {
     pub titles: RwSignal<Vec<String>>,
     pub study: RwSignal<Option<Arc<Study>>>,
     pub subject: RwSignal<Option<Subject>>,
-    pub recording: RwSignal<Recording>,
-    /// By name. They may arrive before or after their scanpaths.
+    /// Only what the visitor has said.
+    pub setup: RwSignal<Setup>,
+    /// By name, with those of any targets. They may arrive before or after their scanpaths.
     pub pictures: RwSignal<BTreeMap<String, Photo>>,
     /// Still to be opened. Choosing more starts that work again, with these too.
     unopened: StoredValue<Vec<File>, LocalStorage>,
-    /// The chosen viewer's scanpaths, on the pictures that are here.
-    pub placed: Memo<Option<Result<Placed, String>>>,
+    /// The chosen viewer's scanpaths, on the pictures that are here, for the preview.
+    pub placed: Memo<Option<Result<Placed, Problem>>>,
     pub opening: Work,
     pub reading: Work,
     pub calibrating: Work,
@@ -42,20 +44,21 @@ pub struct Support {
 
 impl Support {
     pub fn new(state: State) -> Self {
-        let (study, subject) =
-            (RwSignal::<Option<Arc<Study>>>::default(), RwSignal::<Option<Subject>>::default());
-        let (pictures, placement) = (RwSignal::<BTreeMap<String, Photo>>::default(), RwSignal::default());
+        let study = RwSignal::<Option<Arc<Study>>>::default();
+        let subject = RwSignal::<Option<Subject>>::default();
+        let pictures = RwSignal::<BTreeMap<String, Photo>>::default();
+        let placement = RwSignal::default();
         let placed = Memo::new(move |_| {
-            let (mut study, pictures) = (Study::clone(&*study.get()?), pictures.read());
+            let mut study = Study::clone(&*study.get()?);
+            let pictures = pictures.read();
             study.choose(&subject.get()?);
             let catalogue = Catalogue::new(pictures.keys().cloned());
             let mut find = |name: &str| {
-                let file = catalogue
-                    .find(name)?
-                    .with_context(|| format!("the picture {name} is missing; add it"))?;
+                let missing = || Problem::new(format!("the picture {name} is missing"), [Remedy::Pictures]);
+                let file = catalogue.find(name)?.ok_or_else(missing)?;
                 Ok((file.to_owned(), pictures[file].size))
             };
-            Some(study.place(placement.get(), Some(&mut find)).map_err(|error| format!("{error:#}")))
+            Some(study.place(placement.get(), Some(&mut find)).map_err(|error| Problem::of(&error)))
         });
         Self {
             state,
@@ -66,7 +69,7 @@ impl Support {
             titles: RwSignal::default(),
             study,
             subject,
-            recording: RwSignal::default(),
+            setup: RwSignal::default(),
             pictures,
             unopened: StoredValue::new_local(Vec::new()),
             placed,
@@ -79,10 +82,11 @@ impl Support {
 
     pub fn is_waiting_for(self, picture: &str) -> bool {
         let catalogue = Catalogue::new([picture.to_owned()]);
-        let is_named =
-            |study: Arc<Study>| study.names().any(|name| matches!(catalogue.find(name), Ok(Some(_))));
-        !self.pictures.read_untracked().contains_key(picture)
-            && self.study.get_untracked().is_some_and(is_named)
+        let is_it = |name: &str| matches!(catalogue.find(name), Ok(Some(_)));
+        let is_searched_for = |path: &Scanpath| path.search.target_image.as_deref().is_some_and(is_it);
+        let is_shown = self.study.get_untracked().is_some_and(|study| study.names().any(is_it));
+        let is_target = matches!(&*self.placed.read_untracked(), Some(Ok(placed)) if placed.scanpaths.iter().any(is_searched_for));
+        (is_shown || is_target) && !self.pictures.read_untracked().contains_key(picture)
     }
 
     pub fn add(self, files: Vec<File>) {
@@ -101,7 +105,8 @@ impl Support {
 
     /// A bad one stops no other.
     async fn open_pictures(self) -> Result<()> {
-        let (mut photos, mut outcome) = (Vec::new(), Ok(()));
+        let mut photos = Vec::new();
+        let mut outcome = Ok(());
         for file in self.unopened.get_value() {
             let photo = read(&file, MAX_PICTURE_BYTES).await.and_then(Photo::new);
             outcome = outcome.and(photo.map(|photo| photos.push((photo.name.clone(), photo))));
@@ -113,15 +118,16 @@ impl Support {
 
     async fn open(self, files: Vec<File>) -> Result<()> {
         if let [file] = &files[..]
-            && let Ok(file) = read_text(file, Profile::LARGEST_BYTES).await
-            && Profile::is_profile(&file.bytes)
+            && let Ok(text) = read_text(file, Profile::LARGEST_BYTES).await
+            && Profile::is_profile(&text)
         {
-            return Profile::read(&file.bytes)
+            return Profile::parse(&text)
                 .map(|profile| self.state.library.import(profile))
-                .context(file.name);
+                .context(file.name());
         }
         self.options.set(Options::default());
         self.placement.set(Placement::default());
+        self.setup.write().starting_fixation = None;
         self.titles.set(Vec::new());
         self.files.set(files);
         self.read().await
@@ -134,46 +140,54 @@ impl Support {
 
     async fn read(self) -> Result<()> {
         self.study.set(None);
-        let (files, host) = (self.files.get_untracked(), self.state.engine.get_value().host);
+        let files = self.files.get_untracked();
+        let host = self.state.engine.get_value().host;
         let (titles, study) =
             read_gaze(&host, &files, self.options.get_untracked(), self.reading.reporter()).await?;
         if *self.titles.read_untracked() != titles {
             self.titles.set(titles);
         }
-        let study = study.and_then(|study| {
+        let study = study.map_err(anyhow::Error::new).and_then(|study| {
             Some(study).filter(|study| !study.is_empty()).context("there are no scanpaths in it")
         });
         let study = if let [file] = &files[..] { study.context(file.name())? } else { study? };
         let subjects = study.subjects();
         let kept = self.subject.get_untracked().filter(|subject| subjects.contains(subject));
         self.subject.set(kept.or(subjects.into_iter().next()));
-        self.recording.write().starting_fixation = study.is_from_webcam || study.has_starting_fixations();
         self.study.set(Some(study.into()));
         Ok(())
     }
 
-    pub async fn calibrate(self, placed: Placed) -> Result<()> {
-        let scanpaths = placed.for_a_model()?;
-        let names = BTreeSet::from_iter(scanpaths.iter().map(|path| &path.name));
-        let photos =
-            Vec::from_iter(names.into_iter().map(|name| self.pictures.read_untracked()[name].clone()));
-        let is_from_webcam = self.study.get_untracked().is_some_and(|study| study.is_from_webcam);
-        let lesson = Lesson {
-            scanpaths: write_scanpaths(&scanpaths)?,
-            subject: None,
-            recording: self.recording.get_untracked(),
-            pictures: photos.iter().map(|photo| photo.link(None)).collect(),
-            webcam: is_from_webcam.then_some(Quality::Typical),
-            pointer: false,
+    /// What the engine will take the first fixations for.
+    pub fn has_starting_fixations(self, scanpaths: &[Scanpath]) -> bool {
+        self.study
+            .get()
+            .is_some_and(|study| study.setup(self.setup.get()).recording_of(scanpaths).starting_fixation)
+    }
+
+    pub async fn calibrate(self, scanpaths: Vec<Scanpath>) -> Result<()> {
+        let pictures = self.pictures.get_untracked();
+        let used = used_files(&scanpaths, &Catalogue::new(pictures.keys().cloned()))?;
+        let photos = Vec::from_iter(used.iter().map(|name| pictures[name].clone()));
+        let all = Photo::links(&Vec::from_iter(pictures.into_values()));
+        let gaze = Gaze::Study {
+            study: Study::clone(&*self.study.get_untracked().context("there is no file of gaze")?).into(),
+            subject: self.subject.get_untracked().map(|subject| subject.to_string()),
+            placement: self.placement.get_untracked(),
+            // The preview has listed them.
+            skips_missing: true,
         };
+        let request =
+            CalibrateRequest { gaze, setup: self.setup.get_untracked(), pictures: all.clone(), targets: all };
         let State { engine, models, library, .. } = self.state;
-        let calibrated = engine
+        let Calibrated { profile, warnings } = engine
             .get_value()
-            .calibrate(untrack(|| models.current()), lesson, self.calibrating.reporter())
+            .calibrate(untrack(|| models.offered()), request, self.calibrating.reporter())
             .await?;
-        library.put(Library::new_id(), Profile::read(calibrated.json.as_bytes())?, photos);
+        library.put(Library::new_id(), *profile, photos);
+        let warnings = warnings.iter().map(|warning| warning.message(remedies::site));
         self.notes
-            .set([vec!["Calibrated. The new viewer is now chosen.".into()], calibrated.warnings].concat());
+            .set(["Calibrated. The new viewer is now chosen.".into()].into_iter().chain(warnings).collect());
         Ok(())
     }
 }

@@ -1,14 +1,14 @@
-//! Adding a viewer from an eye tracker's files, with what was understood of them.
+//! Adding a viewer from an eye tracker's files, with a summary of them.
 
 use gazeprint_core::Subject;
 use gazeprint_import::{ENDINGS, Placed};
-use gazeprint_page::flow::traced;
+use gazeprint_logic::{counted, remedies};
+use gazeprint_page::flow::scanpath_thumbnail;
 use leptos::prelude::*;
 
 use crate::corrections::Corrections;
 use crate::files::{FileButton, PICTURE_TYPES};
 use crate::support::Support;
-use crate::viewer::counted;
 use crate::viewing::SecondsField;
 use crate::work::WorkView;
 
@@ -24,7 +24,7 @@ pub fn SupportPanel(support: Support) -> impl IntoView {
         (subjects.read().len() > 1).then(|| {
             view! {
                 <label class="setting">
-                    "Whose scanpaths"
+                    {remedies::SUBJECT}
                     <select data-subject on:change:target=move |event| support.subject.set(subjects.read().get(event.target().selected_index() as usize).cloned())>
                         {subjects.get().into_iter().map(option).collect_view()}
                     </select>
@@ -33,13 +33,17 @@ pub fn SupportPanel(support: Support) -> impl IntoView {
         })
     };
     let summary = move || {
-        let lines = support.study.get()?.summary().into_iter().filter(|(label, _)| *label != "Columns");
+        let study = support.study.get()?;
+        let notes = study.notes().iter().map(|note| ("Note", note.message(remedies::site)));
+        let lines = study.summary().into_iter().filter(|(label, _)| *label != "Columns").chain(notes);
         let lines = lines.map(|(label, line)| view! { <dt>{label}</dt><dd>{line}</dd> });
         Some(view! { <dl class="understood" data-understood>{lines.collect_view()}</dl> })
     };
     let readiness = move || match support.placed.get() {
         Some(Ok(placed)) => view! { <Ready support placed /> }.into_any(),
-        Some(Err(message)) => view! { <p class="error" role="alert">{message}</p> }.into_any(),
+        Some(Err(problem)) => {
+            view! { <p class="error" role="alert">{problem.message(remedies::site)}</p> }.into_any()
+        }
         None => {
             let lacks_gaze = !support.pictures.read().is_empty() && support.files.read().is_empty();
             lacks_gaze
@@ -53,23 +57,15 @@ pub fn SupportPanel(support: Support) -> impl IntoView {
             <summary>"Add a viewer from an eye tracker"</summary>
             <div class="stack">
                 <p class="hint">
-                    "Choose an export from Tobii, EyeLink, Gazepoint, Pupil, SMI or jsPsych, or any table of fixations or samples, together with about ten of its pictures."
+                    "Choose an export from Tobii, EyeLink, Gazepoint, Pupil, SMI or jsPsych, or any table of fixations or samples, together with about ten of its pictures. For a search, add the targets' pictures too."
                 </p>
-                <FileButton label="Choose gaze and pictures" kind="support" accept=format!("{},{PICTURE_TYPES}", ENDINGS.join(",")) on_files=move |files| support.add(files) />
+                <FileButton label=remedies::FILES kind="support" accept=format!("{},{PICTURE_TYPES}", ENDINGS.join(",")) on_files=move |files| support.add(files) />
                 <WorkView work=support.opening />
                 <WorkView work=support.reading />
                 {summary}
                 {chooser}
                 <Show when=move || !support.files.read().is_empty()>
-                    <SecondsField label="Each was shown for" on_change=move |seconds| support.recording.write().seconds = seconds />
-                    <label class="field hint">
-                        <input
-                            type="checkbox"
-                            prop:checked=move || support.recording.get().starting_fixation
-                            on:change:target=move |event| support.recording.write().starting_fixation = event.target().checked()
-                        />
-                        "The first fixation began before the picture appeared"
-                    </label>
+                    <SecondsField label=remedies::SECONDS on_change=move |seconds| support.setup.write().seconds = seconds />
                 </Show>
                 {readiness}
                 <WorkView work=support.calibrating />
@@ -85,22 +81,37 @@ fn Ready(support: Support, placed: Placed) -> impl IntoView {
     let previews = placed.scanpaths.iter().take(PREVIEWS).filter_map(|path| {
         let photo = support.pictures.read_untracked().get(&path.name)?.clone();
         let first = &path.fixations[..path.fixations.len().min(PREVIEWED_FIXATIONS)];
-        Some(traced(&photo, first, &format!("The recorded gaze on {}", path.name)))
+        Some(scanpath_thumbnail(&photo, first, &format!("The recorded gaze on {}", path.name)))
     });
     let previews = previews.collect_view();
-    let lacking = placed.missing.first().map(|first| match placed.missing.len() {
-        1 => first.clone(),
+    let missing = placed.missing.first().map(|first| first.message(remedies::site)).map(|first| match placed
+        .missing
+        .len()
+    {
+        1 => first,
         count => format!("{count} pictures are left out. For one, {first}"),
     });
     let stray = (placed.off_picture > 0)
         .then(|| format!("Off the pictures, and not used: {}", counted(placed.off_picture, "fixation")));
-    let notes = Vec::from_iter(stray.into_iter().chain(placed.notes.clone()));
+    let notes =
+        Vec::from_iter(stray.into_iter().chain(placed.notes.iter().map(|note| note.message(remedies::site))));
     let label = format!("Calibrate on {}", counted(placed.scanpaths.len(), "scanpath"));
-    let start = move |_| support.calibrating.start("Reading the pictures", support.calibrate(placed.clone()));
+    let scanpaths = StoredValue::new(placed.scanpaths);
+    let start =
+        move |_| support.calibrating.start("Reading the pictures", support.calibrate(scanpaths.get_value()));
     view! {
+        <label class="field hint">
+            <input
+                type="checkbox"
+                data-starting-fixation
+                prop:checked=move || support.has_starting_fixations(&scanpaths.read_value())
+                on:change:target=move |event| support.setup.write().starting_fixation = Some(event.target().checked())
+            />
+            {remedies::STARTING_FIXATION}
+        </label>
         <div class="stack" data-preview>{previews}</div>
         {notes.into_iter().map(|note| view! { <p class="hint sentence">{note}</p> }).collect_view()}
-        {lacking.map(|message| view! { <p class="error" role="alert">{message}</p> })}
+        {missing.map(|message| view! { <p class="error" role="alert">{message}</p> })}
         <button class="primary" data-calibrate disabled=move || support.calibrating.is_busy() on:click=start>{label}</button>
     }
 }

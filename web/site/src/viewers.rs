@@ -2,19 +2,21 @@
 
 use anyhow::Context;
 use gazeprint_core::{MAX_SCANPATH_BYTES, Profile};
+use gazeprint_logic::viewer::Viewer;
 use gazeprint_page::read_text;
 use leptos::prelude::*;
 
 use crate::files::FileButton;
 use crate::state::State;
-use crate::viewer::Viewer;
 use crate::work::{Work, WorkView};
 
 #[component]
 pub fn Viewers(state: State) -> impl IntoView {
-    let (library, work) = (state.library, Work::default());
+    let library = state.library;
+    let work = Work::default();
     let option = move |viewer: Viewer| {
-        let (id, origin) = (StoredValue::new(viewer.id.clone()), viewer.origin().filter(|_| viewer.is_own));
+        let id = StoredValue::new(viewer.id.clone());
+        let origin = viewer.origin().filter(|_| viewer.is_own);
         view! {
             <label data-viewer=viewer.id.clone()>
                 <input
@@ -33,7 +35,7 @@ pub fn Viewers(state: State) -> impl IntoView {
             for file in files {
                 let profile = read_text(&file, MAX_SCANPATH_BYTES)
                     .await
-                    .and_then(|file| Profile::read(&file.bytes).context(file.name));
+                    .and_then(|text| Profile::parse(&text).context(file.name()));
                 outcome = outcome.and(profile.map(|profile| library.import(profile)));
             }
             outcome

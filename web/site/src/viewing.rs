@@ -1,13 +1,14 @@
 //! Choosing how long a picture is shown, and which part of that time a heatmap covers.
 
 use gazeprint_core::Viewing;
+use gazeprint_logic::view::{WINDOW_STEPS, moved_window};
 use leptos::prelude::*;
 
 use crate::state::State;
 
 const MOST_SECONDS: f64 = Viewing::MAX_PREDICTED_SECONDS;
 
-/// `on_change` hears a time within range, or `None` when the field is emptied.
+/// `on_change` gets a time within range, or `None` when the field is emptied.
 #[component]
 pub fn SecondsField(
     label: &'static str,
@@ -31,27 +32,18 @@ pub fn SecondsField(
 
 #[component]
 pub fn WindowSliders(state: State) -> impl IntoView {
-    const STEP: f64 = 1.0 / 30.0;
     let slider = |end: usize, label: &'static str| {
-        let words = move || format!("{:.1} s", state.window.get()[end] * state.seconds.get());
-        // Each end pushes the other ahead of it.
-        let moved = move |steps: f64| {
-            let (share, [from, to]) = (steps * STEP, state.window.get());
-            state.window.set(if end == 0 {
-                [share.min(1.0 - STEP), to.max(share + STEP).min(1.0)]
-            } else {
-                [from.min(share - STEP).max(0.0), share.max(STEP)]
-            });
-        };
+        let words = move || format!("{:.1} s", state.window_seconds()[end]);
+        let moved = move |step: f64| state.window.set(moved_window(state.window.get(), end, step as u32));
         view! {
             <label class="slider">
                 {label}
                 <input
                     type="range"
                     data-window=end
-                    max=(1.0 / STEP).round()
+                    max=f64::from(WINDOW_STEPS)
                     aria-valuetext=words
-                    prop:value=move || (state.window.get()[end] / STEP).round()
+                    prop:value=move || f64::from(state.window.get()[end])
                     on:input:target=move |event| moved(event.target().value_as_number())
                 />
                 <span aria-hidden="true">{words}</span>

@@ -1,6 +1,7 @@
 //! The page's next step: calibrating the visitor, and then testing the result on them.
 
-use gazeprint_page::flow::{CALIBRATION_FOLDER, Flow, FlowDialog, Made, Setup};
+use gazeprint_logic::viewer::unused_name;
+use gazeprint_page::flow::{CALIBRATION_FOLDER, Calibration, Flow, FlowDialog, FlowOptions};
 use gazeprint_webcam::{Screen, Source};
 use leptos::prelude::*;
 
@@ -10,26 +11,25 @@ use crate::state::State;
 const PRIVACY: &str = "Nothing leaves this device. Your profile, which holds your gaze on the pictures, stays in this browser until you delete it.";
 
 fn flow(state: State, source: Source) -> Flow {
-    let (engine, library, first_id) = (state.engine.get_value(), state.library, Library::new_id());
-    let on_profile = move |Made { person, mut profile, pictures, .. }| {
+    let engine = state.engine.get_value();
+    let library = state.library;
+    let first_id = Library::new_id();
+    let on_profile = move |Calibration { person, mut profile, pictures, .. }| {
         let id = format!("{first_id}-{person}");
-        let name = untrack(|| library.find(&id).map_or_else(|| free_name(library), |viewer| viewer.name()));
+        let name = untrack(|| {
+            library.find(&id).map_or_else(|| unused_name(&library.viewers.read()), |viewer| viewer.name())
+        });
         profile.rename(name.as_str().into());
         library.put(id, profile, pictures);
     };
-    Flow::new(Setup {
-        model: engine.host.default_model(),
+    Flow::new(FlowOptions {
+        models: Default::default(),
         engine,
         source,
         folder: CALIBRATION_FOLDER.into(),
         privacy: PRIVACY,
         on_profile: Box::new(on_profile),
     })
-}
-
-fn free_name(library: Library) -> String {
-    let mut names = (1..).map(|count| if count == 1 { "You".into() } else { format!("You {count}") });
-    names.find(|name| library.viewers.read().iter().all(|viewer| viewer.name() != *name)).unwrap_or_default()
 }
 
 #[component]

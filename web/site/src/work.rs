@@ -1,6 +1,8 @@
-//! Something that the visitor has started, with its wait and its failure.
+//! Something that the visitor has started, with its progress and its error.
 
 use anyhow::Result;
+use gazeprint_core::Problem;
+use gazeprint_logic::remedies;
 use gazeprint_page::Task;
 use gazeprint_page::flow::ProgressView;
 use gazeprint_protocol::Progress;
@@ -19,7 +21,7 @@ impl Work {
         self.error.set(None);
         self.progress.set(Some(Progress::of(doing)));
         self.task.set_value(Some(Task::spawn(async move {
-            self.error.set(work.await.err().map(|error| format!("{error:#}")));
+            self.error.set(work.await.err().map(|error| Problem::of(&error).message(remedies::site)));
             self.progress.set(None);
         })));
     }

@@ -24,12 +24,15 @@ impl Jobs {
             self.predict(choice, request.clone()).await?;
             anyhow::Ok(clock.now() - started)
         };
-        let (first_ms, before) = (time(true).await?, gpu_calls()?);
-        let (mut pictures, mut viewers) = ([0.0; ROUNDS], [0.0; ROUNDS]);
+        let first_ms = time(true).await?;
+        let before = gpu_calls()?;
+        let mut pictures = [0.0; ROUNDS];
+        let mut viewers = [0.0; ROUNDS];
         for round in 0..ROUNDS {
             (pictures[round], viewers[round]) = (time(true).await?, time(false).await?);
         }
-        let (after, memory) = (gpu_calls()?, wasm_bindgen::memory().unchecked_into::<WebAssembly::Memory>());
+        let after = gpu_calls()?;
+        let memory = wasm_bindgen::memory().unchecked_into::<WebAssembly::Memory>();
         let each = |count: fn(GpuCalls) -> u32| (count(after) - count(before)) / ROUNDS as u32;
         Ok(Speed {
             backend: self.backend,

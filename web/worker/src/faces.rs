@@ -40,7 +40,9 @@ impl Faces {
     fn track(&mut self, message: &Array) -> Result<Reply> {
         let bitmap: ImageBitmap = message.get(0).dyn_into().map_err(js_error)?;
         let ms = message.get(1).as_f64().context("a frame has no time")?;
-        let (width, height, canvas) = (bitmap.width(), bitmap.height(), self.canvas.canvas());
+        let width = bitmap.width();
+        let height = bitmap.height();
+        let canvas = self.canvas.canvas();
         if (canvas.width(), canvas.height()) != (width, height) {
             canvas.set_width(width);
             canvas.set_height(height);

@@ -5,9 +5,10 @@ use std::collections::VecDeque;
 
 use anyhow::{Context, Result, bail, ensure};
 use gazeprint::engine::{BackboneFiles, Host, ModelSource, PictureFile, Pictures, TextEmbedding};
+use gazeprint_core::{Problem, Remedy};
 use gazeprint_import::Catalogue;
 use gazeprint_model::{BackboneConfig, Features, ModelFiles};
-use gazeprint_protocol::{ModelUrls, PictureUrl};
+use gazeprint_protocol::{ModelUrls, PictureUrl, PictureUrls, url_in};
 
 use crate::scope::{download, report};
 
@@ -93,13 +94,19 @@ impl PictureFile for Linked {
 }
 
 pub struct LinkedPictures {
+    urls: PictureUrls,
     catalogue: Catalogue,
-    pictures: Vec<PictureUrl>,
+    /// For one that is missing.
+    remedy: Option<Remedy>,
 }
 
 impl LinkedPictures {
-    pub fn new(pictures: Vec<PictureUrl>) -> Self {
-        Self { catalogue: Catalogue::new(pictures.iter().map(|picture| picture.name.clone())), pictures }
+    pub fn new(urls: PictureUrls, remedy: Option<Remedy>) -> Self {
+        let catalogue = match &urls {
+            PictureUrls::Files(files) => Catalogue::new(files.iter().map(|file| file.name.clone())),
+            PictureUrls::Folder(_) => Catalogue::default(),
+        };
+        Self { urls, catalogue, remedy }
     }
 }
 
@@ -107,12 +114,18 @@ impl Pictures for LinkedPictures {
     type File = Linked;
 
     fn find(&self, name: &str) -> Result<(String, Linked)> {
-        let named = |name: &str| self.pictures.iter().find(|picture| picture.name == name);
-        let picture = match named(name) {
-            Some(picture) => Some(picture),
-            None => self.catalogue.find(name)?.and_then(named),
+        let picture = match &self.urls {
+            PictureUrls::Folder(folder) => {
+                PictureUrl { name: name.into(), url: url_in(folder, name), viewport: None }
+            }
+            PictureUrls::Files(files) => {
+                let found = self.catalogue.find(name)?;
+                let file = files.iter().find(|file| Some(&file.name[..]) == found).cloned();
+                file.ok_or_else(|| {
+                    Problem::new(format!("the picture {name} is missing"), self.remedy.clone())
+                })?
+            }
         };
-        let picture = picture.with_context(|| format!("the picture {name} is missing; add it"))?;
-        Ok((picture.name.clone(), Linked(picture.clone())))
+        Ok((picture.name.clone(), Linked(picture)))
     }
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::task::{Poll, Waker};
 
 use anyhow::{Result, ensure};
-use gazeprint_protocol::{Order, Reply, Request};
+use gazeprint_protocol::{Order, Reply, Request, from_js};
 use wasm_bindgen::prelude::*;
 use web_sys::MessageEvent;
 
@@ -19,8 +19,8 @@ pub struct Inbox(Rc<RefCell<Queue>>);
 struct Queue {
     requests: VecDeque<Request>,
     /// The request under way, until it is cancelled.
-    wanted: Option<u32>,
-    waiting: Option<Waker>,
+    running: Option<u32>,
+    waker: Option<Waker>,
 }
 
 impl Inbox {
@@ -29,15 +29,15 @@ impl Inbox {
         let queue = inbox.0.clone();
         let on_message = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
             let mut queue = queue.borrow_mut();
-            match serde_wasm_bindgen::from_value(event.data()) {
+            match from_js(event.data()) {
                 Ok(Order::Run(request)) => queue.requests.push_back(*request),
                 Ok(Order::Cancel(id)) => {
                     queue.requests.retain(|request| request.id != id);
-                    queue.wanted.take_if(|wanted| *wanted == id);
+                    queue.running.take_if(|running| *running == id);
                 }
                 Err(error) => post(&Reply::Broken { message: format!("an unreadable request: {error}") }),
             }
-            if let Some(waker) = queue.waiting.take() {
+            if let Some(waker) = queue.waker.take() {
                 waker.wake();
             }
         });
@@ -49,8 +49,8 @@ impl Inbox {
     pub async fn next(&self) -> Request {
         std::future::poll_fn(|context| {
             let mut queue = self.0.borrow_mut();
-            queue.waiting = Some(context.waker().clone());
-            queue.wanted = queue.requests.front().map(|request| request.id);
+            queue.waker = Some(context.waker().clone());
+            queue.running = queue.requests.front().map(|request| request.id);
             queue.requests.pop_front().map_or(Poll::Pending, Poll::Ready)
         })
         .await
@@ -59,7 +59,7 @@ impl Inbox {
     /// Reports progress, or fails if the request under way has been cancelled.
     pub async fn checkpoint(&self, doing: &str, share: f64) -> Result<()> {
         yield_to_messages().await?;
-        ensure!(self.0.borrow().wanted.is_some(), "cancelled");
+        ensure!(self.0.borrow().running.is_some(), "cancelled");
         report(doing.into(), Some(share));
         Ok(())
     }

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use gazeprint::engine::{
     Draws, Encoded, Engine, ModelChoice, PictureFile, Pipeline, Reading, SearchTarget, Stimulus, Support,
 };
-use gazeprint_core::Picture;
+use gazeprint_core::{Picture, Remedy};
 use gazeprint_model::Target;
 use gazeprint_protocol::{
     Answer, Backend, CalibrateRequest, Calibrated, Gaze, Job, Models, PictureUrl, PredictRequest, Prediction,
@@ -67,7 +67,8 @@ impl Jobs {
 
     async fn calibrate(&mut self, choice: &ModelChoice, request: CalibrateRequest) -> Result<Calibrated> {
         let CalibrateRequest { gaze, setup, pictures, targets } = request;
-        let [images, targets] = [pictures, targets].map(LinkedPictures::new);
+        let images = LinkedPictures::new(pictures, Some(Remedy::Pictures));
+        let targets = LinkedPictures::new(targets, None);
         let support = match gaze {
             Gaze::Study { study, subject, placement, skips_missing } => {
                 let reading = Reading { placement, skips_missing, ..Reading::default() };
@@ -83,11 +84,11 @@ impl Jobs {
         let pipeline = self.engine.pipeline_for(choice, &support).await?;
         let count = support.scanpaths.len();
         let progress = async |share: f64| {
-            let number = ((share * count as f64).round() as usize).clamp(1, count);
+            let number = (0..count).filter(|&index| index as f64 / count as f64 <= share).count();
             self.inbox.checkpoint(&format!("Learning from picture {number} of {count}"), share).await
         };
-        let made = pipeline.calibrate(support, [&images, &targets], progress).await?;
-        Ok(Calibrated { profile: made.profile.into(), warnings: made.warnings })
+        let calibrated = pipeline.calibrate(support, [&images, &targets], progress).await?;
+        Ok(Calibrated { profile: calibrated.profile.into(), warnings: calibrated.warnings })
     }
 
     async fn encode(&self, pipeline: &Pipeline<Browser>, picture: PictureUrl) -> Result<Encoded> {
@@ -100,6 +101,7 @@ impl Jobs {
 async fn search_target(target: Option<TargetUrl>) -> Result<SearchTarget> {
     let Some(TargetUrl { picture, part }) = target else { return Ok(SearchTarget::Nothing) };
     let file = Linked(picture);
+    let Some(part) = part else { return SearchTarget::pictured_in(&file).await };
     let picture = Picture::decode(&file.read().await?).and_then(|whole| whole.part(part));
     picture.map(SearchTarget::Picture).with_context(|| file.label())
 }

@@ -13,7 +13,7 @@ mod scope;
 use gazeprint::engine::Engine;
 use gazeprint_core::Problem;
 use gazeprint_model::{DeviceFailure, Precision};
-use gazeprint_protocol::{Backend, Reply, Request, Role};
+use gazeprint_protocol::{Backend, Reply, Request, Role, from_js};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 
@@ -24,7 +24,7 @@ use jobs::Jobs;
 #[wasm_bindgen]
 pub fn start(role: JsValue) -> Result<(), JsValue> {
     console_error_panic_hook::set_once();
-    match serde_wasm_bindgen::from_value(role)? {
+    match from_js(role).map_err(|error| error.to_string())? {
         Role::Model { backend, backbone, built_in } => spawn_local(serve(
             backend,
             Browser { backbone, built_in, own: Default::default(), features: Default::default() },

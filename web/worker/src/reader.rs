@@ -16,13 +16,15 @@ use crate::scope::{post, report, scope};
 const PIECE_BYTES: usize = 4 << 20;
 
 pub async fn serve(files: Vec<(String, String)>, options: Options) {
-    let (mut sources, mut titles) = (Vec::new(), Vec::new());
+    let mut sources = Vec::new();
+    let mut titles = Vec::new();
     let study = async {
         for (name, url) in files {
             let blob = blob_at(&url).await.map_err(js_error)?;
-            let (bytes, open) = (blob.size() as u64, move || -> Result<Box<dyn Read>> {
+            let bytes = blob.size() as u64;
+            let open = move || -> Result<Box<dyn Read>> {
                 Ok(Box::new(BufReader::with_capacity(PIECE_BYTES, Pieces { blob: blob.clone(), done: 0.0 })))
-            });
+            };
             sources.push(Source { name, bytes, open: Box::new(open) });
         }
         titles = sources.iter().find_map(|source| gazeprint_import::titles(source).ok()).unwrap_or_default();

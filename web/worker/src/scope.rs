@@ -1,4 +1,4 @@
-//! The browser, as a worker sees it.
+//! Messages and downloads in a worker's global scope.
 
 use anyhow::{Context, Result, anyhow, ensure};
 use gazeprint_protocol::{Progress, Reply, js_error, to_js};
@@ -34,7 +34,7 @@ pub async fn yield_to_messages() -> Result<()> {
     Ok(())
 }
 
-/// `progress` hears the bytes so far and in all.
+/// `progress` gets the number of bytes so far, and the total.
 pub async fn download(url: &str, progress: impl Fn(usize, Option<usize>)) -> Result<Vec<u8>> {
     let attempt = async {
         let response: Response =

@@ -8,7 +8,8 @@ export class Dialog {
 
   constructor(core: Core, { source = "webcam", pictures, subject = "you" }: WebcamOptions) {
     if (source !== "webcam" && source !== "pointer") throw new TypeError('source must be "webcam" or "pointer"');
-    const [root, styles] = [this.#host.attachShadow({ mode: "open" }), new CSSStyleSheet()];
+    const root = this.#host.attachShadow({ mode: "open" });
+    const styles = new CSSStyleSheet();
     styles.replaceSync(`:host { all: initial !important; color-scheme: light dark !important; } ${Guide.styles()}`);
     root.adoptedStyleSheets = [styles];
     const parent = root.appendChild(document.createElement("div"));

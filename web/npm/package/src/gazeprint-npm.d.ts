@@ -1,5 +1,5 @@
 // What wasm-bindgen makes of ../../src.
-import type { Backend, Progress } from "./types.js";
+import type { Backend, Progress, Scanpath } from "./types.js";
 
 export default function init(): Promise<unknown>;
 
@@ -13,34 +13,36 @@ export interface PictureUrl {
   url: string;
 }
 
-export interface Lesson {
-  scanpaths: string;
+export type PictureUrls = { files: PictureUrl[] } | { folder: string };
+
+export interface CalibrateArguments {
+  gaze: string;
   subject: string | undefined;
-  recording: { seconds: number | undefined; starting_fixation: boolean };
-  pictures: PictureUrl[];
-  webcam: string | undefined;
-  pointer: boolean;
+  setup: { seconds: number | undefined; starting_fixation: boolean | undefined; webcam: string | undefined };
+  pictures: PictureUrls;
+  targets: PictureUrls;
 }
 
-export interface Question {
+export interface PredictArguments {
   picture: PictureUrl;
+  target: PictureUrl | undefined;
   profile: string | undefined;
   seconds: number;
   samples: number | undefined;
   seed: number;
 }
 
-export interface Answer {
+export interface Prediction {
   backend: Backend;
   viewport: { size: { width: number; height: number } };
   draws: { x: number; y: number; ms: number }[][];
 }
 
 export class Core {
-  constructor(newWorker: () => Worker, files: Record<string, string>, backend: Backend | undefined, model: string);
+  constructor(newWorker: () => Worker, files: Record<string, string>, backend: Backend | undefined, model: string | undefined);
   prepare(call: Call): Promise<unknown>;
-  calibrate(lesson: Lesson, call: Call): Promise<{ json: string; warnings: string[] }>;
-  predict(question: Question, call: Call): Promise<Answer>;
+  calibrate(values: CalibrateArguments, call: Call): Promise<{ json: string; warnings: string[] }>;
+  predict(values: PredictArguments, call: Call): Promise<Prediction>;
   dispose(): void;
 }
 
@@ -51,5 +53,4 @@ export class Guide {
   abandon(): void;
 }
 
-export function pictureNames(scanpaths: string, subject: string | undefined): string[];
-export function draw(picture: string, width: number, height: number, scanpaths: string, asHeatmap: boolean): Promise<string>;
+export function draw(picture: string, width: number, height: number, scanpaths: Scanpath[], asHeatmap: boolean): Promise<string>;

@@ -1,7 +1,7 @@
 import { Dialog } from "./dialog.js";
 import { files } from "./files.js";
-import init, { type Call, Core, draw, pictureNames } from "./gazeprint-npm.js";
-import { blobOf, find, nameOf, withUrls } from "./pictures.js";
+import init, { type Call, Core, draw } from "./gazeprint-npm.js";
+import { blobOf, nameOf, type UrlOf, urlsOf, withUrls } from "./pictures.js";
 import type * as T from "./types.js";
 
 let wasm: Promise<unknown> | undefined;
@@ -13,9 +13,9 @@ export class Instance implements T.Gazeprint {
   readonly #dialogs = new Map<string, Dialog>();
   #isGuiding = false;
 
-  private constructor({ backend, model = "default" }: T.LoadOptions) {
+  private constructor({ backend, model }: T.LoadOptions) {
     const newWorker = () => new Worker(new URL("./worker.js", import.meta.url), { type: "module" });
-    this.#core = new Core(newWorker, files, backend, String(model));
+    this.#core = new Core(newWorker, files, backend, model?.toString());
   }
 
   /** The model itself is downloaded by the first call that needs it. */
@@ -32,22 +32,17 @@ export class Instance implements T.Gazeprint {
     await this.#run(options, (call) => this.#core.prepare(call));
   }
 
-  calibrate(
-    scanpaths: T.Scanpath[] | string,
-    given: string | URL | Iterable<File> | Record<string, T.Picture>,
-    options: T.CalibrateOptions = {},
-  ): Promise<T.Profile> {
-    const { seconds, webcam, startingFixation = webcam !== undefined, onWarning = console.warn } = options;
-    return this.#run(options, async (call, signal, urlOf) => {
-      const text = typeof scanpaths === "string" ? scanpaths : JSON.stringify(scanpaths);
-      const source = typeof given === "object" && Symbol.iterator in given ? [...given] : given;
-      const [subject, pictures] = [options.subject?.toString(), [] as { name: string; url: string }[]];
-      for (const name of new Set(pictureNames(text, subject))) {
-        pictures.push({ name, url: urlOf(await blobOf(find(source, name), signal)) });
-      }
-      const recording = { seconds, starting_fixation: startingFixation };
-      const lesson = { scanpaths: text, subject, recording, pictures, webcam, pointer: false };
-      const { json, warnings } = await this.#core.calibrate(lesson, call);
+  calibrate(scanpaths: T.Scanpath[] | string, pictures: T.Pictures, options: T.CalibrateOptions = {}): Promise<T.Profile> {
+    const { subject, seconds, webcam, startingFixation, targets = [], onWarning = console.warn } = options;
+    return this.#run(options, async (call, _signal, urlOf) => {
+      const values = {
+        gaze: typeof scanpaths === "string" ? scanpaths : JSON.stringify(scanpaths),
+        subject: subject?.toString(),
+        setup: { seconds, starting_fixation: startingFixation, webcam },
+        pictures: await urlsOf(pictures, urlOf),
+        targets: await urlsOf(targets, urlOf),
+      };
+      const { json, warnings } = await this.#core.calibrate(values, call);
       warnings.forEach((warning) => onWarning(warning));
       return JSON.parse(json);
     });
@@ -67,13 +62,16 @@ export class Instance implements T.Gazeprint {
   predict(picture: T.Picture, options: T.PredictOptions = {}): Promise<T.Prediction> {
     const { viewer, seconds = 3, samples, seed = 0 } = options;
     return this.#run(options, async (call, signal, urlOf) => {
-      const [blob, name, subject] = [await blobOf(picture, signal), nameOf(picture), viewer?.subject ?? "average"];
+      const blob = await blobOf(picture, signal);
+      const name = nameOf(picture);
+      const subject = viewer?.subject ?? "average";
+      const target = options.target ? { name: nameOf(options.target), url: urlOf(await blobOf(options.target, signal)) } : undefined;
       const profile = viewer ? JSON.stringify(viewer) : undefined;
-      const question = { picture: { name, url: urlOf(blob) }, profile, seconds, samples, seed };
-      const { backend, viewport, draws } = await this.#core.predict(question, call);
+      const values = { picture: { name, url: urlOf(blob) }, target, profile, seconds, samples, seed };
+      const { backend, viewport, draws } = await this.#core.predict(values, call);
       const scanpaths = draws.map((fixations) => {
         const [X, Y, T] = (["x", "y", "ms"] as const).map((key) => fixations.map((fixation) => fixation[key]));
-        return { name, subject, X, Y, T, seconds };
+        return { name, subject, X, Y, T, ...(target && { target_image: target.name }), seconds };
       });
       return { picture: blob, ...viewport.size, backend, scanpaths };
     });
@@ -83,7 +81,7 @@ export class Instance implements T.Gazeprint {
     return this.#run({}, async (_call, _signal, urlOf) => {
       const { view = "scanpath" } = options;
       if (view !== "scanpath" && view !== "heatmap") throw new TypeError('view must be "scanpath" or "heatmap"');
-      const text = await draw(urlOf(picture), width, height, JSON.stringify(scanpaths), view === "heatmap");
+      const text = await draw(urlOf(picture), width, height, scanpaths, view === "heatmap");
       const parsed = new DOMParser().parseFromString(text, "image/svg+xml").documentElement;
       const svg = document.importNode(parsed) as Element as SVGSVGElement;
       svg.append(...parsed.childNodes);
@@ -101,9 +99,10 @@ export class Instance implements T.Gazeprint {
   /** Ties `work` to the caller's signal and to this instance's life. */
   async #run<R>(
     { onProgress, signal: own }: T.CallOptions,
-    work: (call: Call, signal: AbortSignal, urlOf: (blob: Blob) => string) => Promise<R>,
+    work: (call: Call, signal: AbortSignal, urlOf: UrlOf) => Promise<R>,
   ): Promise<R> {
-    const [signal, ended] = [AbortSignal.any([this.#life.signal, ...(own ? [own] : [])]), new AbortController()];
+    const signal = AbortSignal.any([this.#life.signal, ...(own ? [own] : [])]);
+    const ended = new AbortController();
     signal.throwIfAborted();
     const cancelled = new Promise((resolve) => signal.addEventListener("abort", resolve, { signal: ended.signal }));
     // A listener that throws must not unwind through wasm.

@@ -1,4 +1,7 @@
-import type { Picture } from "./types.js";
+import type { PictureUrls } from "./gazeprint-npm.js";
+import type { Picture, Pictures } from "./types.js";
+
+export type UrlOf = (blob: Blob) => string;
 
 export async function blobOf(picture: Picture, signal?: AbortSignal): Promise<Blob> {
   if (picture instanceof Blob) return picture;
@@ -17,22 +20,23 @@ export function nameOf(picture: Picture): string {
   if (picture instanceof Blob || picture instanceof HTMLCanvasElement) {
     return picture instanceof File ? picture.name : "picture";
   }
-  const { protocol, pathname } = new URL(addressOf(picture), document.baseURI);
-  return (protocol.startsWith("http") && decodeURIComponent(lastPart(pathname))) || "picture";
+  const { protocol, pathname } = new URL(addressOf(picture));
+  return (protocol.startsWith("http") && decodeURIComponent(pathname.replace(/.*\//, ""))) || "picture";
 }
 
-/** The picture that a scanpath names. */
-export function find(pictures: string | URL | File[] | Record<string, Picture>, name: string): Picture {
-  if (typeof pictures === "string" || pictures instanceof URL) {
-    return `${String(pictures).replace(/\/$/, "")}/${name.split("/").map(encodeURIComponent).join("/")}`;
-  }
-  const found = Array.isArray(pictures) ? pictures.find((file) => file.name === lastPart(name)) : pictures[name];
-  if (!found) throw new Error(`the picture ${name} is missing; add it`);
-  return found;
+/** The worker downloads only those that the scanpaths name. */
+export async function urlsOf(pictures: Pictures, urlOf: UrlOf): Promise<PictureUrls> {
+  if (typeof pictures === "string" || pictures instanceof URL) return { folder: addressOf(pictures) };
+  const named = Symbol.iterator in pictures ? [...pictures].map((file) => [file.name, file] as const) : Object.entries(pictures);
+  const files = named.map(async ([name, picture]) => {
+    const isLocal = picture instanceof Blob || picture instanceof HTMLCanvasElement;
+    return { name, url: isLocal ? urlOf(await blobOf(picture)) : addressOf(picture) };
+  });
+  return { files: await Promise.all(files) };
 }
 
-/** Gives `work` a way to lend blobs to the worker, for as long as it lasts. */
-export async function withUrls<T>(work: (urlOf: (blob: Blob) => string) => Promise<T>): Promise<T> {
+/** The URLs that `work` makes for blobs are revoked when it ends. */
+export async function withUrls<T>(work: (urlOf: UrlOf) => Promise<T>): Promise<T> {
   const urls: string[] = [];
   try {
     return await work((blob) => urls[urls.push(URL.createObjectURL(blob)) - 1]);
@@ -43,10 +47,6 @@ export async function withUrls<T>(work: (urlOf: (blob: Blob) => string) => Promi
 
 function addressOf(picture: string | URL | HTMLImageElement): string {
   if (picture instanceof HTMLImageElement) return picture.currentSrc || picture.src;
-  if (typeof picture === "string" || picture instanceof URL) return String(picture);
+  if (typeof picture === "string" || picture instanceof URL) return new URL(picture, document.baseURI).href;
   throw new TypeError("a picture must be a Blob, an address, an <img> or a <canvas>");
-}
-
-function lastPart(path: string): string {
-  return path.replace(/.*[/\\]/, "");
 }

@@ -3,6 +3,9 @@ export type Backend = "webgpu" | "cpu";
 /** A JPEG, PNG or WebP file, its address, or an element that shows it. */
 export type Picture = Blob | string | URL | HTMLImageElement | HTMLCanvasElement;
 
+/** Their folder's address, their files, or a picture for each name. */
+export type Pictures = string | URL | Iterable<File> | Record<string, Picture>;
+
 /** One viewer's fixations on one picture. */
 export interface Scanpath {
   /** The picture's file name. */
@@ -19,6 +22,8 @@ export interface Scanpath {
   start?: [number, number];
   /** When each fixation began, in milliseconds. */
   onset?: number[];
+  /** In a search, the file name of the target's picture. */
+  target_image?: string;
 }
 
 /** What the model has learnt about one viewer. As JSON, it is the file that the site and the command read. */
@@ -45,7 +50,10 @@ export interface CallOptions {
 export interface LoadOptions extends CallOptions {
   /** By default WebGPU on a hardware adapter, and the CPU otherwise. */
   backend?: Backend;
-  /** A built-in model's name, or the address of a folder that `gazeprint train` made. */
+  /**
+   * A built-in model's name, or the address of a folder that `gazeprint train` made, for the average viewer
+   * and new profiles. By default it is the built-in one for free viewing, or for search if there are targets.
+   */
   model?: string | URL;
 }
 
@@ -54,11 +62,13 @@ export interface CalibrateOptions extends CallOptions {
   subject?: string | number;
   /** How long each picture was shown. By default it is each scanpath's `seconds`, or 3. */
   seconds?: number;
-  /** Each scanpath begins with the fixation that was under way when its picture appeared. */
+  /** Each scanpath begins with the fixation that was under way when its picture appeared. By default the onsets tell. */
   startingFixation?: boolean;
   /** The gaze comes from a webcam tracker of this quality. It implies `startingFixation`. */
   webcam?: "good" | "typical" | "poor";
-  /** Hears what was doubtful in the scanpaths. By default that goes to the console. */
+  /** The pictures that the scanpaths name as `target_image`. */
+  targets?: Pictures;
+  /** Is called with what was doubtful in the scanpaths. By default that goes to the console. */
   onWarning?: (warning: string) => void;
 }
 
@@ -85,6 +95,8 @@ export interface WebcamResult {
 export interface PredictOptions extends CallOptions {
   /** By default the average viewer. */
   viewer?: Profile;
+  /** A closely cropped picture of something to search for. A searcher's profile needs one. */
+  target?: Picture;
   /** How long the picture is shown: 3 by default, and at most 60. */
   seconds?: number;
   /** Draws this many scanpaths at random, up to 10,000, in place of the typical one. */
@@ -107,15 +119,8 @@ export interface DrawOptions {
 }
 
 export interface Gazeprint {
-  /**
-   * Learns a viewer from about ten scanpaths, or from the text of a JSON file or a table of them.
-   * `pictures` is their folder's address, their files, or a picture for each `name`.
-   */
-  calibrate(
-    scanpaths: Scanpath[] | string,
-    pictures: string | URL | Iterable<File> | Record<string, Picture>,
-    options?: CalibrateOptions,
-  ): Promise<Profile>;
+  /** Learns a viewer from about ten scanpaths, or from the text of a file of them or of a tracker's export. */
+  calibrate(scanpaths: Scanpath[] | string, pictures: Pictures, options?: CalibrateOptions): Promise<Profile>;
   /**
    * Guides the visitor through a calibration, in a dialog that fills the window. It gives `null` if they
    * leave before there is a profile, and the same call then goes on from where they stopped.

@@ -32,7 +32,8 @@ pub fn Accuracy(flow: Flow, validation: Validation) -> impl IntoView {
             ("Your gaze could not be tracked", "Your open eyes were seen in too few frames.")
         }
     };
-    let (error, hertz) = (validation.error_px.zip(validation.error_percent()), validation.hertz);
+    let error = validation.error_px.zip(validation.error_percent());
+    let hertz = validation.hertz;
     let figures = error.map(|(pixels, percent)| {
         let degrees = move || flow.ruler.geometry().map(|geometry| format!(", or {:.1}°", geometry.degrees(pixels)));
         view! {
@@ -65,7 +66,8 @@ pub fn Accuracy(flow: Flow, validation: Validation) -> impl IntoView {
 
 #[component]
 fn DotsPlot(validation: Validation) -> impl IntoView {
-    let (window, unit) = (validation.window, validation.window.diagonal() / 100.0);
+    let window = validation.window;
+    let unit = validation.window.diagonal() / 100.0;
     let marks = validation.dots.into_iter().map(|Check { target: [x, y], gaze, .. }| {
         let miss = gaze.map(|[to_x, to_y]| {
             view! {

@@ -1,6 +1,6 @@
 //! The window in which a calibration takes place, and which screen it shows.
 
-use gazeprint_webcam::{Interruption, Screen};
+use gazeprint_logic::flow::Page;
 use leptos::html::Dialog;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
@@ -15,35 +15,17 @@ use crate::flow::stage::Stage;
 use crate::flow::state::Flow;
 use crate::flow::trial::Trial;
 
-/// One stage lasts through all the dots and pictures.
-#[derive(Clone, Copy, PartialEq)]
-enum Page {
-    Intro,
-    Guide(Option<Interruption>),
-    Stage,
-    Accuracy,
-    Review,
-    Trial(usize),
-}
-
 #[component]
 pub fn FlowDialog(flow: Flow) -> impl IntoView {
     let dialog = NodeRef::<Dialog>::new();
-    let page = Memo::new(move |_| match flow.screen.get() {
-        None => Page::Intro,
-        Some(Screen::Ready) => Page::Guide(None),
-        Some(Screen::Paused(cause)) => Page::Guide(Some(cause)),
-        Some(Screen::Dot(..) | Screen::Picture(_) | Screen::Blank) => Page::Stage,
-        Some(Screen::Validated) => Page::Accuracy,
-        Some(Screen::Finished) => flow.tested.get().map_or(Page::Review, Page::Trial),
-    });
+    let page = Memo::new(move |_| Page::of(flow.screen.get(), flow.tested.get()));
     Effect::new(move || {
         let Some(dialog) = dialog.get() else { return };
         page.track();
         if !flow.is_open.get() {
             return dialog.close();
         }
-        // The focused button has gone with its page. A browser that refuses leaves the focus to the visitor.
+        // The button that had the focus was removed with its page.
         let _ = dialog.show_modal().and_then(|()| dialog.unchecked_ref::<HtmlElement>().focus());
         dialog.set_scroll_top(0);
     });
@@ -54,7 +36,7 @@ pub fn FlowDialog(flow: Flow) -> impl IntoView {
             Page::Guide(pause) => view! { <Guide flow pause /> }.into_any(),
             Page::Stage => view! { <Stage flow /> }.into_any(),
             Page::Accuracy => {
-                let validation = flow.ask(|procedure| procedure.validation().cloned()).flatten();
+                let validation = flow.query(|procedure| procedure.validation().cloned()).flatten();
                 validation.map(|validation| view! { <Accuracy flow validation /> }).into_any()
             }
             Page::Review => {
@@ -62,22 +44,16 @@ pub fn FlowDialog(flow: Flow) -> impl IntoView {
                 parts.map(|(recording, set)| view! { <Review flow recording set /> }).into_any()
             }
             Page::Trial(index) => {
-                let real = flow.ask(|procedure| procedure.recording().scanpaths().remove(&index)).flatten();
-                let real = real.map(|scanpath| scanpath.fixations).unwrap_or_default();
+                let recorded =
+                    flow.query(|procedure| procedure.recording().scanpaths().remove(&index)).flatten();
+                let recorded = recorded.map(|scanpath| scanpath.fixations).unwrap_or_default();
                 flow.pictures()
-                    .map(|set| view! { <Trial flow photo=set.photos[index].clone() real /> })
+                    .map(|set| view! { <Trial flow photo=set.photos[index].clone() recorded /> })
                     .into_any()
             }
         })
     };
-    let name = move || match page.get() {
-        Page::Intro => "intro",
-        Page::Guide(_) => "guide",
-        Page::Stage => "stage",
-        Page::Accuracy => "accuracy",
-        Page::Review => "review",
-        Page::Trial(_) => "trial",
-    };
+    let name = move || page.get().name();
     let shows_preview = move || {
         matches!(page.get(), Page::Guide(_))
             && matches!(*flow.sensor.status.read(), Status::Starting | Status::Tracking(_))

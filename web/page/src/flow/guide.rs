@@ -1,6 +1,7 @@
 //! Getting into position: before the dots, and after whatever stopped them.
 
-use gazeprint_webcam::{Interruption, Procedure, Source};
+use gazeprint_logic::counted;
+use gazeprint_webcam::{Interruption, Procedure, Recording, Source};
 use leptos::prelude::*;
 
 use crate::flow::sensor::Status;
@@ -9,17 +10,16 @@ use crate::flow::state::Flow;
 #[component]
 pub fn Guide(flow: Flow, pause: Option<Interruption>) -> impl IntoView {
     let has_camera = flow.source == Source::Webcam;
-    let (finished, has_validations) = untrack(|| {
-        flow.ask(|procedure| {
-            (procedure.recording().trials.len(), !procedure.recording().validations.is_empty())
-        })
-    })
-    .unwrap_or_default();
+    let has = |test: fn(&Recording) -> bool| {
+        untrack(|| flow.query(|procedure| test(procedure.recording()))) == Some(true)
+    };
+    let has_trials = has(|recording| !recording.trials.is_empty());
+    let has_validations = has(|recording| !recording.validations.is_empty());
     let can_go_on = move || match flow.sensor.status.get() {
         Status::Tracking(advice) => advice.is_none_or(|advice| !advice.prevents_tracking()),
         _ => !has_camera,
     };
-    let is_first = pause.is_none() && finished == 0 && !has_validations;
+    let is_first = pause.is_none() && !has_trials && !has_validations;
     let skip = move |procedure: &mut Procedure| {
         procedure.skip_picture();
         procedure.resume();
@@ -50,12 +50,12 @@ pub fn Guide(flow: Flow, pause: Option<Interruption>) -> impl IntoView {
     }
 }
 
-/// A way out that keeps what is finished.
+/// Ends the recording, and keeps its finished pictures.
 #[component]
 pub fn FinishEarly(flow: Flow) -> impl IntoView {
     let finished = untrack(|| flow.recording()).map(|recording| recording.trials.len());
     finished.filter(|&count| count > 0).map(|count| {
-        let label = format!("Finish with {count} {}", if count == 1 { "picture" } else { "pictures" });
+        let label = format!("Finish with {}", counted(count, "picture"));
         view! { <button data-finish on:click=move |_| flow.act(Procedure::finish)>{label}</button> }
     })
 }
@@ -82,7 +82,8 @@ fn CameraControls(flow: Flow) -> impl IntoView {
         _ => "Restart the camera",
     };
     let picker = move || {
-        let (devices, current) = (sensor.devices.get(), sensor.device.get());
+        let devices = sensor.devices.get();
+        let current = sensor.device.get();
         (devices.len() > 1).then(|| {
             let options = devices.into_iter().map(|device| {
                 view! { <option value=device.id.clone() selected=current.as_ref() == Some(&device.id)>{device.label}</option> }

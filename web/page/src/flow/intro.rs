@@ -1,15 +1,15 @@
 //! What will happen and what stays private, before anything is switched on.
 
+use gazeprint_logic::flow::ROUND;
 use gazeprint_webcam::Source;
 use leptos::prelude::*;
 
-use crate::flow::picture_set::ROUND;
 use crate::flow::state::Flow;
 
 #[component]
 pub fn Intro(flow: Flow) -> impl IntoView {
-    let count = move || flow.set.get().and_then(Result::ok).map_or(ROUND, |set| set.first_round());
-    let privacy = flow.setup().privacy;
+    let count = move || flow.set.get().and_then(Result::ok).map_or(ROUND, |set| set.schedule.first_round());
+    let privacy = flow.options().privacy;
     let (explanation, label) = match flow.source {
         Source::Webcam => (
             view! {

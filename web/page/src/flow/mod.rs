@@ -17,10 +17,10 @@ mod trial;
 
 pub use dialog::FlowDialog;
 pub use picture_set::CALIBRATION_FOLDER;
-pub use profile::Made;
+pub use profile::Calibration;
 pub use progress::ProgressView;
-pub use state::{Flow, Setup};
-pub use trial::traced;
+pub use state::{Flow, FlowOptions};
+pub use trial::scanpath_thumbnail;
 
 /// The site links these files instead.
 pub const STYLES: &str = concat!(include_str!("../../theme.css"), include_str!("../../flow.css"));

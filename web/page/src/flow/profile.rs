@@ -1,24 +1,24 @@
 //! From a recording to a profile.
 
-use crate::Photo;
 use anyhow::{Result, ensure};
-use gazeprint_core::Profile;
-use gazeprint_protocol::{Lesson, Progress};
+use gazeprint_core::{Problem, Profile, Setup};
+use gazeprint_protocol::{CalibrateRequest, Calibrated, Gaze, PrepareRequest, Progress};
 use gazeprint_webcam::{Recording, Source};
 
+use crate::Photo;
 use crate::flow::picture_set::PictureSet;
-use crate::flow::state::Setup;
+use crate::flow::state::FlowOptions;
 
 #[derive(Clone)]
 pub enum Building {
     Idle,
     Working(Progress),
     /// With its warnings.
-    Done(Box<Profile>, Vec<String>),
-    Failed(String),
+    Done(Box<Profile>, Vec<Problem>),
+    Failed(Problem),
 }
 
-pub struct Made {
+pub struct Calibration {
     /// Counts the people calibrated. More pictures give the same person a new profile.
     pub person: u32,
     pub profile: Profile,
@@ -27,9 +27,10 @@ pub struct Made {
 }
 
 /// The worker keeps the features for `build`, which also reports any failure.
-pub async fn encode(setup: &Setup, photos: Vec<Photo>) {
+pub async fn encode(options: &FlowOptions, photos: Vec<Photo>) {
     for photo in photos {
-        if setup.engine.prepare(setup.model.clone(), Some(photo.link(None)), |_| {}).await.is_err() {
+        let request = PrepareRequest { picture: Some(photo.link(None)), ..Default::default() };
+        if options.engine.prepare(options.models.clone(), request, |_| {}).await.is_err() {
             return;
         }
     }
@@ -37,23 +38,23 @@ pub async fn encode(setup: &Setup, photos: Vec<Photo>) {
 
 /// Also returns the profile's warnings.
 pub async fn build(
-    setup: &Setup,
+    options: &FlowOptions,
     person: u32,
     recording: Recording,
     set: &PictureSet,
     on_progress: impl Fn(Progress) + 'static,
-) -> Result<(Made, Vec<String>)> {
-    let pictures: Vec<_> = recording.scanpaths().keys().map(|&index| set.photos[index].clone()).collect();
+) -> Result<(Calibration, Vec<Problem>)> {
+    let scanpaths = recording.scanpaths();
+    let pictures: Vec<_> = scanpaths.keys().map(|&index| set.photos[index].clone()).collect();
     ensure!(!pictures.is_empty(), "no picture was recorded, so there is no profile");
-    let lesson = Lesson {
-        scanpaths: recording.fixations_json(Recording::SUBJECT)?,
-        subject: None,
-        recording: Default::default(),
-        pictures: pictures.iter().map(|photo| photo.link(None)).collect(),
-        webcam: Some(recording.quality()),
-        pointer: recording.source == Source::Pointer,
+    let pointer = recording.source == Source::Pointer;
+    let request = CalibrateRequest {
+        gaze: Gaze::Scanpaths(scanpaths.into_values().collect()),
+        setup: Setup { webcam: Some(recording.quality()), pointer, ..Setup::default() },
+        pictures: Photo::links(&pictures),
+        targets: Photo::links(&[]),
     };
-    let calibrated = setup.engine.calibrate(setup.model.clone(), lesson, on_progress).await?;
-    let profile = Profile::read(calibrated.json.as_bytes())?;
-    Ok((Made { person, profile, pictures, recording }, calibrated.warnings))
+    let Calibrated { profile, warnings } =
+        options.engine.calibrate(options.models.clone(), request, on_progress).await?;
+    Ok((Calibration { person, profile: *profile, pictures, recording }, warnings))
 }

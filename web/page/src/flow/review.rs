@@ -3,34 +3,33 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::ObjectUrl;
 use gazeprint_core::gaze::Quality;
 use gazeprint_webcam::{Recording, Source};
 use leptos::prelude::*;
 
-use crate::flow::picture_set::{PictureSet, ROUND};
+use crate::ObjectUrl;
+use crate::flow::picture_set::PictureSet;
 use crate::flow::profile::Building;
 use crate::flow::progress::ProgressView;
 use crate::flow::state::Flow;
-use crate::flow::trial::{TestButton, traced};
+use crate::flow::trial::{TestButton, scanpath_thumbnail};
 
 #[component]
 pub fn Review(flow: Flow, recording: Recording, set: Arc<PictureSet>) -> impl IntoView {
     let cards = recording.scanpaths().into_iter().map(|(index, scanpath)| {
         view! {
             <figure class="stack" data-recorded=scanpath.name.clone()>
-                {traced(&set.photos[index], &scanpath.fixations, &format!("Picture {}", index + 1))}
+                {scanpath_thumbnail(&set.photos[index], &scanpath.fixations, &format!("Picture {}", index + 1))}
                 <button on:click=move |_| flow.show_pictures([index])>{format!("Repeat picture {}", index + 1)}</button>
             </figure>
         }
     });
-    let more: Vec<_> =
-        (0..set.first_spare).filter(|index| !recording.trials.contains_key(index)).take(ROUND).collect();
+    let more = set.schedule.next_round(&recording);
     let offer = (!more.is_empty()).then(|| {
         let label = format!("Look at {} more", more.len());
         view! { <button data-more on:click=move |_| flow.show_pictures(more.clone())>{label}</button> }
     });
-    let worth = match (flow.source, recording.quality()) {
+    let assessment = match (flow.source, recording.quality()) {
         (Source::Pointer, _) => "These are your pointer's rests, which only stand in for your gaze.",
         (_, Quality::Good) => "Your recording was good. More pictures make the profile more personal.",
         (_, Quality::Typical) => {
@@ -44,7 +43,7 @@ pub fn Review(flow: Flow, recording: Recording, set: Arc<PictureSet>) -> impl In
         BTreeSet::from_iter(recording.trials.keys().filter_map(|&index| set.photos[index].credit.clone()));
     view! {
         <h2>{if flow.source == Source::Pointer { "Where you pointed" } else { "Where you looked" }}</h2>
-        <p>{worth}</p>
+        <p>{assessment}</p>
         <ProfileStatus flow />
         <div class="actions">
             <button class="primary" data-done on:click=move |_| flow.close()>"Done"</button>
@@ -66,11 +65,11 @@ fn ProfileStatus(flow: Flow) -> impl IntoView {
         Building::Working(progress) => view! { <div role="status"><ProgressView progress /></div> }.into_any(),
         Building::Done(_, warnings) => view! {
             <p role="status" data-built><strong>"Your profile is ready."</strong></p>
-            {warnings.into_iter().map(|warning| view! { <p class="hint sentence">{warning}</p> }).collect_view()}
+            {warnings.into_iter().map(|warning| view! { <p class="hint sentence">{warning.cause}</p> }).collect_view()}
         }
         .into_any(),
-        Building::Failed(message) => view! {
-            <p class="error" role="alert">{message}</p>
+        Building::Failed(problem) => view! {
+            <p class="error" role="alert">{problem.cause}</p>
             <div class="actions"><button on:click=move |_| flow.build_profile()>"Try again"</button></div>
         }
         .into_any(),

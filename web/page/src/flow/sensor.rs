@@ -2,7 +2,7 @@
 
 use crate::camera::{Camera, CameraError, Device, devices};
 use crate::{Host, Tracking};
-use gazeprint_webcam::{Advice, Seen};
+use gazeprint_webcam::{Advice, Observation};
 use leptos::html::Video;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
@@ -19,7 +19,7 @@ pub enum Status {
 
 pub enum Event {
     /// With the frame's capture time.
-    Seen(f64, Seen),
+    Frame(f64, Observation),
     Unplugged,
     /// Another camera than the last one has opened.
     Changed,
@@ -34,7 +34,7 @@ pub struct Sensor {
     /// The id of the camera that opened last.
     pub device: RwSignal<Option<String>>,
     running: StoredValue<Option<(Camera, Tracking)>, LocalStorage>,
-    /// Counts stops, so that a camera that opens after one is let go at once.
+    /// Counts stops, so that a camera that opens after one is released at once.
     stops: StoredValue<u32>,
 }
 
@@ -95,15 +95,16 @@ impl Sensor {
             self.stop();
             listener(Event::Unplugged);
         });
-        let tracking = Tracking::start(host, video, move |heard| match heard {
-            Ok((ms, seen)) => {
-                let status = Status::Tracking(Advice::on(&seen));
+        let tracking = Tracking::start(host, video, move |frame| match frame {
+            Ok((ms, observation)) => {
+                let status = Status::Tracking(Advice::on(&observation));
                 // A camera may repeat a frame, which says nothing new.
-                let is_news = !matches!(seen, Seen::Repeat) && self.status.read_untracked() != status;
-                if is_news {
+                let has_changed = !matches!(observation, Observation::RepeatedFrame)
+                    && self.status.read_untracked() != status;
+                if has_changed {
                     self.status.set(status);
                 }
-                listener(Event::Seen(ms, seen));
+                listener(Event::Frame(ms, observation));
             }
             Err(message) => {
                 self.stop();
@@ -111,7 +112,8 @@ impl Sensor {
                 listener(Event::Failed);
             }
         })?;
-        let (id, last) = (camera.id(), self.device.get_untracked());
+        let id = camera.id();
+        let last = self.device.get_untracked();
         if last.is_some() && last != id {
             listener(Event::Changed);
         }

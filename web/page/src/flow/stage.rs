@@ -9,8 +9,9 @@ use crate::flow::state::Flow;
 #[component]
 pub fn Stage(flow: Flow) -> impl IntoView {
     // The picture loads unseen behind its dot, so that it can appear within one frame.
-    let url =
-        Memo::new(move |_| Some(flow.pictures()?.photos[flow.ask(Procedure::next_picture)??].url.0.clone()));
+    let url = Memo::new(move |_| {
+        Some(flow.pictures()?.photos[flow.query(Procedure::next_picture)??].url.0.clone())
+    });
     let shows_picture = move || matches!(flow.screen.get(), Some(Screen::Picture(_)));
     let dot = move || {
         let Some(Screen::Dot([x, y], _)) = flow.screen.get() else { return None };
@@ -18,7 +19,8 @@ pub fn Stage(flow: Flow) -> impl IntoView {
             view! { <div class="dot" data-dot style:left=format!("{x}px") style:top=format!("{y}px")></div> },
         )
     };
-    let (pointer, is_proxy) = (RwSignal::new([0.0; 2]), flow.source == Source::Pointer);
+    let pointer = RwSignal::new([0.0; 2]);
+    let is_proxy = flow.source == Source::Pointer;
     let point = move |event: PointerEvent| {
         if is_proxy {
             let place = [event.client_x(), event.client_y()].map(f64::from);

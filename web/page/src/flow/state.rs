@@ -3,28 +3,30 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use crate::{Engine, Photo, Task};
-use gazeprint_protocol::{ModelUrls, Progress};
+use gazeprint_core::Problem;
+use gazeprint_logic::flow::Ending;
+use gazeprint_protocol::{Models, Progress};
 use gazeprint_webcam::{Interruption, Procedure, Recording, Screen, Source, Stimulus, Window};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use wasm_bindgen::prelude::*;
 
 use crate::flow::picture_set::PictureSet;
-use crate::flow::profile::{self, Building, Made};
+use crate::flow::profile::{self, Building, Calibration};
 use crate::flow::ruler::Ruler;
 use crate::flow::sensor::{Event, Sensor, Status};
+use crate::{Engine, Photo, Task};
 
 /// What the page around a calibration gives it.
-pub struct Setup {
+pub struct FlowOptions {
     pub engine: Engine,
-    pub model: ModelUrls,
+    pub models: Models,
     pub source: Source,
     /// Of the picture set.
     pub folder: String,
     /// Tells the visitor what becomes of their gaze.
     pub privacy: &'static str,
-    pub on_profile: Box<dyn Fn(Made)>,
+    pub on_profile: Box<dyn Fn(Calibration)>,
 }
 
 #[derive(Clone, Copy)]
@@ -39,9 +41,9 @@ pub struct Flow {
     pub(crate) sensor: Sensor,
     pub(crate) ruler: Ruler,
     pub(crate) building: RwSignal<Building>,
-    /// The spare picture that the profile is being tested on.
+    /// The held-out picture that the profile is being tested on.
     pub(crate) tested: RwSignal<Option<usize>>,
-    setup: StoredValue<Rc<Setup>, LocalStorage>,
+    options: StoredValue<Rc<FlowOptions>, LocalStorage>,
     person: StoredValue<u32>,
     encoding: StoredValue<Option<Task>>,
     build: StoredValue<Option<Task>>,
@@ -56,9 +58,9 @@ fn window_size() -> Window {
 }
 
 impl Flow {
-    pub fn new(setup: Setup) -> Self {
+    pub fn new(options: FlowOptions) -> Self {
         let flow = Self {
-            source: setup.source,
+            source: options.source,
             is_open: RwSignal::new(false),
             is_dark: RwSignal::new(false),
             set: RwSignal::new(None),
@@ -67,7 +69,7 @@ impl Flow {
             ruler: Ruler::default(),
             building: RwSignal::new(Building::Idle),
             tested: RwSignal::new(None),
-            setup: StoredValue::new_local(Rc::new(setup)),
+            options: StoredValue::new_local(Rc::new(options)),
             person: StoredValue::new(0),
             encoding: StoredValue::new(None),
             build: StoredValue::new(None),
@@ -91,8 +93,8 @@ impl Flow {
         if self.pictures().is_none() {
             self.set.set(None);
             spawn_local(async move {
-                let setup = self.setup();
-                let set = PictureSet::load(&setup.engine.host, &setup.folder).await;
+                let options = self.options();
+                let set = PictureSet::load(&options.engine.host, &options.folder).await;
                 self.set.set(Some(set.map(Arc::new).map_err(|error| format!("{error:#}"))));
                 self.encode_ahead(&[]);
             });
@@ -100,7 +102,7 @@ impl Flow {
         self.encode_ahead(&[]);
     }
 
-    /// What is finished stays, until the page is closed.
+    /// The finished pictures are kept for the next `open`.
     pub fn close(self) {
         self.is_open.set(false);
         self.encoding.set_value(None);
@@ -117,7 +119,7 @@ impl Flow {
         self.procedure.set_value(Some(Procedure::new(
             self.source,
             stimuli.collect(),
-            set.first_round(),
+            set.schedule.first_round(),
             window_size(),
         )));
         self.show_pictures([]);
@@ -139,12 +141,12 @@ impl Flow {
     }
 
     /// Why the last recording gave no profile.
-    pub fn failure(self) -> Option<String> {
-        let Building::Failed(message) = &*self.building.read() else { return None };
-        Some(message.clone())
+    pub fn failure(self) -> Option<Problem> {
+        let Building::Failed(problem) = &*self.building.read() else { return None };
+        Some(problem.clone())
     }
 
-    /// As in `Made`.
+    /// As in `Calibration`.
     pub fn person(self) -> u32 {
         self.person.get_value()
     }
@@ -152,34 +154,29 @@ impl Flow {
     pub fn can_test(self) -> bool {
         matches!(*self.building.read(), Building::Done(..))
             && self.screen.get() == Some(Screen::Finished)
-            && self.next_spare().is_some()
+            && self.next_test().is_some()
     }
 
     /// Records the visitor on a picture that they have not been shown.
     pub fn test(self) {
-        let Some(picture) = untrack(|| self.next_spare()) else { return };
+        let Some(picture) = untrack(|| self.next_test()) else { return };
         self.open();
         self.show_pictures([picture]);
         self.tested.set(Some(picture));
     }
 
-    fn next_spare(self) -> Option<usize> {
+    fn next_test(self) -> Option<usize> {
         let set = self.pictures()?;
-        let is_new = |index: &usize| {
-            self.ask(|procedure| procedure.recording().trials.contains_key(index)) == Some(false)
-        };
-        (set.first_spare..set.photos.len()).find(is_new)
+        self.query(|procedure| set.schedule.next_test(procedure.recording()))?
     }
 
     /// What the profile is made from, and so without the tests.
     pub(crate) fn recording(self) -> Option<Recording> {
-        let (mut recording, set) = (self.ask(|procedure| procedure.recording().clone())?, self.pictures()?);
-        recording.trials.retain(|&index, _| index < set.first_spare);
-        Some(recording)
+        Some(self.pictures()?.schedule.support(self.query(|procedure| procedure.recording().clone())?))
     }
 
-    pub(crate) fn setup(self) -> Rc<Setup> {
-        self.setup.get_value()
+    pub(crate) fn options(self) -> Rc<FlowOptions> {
+        self.options.get_value()
     }
 
     pub(crate) fn show_pictures(self, pictures: impl IntoIterator<Item = usize>) {
@@ -194,23 +191,25 @@ impl Flow {
         }
     }
 
-    /// The backbone looks at the first round and `more` while the visitor is busy, so that the profile need not wait for it.
+    /// Encodes the first round and `more` during the recording, so that the profile is ready sooner.
     fn encode_ahead(self, more: &[usize]) {
         let Some(set) = self.pictures().filter(|_| self.is_open.get_untracked()) else { return };
-        let photos =
-            (0..set.first_round()).chain(more.iter().copied()).map(|index| set.photos[index].clone());
-        let (photos, setup) = (photos.collect(), self.setup());
-        self.encoding.set_value(Some(Task::spawn(async move { profile::encode(&setup, photos).await })));
+        let photos = (0..set.schedule.first_round())
+            .chain(more.iter().copied())
+            .map(|index| set.photos[index].clone());
+        let photos = photos.collect();
+        let options = self.options();
+        self.encoding.set_value(Some(Task::spawn(async move { profile::encode(&options, photos).await })));
     }
 
     /// `None` means the same one as before.
     pub(crate) fn start_camera(self, device: Option<String>) {
         self.sensor.start(
-            self.setup().engine.host.clone(),
+            self.options().engine.host.clone(),
             device.or(self.sensor.device.get_untracked()),
             move |event| {
                 self.act(|procedure| match event {
-                    Event::Seen(ms, seen) => procedure.see(ms, seen),
+                    Event::Frame(ms, observation) => procedure.observe(ms, observation),
                     Event::Unplugged => {
                         procedure.interrupt(Interruption::Unplugged);
                         if procedure.screen() == Screen::Ready {
@@ -231,10 +230,10 @@ impl Flow {
         self.set.get_untracked()?.ok()
     }
 
-    /// Asks the procedure something, again with each new screen.
-    pub(crate) fn ask<T>(self, question: impl FnOnce(&Procedure) -> T) -> Option<T> {
+    /// Reads the procedure. An effect that calls this runs again with each new screen.
+    pub(crate) fn query<T>(self, read: impl FnOnce(&Procedure) -> T) -> Option<T> {
         self.screen.track();
-        self.procedure.read_value().as_ref().map(question)
+        self.procedure.read_value().as_ref().map(read)
     }
 
     /// Changes the procedure, and shows whatever screen follows.
@@ -249,15 +248,10 @@ impl Flow {
         self.screen.set(screen);
         if screen == Some(Screen::Finished) {
             self.sensor.stop();
-            // A test that was given up has nothing to show.
-            let is_test = self.tested.get_untracked().is_some();
-            let was_recorded = |index: &usize| {
-                untrack(|| self.ask(|procedure| procedure.recording().trials.contains_key(index)))
-                    == Some(true)
-            };
-            self.tested.set(self.tested.get_untracked().filter(was_recorded));
-            if !is_test {
-                self.build_profile();
+            match untrack(|| self.query(|procedure| Ending::of(self.tested.get(), procedure.recording()))) {
+                Some(Ending::Calibrate) => self.build_profile(),
+                Some(Ending::DropTest) => self.tested.set(None),
+                Some(Ending::ShowTest) | None => {}
             }
         }
         if !self.is_ticking.get_value() {
@@ -269,16 +263,16 @@ impl Flow {
         let (Some(recording), Some(set)) = (untrack(|| self.recording()), self.pictures()) else { return };
         self.building.set(Building::Working(Progress::of("Making your profile")));
         self.build.set_value(Some(Task::spawn(async move {
-            let (setup, on_progress) =
-                (self.setup(), move |progress| self.building.set(Building::Working(progress)));
+            let options = self.options();
+            let on_progress = move |progress| self.building.set(Building::Working(progress));
             self.building.set(
-                match profile::build(&setup, self.person.get_value(), recording, &set, on_progress).await {
-                    Ok((made, warnings)) => {
-                        let profile = made.profile.clone();
-                        (setup.on_profile)(made);
+                match profile::build(&options, self.person.get_value(), recording, &set, on_progress).await {
+                    Ok((calibration, warnings)) => {
+                        let profile = calibration.profile.clone();
+                        (options.on_profile)(calibration);
                         Building::Done(profile.into(), warnings)
                     }
-                    Err(error) => Building::Failed(format!("{error:#}")),
+                    Err(error) => Building::Failed(Problem::of(&error)),
                 },
             );
         })));

@@ -1,16 +1,16 @@
 //! "Test it on me": the visitor's gaze on a picture that their profile has not seen, beside the predictions.
 
-use crate::{Photo, Task};
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 use gazeprint_core::draw::{Drawing, Layer};
 use gazeprint_core::metrics::Framed;
 use gazeprint_core::{Fixation, Viewing};
-use gazeprint_protocol::{Progress, Question};
+use gazeprint_protocol::{PredictRequest, Progress, Viewer};
 use leptos::prelude::*;
 
 use crate::flow::profile::Building;
 use crate::flow::progress::ProgressView;
 use crate::flow::state::Flow;
+use crate::{Photo, Task};
 
 #[derive(Clone)]
 enum Outcome {
@@ -20,11 +20,13 @@ enum Outcome {
     Failed(String),
 }
 
-/// `real` is empty if no fixation was found.
+/// `recorded` is empty if no fixation was found.
 #[component]
-pub fn Trial(flow: Flow, photo: Photo, real: Vec<Fixation>) -> impl IntoView {
-    let (photo, real) = (StoredValue::new(photo), StoredValue::new(real));
-    let (outcome, attempts) = (RwSignal::new(Outcome::Working(Progress::of("Predicting"))), RwSignal::new(0));
+pub fn Trial(flow: Flow, photo: Photo, recorded: Vec<Fixation>) -> impl IntoView {
+    let photo = StoredValue::new(photo);
+    let recorded = StoredValue::new(recorded);
+    let outcome = RwSignal::new(Outcome::Working(Progress::of("Predicting")));
+    let attempts = RwSignal::new(0);
     Effect::new(move |_: Option<Task>| {
         attempts.track();
         let photo = photo.get_value();
@@ -45,11 +47,12 @@ pub fn Trial(flow: Flow, photo: Photo, real: Vec<Fixation>) -> impl IntoView {
         }
         .into_any(),
         Outcome::Done(predictions) => {
-            let (photo, real) = (photo.get_value(), real.get_value());
+            let photo = photo.get_value();
+            let recorded = recorded.get_value();
             let cards = ["Predicted for you", "Predicted for the average viewer"].into_iter().zip(predictions).map(|(whose, predicted)| {
-                let likeness = Framed::new(&predicted, photo.size).scanmatch(&Framed::new(&real, photo.size));
-                let caption = format!("{whose}: a likeness of {:.2}", likeness.untimed);
-                view! { <figure class="stack" data-predicted>{traced(&photo, &predicted, whose)}<figcaption>{caption}</figcaption></figure> }
+                let similarity = Framed::new(&predicted, photo.size).scanmatch(&Framed::new(&recorded, photo.size));
+                let caption = format!("{whose}: a likeness of {:.2}", similarity.untimed);
+                view! { <figure class="stack" data-predicted>{scanpath_thumbnail(&photo, &predicted, whose)}<figcaption>{caption}</figcaption></figure> }
             });
             cards.collect_view().into_any()
         }
@@ -58,7 +61,7 @@ pub fn Trial(flow: Flow, photo: Photo, real: Vec<Fixation>) -> impl IntoView {
         <h2>"The prediction and you"</h2>
         <div class="recorded trial">
             <figure class="stack" data-tested=photo.read_value().name.clone()>
-                {traced(&photo.read_value(), &real.read_value(), "Your recording")}
+                {scanpath_thumbnail(&photo.read_value(), &recorded.read_value(), "Your recording")}
                 <figcaption>"What you did"</figcaption>
             </figure>
             {rest}
@@ -87,27 +90,24 @@ async fn predict(
     photo: &Photo,
     on_progress: impl Fn(Progress) + Copy + 'static,
 ) -> Result<[Vec<Fixation>; 2]> {
-    let own = match flow.building.get_untracked() {
-        Building::Done(profile, _) => Some(profile.write()?),
-        _ => None,
-    };
-    let (setup, own) = (flow.setup(), own.context("there is no profile yet")?);
-    let typical = async |profile| {
-        let question = Question {
+    let Building::Done(profile, _) = flow.building.get_untracked() else { bail!("there is no profile yet") };
+    let options = flow.options();
+    let typical = async |viewer| {
+        let request = PredictRequest {
             picture: photo.link(None),
             target: None,
-            profile,
+            viewer,
             seconds: Viewing::default().seconds,
             samples: None,
             seed: 0,
         };
-        anyhow::Ok(setup.engine.predict(setup.model.clone(), question, on_progress).await?.draws.concat())
+        anyhow::Ok(options.engine.predict(options.models.clone(), request, on_progress).await?.draws.concat())
     };
-    Ok([typical(Some(own)).await?, typical(None).await?])
+    let average = Viewer::Average(Some(profile.model.clone()));
+    Ok([typical(Viewer::Profile(profile)).await?, typical(average).await?])
 }
 
-/// A small picture with a scanpath on it.
-pub fn traced(photo: &Photo, fixations: &[Fixation], description: &str) -> impl IntoView + use<> {
+pub fn scanpath_thumbnail(photo: &Photo, fixations: &[Fixation], description: &str) -> impl IntoView + use<> {
     let layers = [Layer { label: "", draws: vec![fixations] }];
     // It holds numbers only, so it is safe as markup.
     let drawing = Drawing { mark_scale: 1.7, ..Drawing::new(photo.size.into(), &layers) }.svg();

@@ -1,0 +1,13 @@
+//! The logic of the site and the guided calibration that needs no browser, and so is tested natively.
+
+pub mod export;
+pub mod flow;
+pub mod remedies;
+pub mod support;
+pub mod target;
+pub mod view;
+pub mod viewer;
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

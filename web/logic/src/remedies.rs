@@ -1,0 +1,125 @@
+//! Remedies in the words of the site's controls and of the package's options. Each gives `None` for a
+//! remedy that it has no way to apply.
+
+use gazeprint_core::Remedy;
+use gazeprint_import::{Choice, Role};
+
+// The labels of the site's controls.
+pub const CORRECTIONS: &str = "Correct how it is read";
+pub const STIMULUS: &str = "Every picture";
+pub const SCREEN: &str = "Screen";
+pub const FIT: &str = "Picture on it";
+pub const UNITS: &str = "Places in";
+pub const ORIGIN: &str = "Counted from";
+pub const TIME_UNIT: &str = "Times in";
+pub const DURATION_UNIT: &str = "Durations in";
+pub const FILES: &str = "Choose gaze and pictures";
+pub const SUBJECT: &str = "Whose scanpaths";
+pub const SECONDS: &str = "Each was shown for";
+pub const STARTING_FIXATION: &str = "The first fixation began before the picture appeared";
+pub const OWN_MODEL: &str = "Your own model";
+pub const BUILT_IN: &str = "Built in";
+pub const COLUMNS: [(Role, &str); 9] = [
+    (Role::Name, "Picture"),
+    (Role::Subject, "Viewer"),
+    (Role::Trial, "Trial"),
+    (Role::X, "Across"),
+    (Role::Y, "Down"),
+    (Role::Duration, "Duration"),
+    (Role::Time, "Time"),
+    (Role::Onset, "Start"),
+    (Role::End, "End"),
+];
+
+/// For a control under `CORRECTIONS`.
+pub fn correction(remedy: &Remedy) -> Option<String> {
+    let column = |word: &str| Some(COLUMNS.iter().find(|(role, _)| role.word() == word)?.1);
+    let label = match remedy {
+        Remedy::Column(role) => return Some(format!("choose the column for “{}”", column(role)?)),
+        Remedy::NoColumn(role) => return Some(format!("choose “None” for “{}”", column(role)?)),
+        Remedy::ScreenAndFit => return Some(format!("set “{SCREEN}” and “{FIT}”")),
+        Remedy::Stimulus => STIMULUS,
+        Remedy::Screen => SCREEN,
+        Remedy::Fit => FIT,
+        Remedy::Units => UNITS,
+        Remedy::Origin => ORIGIN,
+        Remedy::TimeUnit => TIME_UNIT,
+        Remedy::DurationUnit => DURATION_UNIT,
+        _ => return None,
+    };
+    Some(format!("set “{label}”"))
+}
+
+pub fn site(remedy: &Remedy) -> Option<String> {
+    Some(match remedy {
+        Remedy::Pictures => format!("add it with “{FILES}”"),
+        Remedy::Targets => format!("add the targets' pictures with “{FILES}”"),
+        Remedy::Subject => format!("set “{SUBJECT}”"),
+        Remedy::Seconds => format!("set “{SECONDS}”"),
+        Remedy::NoStartingFixation => format!("untick “{STARTING_FIXATION}”"),
+        Remedy::Model => format!("load the right model under “{OWN_MODEL}”"),
+        Remedy::NoModel => format!("choose “{BUILT_IN}” under “{OWN_MODEL}”"),
+        _ => return correction(remedy),
+    })
+}
+
+pub fn site_prediction(remedy: &Remedy) -> Option<String> {
+    match remedy {
+        Remedy::Targets => Some("choose a target under “Search”".into()),
+        Remedy::Model | Remedy::NoModel => site(remedy),
+        _ => None,
+    }
+}
+
+pub fn package(remedy: &Remedy) -> Option<String> {
+    let instruction = match remedy {
+        Remedy::Pictures => "add it to `pictures`",
+        Remedy::Targets => "give the targets' pictures as `targets`",
+        Remedy::Subject => "choose one with `subject`",
+        Remedy::Seconds => "give the viewing time as `seconds`",
+        Remedy::NoStartingFixation => "give `startingFixation: false`",
+        Remedy::WebcamQuality => "give the webcam's quality as `webcam`",
+        Remedy::Model => "give `load` the right `model`",
+        Remedy::NoModel => "give `load` no `model`",
+        _ => return None,
+    };
+    Some(instruction.into())
+}
+
+pub fn package_prediction(remedy: &Remedy) -> Option<String> {
+    if *remedy == Remedy::Targets { Some("give a picture as `target`".into()) } else { package(remedy) }
+}
+
+#[cfg(test)]
+mod tests {
+    use gazeprint_core::Problem;
+    use gazeprint_import::{Options, Placement, Source, read};
+
+    use super::*;
+
+    #[test]
+    fn an_unreadable_table_names_the_sites_controls_and_no_flag() {
+        let message = |table: &str, instruction: fn(&Remedy) -> Option<String>| {
+            let study = read(&[Source::from_bytes("a.csv", table.as_bytes())], &Options::default());
+            let error = study.and_then(|study| study.place(Placement::default(), None)).unwrap_err();
+            Problem::of(&error).message(instruction)
+        };
+        let table = "Bild;GX;GY;Dauer\n1.png;30;24;200\n";
+        let on_the_site = message(table, site);
+        assert!(on_the_site.contains("choose the column for “Across”"), "{on_the_site}");
+        assert!(!on_the_site.contains("--") && !message(table, package).contains("Across"));
+    }
+
+    #[test]
+    fn each_front_words_only_what_it_can_do() {
+        let problem =
+            Problem::new("no", [Remedy::Backbone, Remedy::Targets, Remedy::Fit, Remedy::Column("id".into())]);
+        assert_eq!(
+            problem.message(site),
+            "no; add the targets' pictures with “Choose gaze and pictures”, or set “Picture on it”"
+        );
+        assert_eq!(problem.message(site_prediction), "no; choose a target under “Search”");
+        assert_eq!(problem.message(package), "no; give the targets' pictures as `targets`");
+        assert_eq!(problem.message(package_prediction), "no; give a picture as `target`");
+    }
+}
