@@ -18,7 +18,7 @@ fn native_wasm_cpu_and_webgpu_agree() {
         site.evaluate(&format!(
             "await new Promise(resolve => {{
                 window.worker = new Worker('worker.js', {{type: 'module'}});
-                worker.postMessage({{model: {{backend: '{backend}', backbone: {{config: 'backbone/config.json', weights: 'backbone/model.safetensors'}}}}}});
+                worker.postMessage({{model: {{backend: '{backend}', backbone: {{config: 'backbone/config.json', weights: 'backbone/model.safetensors'}}, built_in: []}}}});
                 worker.onerror = error => resolve(window.reply = {{crashed: error.message}});
                 worker.onmessage = ({{data}}) => data === 'listening' ? resolve() : data.progress || (window.reply = data);
             }})",
@@ -29,12 +29,12 @@ fn native_wasm_cpu_and_webgpu_agree() {
                 site.folder.path(),
                 &[dist.to_str().unwrap(), backend, model, "4.png", &fixations],
             );
-            let picture =
-                format!("{{name: '4.png', url: URL.createObjectURL(new Blob([{}]))}}", site.bytes("4.png"));
+            let picture = format!("{{name: '4.png', url: URL.createObjectURL({})}}", site.file("4.png"));
             let job = format!("{{trace: {{picture: {picture}, fixations: {fixations}}}}}");
             let files = json!({"config": format!("models/{model}/model.json"), "weights": format!("models/{model}/weights.safetensors")});
+            let models = json!({"chosen": model, "is_required": true, "own": [[model, files]]});
             site.evaluate(&format!(
-                "(window.reply = null, worker.postMessage({{run: {{id: 1, model: {files}, job: {job}}}}}))"
+                "(window.reply = null, worker.postMessage({{run: {{id: 1, models: {models}, job: {job}}}}}))"
             ));
             site.wait_until("the worker's reply", || site.evaluate("window.reply !== null") == true);
             let reply = site.evaluate("window.reply");

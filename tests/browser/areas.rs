@@ -21,8 +21,8 @@ fn drawn_and_loaded_areas_get_the_command_lines_figures() {
     assert!(table.contains("1.png,Area 1,0.0,7.0,21.0,14.0,10,"), "{table}");
     site.write("saved.csv", table);
     let areas = ["areas", "1.png", "--areas", "saved.csv", "--viewer", "viewer.json", "--json"];
-    let (ours, expected) =
-        (site.export_text("json").parse::<Value>().unwrap(), native("gazeprint", site.folder.path(), &areas));
+    let ours = site.export_text("json").parse::<Value>().unwrap();
+    let expected = native("gazeprint", site.folder.path(), &areas);
     // A rounding error can send the odd draw another way.
     for (figure, tolerance) in [("seen", 0.01), ("first_look_ms", 10.0), ("dwell_share", 0.01)] {
         let all = |rows: &Value| {

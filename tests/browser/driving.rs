@@ -104,8 +104,8 @@ impl Site {
     }
 
     /// Drops or pastes files from `folder` on the page.
-    pub fn hand_over(&self, event: &str, names: &[&str]) {
-        let files = names.iter().map(|name| format!("new File([{}], {})", self.bytes(name), json!(name)));
+    pub fn drop_or_paste(&self, event: &str, names: &[&str]) {
+        let files = names.iter().map(|name| self.file(name));
         let event = match event {
             "drop" => "new DragEvent('drop', {dataTransfer: data, bubbles: true})",
             _ => "new ClipboardEvent('paste', {clipboardData: data, bubbles: true})",
@@ -144,6 +144,7 @@ impl Site {
     pub fn wait_for_error(&self, cause: &str) {
         let alerts = "$$('[role=alert]').map(alert => alert.textContent).join()";
         self.wait_until(cause, || self.evaluate(alerts).as_str().unwrap().contains(cause));
+        assert!(!self.text().contains("--"), "a flag is on the page:\n{}", self.text());
     }
 
     /// Waits for the drawing on `image`, and returns its backend and its fixations' `[xs, ys]`.
@@ -196,8 +197,9 @@ impl Site {
         self.tab.find_element(input).unwrap().set_input_files(&paths).unwrap();
     }
 
-    /// An expression for the bytes of a file in `folder`.
-    pub fn bytes(&self, name: &str) -> String {
-        format!("new Uint8Array({:?})", std::fs::read(self.folder.path().join(name)).unwrap())
+    /// An expression for a `File` in `folder`.
+    pub fn file(&self, name: &str) -> String {
+        let bytes = std::fs::read(self.folder.path().join(name)).unwrap();
+        format!("new File([new Uint8Array({bytes:?})], {})", json!(name))
     }
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use crate::actor::Actor;
 use crate::site::*;
 
-/// From copying a frame to hearing what it showed, one frame at a time. The detector's turns are included.
+/// From copying a frame to receiving its observation, one frame at a time. The detector's turns are included.
 const MEAN_FRAME_MS: &str = "await (async () => {
     const worker = new Worker('worker.js', {type: 'module'});
     worker.postMessage({faces: {detector: 'face/detector.safetensors', mesh: 'face/mesh.safetensors'}});
@@ -18,7 +18,7 @@ const MEAN_FRAME_MS: &str = "await (async () => {
         (await createImageBitmap(actor.canvas)).close();
         const started = performance.now(), bitmap = await createImageBitmap(actor.canvas);
         worker.postMessage([bitmap, started], [bitmap]);
-        if (!(await reply()).seen.seen.Face) throw 'no face';
+        if (!(await reply()).tracked.observation.Face) throw 'no face';
         times.push(performance.now() - started);
     }
     return times.slice(60).reduce((sum, ms) => sum + ms) / 600;
@@ -48,7 +48,8 @@ fn memory_over_ten_minutes_of_calibrating() {
     let site = idle_site();
     let megabytes = || {
         let processes = Command::new("ps").args(["-A", "-ww", "-o", "rss=,args="]).output().unwrap().stdout;
-        let (processes, folder) = (String::from_utf8_lossy(&processes), site.folder.path().to_string_lossy());
+        let processes = String::from_utf8_lossy(&processes);
+        let folder = site.folder.path().to_string_lossy();
         let own = processes.lines().filter(|line| line.contains(&*folder));
         own.filter_map(|line| line.split_whitespace().next()?.parse::<u64>().ok()).sum::<u64>() / 1024
     };

@@ -25,8 +25,14 @@ fn bad_files_show_their_cause() {
     for (contents, cause) in [
         ("[]", "no scanpaths"),
         (r#"[{"name": "0.png", "X": [1, 2], "Y": [1], "T": [90, 90]}]"#, "2, 1 and 2 values"),
-        (&profile.replace("\"weights_sha256\":\"", "\"weights_sha256\":\"0"), "other weights"),
-        (r#"[{"name": "0.png", "X": [900], "Y": [500], "T": [90]}]"#, "the picture 0.png is missing"),
+        (
+            &profile.replace("\"weights_sha256\":\"", "\"weights_sha256\":\"0"),
+            "load the right model under “Your own model”",
+        ),
+        (
+            r#"[{"name": "0.png", "X": [900], "Y": [500], "T": [90]}]"#,
+            "the picture 0.png is missing; add it with “Choose gaze and pictures”",
+        ),
     ] {
         site.write("bad.json", contents);
         site.choose("input[data-support]", ["bad.json"]);
@@ -73,7 +79,7 @@ fn a_gpu_that_is_lost_hands_over_to_the_cpu() {
         };";
     let site = Site::open_with(Gpu::Software, "?backend=webgpu", prepend("worker.js", SABOTAGE));
     assert_eq!(site.drawing("astronaut.jpg").0, "cpu");
-    assert_eq!(site.server.requests().iter().filter(|path| path.ends_with("/worker.js")).count(), 2);
+    assert_eq!(site.requests_for("worker.js"), 2);
 }
 
 #[test]
@@ -83,14 +89,15 @@ fn a_worker_that_crashes_in_a_job_is_replaced() {
         event.stopImmediatePropagation();
         throw new Error('crash');
     });";
-    let (starts, crashing) = (AtomicUsize::new(0), prepend("worker.js", CRASH));
+    let starts = AtomicUsize::new(0);
+    let crashing = prepend("worker.js", CRASH);
     let site = Site::quick_with(move |file, body| {
         let is_first = file == "worker.js" && starts.fetch_add(1, Ordering::Relaxed) == 0;
         if is_first { crashing(file, body) } else { Some(body) }
     });
     site.choose("input[data-picture]", ["1.png"]);
     assert_ne!(site.drawing("1.png").1[0], serde_json::json!([]));
-    assert_eq!(site.server.requests().iter().filter(|path| path.ends_with("/worker.js")).count(), 2);
+    assert_eq!(site.requests_for("worker.js"), 2);
 }
 
 #[test]

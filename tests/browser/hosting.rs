@@ -21,7 +21,7 @@ fn the_page_comes_before_the_model_and_shows_its_download() {
 
 #[test]
 fn later_visits_download_nothing_and_work_offline() {
-    let site = Site::quick();
+    let site = Site::quick_with(|_, body| Some(body));
     let first = site.drawing("astronaut.jpg");
     site.wait_for("html[data-offline]");
     let sent = site.server.sent_bytes();

@@ -54,8 +54,7 @@ fn without_webgpu() {
 #[test]
 fn an_older_models_profile_fetches_that_model() {
     let site = Site::quick();
-    let fetched =
-        || site.server.requests().iter().any(|path| path.ends_with("isp-senet-1/weights.safetensors"));
+    let fetched = || site.requests_for("models/isp-senet-1/weights.safetensors") > 0;
     assert!(!fetched());
     site.write("old.json", include_str!("../fixtures/profile-v1.json"));
     site.choose("input[data-support]", ["old.json"]);
@@ -64,4 +63,5 @@ fn an_older_models_profile_fetches_that_model() {
     let expected = native("gazeprint", site.folder.path(), &["predict", "10.png", "--viewer", "old.json"]);
     assert_eq!(largest_difference(&site.drawing("10.png").1[0], &expected[0]["X"]), 0.0);
     assert!(fetched() && !site.has("[data-report]"));
+    assert_eq!(site.requests_for(BACKBONE), 1);
 }

@@ -9,6 +9,7 @@ mod driving;
 mod exports;
 mod face_benchmark;
 mod failures;
+mod fronts;
 mod hosting;
 mod journey;
 mod package;

@@ -1,8 +1,9 @@
 //! The packed tarball, in projects outside the checkout.
 
 use std::io::{BufRead, BufReader};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -19,12 +20,47 @@ fn run(folder: &Path, program: impl AsRef<Path>, arguments: &[&str]) {
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
 }
 
-/// With the tarball and `packages` installed.
+/// Makes `folder` a project with the tarball and `packages`.
+fn install(folder: &Path, packages: &[&str]) {
+    std::fs::write(folder.join("package.json"), "{}").unwrap();
+    let tarball = in_checkout(TARBALL);
+    run(
+        folder,
+        "npm",
+        &[&["install", "--no-audit", "--prefer-offline", tarball.to_str().unwrap()], packages].concat(),
+    );
+}
+
 fn project(packages: &[&str]) -> TempDir {
-    let (project, tarball) = (tempfile::tempdir().unwrap(), in_checkout(TARBALL));
-    std::fs::write(project.path().join("package.json"), "{}").unwrap();
-    run(project.path(), "npm", &[&["install", "--no-audit", tarball.to_str().unwrap()], packages].concat());
+    let project = tempfile::tempdir().unwrap();
+    install(project.path(), packages);
     project
+}
+
+/// `plain.html` in a new browser. The tests share its project.
+pub fn installed() -> Site {
+    static PROJECT: LazyLock<PathBuf> = LazyLock::new(|| {
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("package");
+        // It may be left from an earlier run.
+        let _ = std::fs::remove_dir_all(&folder);
+        std::fs::create_dir_all(&folder).unwrap();
+        install(&folder, &[]);
+        folder
+    });
+    example("plain.html", &PROJECT)
+}
+
+/// Runs the body of a function that has the package's `load`, and `why` for a call's error.
+pub fn call_package(site: &Site, body: &str) -> Value {
+    let outcome = site.evaluate(&format!(
+        "await (async () => {{
+            const {{load}} = await import('./node_modules/gazeprint/dist/index.js');
+            const why = call => call.then(() => 'no failure', error => error.message ?? error);
+            {body}
+        }})().catch(error => ({{thrown: String(error)}}))"
+    ));
+    assert!(outcome["thrown"].is_null(), "{outcome}");
+    outcome
 }
 
 struct Running(Child);
@@ -41,7 +77,8 @@ fn the_readmes_lines_calibrate_and_predict_in_a_vite_project() {
     let code = readme.split("```js\n").nth(1).unwrap().split("```").next().unwrap();
     assert!(code.lines().count() <= 10);
     let project = project(&[VITE]);
-    let (root, vite) = (project.path(), project.path().join("node_modules/.bin/vite"));
+    let root = project.path();
+    let vite = project.path().join("node_modules/.bin/vite");
     let site = Site::serve(root.join("dist"), Gpu::Absent, &[], |_, body| Some(body));
     std::fs::create_dir_all(root.join("public/pictures")).unwrap();
     let pictures = (0..10).map(|index| (format!("{index}.png"), format!("pictures/{index}.png")));
@@ -85,18 +122,19 @@ fn the_readmes_lines_calibrate_and_predict_in_a_vite_project() {
 }
 
 /// With one picture to calibrate on.
-fn example(name: &str, packages: &[&str]) -> (Site, TempDir) {
-    let project = project(packages);
-    std::fs::copy(in_checkout("examples").join(name), project.path().join(name)).unwrap();
-    let site =
-        Site::serve(project.path().into(), Gpu::Absent, &[], |file, body| Some(shortened(file, body, 1)));
-    site.visit(name);
-    (site, project)
+fn example(name: &str, project: &Path) -> Site {
+    let page = std::fs::read(in_checkout("examples").join(name)).unwrap();
+    std::fs::write(project.join("index.html"), "").unwrap();
+    let site = Site::serve(project.into(), Gpu::Absent, &[], move |file, body| {
+        Some(if file == "index.html" { page.clone() } else { shortened(file, body, 1) })
+    });
+    site.visit("");
+    site
 }
 
 #[test]
 fn the_plain_example_runs_a_whole_webcam_calibration() {
-    let (site, _project) = example("plain.html", &[]);
+    let site = installed();
     let actor = Actor::enter_from(&site, "node_modules/gazeprint/dist/pictures/astronaut.jpg");
     site.evaluate(
         "['cancel', 'profile'].forEach(name => addEventListener(name, event => window[name] = event))",
@@ -130,7 +168,8 @@ fn the_jspsych_example_keeps_the_profile_in_its_data() {
     let others = wanted["dependencies"].as_object().unwrap().iter().filter(|(name, _)| *name != "gazeprint");
     let packages =
         Vec::from_iter(others.map(|(name, version)| format!("{name}@{}", version.as_str().unwrap())));
-    let (site, _project) = example("jspsych.html", &Vec::from_iter(packages.iter().map(String::as_str)));
+    let project = project(&Vec::from_iter(packages.iter().map(String::as_str)));
+    let site = example("jspsych.html", project.path());
     site.clicks(["[data-choice='1']", "[data-begin]"]);
     point_along_the_route(&site);
     site.click("[data-done]");
@@ -145,13 +184,11 @@ fn the_jspsych_example_keeps_the_profile_in_its_data() {
 
 #[test]
 fn calls_report_progress_and_can_be_cancelled_and_disposed_of() {
-    let (site, _project) = example("plain.html", &[]);
-    let outcome = site.evaluate(&format!(
-        "await (async () => {{
-            const {{load}} = await import('./node_modules/gazeprint/dist/index.js'), shares = [], stop = new AbortController();
-            const why = call => call.then(() => 'no failure', error => error.message ?? error);
+    let site = installed();
+    let outcome = call_package(&site, &format!(
+        "const shares = [], stop = new AbortController();
             const missing = await why(load({{model: 'nowhere'}}));
-            const gazeprint = await load({{onProgress: ({{share}}) => shares.push(share)}}), picture = new File([{}], 'a.png');
+            const gazeprint = await load({{onProgress: ({{share}}) => shares.push(share)}}), picture = {};
             const onProgress = ({{share}}) => share > 0.02 && stop.abort('enough');
             const cancelled = await why(gazeprint.predict(picture, {{samples: 10000, signal: stop.signal, onProgress}}));
             const refused = await why(gazeprint.predict(new Blob(['text'])));
@@ -159,9 +196,8 @@ fn calls_report_progress_and_can_be_cancelled_and_disposed_of() {
             const layers = (await gazeprint.draw(prediction, {{view: 'heatmap'}})).querySelectorAll('image').length;
             const underWay = why(gazeprint.predict(picture, {{samples: 10000}}));
             gazeprint.dispose();
-            return {{missing, cancelled, refused, layers, draws: prediction.scanpaths.length, progressed: shares.some(share => share > 0 && share < 1), disposed: [await underWay, await why(gazeprint.predict(picture))]}};
-        }})()",
-        site.bytes("1.png")
+            return {{missing, cancelled, refused, layers, draws: prediction.scanpaths.length, progressed: shares.some(share => share > 0 && share < 1), disposed: [await underWay, await why(gazeprint.predict(picture))]}};",
+        site.file("1.png")
     ));
     assert!(outcome["missing"].to_string().contains("nowhere/model.json"), "{outcome}");
     assert!(outcome["refused"].to_string().contains("not a whole JPEG"), "{outcome}");
@@ -170,4 +206,37 @@ fn calls_report_progress_and_can_be_cancelled_and_disposed_of() {
         json!(["enough", 50, 2, true])
     );
     assert_eq!(outcome["disposed"], json!(vec!["this Gazeprint has been disposed of"; 2]));
+}
+
+#[test]
+fn errors_and_warnings_name_options() {
+    let site = installed();
+    let record = |subject| json!({"name": "1.PNG", "subject": subject, "X": [9, 30], "Y": [9, 20], "T": [200, 300], "onset": [0, 230]});
+    // The ids of some studies are too long for a number in JavaScript.
+    let two = json!([record(json!("a")), record(json!(9_007_199_254_740_993_u64))]).to_string();
+    let outcome = call_package(&site, &format!(
+        "const gazeprint = await load(), files = [{}], two = {}, warnings = [];
+        const profile = await gazeprint.calibrate('\\ufeff' + two, files, {{subject: 'a', onWarning: warning => warnings.push(warning)}});
+        const unknown = {{...profile, model: {{name: 'other', weights_sha256: '00'}}}};
+        return [
+            await why(gazeprint.calibrate(two, files)),
+            await why(gazeprint.calibrate(two, {{}}, {{subject: '9007199254740993'}})),
+            await why(gazeprint.predict(files[0], {{viewer: unknown}})),
+            await why(gazeprint.calibrate('a;b\\n1;2', files)),
+            warnings.join(),
+        ];",
+        site.file("1.png"),
+        json!(two)
+    ));
+    let expected = [
+        "with `subject`",
+        "1.PNG is missing; add it to `pictures`",
+        "the right `model`",
+        "no export",
+        "`startingFixation: false`",
+    ];
+    for (index, expected) in expected.into_iter().enumerate() {
+        let message = outcome[index].as_str().unwrap();
+        assert!(message.contains(expected) && !message.contains("--") && !message.contains('“'), "{message}");
+    }
 }

@@ -8,10 +8,10 @@ use crate::site::*;
 fn several_can_be_dropped_pasted_or_picked() {
     let site = Site::quick();
     site.write("notes.png", "no picture");
-    site.hand_over("drop", &["1.png", "notes.png", "2.png"]);
+    site.drop_or_paste("drop", &["1.png", "notes.png", "2.png"]);
     site.drawing("1.png");
     site.wait_for_error("notes.png");
-    site.hand_over("paste", &["3.png"]);
+    site.drop_or_paste("paste", &["3.png"]);
     site.drawing("3.png");
     site.choose("input[data-picture]", ["4.png", "5.png"]);
     site.drawing("4.png");
@@ -28,7 +28,8 @@ fn several_can_be_dropped_pasted_or_picked() {
 fn a_phone_photo_stands_upright() {
     const TURN_RIGHT: &[u8] =
         b"\xff\xe1\0\x22Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0";
-    let (site, mut jpeg) = (Site::quick(), std::io::Cursor::new(Vec::new()));
+    let site = Site::quick();
+    let mut jpeg = std::io::Cursor::new(Vec::new());
     picture(1).write_to(&mut jpeg, image::ImageFormat::Jpeg).unwrap();
     site.write("phone.jpg", [&jpeg.get_ref()[..2], TURN_RIGHT, &jpeg.get_ref()[2..]].concat());
     site.click("[data-viewer=average]");

@@ -11,7 +11,7 @@ const STORED: &str = "await new Promise(resolve => indexedDB.open('gazeprint').o
     database.close();
 })";
 
-fn wait_for_records(site: &Site, counts: [u32; 3]) {
+pub fn wait_for_records(site: &Site, counts: [u32; 3]) {
     site.wait_until("the records", || site.evaluate(STORED) == json!(counts));
 }
 
@@ -44,7 +44,8 @@ fn a_profile_is_kept_renamed_exported_deleted_and_imported() {
 #[test]
 fn a_model_from_train_is_loaded_and_kept() {
     let site = Site::quick();
-    let (folder, mut records) = (site.folder.path(), Vec::new());
+    let folder = site.folder.path();
+    let mut records = Vec::new();
     std::fs::create_dir_all(folder.join("study/images")).unwrap();
     for (index, split) in
         ["train", "train", "train", "train", "train", "train", "validation", "test"].into_iter().enumerate()
@@ -62,6 +63,7 @@ fn a_model_from_train_is_loaded_and_kept() {
     site.choose("input[data-model]", ["mine/model.json", "mine/weights.safetensors"]);
     wait_for_records(&site, [0, 0, 1]);
     site.calibrate();
+    assert_eq!(site.requests_for(BACKBONE), 1);
     site.write("profile.json", site.saved("[data-profile]"));
     wait_for_records(&site, [1, 1, 1]);
     site.reload();

@@ -12,6 +12,7 @@ use image::{Rgb, RgbImage};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+pub const BACKBONE: &str = "backbone/model.safetensors";
 /// Software WebGPU spends minutes compiling shaders on a slow machine.
 pub const PATIENCE: Duration = Duration::from_secs(420);
 const SUB_PATH: &str = "/some/where/";
@@ -105,15 +106,20 @@ impl Site {
         site
     }
 
-    /// On the CPU, with small sample pictures and its first prediction made.
+    /// On the CPU, with small sample pictures and its first prediction made. It has no service worker,
+    /// which would copy the whole site.
     pub fn quick() -> Self {
-        Self::quick_with(|_, body| Some(body))
+        Self::quick_with(|file, body| (file != "offline.js").then_some(body))
     }
 
     pub fn quick_with(tamper: impl Fn(&str, Vec<u8>) -> Option<Vec<u8>> + Send + 'static) -> Self {
         let site = Self::open_with(Gpu::Software, "?backend=cpu", tamper);
         site.drawing("astronaut.jpg");
         site
+    }
+
+    pub fn requests_for(&self, file: &str) -> usize {
+        self.server.requests().iter().filter(|path| path.strip_prefix(SUB_PATH) == Some(file)).count()
     }
 
     pub fn visit(&self, page: &str) {

@@ -41,7 +41,8 @@ fn the_benchmark_view_measures_the_cpu() {
 #[test]
 #[ignore = "a benchmark"]
 fn prediction_in_wasm_beside_onnxruntime() {
-    let (folder, site) = (setting("GAZEPRINT_BENCH"), Site::open(Gpu::Absent, ""));
+    let folder = setting("GAZEPRINT_BENCH");
+    let site = Site::open(Gpu::Absent, "");
     site.wait_for("html[data-offline]");
     site.choose("input[data-picture]", [folder.join("picture.jpg")]);
     site.drawing("picture.jpg");

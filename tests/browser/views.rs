@@ -2,13 +2,13 @@
 
 use crate::site::*;
 
-/// Tells the page of each step that the worker reports.
-const TELL_STEPS: &str = "{ const post = postMessage, channel = new BroadcastChannel('steps');
+/// Sends the test each step that the worker reports.
+const BROADCAST_STEPS: &str = "{ const post = postMessage, channel = new BroadcastChannel('steps');
     self.postMessage = reply => (channel.postMessage(reply.progress?.doing), post(reply)); }";
 
 #[test]
 fn every_control_changes_the_drawing_and_none_encodes_again() {
-    let site = Site::quick_with(prepend("worker.js", TELL_STEPS));
+    let site = Site::quick_with(prepend("worker.js", BROADCAST_STEPS));
     site.evaluate("(window.steps = new Set(), (window.channel = new BroadcastChannel('steps')).onmessage = ({data}) => steps.add(data))");
     let fixations = || site.drawing("astronaut.jpg").1;
     for control in ["[data-draw-again]", "[data-draw-again]", "[data-typical]", "[data-viewer=sample-14]"] {
@@ -44,12 +44,14 @@ fn the_replay_can_be_scrubbed_and_rings_grow_with_duration() {
     let site = Site::quick();
     let rings = || site.evaluate("$$('.view svg > circle').map(ring => +ring.getAttribute('r'))");
     site.set("[data-scrubber]", 1);
-    let (early, all) = (rings().as_array().unwrap().len() as u64, site.count("[data-fixation]"));
+    let early = rings().as_array().unwrap().len() as u64;
+    let all = site.count("[data-fixation]");
     assert!((1..all).contains(&early), "{early} of {all}");
     site.click("[data-play]");
     site.wait_for_truth("$('[data-scrubber]').value > 1 && $('[data-play]').textContent == 'Replay'");
 
-    let (saved, rings) = (site.export_text("json").parse::<serde_json::Value>().unwrap(), rings());
+    let saved = site.export_text("json").parse::<serde_json::Value>().unwrap();
+    let rings = rings();
     let area_per_ms =
         |index: usize| rings[index].as_f64().unwrap().powi(2) / saved[0]["T"][index].as_f64().unwrap();
     assert!((0..all as usize).all(|index| (area_per_ms(index) / area_per_ms(0) - 1.0).abs() < 0.05));

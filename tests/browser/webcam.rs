@@ -13,30 +13,29 @@ use crate::site::*;
 
 const FAKE_DEVICE: &str = "--use-fake-device-for-media-stream";
 const ALLOW: &str = "--use-fake-ui-for-media-stream";
-/// The page does not see its workers' requests, so they tell it.
-const TELL_REQUESTS: &str = "{ const channel = new BroadcastChannel('requests');
+/// The page does not see its workers' requests, so they broadcast them.
+const BROADCAST_REQUESTS: &str = "{ const channel = new BroadcastChannel('requests');
     setInterval(() => channel.postMessage(performance.getEntriesByType('resource').map(entry => entry.name)), 1000); }";
 /// A worker reports each picture that it learns from once, and again for each block that it has to run on it.
-const HEAR_PROGRESS: &str =
+const RECORD_PROGRESS: &str =
     "window.steps = []; window.Worker = class extends Worker { constructor(...values) {
     super(...values); this.addEventListener('message', ({data}) => steps.push(data.progress?.doing)); } };";
-const HEAR_REQUESTS: &str = "(window.requests = new Set(), (window.channel = new BroadcastChannel('requests')).onmessage = event => event.data.forEach(url => requests.add(url)))";
+const RECORD_REQUESTS: &str = "(window.requests = new Set(), (window.channel = new BroadcastChannel('requests')).onmessage = event => event.data.forEach(url => requests.add(url)))";
 
 /// With `count` pictures in each set.
 fn open(flags: &[&str], count: usize, has_calibration_set: bool) -> Site {
     Site::launch(Gpu::Absent, "", flags, move |file, body| match file {
-        "worker.js" => Some([TELL_REQUESTS.as_bytes(), &body].concat()),
-        "start.js" => Some([HEAR_PROGRESS.as_bytes(), &body].concat()),
+        "worker.js" => Some([BROADCAST_REQUESTS.as_bytes(), &body].concat()),
+        "start.js" => Some([RECORD_PROGRESS.as_bytes(), &body].concat()),
         "calibration/manifest.json" if !has_calibration_set => None,
         _ => Some(shortened(file, body, count)),
     })
 }
 
 #[test]
-fn a_recorded_face_that_ignores_the_dots_is_refused() {
-    let Some(clips) = std::env::var_os("GAZEPRINT_WEBCAM").map(PathBuf::from) else {
-        return eprintln!("SKIPPED: GAZEPRINT_WEBCAM names no folder of clips");
-    };
+#[ignore = "needs GAZEPRINT_WEBCAM"]
+fn a_recorded_face_that_ignores_the_dots_is_refused_with_webcam() {
+    let clips = setting("GAZEPRINT_WEBCAM");
     let folder = tempfile::tempdir().unwrap();
     let film = folder.path().join("face.mjpeg");
     let mut ffmpeg = Command::new("ffmpeg");
@@ -66,7 +65,7 @@ fn a_recorded_face_that_ignores_the_dots_is_refused() {
 #[test]
 fn a_synthetic_face_gets_a_profile_and_keeps_it_through_interruptions() {
     let site = open(&[], 12, true);
-    site.evaluate(HEAR_REQUESTS);
+    site.evaluate(RECORD_REQUESTS);
     site.drawing("astronaut.jpg");
     let actor = Actor::enter(&site);
     record_ten_pictures(&actor);
@@ -158,7 +157,8 @@ fn pictures() -> PathBuf {
 
 /// The command line makes the same one from the saved fixations, and reads the saved samples.
 fn check_the_profile(site: &Site) {
-    let (profile, report) = (site.saved_json("[data-profile]"), site.saved_json("[download='quality.json']"));
+    let profile = site.saved_json("[data-profile]");
+    let report = site.saved_json("[download='quality.json']");
     assert!(
         profile["webcam"] == report["quality"] && report["validations"][0]["error_degrees"].is_f64(),
         "{report}"
@@ -166,7 +166,8 @@ fn check_the_profile(site: &Site) {
     for file in ["fixations.json", "samples.csv"] {
         site.write(file, site.saved(&format!("[download='{file}']")));
     }
-    let (images, quality) = (pictures(), report["quality"].as_str().unwrap());
+    let images = pictures();
+    let quality = report["quality"].as_str().unwrap();
     let calibrate =
         ["calibrate", "fixations.json", "--images", images.to_str().unwrap(), "--webcam", quality];
     let expected = native("gazeprint", site.folder.path(), &calibrate);
