@@ -42,7 +42,8 @@ fn resnet_matches_pytorch() {
 }
 
 fn assert_matches_pytorch(network: &str, source: &str) {
-    let (reference, files) = (reference(), gazeprint_files::pretrained(source).unwrap());
+    let reference = reference();
+    let files = gazeprint_files::pretrained(source).unwrap();
     for case in reference[network].as_array().unwrap() {
         let [width, height] = ["width", "height"].map(|side| case[side].as_u64().unwrap() as u32);
         let pattern = RgbImage::from_fn(width, height, |x, y| {
@@ -55,7 +56,8 @@ fn assert_matches_pytorch(network: &str, source: &str) {
         let layers = serde_json::from_value(case["layers"].clone()).unwrap();
         let config = BackboneConfig::new("", layers, case["cells"].as_u64().unwrap() as usize);
         let [full, fast] = [Precision::Full, Precision::Fast].map(|precision| {
-            let (weights, device) = (files.weights.clone(), Device::flex());
+            let weights = files.weights.clone();
+            let device = Device::flex();
             let backbone =
                 block_on(Backbone::load(&config, &files.config, weights, precision, &device)).unwrap();
             let features = block_on(backbone.encode(&Picture::decode(png.get_ref()).unwrap())).unwrap();

@@ -83,7 +83,8 @@ fn every_viewer_is_calibrated_and_predicted_whatever_is_wrong_with_a_picture() {
 
 #[test]
 fn bids_is_read_from_its_folder_or_from_one_recording() {
-    let (workshop, bids) = (Workshop::new(), in_checkout("tests/fixtures/exports/bids"));
+    let workshop = Workshop::new();
+    let bids = in_checkout("tests/fixtures/exports/bids");
     let expected = json!([{"name": "beach.png", "subject": "P01", "X": [300.0, 700.0], "Y": [200.0, 600.0], "T": [200.0, 400.0], "seconds": 0.7, "onset": [0.0, 250.0]}]);
     for path in ["", "sub-P01", "sub-P01/beh/sub-P01_task-view_recording-eye1_physio.tsv.gz"] {
         let converted = succeeds(workshop.command("convert").arg(bids.join(path)));

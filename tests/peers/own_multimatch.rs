@@ -13,8 +13,9 @@ fn main() -> Result<()> {
     let [_, first, second] = &Vec::from_iter(std::env::args())[..] else {
         bail!("usage: multimatch FILE FILE")
     };
-    let (first, second, picture) =
-        (read_scanpaths(&read(first)?)?, read_scanpaths(&read(second)?)?, Size::new(800, 600));
+    let first = read_scanpaths(&read(first)?)?;
+    let second = read_scanpaths(&read(second)?)?;
+    let picture = Size::new(800, 600);
     let started = Instant::now();
     for (a, b) in first.iter().zip(&second) {
         black_box(Framed::new(&a.fixations, picture).multimatch(&Framed::new(&b.fixations, picture)));

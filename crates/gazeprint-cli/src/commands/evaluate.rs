@@ -94,7 +94,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     };
     let data = DataFolder::open(&arguments.data, &arguments.reading.get())?;
     let mut engine = arguments.runtime.engine()?;
-    let mut load = |choice: ModelChoice| block_on(engine.pipeline(&choice, None, false));
+    let is_search = data.scanpaths.iter().any(|path| path.search.target_image.is_some());
+    let mut load = |choice: ModelChoice| block_on(engine.pipeline(&choice, None, is_search));
     let pipeline = load(arguments.model.choice())?;
     let control =
         arguments.control.clone().map(|name| load(ModelChoice { chosen: Some(name), is_required: true }));

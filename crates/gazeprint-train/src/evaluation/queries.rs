@@ -116,15 +116,7 @@ impl<'a> Queries<'a> {
             stimuli.extend(results.collect::<Result<Vec<_>>>()?);
         }
         bar.finish_and_clear();
-        for mut warning in checks.finish(model.config())? {
-            // The default model is for free viewing here, whatever the data.
-            warning
-                .remedies
-                .iter_mut()
-                .filter(|remedy| **remedy == Remedy::NoModel)
-                .for_each(|remedy| *remedy = Remedy::Model);
-            warn(warning);
-        }
+        checks.finish(model.config())?.into_iter().for_each(warn);
         Ok(Self(stimuli))
     }
 
