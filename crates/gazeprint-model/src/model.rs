@@ -155,17 +155,14 @@ impl Model {
     pub fn viewer(&self, profile: Option<&Profile>) -> Result<Viewer> {
         let average = self.average_viewer();
         let Some(profile) = profile else { return Ok(average) };
-        ensure!(
-            profile.model.weights_sha256 == self.weights_sha256,
-            Problem::new(
-                format!(
-                    "the profile was made with other weights ({}) than this model's ({})",
-                    profile.model,
-                    self.identity()
-                ),
-                [Remedy::Model, Remedy::Rebuild]
-            )
-        );
+        if profile.model.weights_sha256 != self.weights_sha256 {
+            let cause = format!(
+                "the profile was made with other weights ({}) than this model's ({})",
+                profile.model,
+                self.identity()
+            );
+            bail!(Problem::new(cause, [Remedy::Model, Remedy::Rebuild]));
+        }
         let Profile { embedding, tilt, .. } = profile;
         ensure!(
             embedding.len() == average.embedding.len() && tilt.len() == average.tilt.len(),

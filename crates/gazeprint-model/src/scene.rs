@@ -84,11 +84,8 @@ impl<'a> Scene<'a> {
                 let mut typical = Vec::with_capacity(count);
                 for _ in 0..count {
                     let mut candidates = draw(Sampler::Sharpened, CANDIDATES).await?;
-                    typical.push(candidates.swap_remove(most_typical(
-                        &candidates,
-                        &references,
-                        self.stimulus.features.picture,
-                    )));
+                    let best = most_typical(&candidates, &references, self.stimulus.features.picture);
+                    typical.push(candidates.swap_remove(best));
                 }
                 Ok(typical)
             }

@@ -159,8 +159,8 @@ pub fn scanpath(fixations: &[Fixation]) -> Scanpath {
     Scanpath::new("a.jpg", "me".into(), fixations.into())
 }
 
-fn embed(model: &Model, picture: &Features, path: &[Fixation], task: Option<&str>) -> Vec<f32> {
-    block_on(Scene::new(model, picture, &task.into()).unwrap().observe(&scanpath(path))).unwrap().embedding
+pub fn observe(scene: &Scene, path: &[Fixation]) -> Observation {
+    block_on(scene.observe(&scanpath(path))).unwrap()
 }
 
 /// For viewers whose embeddings are these values, repeated.
@@ -190,7 +190,9 @@ pub fn assert_differs(a: &[f32], b: &[f32], input: &str) {
 fn every_input_reaches_the_embedding() {
     let model = model(&["cup", "fork"]);
     let picture = features(0, [4, 3]);
-    let embed = |picture: &Features, path: &[Fixation], task| embed(&model, picture, path, Some(task));
+    let embed = |picture: &Features, path: &[Fixation], task| {
+        observe(&Scene::new(&model, picture, &Some(task).into()).unwrap(), path).embedding
+    };
     let changed = |change: fn(&mut Fixation)| {
         let mut path = PATH;
         change(&mut path[1]);
@@ -221,7 +223,7 @@ fn padding_and_fixations_off_the_picture_carry_no_weight() {
     let examples = [&PATH[..], &with_stray].map(|fixations| Example { stimulus, fixations });
     let output = senet.forward(SeNetInput::new(&examples, sizes, &config.duration_edges_ms, &device));
     let [embeddings, weights] =
-        [output.embedding, output.fixation_weights].map(|values| block_on(read_back(values)).unwrap());
+        [output.embedding, output.fixation_weights].map(|values| read_now(values).unwrap());
     assert!(difference(&embeddings[..16], &embeddings[16..]) < 1e-5);
     assert!((weights[..3].iter().sum::<f32>() - 1.0).abs() < 1e-5);
     assert_eq!(weights[3..5], [0.0, 0.0]);
@@ -233,8 +235,7 @@ fn every_kind_of_target_reaches_the_embedding_and_the_task_attention() {
     for (tasks, targets) in kinds_of_target() {
         let [model, _] = both(tasks);
         let scenes = targets.map(|target| Scene::new(&model, &picture, &target).unwrap());
-        let [a, b] =
-            scenes.each_ref().map(|scene| block_on(scene.observe(&scanpath(&PATH))).unwrap().embedding);
+        let [a, b] = scenes.each_ref().map(|scene| observe(scene, &PATH).embedding);
         assert_differs(&a, &b, "the target");
         let [a, b] = scenes.each_ref().map(|scene| block_on(scene.task_attention()).unwrap().unwrap().1);
         assert_differs(&a, &b, "the target");
@@ -329,8 +330,7 @@ fn a_viewers_embedding_is_the_mean_over_the_support() {
     let model = model(&[]);
     let picture = features(0, [4, 3]);
     let scene = Scene::new(&model, &picture, &Target::Nothing).unwrap();
-    let support =
-        [&PATH[..], &PATH[1..], &PATH[..1]].map(|path| block_on(scene.observe(&scanpath(path))).unwrap());
+    let support = [&PATH[..], &PATH[1..], &PATH[..1]].map(|path| observe(&scene, path));
     let mean = |index: usize| support.iter().map(|each| each.embedding[index]).sum::<f32>() / 3.0;
     let viewer = model.infer(&support.each_ref(), Estimator::Combined).unwrap();
     assert!(difference(&viewer.embedding, &Vec::from_iter((0..16).map(mean))) < 1e-6);
@@ -393,8 +393,7 @@ fn isp_senet_answers_the_shared_interface() {
     let model = model(&[]);
     let picture = features(0, [4, 3]);
     let scene = Scene::new(&model, &picture, &Target::Nothing).unwrap();
-    let viewer =
-        model.infer(&[&block_on(scene.observe(&scanpath(&PATH))).unwrap()], Estimator::Combined).unwrap();
+    let viewer = model.infer(&[&observe(&scene, &PATH)], Estimator::Combined).unwrap();
     let bits = block_on(scene.likelihoods(&[&viewer, &model.average_viewer()], &[&scanpath(&PATH)])).unwrap();
     assert!(bits[0][0].fixations == 3 && bits[0] != bits[1]);
     let typical =

@@ -16,18 +16,18 @@ use crate::grid::Grid;
 use crate::tensors::tensor;
 
 #[derive(Deserialize)]
-struct Architecture {
-    hidden_size: usize,
+pub struct Architecture {
+    pub hidden_size: usize,
     num_hidden_layers: usize,
     num_attention_heads: usize,
     mlp_ratio: usize,
     image_size: usize,
-    patch_size: usize,
+    pub patch_size: usize,
     layer_norm_eps: f64,
 }
 
 pub(super) struct Dinov2 {
-    sizes: Architecture,
+    pub sizes: Architecture,
     pub arithmetic: Arithmetic,
     patches: Dense,
     /// `[width]`: added to a zero patch's projection, it gives the class token.
@@ -96,24 +96,16 @@ impl Dinov2 {
         })
     }
 
-    pub fn width(&self) -> usize {
-        self.sizes.hidden_size
-    }
-
     pub fn depth(&self) -> usize {
         self.blocks.len()
-    }
-
-    pub fn patch_size(&self) -> usize {
-        self.sizes.patch_size
     }
 
     /// `[1 + cells, width]` tokens, the class token first.
     pub fn embed(&self, picture: &RgbImage, grid: Grid, device: &Device) -> Tensor<2> {
         let tokens = 1 + grid.cells();
-        let width = self.width();
-        let values = 3 * self.patch_size().pow(2);
-        let pixels = [vec![0.0; values], patches(picture, grid, self.patch_size())].concat();
+        let Architecture { hidden_size: width, patch_size, .. } = self.sizes;
+        let values = 3 * patch_size.pow(2);
+        let pixels = [vec![0.0; values], patches(picture, grid, patch_size)].concat();
         let side = self.sizes.side();
         let rows = bicubic(&self.positions, side, grid.rows);
         let mut positions = self.class.clone();

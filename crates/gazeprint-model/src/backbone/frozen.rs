@@ -98,22 +98,14 @@ pub enum Dense {
 impl Dense {
     /// `[tokens, inputs]` to `[tokens, outputs]`.
     pub fn forward(&self, input: Tensor<2>) -> Tensor<2> {
-        self.activated(input, |_| {}, |output| output)
+        match self {
+            Self::Fixed(weight, bias) => on_cpu(input, |input| weight.apply(&input, bias, |_| {})),
+            Self::Float(parts) => input.matmul(parts[0].clone()) + parts[1].clone(),
+        }
     }
 
     pub fn forward_with_gelu(&self, input: Tensor<2>) -> Tensor<2> {
-        self.activated(input, gazeprint_kernels::gelu, gelu)
-    }
-
-    fn activated(
-        &self,
-        input: Tensor<2>,
-        fixed: fn(&mut [f32]),
-        float: fn(Tensor<2>) -> Tensor<2>,
-    ) -> Tensor<2> {
-        match self {
-            Self::Fixed(weight, bias) => on_cpu(input, |input| weight.apply(&input, bias, fixed)),
-            Self::Float(parts) => float(input.matmul(parts[0].clone()) + parts[1].clone()),
-        }
+        let Self::Fixed(weight, bias) = self else { return gelu(self.forward(input)) };
+        on_cpu(input, |input| weight.apply(&input, bias, gazeprint_kernels::gelu))
     }
 }

@@ -23,8 +23,9 @@ use crate::range_checks::RangeChecks;
 use crate::tensors::{fingerprint, read_back};
 use dinov2::Dinov2;
 use frozen::Arithmetic;
-pub(crate) use pixels::normalised;
 use resnet::{ResNet, Strides};
+
+pub(crate) use pixels::normalised;
 
 /// Changes whenever the same picture and weights would give other features.
 const PREPROCESSING_VERSION: u32 = 1;
@@ -88,6 +89,7 @@ enum Network {
     ResNet(Box<ResNet>),
 }
 
+#[derive(Clone)]
 pub struct Backbone {
     network: Arc<Network>,
     config: BackboneConfig,
@@ -141,12 +143,8 @@ impl Backbone {
             (Network::ResNet(_), &[1..=4]) => true,
             _ => false,
         };
-        (has_layers && config.name == self.config.name && config.check().is_ok()).then(|| Self {
-            network: self.network.clone(),
-            config: config.clone(),
-            fingerprint: self.fingerprint.clone(),
-            device: self.device.clone(),
-        })
+        (has_layers && config.name == self.config.name && config.check().is_ok())
+            .then(|| Self { config: config.clone(), ..self.clone() })
     }
 
     /// All that `Features::values` depend on, besides the picture and the pretrained files. Cache keys hold it.
@@ -190,7 +188,7 @@ impl Backbone {
 
     pub fn channels(&self) -> usize {
         match &*self.network {
-            Network::Dinov2(network) => network.width() * self.config.layers.len(),
+            Network::Dinov2(network) => network.sizes.hidden_size * self.config.layers.len(),
             Network::ResNet(_) => resnet::WIDTHS[self.depth() - 1],
         }
     }
@@ -203,7 +201,7 @@ impl Backbone {
     /// A cell's side in pixels.
     fn stride(&self) -> usize {
         match &*self.network {
-            Network::Dinov2(network) => network.patch_size(),
+            Network::Dinov2(network) => network.sizes.patch_size,
             Network::ResNet(_) => 2 << self.depth(),
         }
     }
@@ -236,10 +234,8 @@ impl Backbone {
                 (cells.clone(), vec![cells])
             }
         };
-        let features = Features {
-            pixels: self.config.kept_pixels(picture),
-            ..Features::new(picture.size(), grid, Vec::new())
-        };
+        let pixels = self.config.kept_pixels(picture);
+        let features = Features { picture: picture.size(), grid, values: Vec::new(), pixels };
         Encoding { backbone: self, features, tokens, blocks_done: 0, outputs }
     }
 }

@@ -37,10 +37,6 @@ pub struct CellChoice<'a> {
 impl Choice for CellChoice<'_> {
     const PART: Range<usize> = CELL;
 
-    fn outcomes(&self) -> usize {
-        self.saliency.len()
-    }
-
     fn average_logits(&self) -> Vec<f32> {
         let mut logits = self.saliency.to_vec();
         self.basis.add_to(&mut logits, self.basis_weights);
@@ -54,7 +50,7 @@ impl Choice for CellChoice<'_> {
 
     /// The same as from `add_tilt`, without a pass over every map for each weight.
     fn features(&self) -> Vec<f32> {
-        let mut features = Vec::with_capacity(CELL.len() * self.outcomes());
+        let mut features = Vec::with_capacity(CELL.len() * self.saliency.len());
         features.extend(self.content);
         self.append_step_features(&mut features);
         features
@@ -79,7 +75,7 @@ impl CellChoice<'_> {
 
     /// `[CELL.len() − CONTENT_MAPS, cells]`: the features that change from step to step.
     pub fn append_step_features(&self, features: &mut Vec<f32>) {
-        let cells = self.outcomes();
+        let cells = self.saliency.len();
         let first = features.len();
         self.basis.append_maps(features);
         features.resize(first + (CELL.len() - CONTENT_MAPS) * cells, 0.0);

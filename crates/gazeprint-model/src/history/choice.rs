@@ -15,8 +15,6 @@ pub trait Choice {
     /// This choice's part of a tilt.
     const PART: Range<usize>;
 
-    fn outcomes(&self) -> usize;
-
     /// The average viewer's logits.
     fn average_logits(&self) -> Vec<f32>;
 
@@ -26,8 +24,9 @@ pub trait Choice {
     /// `[weights, outcomes]`: each outcome's features φ, which are what each weight adds to its logit.
     fn features(&self) -> Vec<f32> {
         let count = Self::PART.len();
-        let mut features = vec![0.0; count * self.outcomes()];
-        for (index, feature) in features.chunks_mut(self.outcomes()).enumerate() {
+        let outcomes = self.average_logits().len();
+        let mut features = vec![0.0; count * outcomes];
+        for (index, feature) in features.chunks_mut(outcomes).enumerate() {
             self.add_tilt(feature, &unit(index, count));
         }
         features

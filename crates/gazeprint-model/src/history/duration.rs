@@ -57,10 +57,6 @@ pub struct DurationChoice<'a> {
 impl Choice for DurationChoice<'_> {
     const PART: Range<usize> = DURATION;
 
-    fn outcomes(&self) -> usize {
-        BINS
-    }
-
     fn average_logits(&self) -> Vec<f32> {
         self.logits.to_vec()
     }

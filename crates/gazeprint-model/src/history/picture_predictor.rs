@@ -27,13 +27,13 @@ pub(super) struct ContentMaps {
 
 /// A `StepOutput`'s values.
 pub(super) struct StepValues {
-    saliency: Vec<f32>,
-    basis_weights: Vec<f32>,
-    stop: Vec<f32>,
+    pub saliency: Vec<f32>,
+    pub basis_weights: Vec<f32>,
+    pub stop: Vec<f32>,
 }
 
 /// The logits of the subcell and the duration, given each step's cell: `[steps, SUBCELLS + BINS]`.
-pub(super) struct FixationLogits(Vec<f32>);
+pub(super) struct FixationLogits(pub Vec<f32>);
 
 pub struct PicturePredictor<'a> {
     pub(super) network: &'a Network,
@@ -46,11 +46,8 @@ impl<'a> PicturePredictor<'a> {
     pub fn new(network: &'a Network, stimulus: &StimulusFeatures<'_>) -> Result<Self> {
         let picture = network.encode(stimulus, &Device::flex());
         let maps = read_now(picture.maps.clone().narrow(0, 0, CONTENT_MAPS))?;
-        Ok(Self {
-            network,
-            content: Arc::new(ContentMaps { geometry: picture.geometry.clone(), maps }),
-            picture,
-        })
+        let content = Arc::new(ContentMaps { geometry: picture.geometry.clone(), maps });
+        Ok(Self { network, picture, content })
     }
 
     /// Also returns the steps' states, `[steps, hidden]`.
@@ -71,10 +68,6 @@ impl<'a> PicturePredictor<'a> {
 }
 
 impl StepValues {
-    pub fn values(&self) -> Vec<f32> {
-        [&self.saliency[..], &self.basis_weights, &self.stop].concat()
-    }
-
     pub fn stop<'a>(&self, step: usize, history: &'a FixationHistory) -> StopChoice<'a> {
         StopChoice { history, logit: self.stop[step] }
     }
@@ -99,10 +92,6 @@ impl StepValues {
 }
 
 impl FixationLogits {
-    pub fn values(&self) -> &[f32] {
-        &self.0
-    }
-
     pub fn choices<'a>(
         &'a self,
         step: usize,
@@ -111,9 +100,7 @@ impl FixationLogits {
         cell: usize,
     ) -> (SubcellChoice<'a>, DurationChoice<'a>) {
         let (subcells, logits) = self.0[step * (SUBCELLS + BINS)..][..SUBCELLS + BINS].split_at(SUBCELLS);
-        (
-            SubcellChoice(subcells),
-            DurationChoice { history, saccade: history.saccade_to(geometry, cell), logits },
-        )
+        let saccade = history.saccade_to(geometry, cell);
+        (SubcellChoice(subcells), DurationChoice { history, saccade, logits })
     }
 }

@@ -7,7 +7,7 @@ use pollster::block_on;
 use safetensors::SafeTensors;
 
 use super::{TILT_WEIGHTS, tilt};
-use crate::tests::{PATH, assert_differs, scanpath};
+use crate::tests::{PATH, assert_differs, observe, scanpath};
 use crate::{Features, Model, ModelFiles, Scene, Target, Trained, random_for};
 
 /// The score of `gazeprint-1` on `picture` and `path`, a value for each weight of a tilt. If it changes, stored
@@ -57,7 +57,7 @@ fn every_weight_of_a_tilt_means_what_it_did_on_release() {
     let model = load(released("gazeprint-1"));
     let picture = picture();
     let scene = Scene::new(&model, &picture, &Target::Nothing).unwrap();
-    let score = block_on(scene.observe(&scanpath(&path()))).unwrap().replay.unwrap().score();
+    let score = observe(&scene, &path()).replay.unwrap().score();
     assert_eq!(TILT_WEIGHTS, RELEASED_SCORE.len());
     for (index, (found, expected)) in score.iter().zip(RELEASED_SCORE).enumerate() {
         assert!((found - expected).abs() < 1e-3, "weight {index}: {found} against {expected}");

@@ -27,22 +27,14 @@ pub struct Replay {
     fixation_logits: FixationLogits,
 }
 
-/// A choice, and what the viewer chose.
-enum Observed<'a> {
-    Stop(StopChoice<'a>, usize),
-    Fixation(CellChoice<'a>, SubcellChoice<'a>, DurationChoice<'a>, Outcome),
-}
-
 impl PicturePredictor<'_> {
     /// `fixations` has at least one.
     pub fn replay(&self, fixations: &[Fixation], viewing: Viewing) -> Result<Replay> {
         let steps =
             ObservedSteps::on(&self.content.geometry, fixations, self.network.effective_viewing(viewing));
         let (step_values, states) = self.forward_step(&steps.histories.iter().collect::<Vec<_>>())?;
-        let fixation_logits = self.forward_fixation(
-            states.narrow(0, 0, fixations.len()),
-            &steps.chosen_cells().collect::<Vec<_>>(),
-        )?;
+        let chosen_cells = Vec::from_iter(steps.chosen_cells());
+        let fixation_logits = self.forward_fixation(states.narrow(0, 0, fixations.len()), &chosen_cells)?;
         Ok(Replay { content: self.content.clone(), steps, step_values, fixation_logits })
     }
 }
@@ -64,87 +56,75 @@ impl Derivatives {
 }
 
 impl Replay {
-    fn choices(&self) -> impl Iterator<Item = Observed<'_>> {
-        self.steps.histories.iter().enumerate().flat_map(|(step, history)| {
-            let stop = self.step_values.stop(step, history);
-            let outcome = self.steps.outcomes.get(step);
-            let fixation = outcome.map(|&outcome| {
-                let (subcell, duration) =
-                    self.fixation_logits.choices(step, &self.content.geometry, history, outcome.cell);
-                Observed::Fixation(
-                    self.step_values.cell(step, &self.content, history),
-                    subcell,
-                    duration,
-                    outcome,
-                )
-            });
-            let stop =
-                (step > 0).then(|| Observed::Stop(stop, if outcome.is_some() { CONTINUES } else { STOPS }));
-            stop.into_iter().chain(fixation)
+    /// Each decision to go on or to stop. Nobody stops before their first fixation.
+    fn stops(&self) -> impl Iterator<Item = (StopChoice<'_>, usize)> {
+        self.steps.histories.iter().enumerate().skip(1).map(|(step, history)| {
+            let outcome = if step < self.steps.outcomes.len() { CONTINUES } else { STOPS };
+            (self.step_values.stop(step, history), outcome)
+        })
+    }
+
+    /// Each fixation's three choices, and what the viewer chose.
+    fn fixations(
+        &self,
+    ) -> impl Iterator<Item = (CellChoice<'_>, SubcellChoice<'_>, DurationChoice<'_>, &Outcome)> {
+        self.steps.histories.iter().zip(&self.steps.outcomes).enumerate().map(|(step, (history, outcome))| {
+            let (subcell, duration) =
+                self.fixation_logits.choices(step, &self.content.geometry, history, outcome.cell);
+            (self.step_values.cell(step, &self.content, history), subcell, duration, outcome)
         })
     }
 
     pub fn bits(&self, tilt: &[f32]) -> Bits {
         let uniform = -((self.content.geometry.grid.cells() * SUBCELLS) as f64).ln();
         let [mut location, mut durations, mut stopping] = [0.0; 3];
-        for observed in self.choices() {
-            match observed {
-                Observed::Stop(stop, outcome) => stopping += stop.log_probability(tilt, outcome),
-                Observed::Fixation(cell, subcell, duration, outcome) => {
-                    location += cell.log_probability(tilt, outcome.cell)
-                        + subcell.log_probability(tilt, outcome.subcell)
-                        - uniform;
-                    durations += duration.log_probability(tilt, outcome.bin) - BIN_WIDTH.ln();
-                }
-            }
+        self.stops().for_each(|(stop, outcome)| stopping += stop.log_probability(tilt, outcome));
+        for (cell, subcell, duration, outcome) in self.fixations() {
+            location += cell.log_probability(tilt, outcome.cell)
+                + subcell.log_probability(tilt, outcome.subcell)
+                - uniform;
+            durations += duration.log_probability(tilt, outcome.bin) - BIN_WIDTH.ln();
         }
         Bits::from_nats(self.steps.outcomes.len(), [location, durations, stopping])
     }
 
     fn add_derivatives(&self, tilt: &[f32], derivatives: &mut Derivatives) {
+        self.stops().for_each(|(stop, outcome)| stop.add_derivatives(tilt, outcome, derivatives));
         let mut cells = CellDerivatives::on(&self.content.maps);
-        for observed in self.choices() {
-            match observed {
-                Observed::Stop(stop, outcome) => stop.add_derivatives(tilt, outcome, derivatives),
-                Observed::Fixation(cell, subcell, duration, outcome) => {
-                    cells.add(&cell, tilt, outcome.cell, derivatives);
-                    subcell.add_derivatives(tilt, outcome.subcell, derivatives);
-                    duration.add_derivatives(tilt, outcome.bin, derivatives);
-                }
-            }
+        for (cell, subcell, duration, outcome) in self.fixations() {
+            cells.add(&cell, tilt, outcome.cell, derivatives);
+            subcell.add_derivatives(tilt, outcome.subcell, derivatives);
+            duration.add_derivatives(tilt, outcome.bin, derivatives);
         }
         cells.finish(derivatives);
     }
 
     /// `[TILT_WEIGHTS]`: the gradient of its log-likelihood at the average viewer.
     pub fn score(&self) -> DVector<f64> {
-        score_of(self.choices())
+        let mut score = self.score_of_first(self.steps.outcomes.len());
+        self.stops().for_each(|(stop, outcome)| stop.add_score(outcome, &mut score));
+        score
     }
 
     /// The same for what a webcam can measure. It records to the picture's end, so its scanpaths
     /// never stop, and their last fixation is cut short.
     pub fn webcam_score(&self) -> DVector<f64> {
-        let fixations = self.choices().filter(|observed| matches!(observed, Observed::Fixation(..)));
-        score_of(fixations.take(self.steps.outcomes.len() - 1))
+        self.score_of_first(self.steps.outcomes.len() - 1)
+    }
+
+    fn score_of_first(&self, fixations: usize) -> DVector<f64> {
+        let mut score = DVector::zeros(TILT_WEIGHTS);
+        for (cell, subcell, duration, outcome) in self.fixations().take(fixations) {
+            cell.add_score(outcome.cell, &mut score);
+            subcell.add_score(outcome.subcell, &mut score);
+            duration.add_score(outcome.bin, &mut score);
+        }
+        score
     }
 
     /// The network's raw outputs.
     pub(crate) fn values(&self) -> Vec<f32> {
-        [&self.step_values.values(), self.fixation_logits.values()].concat()
+        let StepValues { saliency, basis_weights, stop } = &self.step_values;
+        [&saliency[..], basis_weights, stop, &self.fixation_logits.0].concat()
     }
-}
-
-fn score_of<'a>(choices: impl Iterator<Item = Observed<'a>>) -> DVector<f64> {
-    let mut sum = DVector::zeros(TILT_WEIGHTS);
-    for observed in choices {
-        match observed {
-            Observed::Stop(stop, outcome) => stop.add_score(outcome, &mut sum),
-            Observed::Fixation(cell, subcell, duration, outcome) => {
-                cell.add_score(outcome.cell, &mut sum);
-                subcell.add_score(outcome.subcell, &mut sum);
-                duration.add_score(outcome.bin, &mut sum);
-            }
-        }
-    }
-    sum
 }

@@ -11,7 +11,7 @@ use super::cell::content_tilt;
 use super::choice::{self, Choice};
 use super::duration::{BIN_WIDTH, ms_at};
 use super::fixation_history::FixationHistory;
-use super::picture_predictor::{FixationLogits, PicturePredictor};
+use super::picture_predictor::PicturePredictor;
 use super::stop::STOPS;
 use super::subcell::within_cell;
 use crate::decode::Sampler;
@@ -93,35 +93,22 @@ impl PicturePredictor<'_> {
         let rows = indices(active.iter().map(|&(row, ..)| row), &states.device());
         let chosen_cells = Vec::from_iter(active.iter().map(|(_, cell, draw)| (&draw.history, *cell)));
         let fixation_logits = self.forward_fixation(states.select(0, rows), &chosen_cells)?;
-        for (row, (_, cell, draw)) in active.iter_mut().enumerate() {
-            let fixation = self.draw_fixation(&fixation_logits, row, *cell, draw, tilt, sampler);
-            draw.history.advance(&self.content.geometry, &fixation);
-            draw.fixations.push(fixation);
+        let geometry = &self.content.geometry;
+        for (row, (_, cell, Draw { history, fixations, random })) in active.iter_mut().enumerate() {
+            let (subcell, duration) = fixation_logits.choices(row, geometry, history, *cell);
+            let (within, bin) = if sampler == Sampler::Paper {
+                let (mean, variance) = duration.moments(tilt);
+                ([0.5; 2], mean + BIN_WIDTH * variance * random.sample::<f64, _>(StandardNormal))
+            } else {
+                let temperature =
+                    if sampler == Sampler::Sharpened { SHARPENED_DURATION_TEMPERATURE } else { 1.0 };
+                let within = within_cell(subcell.draw(tilt, 1.0, random), random.random());
+                (within, duration.draw(tilt, temperature, random) as f64 + random.random::<f64>())
+            };
+            let fixation = geometry.grid.fixation(*cell, within, geometry.picture, ms_at(bin));
+            history.advance(geometry, &fixation);
+            fixations.push(fixation);
         }
         Ok(active.into_iter().map(|(.., draw)| draw).collect())
-    }
-
-    fn draw_fixation(
-        &self,
-        fixation_logits: &FixationLogits,
-        row: usize,
-        cell: usize,
-        draw: &mut Draw,
-        tilt: &[f32],
-        sampler: Sampler,
-    ) -> Fixation {
-        let geometry = &self.content.geometry;
-        let Draw { history, random, .. } = draw;
-        let (subcell, duration) = fixation_logits.choices(row, geometry, history, cell);
-        let (within, bin) = if sampler == Sampler::Paper {
-            let (mean, variance) = duration.moments(tilt);
-            ([0.5; 2], mean + BIN_WIDTH * variance * random.sample::<f64, _>(StandardNormal))
-        } else {
-            let temperature =
-                if sampler == Sampler::Sharpened { SHARPENED_DURATION_TEMPERATURE } else { 1.0 };
-            let within = within_cell(subcell.draw(tilt, 1.0, random), random.random());
-            (within, duration.draw(tilt, temperature, random) as f64 + random.random::<f64>())
-        };
-        geometry.grid.fixation(cell, within, geometry.picture, ms_at(bin))
     }
 }

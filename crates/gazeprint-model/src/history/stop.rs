@@ -17,10 +17,6 @@ pub struct StopChoice<'a> {
 impl Choice for StopChoice<'_> {
     const PART: Range<usize> = STOP;
 
-    fn outcomes(&self) -> usize {
-        2
-    }
-
     fn average_logits(&self) -> Vec<f32> {
         vec![0.0, self.logit]
     }

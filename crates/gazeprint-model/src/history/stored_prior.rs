@@ -2,10 +2,9 @@
 
 use anyhow::Result;
 use burn::module::Param;
-use burn::nn::Initializer;
 use burn::prelude::*;
 use gazeprint_core::gaze::Quality;
-use nalgebra::DMatrix;
+use nalgebra::{DMatrix, DVector};
 
 use super::prior::Prior;
 use super::tilt::TILT_WEIGHTS;
@@ -24,27 +23,29 @@ pub struct StoredPrior {
 }
 
 impl StoredPrior {
+    /// For loading into.
     pub fn empty(embedding_width: usize, has_webcams: bool) -> Self {
-        Self {
-            mean: blank(TILT_WEIGHTS, 1),
-            precision: blank(TILT_WEIGHTS, TILT_WEIGHTS),
-            from_embedding: blank(TILT_WEIGHTS, embedding_width + 1),
-            half_shots_and_trust: blank(2, 1),
-            webcams: Quality::ALL
-                .iter()
-                .filter(|_| has_webcams)
-                .map(|_| StoredWebcamNoise::empty())
-                .collect(),
-        }
+        let zeros = |columns| DMatrix::zeros(TILT_WEIGHTS, columns);
+        let [precision, response, bias, residual] = [TILT_WEIGHTS; 4].map(zeros);
+        let mean = DVector::zeros(TILT_WEIGHTS);
+        let from_embedding = zeros(embedding_width + 1);
+        let webcams = if has_webcams { Quality::ALL.len() } else { 0 };
+        let prior = Prior { mean, precision, from_embedding, half_shots: 0.0, trust: 0.0 };
+        Self::new(&prior, &vec![WebcamNoise { response, bias, residual }; webcams])
     }
 
     pub fn new(prior: &Prior, webcams: &[WebcamNoise]) -> Self {
+        let webcam = |noise: &WebcamNoise| StoredWebcamNoise {
+            response: store(noise.response.as_slice(), TILT_WEIGHTS),
+            bias: store(noise.bias.as_slice(), TILT_WEIGHTS),
+            chance: store(noise.residual.as_slice(), TILT_WEIGHTS),
+        };
         Self {
             mean: store(prior.mean.as_slice(), TILT_WEIGHTS),
             precision: store(prior.precision.as_slice(), TILT_WEIGHTS),
             from_embedding: store(prior.from_embedding.as_slice(), TILT_WEIGHTS),
             half_shots_and_trust: store(&[prior.half_shots, prior.trust], 2),
-            webcams: webcams.iter().map(StoredWebcamNoise::new).collect(),
+            webcams: webcams.iter().map(webcam).collect(),
         }
     }
 
@@ -60,7 +61,8 @@ impl StoredPrior {
     }
 
     pub fn read_webcam(&self, quality: Quality) -> Result<WebcamNoise> {
-        self.webcams[quality as usize].read()
+        let StoredWebcamNoise { response, bias, chance } = &self.webcams[quality as usize];
+        Ok(WebcamNoise { response: fetch(response)?, bias: fetch(bias)?, residual: fetch(chance)? })
     }
 }
 
@@ -70,31 +72,6 @@ struct StoredWebcamNoise {
     bias: Param<Tensor<2>>,
     /// The stored name of `WebcamNoise::residual`.
     chance: Param<Tensor<2>>,
-}
-
-impl StoredWebcamNoise {
-    fn empty() -> Self {
-        let [response, bias, residual] = [(); 3].map(|()| blank(TILT_WEIGHTS, TILT_WEIGHTS));
-        Self { response, bias, chance: residual }
-    }
-
-    fn new(WebcamNoise { response, bias, residual }: &WebcamNoise) -> Self {
-        let [response, bias, residual] =
-            [response, bias, residual].map(|matrix| store(matrix.as_slice(), TILT_WEIGHTS));
-        Self { response, bias, chance: residual }
-    }
-
-    fn read(&self) -> Result<WebcamNoise> {
-        Ok(WebcamNoise {
-            response: fetch(&self.response)?,
-            bias: fetch(&self.bias)?,
-            residual: fetch(&self.chance)?,
-        })
-    }
-}
-
-fn blank(rows: usize, columns: usize) -> Param<Tensor<2>> {
-    Initializer::Zeros.init([columns, rows], &Device::flex())
 }
 
 /// `[columns, rows]`, since nalgebra keeps a matrix column by column.

@@ -14,10 +14,6 @@ pub struct SubcellChoice<'a>(pub &'a [f32]);
 impl Choice for SubcellChoice<'_> {
     const PART: Range<usize> = SUBCELL;
 
-    fn outcomes(&self) -> usize {
-        SUBCELLS
-    }
-
     fn average_logits(&self) -> Vec<f32> {
         self.0.to_vec()
     }

@@ -4,16 +4,15 @@
 use burn::prelude::Device;
 use gazeprint_core::{Fixation, Size, Viewing};
 use nalgebra::{DMatrix, DVector};
-use pollster::block_on;
 use rand::RngExt;
 
-use super::choice::unit;
 use super::duration::{BIN_WIDTH, BINS, ms_at};
 use super::subcell::SUBCELLS_ACROSS;
 use super::tilt::STOP;
 use super::*;
+use crate::tensors::read_now;
 use crate::tests::{CHANNELS, PATH, PICTURE, assert_differs, features, kinds_of_target};
-use crate::{Bits, Features, Sampler, StimulusFeatures, Target, Tasks, random_for, read_back};
+use crate::{Bits, Features, Sampler, StimulusFeatures, Target, Tasks, random_for};
 
 const AVERAGE: [f32; TILT_WEIGHTS] = [0.0; TILT_WEIGHTS];
 const VIEWING: Viewing = Viewing::lasting(1.5);
@@ -58,8 +57,7 @@ fn training_and_scoring_give_the_same_likelihood_on_any_grid() {
         let paths = [&PATH[..], &PATH[2..]];
         let scanpaths = paths.map(|path| ObservedSteps::new(&picture, path, viewing));
         let nats =
-            block_on(read_back(network.log_likelihood(&stimulus(&picture), &scanpaths, &Device::flex())))
-                .unwrap();
+            read_now(network.log_likelihood(&stimulus(&picture), &scanpaths, &Device::flex())).unwrap();
         let trained = Bits::from_nats(4, [0, 1, 2].map(|part| nats[part].into()));
         let scored: Bits = paths
             .iter()
@@ -153,12 +151,9 @@ fn every_tilt_weight_counts_and_the_score_and_information_are_its_derivatives() 
     let derivatives = |tilt: &[f32]| Derivatives::of(&[&replay], tilt);
     let Derivatives { score, information } = derivatives(&tilt);
     for index in 0..TILT_WEIGHTS {
-        let [low, high] = [-0.01, 0.01].map(|step| {
-            tilt.iter()
-                .zip(unit(index, TILT_WEIGHTS))
-                .map(|(weight, unit)| weight + step * unit)
-                .collect::<Vec<_>>()
-        });
+        let [mut low, mut high] = [tilt.clone(), tilt.clone()];
+        low[index] -= 0.01;
+        high[index] += 0.01;
         let slope = (replay.bits(&high).total() - replay.bits(&low).total()) * 2_f64.ln() / 0.02;
         let curvature = (derivatives(&low).score - derivatives(&high).score) / 0.02;
         assert!(information[(index, index)] > 0.0, "weight {index} does nothing");

@@ -99,11 +99,8 @@ impl PicturePredictor<'_> {
             recorded.iter().for_each(|(_, score)| sum += score);
             recordings.push(recorded.map(|(scanpath, _)| scanpath));
         }
-        Ok(Baseline {
-            seconds,
-            mean_score: sum / recordings.iter().flatten().count().max(1) as f64,
-            recordings,
-        })
+        let mean_score = sum / recordings.iter().flatten().count().max(1) as f64;
+        Ok(Baseline { seconds, mean_score, recordings })
     }
 }
 
@@ -131,10 +128,6 @@ impl WebcamNoise {
         let response = &axes * &self.response;
         let posterior_precision =
             (response.tr_mul(&response) + &prior.precision).cholesky().context(DAMAGED)?;
-        Ok(posterior_precision
-            .solve(&response.tr_mul(&(axes * excess)))
-            .iter()
-            .map(|&weight| weight as f32)
-            .collect())
+        Ok(posterior_precision.solve(&response.tr_mul(&(axes * excess))).cast().data.into())
     }
 }

@@ -122,7 +122,10 @@ impl SeNet {
             kinds: self.image_kind.val().expand([1, cells, width]),
         };
         let (context, task_weights) = match (&self.task_encoder, input.task) {
-            (Some(encoder), Some(task)) => encoder.forward(task, image),
+            (Some(encoder), Some(task)) => {
+                let task = Tokens { values: encoder.task.forward(task), kinds: encoder.task_kind.val() };
+                task.join(image).encode(&encoder.layers, None)
+            }
             _ => (image, None),
         };
 
@@ -131,23 +134,16 @@ impl SeNet {
         let fixations = Tokens { values: fixations + input.fixation_codes, kinds: fixation_kinds.clone() };
         let visible = Tensor::zeros([batch, 1, 1, context_length], &device);
         let padding = Tensor::cat(vec![visible, input.padding.clone()], 3);
-        let fixations = context
-            .join(fixations)
-            .encode(&self.scanpath_encoder, Some(padding))
-            .0
-            .values
-            .slice_dim(1, context_length..);
+        let (encoded, _) = context.join(fixations).encode(&self.scanpath_encoder, Some(padding));
+        let fixations = encoded.values.slice_dim(1, context_length..);
 
         let mut embedding = self.viewer_token.val().expand([batch, 1, width]);
         let mut last_weights = input.padding.clone();
         let keys = fixations.clone() + fixation_kinds;
         for layer in &self.viewer_decoder {
-            let Attended { output, weights } = layer.attention.forward(
-                embedding.clone(),
-                keys.clone(),
-                fixations.clone(),
-                Some(input.padding.clone()),
-            );
+            let padding = Some(input.padding.clone());
+            let Attended { output, weights } =
+                layer.attention.forward(embedding.clone(), keys.clone(), fixations.clone(), padding);
             embedding = layer.residual.forward(embedding, output);
             last_weights = weights;
         }
@@ -178,15 +174,6 @@ struct TaskEncoder {
     task: Linear,
     task_kind: Param<Tensor<3>>,
     layers: Vec<Layer>,
-}
-
-impl TaskEncoder {
-    /// `task` is `[batch, 1, task width]`.
-    fn forward(&self, task: Tensor<3>, image: Tokens) -> (Tokens, Option<Tensor<4>>) {
-        Tokens { values: self.task.forward(task), kinds: self.task_kind.val() }
-            .join(image)
-            .encode(&self.layers, None)
-    }
 }
 
 struct Tokens {

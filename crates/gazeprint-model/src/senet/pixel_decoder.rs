@@ -169,18 +169,13 @@ impl DeformableAttention {
 
     /// `[batch, tokens, width]`, in and out. The tokens are the cells of each of `grids` in turn.
     fn forward(&self, queries: Tensor<3>, values: Tensor<3>, grids: &[Grid]) -> Tensor<3> {
-        let Self { heads, points, .. } = self;
+        let Self { heads, points, .. } = *self;
         let [batch, tokens, width] = queries.dims();
         let device = queries.device();
-        let heads = *heads;
-        let points = *points;
+        let groups = batch * heads;
         let by_head = |values: Tensor<3>| {
             let each = values.dims()[2] / heads;
-            values.reshape([batch, tokens, heads, each]).swap_dims(1, 2).reshape([
-                batch * heads,
-                tokens,
-                each,
-            ])
+            values.reshape([batch, tokens, heads, each]).swap_dims(1, 2).reshape([groups, tokens, each])
         };
         let offsets = by_head(self.offsets.forward(queries.clone()));
         let weights = softmax(by_head(self.weights.forward(queries)), 2);
@@ -196,12 +191,10 @@ impl DeformableAttention {
         let centres = tensor(centres.collect(), [1, tokens, 1, 2], &device);
         let rays = self.rays(&device).repeat_dim(0, batch);
         let read = values.into_iter().zip(grids).enumerate().map(|(level, (values, &grid))| {
-            let offsets = offsets.clone().narrow(2, level * points * 2, points * 2).reshape([
-                batch * heads,
-                tokens,
-                points,
-                2,
-            ]);
+            let offsets = offsets
+                .clone()
+                .narrow(2, level * points * 2, points * 2)
+                .reshape([groups, tokens, points, 2]);
             let cell = tensor(vec![2.0 / grid.columns as f32, 2.0 / grid.rows as f32], [1, 1, 1, 2], &device);
             let places = centres.clone() + (offsets + rays.clone()) * cell;
             let sampled = as_planes(values, grid).grid_sample_2d(places, GridSampleOptions::default());

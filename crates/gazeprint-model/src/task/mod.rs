@@ -73,11 +73,8 @@ pub struct StimulusFeatures<'a> {
 
 impl StimulusFeatures<'_> {
     pub fn into_owned(self) -> StimulusFeatures<'static> {
-        StimulusFeatures {
-            features: Cow::Owned(self.features.into_owned()),
-            task: self.task,
-            context: self.context,
-        }
+        let Self { features, task, context } = self;
+        StimulusFeatures { features: Cow::Owned(features.into_owned()), task, context }
     }
 
     /// `Features::pooled`, cached. A stimulus belongs to one model, and so to one `grid`.
@@ -129,19 +126,19 @@ impl Tasks {
 
     pub fn stimulus<'a>(&self, features: &'a Features, target: &Target) -> Result<StimulusFeatures<'a>> {
         let task = self.vector(target)?;
-        let (Self::Pictured { layers, .. }, Target::Pictured(target)) = (self, target) else {
-            return Ok(StimulusFeatures {
-                features: Cow::Borrowed(features),
-                task,
-                context: OnceLock::new(),
+        let mut features = Cow::Borrowed(features);
+        if let (Self::Pictured { layers, .. }, Target::Pictured(target)) = (self, target) {
+            let maps = template_matching::maps(&features, target, *layers);
+            let values = (0..features.grid.cells()).flat_map(|cell| {
+                features.cell(cell).iter().copied().chain(maps.iter().map(move |map| map[cell]))
             });
-        };
-        let maps = template_matching::maps(features, target, *layers);
-        let values = (0..features.grid.cells()).flat_map(|cell| {
-            features.cell(cell).iter().copied().chain(maps.iter().map(move |map| map[cell]))
-        });
-        let joined = Features { values: values.collect(), pixels: features.pixels.clone(), ..*features };
-        Ok(StimulusFeatures { features: Cow::Owned(joined), task, context: OnceLock::new() })
+            features = Cow::Owned(Features {
+                values: values.collect(),
+                pixels: features.pixels.clone(),
+                ..*features
+            });
+        }
+        Ok(StimulusFeatures { features, task, context: OnceLock::new() })
     }
 
     /// The task as the networks' first layers take it, or why the model cannot take this target.

@@ -29,17 +29,14 @@ impl Heads {
         let duration_map = Conv2dConfig::new([width, 1], [7; 2])
             .with_stride([DURATION_STRIDE; 2])
             .with_padding(PaddingConfig2d::Explicit(3, 3, 3, 3));
+        let strides = grid.columns.div_ceil(DURATION_STRIDE) * grid.rows.div_ceil(DURATION_STRIDE);
         Self {
             task: linear(1 + task_width, width, device),
             context: convolution(width, width, 5, device),
             candidates: convolution(width, 2 * config.maps, 1, device),
             preference: AdditiveAttention::new(width, embedding_width, config.hidden, device),
             duration_map: duration_map.init(device),
-            duration: linear(
-                grid.columns.div_ceil(DURATION_STRIDE) * grid.rows.div_ceil(DURATION_STRIDE),
-                2,
-                device,
-            ),
+            duration: linear(strides, 2, device),
         }
     }
 

@@ -21,11 +21,6 @@ impl Steps {
     pub fn queries(&self) -> Tensor<3> {
         self.states.clone() + self.order.clone()
     }
-
-    fn updated(self, residual: &Residual, change: impl FnOnce(&Self) -> Tensor<3>) -> Self {
-        let change = change(&self);
-        Self { states: residual.forward(self.states, change), order: self.order }
-    }
 }
 
 /// Self-attention among the steps, with no causal mask.
@@ -45,9 +40,8 @@ impl StepAttention {
 
     pub fn forward(&self, steps: Steps) -> Steps {
         let queries = steps.queries();
-        steps.updated(&self.residual, |_| {
-            self.attention.forward(queries.clone(), queries.clone(), queries, None).output
-        })
+        let change = self.attention.forward(queries.clone(), queries.clone(), queries, None).output;
+        Steps { states: self.residual.forward(steps.states, change), ..steps }
     }
 }
 
@@ -94,11 +88,11 @@ impl Decoder {
         let mut steps =
             Steps { states: Tensor::zeros([viewers, count, width], &memory.gains.device()), order };
         for layer in &self.layers {
-            steps = layer
-                .among_steps
-                .forward(steps)
-                .updated(&layer.after_memory, |steps| layer.to_memory.forward(steps.queries(), memory))
-                .updated(&layer.after_feed_forward, |steps| layer.feed_forward.forward(steps.states.clone()));
+            steps = layer.among_steps.forward(steps);
+            let change = layer.to_memory.forward(steps.queries(), memory);
+            let states = layer.after_memory.forward(steps.states, change);
+            steps.states =
+                layer.after_feed_forward.forward(states.clone(), layer.feed_forward.forward(states));
         }
         steps.states = self.dropout.forward(self.norm.forward(steps.states));
         steps
