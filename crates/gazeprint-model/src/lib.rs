@@ -5,10 +5,8 @@
 
 mod backbone;
 mod bits;
-
 mod config;
 mod decode;
-mod dropout;
 mod embedding;
 mod features;
 mod gaussian;
@@ -16,11 +14,10 @@ mod grid;
 pub mod history;
 mod layers;
 mod model;
-mod observation;
 pub mod predictor;
+mod random;
 mod range_checks;
 mod scene;
-mod seeds;
 pub mod senet;
 mod task;
 mod tensors;
@@ -30,15 +27,12 @@ mod tests;
 pub use backbone::resnet::ResNet;
 pub use backbone::{Backbone, BackboneConfig, Encoding, Precision};
 pub use bits::Bits;
-
 pub use config::{Architecture, ModelConfig, TrainedOn};
 pub use decode::{Decode, Sampler};
-pub use dropout::seed_dropout;
 pub use features::Features;
 pub use grid::Grid;
-pub use model::{AVERAGE_VIEWER, CONFIG_FILE, Model, ModelFiles, Trained, Viewer, WEIGHTS_FILE};
-pub use observation::Observation;
+pub use model::{AVERAGE_VIEWER, CONFIG_FILE, Model, ModelFiles, Observation, Trained, Viewer, WEIGHTS_FILE};
+pub use random::{random_for, seed_dropout};
 pub use scene::Scene;
-pub use seeds::random_for;
 pub use task::{Inputs, Roberta, StimulusFeatures, Target, Tasks, TextTasks};
 pub use tensors::{DeviceFailure, indices, read_back, tensor};

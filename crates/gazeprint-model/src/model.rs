@@ -4,12 +4,11 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use burn::prelude::*;
 use burn::store::{ModuleSnapshot, SafetensorsStore};
 use gazeprint_core::gaze::Quality;
-use gazeprint_core::{ModelIdentity, Problem, Profile, Remedy, sha256};
+use gazeprint_core::{Fixation, ModelIdentity, Problem, Profile, Remedy, sha256};
 
 use crate::config::{Architecture, ModelConfig};
 use crate::embedding::mean_embedding;
-use crate::history::{Estimator, Network, StoredPrior, TILT_WEIGHTS};
-use crate::observation::Observation;
+use crate::history::{Estimator, Network, Replay, StoredPrior, TILT_WEIGHTS, WebcamScore};
 use crate::predictor::{ChenLstm, Gazeformer, Predictor};
 use crate::senet::SeNet;
 use crate::tensors::load_weights;
@@ -26,6 +25,19 @@ pub struct Viewer {
     pub embedding: Vec<f32>,
     /// What the history-aware predictor is conditioned on. It is empty for the others.
     pub tilt: Vec<f32>,
+}
+
+/// What inferring a viewer needs of one real scanpath.
+pub struct Observation {
+    pub embedding: Vec<f32>,
+    /// The fixations that lie on the picture.
+    pub fixations: Vec<Fixation>,
+    /// SE-Net's attention to each of those that it read.
+    pub weights: Vec<f32>,
+    /// `None` under the paper's predictors.
+    pub replay: Option<Replay>,
+    /// For a webcam's scanpath.
+    pub webcam_score: Option<WebcamScore>,
 }
 
 pub enum Trained {

@@ -1,14 +1,16 @@
 //! A choice among finitely many outcomes, whose logits are linear in the viewer's tilt.
+//! The two simplest are here too: the stop and the subcell.
 
-use std::ops::Range;
+use std::ops::{AddAssign, Range};
 
-use gazeprint_kernels::{dot, softmax_numerators, sum};
-use nalgebra::DVector;
+use gazeprint_kernels::{covariance, dot, softmax_numerators, sum};
+use nalgebra::{DMatrix, DVector};
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 
-use super::derivatives::Derivatives;
-use super::tilt::TILT_WEIGHTS;
+use super::fixation_history::FixationHistory;
+use super::geometry::SUBCELLS_ACROSS;
+use super::tilt::{STOP, STOP_WEIGHTS, SUBCELL, SUBCELL_WEIGHTS, TILT_WEIGHTS};
 
 /// Every `tilt` argument is a whole tilt, `[TILT_WEIGHTS]`.
 pub trait Choice {
@@ -72,6 +74,35 @@ pub trait Choice {
     }
 }
 
+/// The first two derivatives of a log-likelihood with respect to the tilt.
+#[derive(Clone)]
+pub struct Derivatives {
+    /// `[TILT_WEIGHTS]`: the gradient.
+    pub score: DVector<f64>,
+    /// `[TILT_WEIGHTS, TILT_WEIGHTS]`: the Fisher information, which here equals minus the Hessian.
+    pub information: DMatrix<f64>,
+}
+
+impl Derivatives {
+    /// Adds one choice's, for the weights from `first`. `covariance` overwrites `features`, `[weights, outcomes]`.
+    pub(super) fn add(&mut self, first: usize, features: &mut [f32], probabilities: &[f32], outcome: usize) {
+        let chosen = Vec::from_iter(features.chunks(probabilities.len()).map(|feature| feature[outcome]));
+        let (means, covariance) = covariance(features, probabilities);
+        let count = chosen.len();
+        for (index, (chosen, mean)) in (first..).zip(chosen.into_iter().zip(means)) {
+            self.score[index] += f64::from(chosen - mean);
+        }
+        let covariance = DMatrix::from_vec(count, count, covariance.into_iter().map(f64::from).collect());
+        self.information.view_mut((first, first), (count, count)).add_assign(covariance);
+    }
+}
+
+impl Default for Derivatives {
+    fn default() -> Self {
+        Self { score: DVector::zeros(TILT_WEIGHTS), information: DMatrix::zeros(TILT_WEIGHTS, TILT_WEIGHTS) }
+    }
+}
+
 /// The weights that pick out one feature.
 pub fn unit(index: usize, count: usize) -> Vec<f32> {
     (0..count).map(|other| f32::from(other == index)).collect()
@@ -94,4 +125,50 @@ pub fn draw(logits: Vec<f32>, temperature: f32, random: &mut ChaCha8Rng) -> usiz
         remaining < 0.0
     });
     drawn.or_else(|| masses.iter().rposition(|&mass| mass > 0.0)).unwrap_or(0)
+}
+
+pub const CONTINUES: usize = 0;
+pub const STOPS: usize = 1;
+
+/// Whether the scanpath ends here.
+pub struct StopChoice<'a> {
+    pub history: &'a FixationHistory,
+    pub logit: f32,
+}
+
+impl Choice for StopChoice<'_> {
+    const PART: Range<usize> = STOP;
+
+    fn average_logits(&self) -> Vec<f32> {
+        vec![0.0, self.logit]
+    }
+
+    fn add_tilt(&self, logits: &mut [f32], weights: &[f32]) {
+        let features: [f32; STOP_WEIGHTS] = [
+            1.0,
+            self.logit.clamp(-4.0, 4.0) / 2.0,
+            1.0 - self.history.time_ramp(1.0),
+            self.history.mean_duration(),
+        ];
+        logits[STOPS] += features.iter().zip(weights).map(|(feature, weight)| feature * weight).sum::<f32>();
+    }
+}
+
+/// Which ninth of its cell a fixation is in: `[SUBCELLS]` logits, row by row.
+pub struct SubcellChoice<'a>(pub &'a [f32]);
+
+impl Choice for SubcellChoice<'_> {
+    const PART: Range<usize> = SUBCELL;
+
+    fn average_logits(&self) -> Vec<f32> {
+        self.0.to_vec()
+    }
+
+    fn add_tilt(&self, logits: &mut [f32], weights: &[f32]) {
+        let [rightward, downward]: [f32; SUBCELL_WEIGHTS] = std::array::from_fn(|index| weights[index]);
+        for (subcell, logit) in logits.iter_mut().enumerate() {
+            *logit += rightward * (subcell % SUBCELLS_ACROSS) as f32
+                + downward * (subcell / SUBCELLS_ACROSS) as f32;
+        }
+    }
 }

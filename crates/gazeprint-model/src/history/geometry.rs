@@ -2,9 +2,12 @@
 
 use gazeprint_core::{Fixation, Size};
 
-use super::subcell::SUBCELLS_ACROSS;
 use crate::features::Features;
 use crate::grid::Grid;
+
+/// A fixation is placed in one ninth of its cell.
+pub const SUBCELLS_ACROSS: usize = 3;
+pub const SUBCELLS: usize = SUBCELLS_ACROSS * SUBCELLS_ACROSS;
 
 /// `[x, y]` from the picture's centre, in units that give the picture an area of 1.
 pub type Point = [f32; 2];
@@ -70,4 +73,10 @@ impl Geometry {
     pub fn profiles(&self, centre: Point, value: impl Fn(f32) -> f32) -> [Vec<f32>; 2] {
         [0, 1].map(|axis| self.centres[axis].iter().map(|place| value(place - centre[axis])).collect())
     }
+}
+
+/// Converts a position `within` a subcell to one within its cell. Both run from 0 to 1.
+pub fn within_cell(subcell: usize, within: [f64; 2]) -> [f64; 2] {
+    let corner = [subcell % SUBCELLS_ACROSS, subcell / SUBCELLS_ACROSS];
+    [0, 1].map(|axis| (corner[axis] as f64 + within[axis]) / SUBCELLS_ACROSS as f64)
 }

@@ -6,9 +6,7 @@
 //! outcome, added to those logits.
 
 mod cell;
-mod cell_derivatives;
 mod choice;
-mod derivatives;
 mod duration;
 mod fixation_history;
 mod geometry;
@@ -16,23 +14,20 @@ mod network;
 mod objective;
 mod observed_steps;
 mod picture_predictor;
-mod pictured_target;
 mod prior;
 #[cfg(test)]
 mod released_tests;
 mod replay;
 mod sampling;
 mod spatial_basis;
-mod stop;
 mod stored_names;
 mod stored_prior;
-mod subcell;
 #[cfg(test)]
 mod tests;
 pub(crate) mod tilt;
 mod webcam;
 
-pub use derivatives::Derivatives;
+pub use choice::Derivatives;
 pub use network::{HistoryConfig, Network};
 pub use observed_steps::ObservedSteps;
 pub use picture_predictor::PicturePredictor;

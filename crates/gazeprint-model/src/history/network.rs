@@ -13,13 +13,11 @@ use serde::{Deserialize, Serialize};
 
 use super::duration::{BINS, CURVES, NETWORK_CURVES};
 use super::fixation_history::{FixationHistory, SACCADE_WIDTH, SUMMARY_WIDTH};
-use super::geometry::Geometry;
-use super::pictured_target::PicturedTarget;
+use super::geometry::{Geometry, SUBCELLS};
 use super::stored_names::StoredNames;
-use super::subcell::SUBCELLS;
 use super::tilt::{BASIS_MAPS, CONTENT_MAPS};
-use crate::dropout::apply_dropout;
 use crate::layers::{Mlp, dropout, linear, norm};
+use crate::random::apply_dropout;
 use crate::range_checks::RangeChecks;
 use crate::task::{Inputs, StimulusFeatures, TargetGain};
 use crate::tensors::{indices, tensor};
@@ -76,7 +74,11 @@ impl HistoryConfig {
             fixation_head: Mlp::new([hidden + width + SACCADE_WIDTH, hidden, SUBCELLS + CURVES], 0.0, device),
             named: (inputs.task > 0 && inputs.maps == 0)
                 .then(|| TargetGain::new(inputs.task, width, self.feature_dropout, device)),
-            pictured: (inputs.maps > 0).then(|| PicturedTarget::new(inputs.maps, width, hidden, device)),
+            pictured: (inputs.maps > 0).then(|| PicturedTarget {
+                into_tokens: linear(inputs.maps, width, device),
+                into_state: linear(inputs.maps, hidden, device),
+                saliency_weights: linear(hidden, inputs.maps, device),
+            }),
         })
     }
 }
@@ -104,6 +106,17 @@ pub struct Layers {
     /// Free viewing has neither.
     named: Option<TargetGain>,
     pictured: Option<PicturedTarget>,
+}
+
+/// Only a pictured target's match maps are read. Its own features would identify its picture, and the network
+/// would memorise each training target's location.
+#[derive(Module, Debug)]
+struct PicturedTarget {
+    into_tokens: Linear,
+    /// From the maps at the fixated cell to the step's state.
+    into_state: Linear,
+    /// From the state to each map's weight in the saliency.
+    saliency_weights: Linear,
 }
 
 /// The part of the forward pass that is the same at every step.

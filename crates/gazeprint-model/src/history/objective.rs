@@ -4,10 +4,10 @@ use burn::prelude::*;
 use burn::tensor::activation::{log_sigmoid, log_softmax};
 
 use super::duration::{BIN_WIDTH, BINS};
+use super::geometry::SUBCELLS;
 use super::network::Network;
 use super::observed_steps::{ObservedSteps, Outcome};
 use super::spatial_basis::{SpatialBasis, weighted_sum};
-use super::subcell::SUBCELLS;
 use crate::task::StimulusFeatures;
 use crate::tensors::{indices, tensor};
 

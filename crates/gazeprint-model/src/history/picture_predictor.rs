@@ -7,13 +7,12 @@ use anyhow::Result;
 use burn::prelude::*;
 
 use super::cell::CellChoice;
+use super::choice::{StopChoice, SubcellChoice};
 use super::duration::{BINS, DurationChoice};
 use super::fixation_history::FixationHistory;
-use super::geometry::Geometry;
+use super::geometry::{Geometry, SUBCELLS};
 use super::network::{EncodedPicture, Network};
 use super::spatial_basis::SpatialBasis;
-use super::stop::StopChoice;
-use super::subcell::{SUBCELLS, SubcellChoice};
 use super::tilt::{BASIS_MAPS, CONTENT_MAPS};
 use crate::task::StimulusFeatures;
 use crate::tensors::read_now;

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use gazeprint_kernels::in_parallel;
 use nalgebra::{DMatrix, DVector};
 
-use super::derivatives::Derivatives;
+use super::choice::Derivatives;
 use super::replay::Replay;
 
 /// What a tilt is estimated from. Anything but `Combined` is an ablation.

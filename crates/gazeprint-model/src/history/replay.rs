@@ -8,15 +8,12 @@ use gazeprint_core::{Fixation, Viewing};
 use gazeprint_kernels::in_parallel;
 use nalgebra::DVector;
 
-use super::cell::CellChoice;
-use super::cell_derivatives::CellDerivatives;
-use super::choice::Choice;
-use super::derivatives::Derivatives;
+use super::cell::{CellChoice, CellDerivatives};
+use super::choice::{CONTINUES, Choice, Derivatives, STOPS, StopChoice, SubcellChoice};
 use super::duration::{BIN_WIDTH, DurationChoice};
+use super::geometry::SUBCELLS;
 use super::observed_steps::{ObservedSteps, Outcome};
 use super::picture_predictor::{ContentMaps, FixationLogits, PicturePredictor, StepValues};
-use super::stop::{CONTINUES, STOPS, StopChoice};
-use super::subcell::{SUBCELLS, SubcellChoice};
 use super::tilt::TILT_WEIGHTS;
 use crate::bits::Bits;
 

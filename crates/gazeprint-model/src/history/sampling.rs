@@ -8,12 +8,11 @@ use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 
 use super::cell::content_tilt;
-use super::choice::{self, Choice};
+use super::choice::{self, Choice, STOPS};
 use super::duration::{BIN_WIDTH, ms_at};
 use super::fixation_history::FixationHistory;
+use super::geometry::within_cell;
 use super::picture_predictor::PicturePredictor;
-use super::stop::STOPS;
-use super::subcell::within_cell;
 use crate::decode::Sampler;
 use crate::tensors::indices;
 

@@ -7,7 +7,7 @@ use nalgebra::{DMatrix, DVector};
 use rand::RngExt;
 
 use super::duration::{BIN_WIDTH, BINS, ms_at};
-use super::subcell::SUBCELLS_ACROSS;
+use super::geometry::SUBCELLS_ACROSS;
 use super::tilt::STOP;
 use super::*;
 use crate::tensors::read_now;

@@ -14,7 +14,7 @@ use super::picture_predictor::PicturePredictor;
 use super::prior::Prior;
 use super::tilt::TILT_WEIGHTS;
 use crate::decode::Sampler;
-use crate::seeds::random_for;
+use crate::random::random_for;
 
 /// The simulated recordings of the average viewer on each picture.
 const BASELINE_DRAWS: usize = 48;

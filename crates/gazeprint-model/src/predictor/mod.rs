@@ -3,7 +3,6 @@
 //!
 //! Both give every step's distribution at once, independently of the earlier steps' outcomes.
 
-mod additive_attention;
 mod chen_lstm;
 mod distributions;
 mod gazeformer;

@@ -3,8 +3,7 @@
 use burn::prelude::*;
 use gazeprint_core::Fixation;
 
-use super::config::SeNetConfig;
-use super::durations::DurationBins;
+use super::config::{DurationBins, SeNetConfig};
 use crate::backbone::normalised;
 use crate::grid::Grid;
 use crate::layers::sinusoid;

@@ -1,13 +1,11 @@
 //! SE-Net: a picture, a scanpath and a task in, an embedding of the viewer out.
 
 mod config;
-mod durations;
 mod input;
 mod pixel_decoder;
 
 pub use crate::embedding::mean_embedding;
-pub use config::SeNetConfig;
-pub use durations::{DurationBins, DurationCoding};
+pub use config::{DurationBins, DurationCoding, SeNetConfig};
 pub use input::{Example, SeNetInput};
 pub use pixel_decoder::PixelDecoderConfig;
 
@@ -17,8 +15,8 @@ use burn::prelude::*;
 use burn::tensor::activation::relu;
 
 use crate::backbone::resnet::ResNet;
-use crate::dropout::drop_channels;
 use crate::layers::{Attended, Attention, Mlp, Residual, dropout, learned_vectors, linear, norm};
+use crate::random::drop_channels;
 use crate::task::Inputs;
 use input::Pictures;
 use pixel_decoder::PixelDecoder;

@@ -3,8 +3,8 @@
 use burn::nn::{Dropout, Initializer, Linear, LinearConfig};
 use burn::prelude::*;
 
-use crate::dropout::apply_dropout;
 use crate::layers::dropout;
+use crate::random::apply_dropout;
 use crate::tensors::tensor;
 
 #[derive(Module, Debug)]

@@ -4,10 +4,10 @@ use burn::nn::{Dropout, LayerNorm, Linear};
 use burn::prelude::*;
 
 use super::config::GazeformerConfig;
-use crate::dropout::drop_channels;
 use crate::features::Features;
 use crate::layers::{Attention, Mlp, Residual, dropout, linear, norm, positions};
 use crate::predictor::tensors::EncodedImage;
+use crate::random::drop_channels;
 use crate::tensors::tensor;
 
 #[derive(Module, Debug)]

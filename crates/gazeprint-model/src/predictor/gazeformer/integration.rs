@@ -7,8 +7,7 @@ use burn::tensor::activation::{relu, softmax};
 use super::config::GazeformerConfig;
 use super::memory::Memory;
 use crate::grid::Grid;
-use crate::layers::{Mlp, linear, positions};
-use crate::predictor::additive_attention::AdditiveAttention;
+use crate::layers::{AdditiveAttention, Mlp, linear, positions};
 use crate::predictor::tensors::EncodedImage;
 use crate::tensors::tensor;
 

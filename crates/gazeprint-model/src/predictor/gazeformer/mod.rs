@@ -5,7 +5,6 @@ mod decoder;
 mod encoder;
 mod integration;
 mod memory;
-mod priority;
 
 pub use config::{Dropouts, GazeformerConfig};
 
@@ -16,10 +15,9 @@ use super::tensors::EncodedImage;
 use crate::features::Features;
 use crate::layers::linear;
 use crate::task::{Inputs, TargetGain};
-use decoder::Decoder;
+use decoder::{Decoder, Priority};
 use encoder::Encoder;
 use integration::Integration;
-use priority::Priority;
 
 #[derive(Module, Debug)]
 pub struct Gazeformer {

@@ -1,5 +1,4 @@
-//! Dropout from each thread's own random numbers. Burn's CPU backend has one stream for all threads, so two
-//! of them that shared a batch would not repeat a run.
+//! Random numbers that repeat: a generator for each use of a seed, and dropout.
 
 use std::cell::RefCell;
 
@@ -10,7 +9,15 @@ use rand::{RngExt, SeedableRng};
 
 use crate::tensors::tensor;
 
+/// A generator for one named use of a seed. No use depends on what came before it, which is what
+/// lets a run resume exactly.
+pub fn random_for(seed: u64, purpose: &str, index: usize) -> ChaCha8Rng {
+    let hash = gazeprint_core::sha256(format!("{seed}/{purpose}/{index}").as_bytes());
+    ChaCha8Rng::from_seed(std::array::from_fn(|place| hash.as_bytes()[place]))
+}
+
 thread_local! {
+    /// Burn's CPU backend has one stream for all threads, so two that shared a batch would not repeat a run.
     static RANDOM: RefCell<ChaCha8Rng> = RefCell::new(ChaCha8Rng::seed_from_u64(0));
 }
 

@@ -1,34 +1,56 @@
 //! ChenLSTM-ISP (Chen et al., 2024): a convolutional LSTM that is fed its own last map.
 
-mod config;
-mod heads;
-mod step_attention;
-
-pub use config::ChenLstmConfig;
-
-use burn::nn::conv::Conv2d;
-use burn::nn::{Dropout, Linear};
+use anyhow::Result;
+use burn::nn::conv::{Conv2d, Conv2dConfig};
+use burn::nn::{Dropout, Linear, PaddingConfig2d};
 use burn::prelude::*;
 use burn::tensor::activation::{log_softmax, relu, sigmoid, softmax};
+use serde::{Deserialize, Serialize};
 
-use super::additive_attention::AdditiveAttention;
 use super::tensors::EncodedImage;
 use crate::backbone::normalised;
 use crate::backbone::resnet::{ResNet, Strides, WIDTHS};
-use crate::dropout::drop_channels;
 use crate::features::Features;
 use crate::grid::Grid;
-use crate::layers::{Mlp, as_cells, as_planes, convolution, dropout, linear, tanh};
+use crate::layers::{AdditiveAttention, Mlp, as_cells, as_planes, convolution, dropout, linear, tanh};
+use crate::random::drop_channels;
+use crate::range_checks::RangeChecks;
 use crate::task::Inputs;
 use crate::tensors::tensor;
 
-use heads::Heads;
-use step_attention::StepAttention;
-
 /// Of the dilated ResNet.
 const STRIDE: usize = 8;
+const DURATION_STRIDE: usize = 5;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ChenLstmConfig {
+    /// It trains a dilated ResNet-50 of its own, as published, instead of reading the frozen backbone's features.
+    pub own_resnet: bool,
+    /// Every picture is stretched to this grid.
+    pub grid: Grid,
+    pub width: usize,
+    /// How many candidate maps are prioritised at each step.
+    pub maps: usize,
+    pub max_fixations: usize,
+    /// The hidden width of the small networks that read the viewer.
+    pub hidden: usize,
+    pub feature_dropout: f64,
+    pub viewer_dropout: f64,
+}
 
 impl ChenLstmConfig {
+    pub fn check(&self) -> Result<()> {
+        let check = RangeChecks("chen_lstm");
+        check.grid("grid", self.grid)?;
+        check.count("width", self.width, 4096)?;
+        check.count("maps", self.maps, 64)?;
+        check.count("max_fixations", self.max_fixations, 512)?;
+        check.count("hidden", self.hidden, 8192)?;
+        check.dropout("feature_dropout", self.feature_dropout)?;
+        check.dropout("viewer_dropout", self.viewer_dropout)
+    }
+
     /// An own ResNet is blank until `ChenLstm::starting_from` or loading fills it.
     pub fn init(&self, inputs: Inputs, embedding_width: usize, device: &Device) -> ChenLstm {
         let width = self.width;
@@ -145,5 +167,106 @@ impl ChenLstm {
             states.push(if has_target { state.clone() * task.clone() } else { state.clone() });
         }
         (log_softmax(Tensor::cat(actions, 1), 2), self.heads.durations(states))
+    }
+}
+
+/// Attention over the steps so far, once for places and once for channels.
+#[derive(Module, Debug)]
+struct StepAttention {
+    /// A map as an item, and as a query.
+    place_codes: Conv2d,
+    place_score: Linear,
+    channel_score: AdditiveAttention,
+}
+
+/// `[viewers, 1, _]` for each step so far.
+#[derive(Default)]
+struct PastSteps {
+    places: Vec<Tensor<3>>,
+    place_items: Vec<Tensor<3>>,
+    channels: Vec<Tensor<3>>,
+}
+
+impl StepAttention {
+    fn new(config: &ChenLstmConfig, device: &Device) -> Self {
+        Self {
+            place_codes: convolution(1, 2, 3, device),
+            place_score: linear(config.grid.cells(), 1, device),
+            channel_score: AdditiveAttention::new(config.width, config.width, config.width, device),
+        }
+    }
+
+    /// Adds `places`, `[viewers, 1, cells]`, and `channels`, `[viewers, 1, width]`, to the past, and pools
+    /// each with the newest as the query. Returns their outer product, `[viewers, width, rows, columns]`.
+    fn forward(&self, places: Tensor<3>, channels: Tensor<3>, grid: Grid, past: &mut PastSteps) -> Tensor<4> {
+        let [viewers, _, width] = channels.dims();
+        let codes = self.place_codes.forward(places.clone().reshape([viewers, 1, grid.rows, grid.columns]));
+        let [item, query] = [0, 1].map(|role| codes.clone().narrow(1, role, 1).flatten::<3>(2, 3));
+        past.places.push(places);
+        past.place_items.push(item);
+        past.channels.push(channels.clone());
+
+        let [all_places, items, all_channels] =
+            [&past.places, &past.place_items, &past.channels].map(|steps| Tensor::cat(steps.clone(), 1));
+        let pooled = |scores: Tensor<3>, steps: Tensor<3>| softmax(scores.swap_dims(1, 2), 2).matmul(steps);
+        let places = pooled(self.place_score.forward(tanh(items + query)), all_places);
+        let channels = pooled(self.channel_score.forward(all_channels.clone(), channels), all_channels);
+        channels.swap_dims(1, 2).matmul(places).reshape([viewers, width, grid.rows, grid.columns])
+    }
+}
+
+/// From the LSTM's state to actions and durations.
+#[derive(Module, Debug)]
+struct Heads {
+    /// The release has a convolution for each of its 18 targets. A gain on each channel serves any target.
+    task: Linear,
+    context: Conv2d,
+    /// Each candidate's map, and then each one's stop.
+    candidates: Conv2d,
+    preference: AdditiveAttention,
+    duration_map: Conv2d,
+    duration: Linear,
+}
+
+impl Heads {
+    fn new(config: &ChenLstmConfig, task_width: usize, embedding_width: usize, device: &Device) -> Self {
+        let ChenLstmConfig { width, grid, .. } = *config;
+        let duration_map = Conv2dConfig::new([width, 1], [7; 2])
+            .with_stride([DURATION_STRIDE; 2])
+            .with_padding(PaddingConfig2d::Explicit(3, 3, 3, 3));
+        let strides = grid.columns.div_ceil(DURATION_STRIDE) * grid.rows.div_ceil(DURATION_STRIDE);
+        Self {
+            task: linear(1 + task_width, width, device),
+            context: convolution(width, width, 5, device),
+            candidates: convolution(width, 2 * config.maps, 1, device),
+            preference: AdditiveAttention::new(width, embedding_width, config.hidden, device),
+            duration_map: duration_map.init(device),
+            duration: linear(strides, 2, device),
+        }
+    }
+
+    /// `[1, 1, 1 + task width]` to gains, `[1, width, 1, 1]`.
+    fn read_task(&self, task: Tensor<3>) -> Tensor<4> {
+        (self.task.forward(task) / 2.0 + 1.0).reshape([1, -1, 1, 1])
+    }
+
+    /// `state` is `[viewers, width, rows, columns]` and `cells` is `[1, cells, width]`.
+    /// Returns logits, `[viewers, 1, 1 + cells]`.
+    fn actions(&self, state: Tensor<4>, task: Tensor<4>, cells: Tensor<3>, viewers: Tensor<3>) -> Tensor<3> {
+        let planes = self.candidates.forward(self.context.forward(state * task)).flatten::<3>(2, 3);
+        let [_, outputs, count] = planes.dims();
+        let [maps, stops] = [0, 1].map(|half| planes.clone().narrow(1, half * outputs / 2, outputs / 2));
+        let maps = relu(maps);
+        let content = maps.clone().matmul(cells) / count as f32;
+        let shares = softmax(self.preference.forward(content, viewers).swap_dims(1, 2), 2);
+        shares.matmul(Tensor::cat(vec![stops.mean_dim(2), maps], 2))
+    }
+
+    /// Each step's state to `[viewers, steps, 2]`.
+    fn durations(&self, states: Vec<Tensor<4>>) -> Tensor<3> {
+        let steps = states.len();
+        let viewers = states[0].dims()[0];
+        let maps = relu(self.duration_map.forward(Tensor::cat(states, 0))).flatten::<2>(1, 3);
+        self.duration.forward(maps).reshape([steps, viewers, 2]).swap_dims(0, 1)
     }
 }
