@@ -119,13 +119,7 @@ impl Attention {
     }
 
     /// Inputs are `[batch, tokens, width]`. `key_bias`, `[batch, 1, 1, keys]`, is added to the logits.
-    pub fn forward(
-        &self,
-        queries: Tensor<3>,
-        keys: Tensor<3>,
-        values: Tensor<3>,
-        key_bias: Option<Tensor<4>>,
-    ) -> Attended {
+    pub fn forward(&self, [queries, keys, values]: [Tensor<3>; 3], key_bias: Option<Tensor<4>>) -> Attended {
         let keys = split_heads(self.key.forward(keys), self.heads);
         let logits = scaled_queries(self.query.forward(queries), self.heads).matmul(keys.swap_dims(2, 3));
         let logits = match key_bias {
@@ -197,5 +191,50 @@ impl Residual {
 
     pub fn forward(&self, input: Tensor<3>, change: Tensor<3>) -> Tensor<3> {
         self.norm.forward(input + self.dropout.forward(change))
+    }
+}
+
+/// Attention and a residual connection, with no feed-forward part.
+#[derive(Module, Debug)]
+pub struct AttentionLayer {
+    attention: Attention,
+    residual: Residual,
+}
+
+impl AttentionLayer {
+    pub fn new(width: usize, heads: usize, drop: f64, device: &Device) -> Self {
+        Self {
+            attention: Attention::new(width, heads, drop, device),
+            residual: Residual::new(width, drop, device),
+        }
+    }
+
+    /// `input` after attention with these queries, keys and values.
+    pub fn forward(&self, input: Tensor<3>, parts: [Tensor<3>; 3], key_bias: Option<Tensor<4>>) -> Attended {
+        let Attended { output, weights } = self.attention.forward(parts, key_bias);
+        Attended { output: self.residual.forward(input, output), weights }
+    }
+}
+
+/// A post-norm transformer layer, with any kind of attention.
+#[derive(Module, Debug)]
+pub struct EncoderLayer<A> {
+    pub attention: A,
+    after_attention: Residual,
+    feed_forward: Mlp,
+    after_feed_forward: Residual,
+}
+
+impl<A> EncoderLayer<A> {
+    pub fn new(attention: A, width: usize, hidden: usize, drop: f64, device: &Device) -> Self {
+        let [after_attention, after_feed_forward] = [(); 2].map(|()| Residual::new(width, drop, device));
+        let feed_forward = Mlp::new([width, hidden, width], drop, device);
+        Self { attention, after_attention, feed_forward, after_feed_forward }
+    }
+
+    /// The rest of the layer, given what `attention` made of `tokens`.
+    pub fn finish(&self, tokens: Tensor<3>, attended: Tensor<3>) -> Tensor<3> {
+        let tokens = self.after_attention.forward(tokens, attended);
+        self.after_feed_forward.forward(tokens.clone(), self.feed_forward.forward(tokens))
     }
 }

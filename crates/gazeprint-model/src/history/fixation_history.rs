@@ -176,12 +176,8 @@ impl FixationHistory {
         });
         let turn = saccade.cosine_with(self.saccades[0]);
         let values = [saccade.size, turn, saccade.direction[0].abs(), f32::from(cell == self.cells[0])];
-        values
-            .into_iter()
-            .chain(saccade.direction)
-            .chain(near)
-            .chain(near_earlier)
-            .chain(self.visits_at(cell))
+        let vectors = [saccade.direction, near, near_earlier].into_iter().flatten();
+        values.into_iter().chain(vectors).chain(self.visits_at(cell))
     }
 
     fn visits_at(&self, cell: usize) -> [f32; 3] {

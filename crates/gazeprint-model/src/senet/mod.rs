@@ -15,7 +15,7 @@ use burn::prelude::*;
 use burn::tensor::activation::relu;
 
 use crate::backbone::resnet::ResNet;
-use crate::layers::{Attended, Attention, Mlp, Residual, dropout, learned_vectors, linear, norm};
+use crate::layers::{Attended, AttentionLayer, Mlp, dropout, learned_vectors, linear, norm};
 use crate::random::drop_channels;
 use crate::task::Inputs;
 use input::Pictures;
@@ -27,13 +27,8 @@ impl SeNetConfig {
     pub fn init(&self, inputs: Inputs, seen_viewers: usize, device: &Device) -> SeNet {
         let channels = self.pixel_decoder.as_ref().map_or(inputs.channels, |decoder| decoder.width);
         let width = self.width;
-        let layers = |count| {
-            let layer = |_| Layer {
-                attention: Attention::new(width, self.heads, 0.0, device),
-                residual: Residual::new(width, 0.0, device),
-            };
-            (0..count).map(layer).collect()
-        };
+        let layers =
+            |count| (0..count).map(|_| AttentionLayer::new(width, self.heads, 0.0, device)).collect();
         SeNet {
             feature_dropout: dropout(self.feature_dropout),
             features: linear(channels, width, device),
@@ -66,9 +61,9 @@ pub struct SeNet {
     fixation_kind: Param<Tensor<3>>,
     order: Param<Tensor<3>>,
     task_encoder: Option<TaskEncoder>,
-    scanpath_encoder: Vec<Layer>,
+    scanpath_encoder: Vec<AttentionLayer>,
     viewer_token: Param<Tensor<3>>,
-    viewer_decoder: Vec<Layer>,
+    viewer_decoder: Vec<AttentionLayer>,
     classifier_input: Linear,
     classifier: Mlp,
     pixel_decoder: Option<PixelDecoder>,
@@ -139,10 +134,9 @@ impl SeNet {
         let mut last_weights = input.padding.clone();
         let keys = fixations.clone() + fixation_kinds;
         for layer in &self.viewer_decoder {
-            let padding = Some(input.padding.clone());
-            let Attended { output, weights } =
-                layer.attention.forward(embedding.clone(), keys.clone(), fixations.clone(), padding);
-            embedding = layer.residual.forward(embedding, output);
+            let parts = [embedding.clone(), keys.clone(), fixations.clone()];
+            let Attended { output, weights } = layer.forward(embedding, parts, Some(input.padding.clone()));
+            embedding = output;
             last_weights = weights;
         }
         SeNetOutput {
@@ -159,19 +153,12 @@ impl SeNet {
     }
 }
 
-/// Attention and a residual connection, with no feed-forward part.
-#[derive(Module, Debug)]
-struct Layer {
-    attention: Attention,
-    residual: Residual,
-}
-
 /// The visual-task encoder: the task and the picture attend to each other.
 #[derive(Module, Debug)]
 struct TaskEncoder {
     task: Linear,
     task_kind: Param<Tensor<3>>,
-    layers: Vec<Layer>,
+    layers: Vec<AttentionLayer>,
 }
 
 struct Tokens {
@@ -190,13 +177,13 @@ impl Tokens {
     }
 
     /// Also returns the last layer's weights, `[batch, heads, tokens, tokens]`.
-    fn encode(mut self, layers: &[Layer], padding: Option<Tensor<4>>) -> (Self, Option<Tensor<4>>) {
+    fn encode(mut self, layers: &[AttentionLayer], padding: Option<Tensor<4>>) -> (Self, Option<Tensor<4>>) {
         let mut last_weights = None;
         for layer in layers {
             let marked = self.values.clone() + self.kinds.clone();
-            let Attended { output, weights } =
-                layer.attention.forward(marked.clone(), marked, self.values.clone(), padding.clone());
-            self.values = layer.residual.forward(self.values, output);
+            let parts = [marked.clone(), marked, self.values.clone()];
+            let Attended { output, weights } = layer.forward(self.values, parts, padding.clone());
+            self.values = output;
             last_weights = Some(weights);
         }
         (self, last_weights)

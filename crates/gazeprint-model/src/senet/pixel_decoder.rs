@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use crate::backbone::resnet::{ResNet, Strides, WIDTHS};
 use crate::grid::Grid;
 use crate::layers::{
-    Mlp, Residual, as_cells, as_planes, convolution, grid_of, learned_vectors, linear, positions,
+    EncoderLayer, as_cells, as_planes, convolution, grid_of, learned_vectors, linear, positions,
 };
 use crate::range_checks::RangeChecks;
 use crate::tensors::tensor;
@@ -55,12 +55,8 @@ impl PixelDecoderConfig {
             convolution: convolution(inputs, width, side, device),
             norm: GroupNormConfig::new(NORM_GROUPS, width).init(device),
         };
-        let layer = |_| Layer {
-            attention: DeformableAttention::new(self, device),
-            after_attention: Residual::new(width, 0.0, device),
-            feed_forward: Mlp::new([width, self.feed_forward, width], 0.0, device),
-            after_feed_forward: Residual::new(width, 0.0, device),
-        };
+        let attention = || DeformableAttention::new(self, device);
+        let layer = |_| EncoderLayer::new(attention(), width, self.feed_forward, 0.0, device);
         PixelDecoder {
             resnet: ResNet::blank(device),
             inputs: WIDTHS.map(|inputs| normed(inputs, 1)).into(),
@@ -78,7 +74,7 @@ pub struct PixelDecoder {
     inputs: Vec<Normed>,
     /// `[1, LEVELS, width]`
     levels: Param<Tensor<3>>,
-    layers: Vec<Layer>,
+    layers: Vec<EncoderLayer<DeformableAttention>>,
     smooth: Normed,
 }
 
@@ -92,14 +88,6 @@ impl Normed {
     fn forward(&self, map: Tensor<4>) -> Tensor<4> {
         self.norm.forward(self.convolution.forward(map))
     }
-}
-
-#[derive(Module, Debug)]
-struct Layer {
-    attention: DeformableAttention,
-    after_attention: Residual,
-    feed_forward: Mlp,
-    after_feed_forward: Residual,
 }
 
 impl PixelDecoder {
@@ -118,8 +106,7 @@ impl PixelDecoder {
         let codes = Tensor::cat(grids.iter().enumerate().map(code).collect(), 1);
         for layer in &self.layers {
             let change = layer.attention.forward(tokens.clone() + codes.clone(), tokens.clone(), &grids);
-            tokens = layer.after_attention.forward(tokens, change);
-            tokens = layer.after_feed_forward.forward(tokens.clone(), layer.feed_forward.forward(tokens));
+            tokens = layer.finish(tokens, change);
         }
 
         let mut levels = tokens.split_with_sizes(grids.iter().map(|grid| grid.cells()).collect(), 1);

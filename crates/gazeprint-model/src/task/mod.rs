@@ -148,38 +148,34 @@ impl Tasks {
             Target::Pictured(_) => "a pictured target".into(),
             _ => "a text target".into(),
         };
-        let (cause, remedies) = match (self, target) {
+        let cause = match (self, target) {
             (_, Target::Nothing) if !self.is_search() => return Ok(Vec::new()),
-            _ if !self.is_search() => (
-                format!("the model was trained on free viewing and cannot take {described}"),
-                vec![Remedy::Model],
-            ),
+            _ if !self.is_search() => {
+                format!("the model was trained on free viewing and cannot take {described}")
+            }
             (Self::Named(names), Target::Named(name)) if names.contains(name) => {
                 return Ok(names.iter().map(|known| f32::from(known == name)).collect());
             }
-            (Self::Named(names), _) => (
-                format!("the model needs one of these search targets: {}", names.join(", ")),
-                vec![Remedy::Model],
-            ),
+            (Self::Named(names), _) => {
+                format!("the model needs one of these search targets: {}", names.join(", "))
+            }
             (Self::Text(text), Target::Named(name)) => return text.standardised(text.known_embedding(name)?),
             (Self::Text(text), Target::Embedded(embedding)) => return text.standardised(embedding),
-            (Self::Text(_), _) => (
-                "the model predicts search for a named thing, and needs a text target".into(),
-                vec![Remedy::Model],
-            ),
+            (Self::Text(_), _) => {
+                "the model predicts search for a named thing, and needs a text target".into()
+            }
             (Self::Pictured { .. }, Target::Pictured(features)) => {
                 return Ok(features.pooled(Grid { columns: 1, rows: 1 }));
             }
-            (Self::Pictured { .. }, Target::Nothing) => (
-                "the model predicts search, and needs a picture of the target".into(),
-                vec![Remedy::Targets, Remedy::Model],
-            ),
-            (Self::Pictured { .. }, _) => (
-                "the model was trained on pictured targets and cannot take a text target".into(),
-                vec![Remedy::Targets, Remedy::Model],
-            ),
+            (Self::Pictured { .. }, Target::Nothing) => {
+                "the model predicts search, and needs a picture of the target".into()
+            }
+            (Self::Pictured { .. }, _) => {
+                "the model was trained on pictured targets and cannot take a text target".into()
+            }
         };
-        bail!(Problem::new(cause, remedies))
+        let targets = matches!(self, Self::Pictured { .. }).then_some(Remedy::Targets);
+        bail!(Problem::new(cause, targets.into_iter().chain([Remedy::Model])))
     }
 }
 

@@ -118,7 +118,8 @@ impl Roberta {
             + self.token_type.val();
         let mut states = self.norm.forward(placed.unsqueeze::<3>());
         for block in &self.blocks {
-            let change = block.attention.forward(states.clone(), states.clone(), states.clone(), None).output;
+            let change =
+                block.attention.forward([states.clone(), states.clone(), states.clone()], None).output;
             states = block.after_attention.forward(states + change);
             let change = block.narrow.forward(gelu(block.widen.forward(states.clone())));
             states = block.after_feed_forward.forward(states + change);

@@ -7,7 +7,9 @@ use burn::tensor::activation::{log_softmax, softmax};
 
 use super::config::GazeformerConfig;
 use super::memory::{CellWeights, Memory, MemoryAttention};
-use crate::layers::{AdditiveAttention, Attention, Mlp, Residual, dropout, learned_vectors, linear, norm};
+use crate::layers::{
+    AdditiveAttention, AttentionLayer, Mlp, Residual, dropout, learned_vectors, linear, norm,
+};
 
 #[derive(Clone)]
 pub struct Steps {
@@ -22,27 +24,12 @@ impl Steps {
     fn queries(&self) -> Tensor<3> {
         self.states.clone() + self.order.clone()
     }
-}
 
-/// Self-attention among the steps, with no causal mask.
-#[derive(Module, Debug)]
-struct StepAttention {
-    attention: Attention,
-    residual: Residual,
-}
-
-impl StepAttention {
-    fn new(config: &GazeformerConfig, drop: f64, device: &Device) -> Self {
-        Self {
-            attention: Attention::new(config.width, config.heads, drop, device),
-            residual: Residual::new(config.width, drop, device),
-        }
-    }
-
-    fn forward(&self, steps: Steps) -> Steps {
-        let queries = steps.queries();
-        let change = self.attention.forward(queries.clone(), queries.clone(), queries, None).output;
-        Steps { states: self.residual.forward(steps.states, change), ..steps }
+    /// Self-attention among the steps, with no causal mask.
+    fn attend(self, layer: &AttentionLayer) -> Self {
+        let queries = self.queries();
+        let attended = layer.forward(self.states, [queries.clone(), queries.clone(), queries], None);
+        Self { states: attended.output, ..self }
     }
 }
 
@@ -56,7 +43,7 @@ pub struct Decoder {
 
 #[derive(Module, Debug)]
 struct Layer {
-    among_steps: StepAttention,
+    among_steps: AttentionLayer,
     to_memory: MemoryAttention,
     after_memory: Residual,
     feed_forward: Mlp,
@@ -68,7 +55,7 @@ impl Decoder {
         let width = config.width;
         let drop = config.dropout.decoder;
         let layer = |_| Layer {
-            among_steps: StepAttention::new(config, drop, device),
+            among_steps: AttentionLayer::new(config.width, config.heads, drop, device),
             to_memory: MemoryAttention::new(width, config.heads, drop, device),
             after_memory: Residual::new(width, drop, device),
             feed_forward: Mlp::new([width, config.feed_forward, width], drop, device),
@@ -89,7 +76,7 @@ impl Decoder {
         let mut steps =
             Steps { states: Tensor::zeros([viewers, count, width], &memory.gains.device()), order };
         for layer in &self.layers {
-            steps = layer.among_steps.forward(steps);
+            steps = steps.attend(&layer.among_steps);
             let change = layer.to_memory.forward(steps.queries(), memory);
             let states = layer.after_memory.forward(steps.states, change);
             steps.states =
@@ -109,7 +96,7 @@ pub struct Priority {
 
 #[derive(Module, Debug)]
 struct Candidate {
-    among_steps: StepAttention,
+    among_steps: AttentionLayer,
     map: CellWeights,
     stop: Linear,
 }
@@ -117,7 +104,7 @@ struct Candidate {
 impl Priority {
     pub fn new(config: &GazeformerConfig, embedding_width: usize, device: &Device) -> Self {
         let candidate = |_| Candidate {
-            among_steps: StepAttention::new(config, config.dropout.output, device),
+            among_steps: AttentionLayer::new(config.width, config.heads, config.dropout.output, device),
             map: CellWeights::new(config.width, config.heads, config.dropout.output, device),
             stop: linear(config.width, 1, device),
         };
@@ -134,7 +121,7 @@ impl Priority {
         let mut preferences = Vec::new();
         for candidate in &self.candidates {
             let weights =
-                candidate.map.forward(candidate.among_steps.forward(steps.clone()).queries(), memory);
+                candidate.map.forward(steps.clone().attend(&candidate.among_steps).queries(), memory);
             let map = (weights.mean_dim(1).squeeze_dim::<3>(1) + 1e-16).log();
             let content = memory.weighted_sum(map.clone()) / map.dims()[2] as f32;
             preferences.push(self.preference.forward(content, viewers.clone()));

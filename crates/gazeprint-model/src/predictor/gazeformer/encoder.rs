@@ -5,7 +5,7 @@ use burn::prelude::*;
 
 use super::config::GazeformerConfig;
 use crate::features::Features;
-use crate::layers::{Attention, Mlp, Residual, dropout, linear, norm, positions};
+use crate::layers::{Attention, EncoderLayer, dropout, linear, norm, positions};
 use crate::predictor::tensors::EncodedImage;
 use crate::random::drop_channels;
 use crate::tensors::tensor;
@@ -14,29 +14,17 @@ use crate::tensors::tensor;
 pub struct Encoder {
     feature_dropout: Dropout,
     input: Linear,
-    layers: Vec<Layer>,
+    layers: Vec<EncoderLayer<Attention>>,
     norm: LayerNorm,
     output: Linear,
-}
-
-#[derive(Module, Debug)]
-struct Layer {
-    attention: Attention,
-    after_attention: Residual,
-    feed_forward: Mlp,
-    after_feed_forward: Residual,
 }
 
 impl Encoder {
     pub fn new(config: &GazeformerConfig, channels: usize, device: &Device) -> Self {
         let width = config.width;
         let drop = config.dropout.encoder;
-        let layer = |_| Layer {
-            attention: Attention::new(width, config.heads, drop, device),
-            after_attention: Residual::new(width, drop, device),
-            feed_forward: Mlp::new([width, config.feed_forward, width], drop, device),
-            after_feed_forward: Residual::new(width, drop, device),
-        };
+        let attention = || Attention::new(width, config.heads, drop, device);
+        let layer = |_| EncoderLayer::new(attention(), width, config.feed_forward, drop, device);
         Self {
             feature_dropout: dropout(config.dropout.features),
             input: linear(channels, width, device),
@@ -53,9 +41,8 @@ impl Encoder {
         let positions = positions(grid, cells.dims()[2], device);
         for layer in &self.layers {
             let placed = cells.clone() + positions.clone();
-            let change = layer.attention.forward(placed.clone(), placed, cells.clone(), None).output;
-            cells = layer.after_attention.forward(cells, change);
-            cells = layer.after_feed_forward.forward(cells.clone(), layer.feed_forward.forward(cells));
+            let attended = layer.attention.forward([placed.clone(), placed, cells.clone()], None);
+            cells = layer.finish(cells, attended.output);
         }
         EncodedImage { grid, cells: self.output.forward(self.norm.forward(cells)) }
     }
