@@ -49,22 +49,17 @@ impl Downloader {
     }
 
     pub fn get(&self, url: &str) -> Result<Vec<u8>> {
-        let attempt = || -> Result<Vec<u8>> {
-            let response = self.send(Method::GET, url, 0, |_| false)?.error_for_status()?;
-            let mut bytes = Vec::new();
-            copy_body(response, 0, &mut bytes)?;
-            Ok(bytes)
-        };
-        attempt().with_context(|| format!("cannot download {url}"))
+        let mut bytes = Vec::new();
+        let response = self.send(Method::GET, url, 0, |_| false);
+        let copied = response.and_then(|response| copy_body(response.error_for_status()?, 0, &mut bytes));
+        copied.map(|()| bytes).with_context(|| format!("cannot download {url}"))
     }
 
     /// The headers of the first response that has the header `wanted`, or else of the last.
     pub(crate) fn head(&self, url: &str, wanted: &str) -> Result<HeaderMap> {
-        let attempt = || -> Result<HeaderMap> {
-            let response = self.send(Method::HEAD, url, 0, |headers| headers.contains_key(wanted))?;
-            Ok(response.error_for_status()?.headers().clone())
-        };
-        attempt().with_context(|| format!("cannot download {url}"))
+        self.send(Method::HEAD, url, 0, |headers| headers.contains_key(wanted))
+            .and_then(|response| Ok(response.error_for_status()?.headers().clone()))
+            .with_context(|| format!("cannot download {url}"))
     }
 
     /// Resumes an interrupted download. Only a file that passes `check` reaches `path`.
@@ -88,12 +83,11 @@ impl Downloader {
                     fs::rename(&partial, path).with_context(|| format!("cannot write {}", path.display()))?;
                     return Ok(contents);
                 }
+                // The damage may be in the earlier part.
+                Err(_) if is_resumed => fs::remove_file(&partial)?,
                 Err(error) => {
                     fs::remove_file(&partial)?;
-                    // After a resumed download, the damage may be in the earlier part.
-                    if !is_resumed {
-                        return Err(error.context(format!("the download of {url} is damaged")));
-                    }
+                    return Err(error.context(format!("the download of {url} is damaged")));
                 }
             }
         }
@@ -138,8 +132,8 @@ impl Downloader {
             if !response.status().is_redirection() || is_final(response.headers()) {
                 return Ok(response);
             }
-            url =
-                url.join(response.headers().get(LOCATION).context("a redirect has no address")?.to_str()?)?;
+            let location = response.headers().get(LOCATION).context("a redirect has no address")?;
+            url = url.join(location.to_str()?)?;
         }
         bail!("there are too many redirects")
     }

@@ -4,21 +4,23 @@
 //! timeout, sends the token to any host that the hub redirects to, and fails on mirrors that describe a
 //! file only in answer to HEAD.
 
-use std::env;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use std::{env, fs};
 
 use anyhow::{Context, Result};
-use hf_hub::{Cache, CacheRepo, Repo, RepoType};
+use hf_hub::{Cache, CacheRepo};
 use safetensors::SafeTensors;
 
 use crate::download::DEFAULT_TIMEOUT;
 use crate::integrity::{Contents, check_matrices};
-use crate::{Downloader, cache_folder};
+use crate::{Downloader, cache_folder, write_atomically};
 
 pub(crate) const CONFIG: &str = "config.json";
 pub(crate) const TOKENIZER: &str = "tokenizer.json";
 pub(crate) const WEIGHTS: &str = "model.safetensors";
+/// Holds the weights' SHA-256, as the hub stated it for a network that is not pinned.
+const STATED_CHECKSUM: &str = "model.safetensors.sha256";
 /// The revision of a network that is not pinned.
 const MAIN: &str = "main";
 
@@ -70,94 +72,74 @@ pub(crate) fn is_name(source: &str) -> bool {
 /// The network's folder in the cache, and the contents of `files`. Missing and damaged ones are downloaded.
 pub(crate) fn snapshot(name: &str, files: &[&str]) -> Result<(PathBuf, Vec<Contents>)> {
     let pin = PINS.iter().find(|pin| pin.name == name);
-    let repo = Repo::with_revision(name.into(), RepoType::Model, pin.map_or(MAIN, |pin| pin.commit).into());
-    let network = Network { cache: Cache::new(hub_cache_folder()?).repo(repo.clone()), repo, pin };
-    network.read_cached(files).or_else(|error| {
-        if is_offline() { Err(error.context("HF_HUB_OFFLINE is set")) } else { network.download(files) }
+    let cache = Cache::new(hub_cache_folder()?).model(name.into());
+    let offline = variable("HF_HUB_OFFLINE").unwrap_or_default().to_lowercase();
+    read_cached(pin, &cache, files).or_else(|error| match &*offline {
+        "1" | "on" | "true" | "yes" => Err(error.context("HF_HUB_OFFLINE is set")),
+        _ => download(name, pin, &cache, files),
     })
 }
 
-struct Network {
-    repo: Repo,
-    cache: CacheRepo,
-    pin: Option<&'static Pin>,
+fn read_cached(pin: Option<&Pin>, cache: &CacheRepo, files: &[&str]) -> Result<(PathBuf, Vec<Contents>)> {
+    let folder = match pin {
+        Some(pin) => cache.pointer_path(pin.commit),
+        None => cache.get(CONFIG).context("it is not in the cache")?.with_file_name(""),
+    };
+    let read = |file: &&str| {
+        read_checked(pin, file, &folder.join(file))
+            .with_context(|| format!("the cached {file} is missing or damaged"))
+    };
+    files.iter().map(read).collect::<Result<_>>().map(|contents| (folder, contents))
 }
 
-impl Network {
-    fn pinned_checksum(&self, file: &str) -> Option<&'static str> {
-        self.pin?.checksums.iter().find(|(name, _)| *name == file).map(|&(_, checksum)| checksum)
-    }
-
-    fn read_cached(&self, files: &[&str]) -> Result<(PathBuf, Vec<Contents>)> {
-        let folder = match self.pin {
-            Some(pin) => self.cache.pointer_path(pin.commit),
-            None => self.cache.get(CONFIG).context("it is not in the cache")?.with_file_name(""),
-        };
-        let contents = files.iter().map(|file| {
-            let path = folder.join(file);
-            let expected = self.pinned_checksum(file).map(String::from).or_else(|| linked_checksum(&path));
-            read_checked(file, &path, expected.as_deref())
-                .with_context(|| format!("the cached {file} is missing or damaged"))
-        });
-        let contents = contents.collect::<Result<_>>()?;
-        Ok((folder, contents))
-    }
-
-    fn download(&self, files: &[&str]) -> Result<(PathBuf, Vec<Contents>)> {
-        let seconds = variable("HF_HUB_DOWNLOAD_TIMEOUT").and_then(|text| text.parse::<u32>().ok());
-        let timeout = seconds.map_or(DEFAULT_TIMEOUT, |seconds| Duration::from_secs(seconds.into()));
-        let downloader = Downloader::new(timeout, variable("HF_TOKEN"));
-        let (commit, weights_checksum) = match self.pin {
-            Some(pin) => (pin.commit.to_owned(), None),
-            None => self.describe_main(&downloader)?,
-        };
-        let folder = self.cache.pointer_path(&commit);
-        let download = |file: &&str| {
-            let path = folder.join(file);
-            let stated = weights_checksum.as_deref().filter(|_| *file == WEIGHTS);
-            let expected = self.pinned_checksum(file).or(stated);
-            let check = |path: &Path| read_checked(file, path, expected);
-            check(&path).or_else(|_| {
-                let Some(checksum) = expected else {
-                    return downloader.save(&self.url(file), &path, &check);
-                };
-                let contents = downloader.save(&self.url(file), &self.cache.blob_path(checksum), &check)?;
-                link_to_blob(&folder, file, checksum)
-                    .with_context(|| format!("cannot write {}", path.display()))?;
-                Ok(contents)
-            })
-        };
-        let contents = files.iter().map(download).collect::<Result<_>>()?;
-        if self.pin.is_none() {
-            self.cache.create_ref(&commit)?;
-        }
-        Ok((folder, contents))
-    }
-
-    /// The commit of `main` and the SHA-256 of its weights. A mirror that is a plain file server states neither.
-    fn describe_main(&self, downloader: &Downloader) -> Result<(String, Option<String>)> {
-        const COMMIT: &str = "x-repo-commit";
-        let headers = downloader.head(&self.url(WEIGHTS), COMMIT)?;
-        // Both values become file names, so nothing but a hash is accepted.
-        let hash = |header: &str, digits: usize| {
-            let value = headers.get(header)?.to_str().ok()?.trim_start_matches("W/").trim_matches('"');
-            is_hash(value, digits).then(|| value.to_owned())
-        };
-        Ok(match hash(COMMIT, 40) {
-            Some(commit) => (commit, hash("x-linked-etag", 64).or_else(|| hash("etag", 64))),
-            None => (MAIN.into(), None),
-        })
-    }
-
-    fn url(&self, file: &str) -> String {
-        let endpoint = variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into());
-        let endpoint = endpoint.trim_end_matches('/');
-        format!("{endpoint}/{}/resolve/{}/{file}", self.repo.url(), self.repo.url_revision())
-    }
+fn download(
+    name: &str,
+    pin: Option<&Pin>,
+    cache: &CacheRepo,
+    files: &[&str],
+) -> Result<(PathBuf, Vec<Contents>)> {
+    let seconds = variable("HF_HUB_DOWNLOAD_TIMEOUT").and_then(|text| text.parse::<u32>().ok());
+    let timeout = seconds.map_or(DEFAULT_TIMEOUT, |seconds| Duration::from_secs(seconds.into()));
+    let downloader = Downloader::new(timeout, variable("HF_TOKEN"));
+    let endpoint = variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into());
+    let revision = pin.map_or(MAIN, |pin| pin.commit);
+    let url = |file: &str| format!("{}/{name}/resolve/{revision}/{file}", endpoint.trim_end_matches('/'));
+    let folder = match pin {
+        Some(pin) => cache.pointer_path(pin.commit),
+        None => resolve_main(&downloader, &url(WEIGHTS), cache)?,
+    };
+    let save =
+        |file: &&str| downloader.save(&url(file), &folder.join(file), &|path| read_checked(pin, file, path));
+    files.iter().map(save).collect::<Result<_>>().map(|contents| (folder, contents))
 }
 
-/// The file must parse too, because a captive portal answers any address with its own page.
-fn read_checked(file: &str, path: &Path, checksum: Option<&str>) -> Result<Contents> {
+/// Records the commit of `main` and its weights' checksum, and returns its folder.
+/// A mirror that is a plain file server states neither.
+fn resolve_main(downloader: &Downloader, weights_url: &str, cache: &CacheRepo) -> Result<PathBuf> {
+    const COMMIT: &str = "x-repo-commit";
+    let headers = downloader.head(weights_url, COMMIT)?;
+    // The commit becomes a folder's name, so nothing but a hash is accepted.
+    let hash = |header: &str, digits: usize| {
+        let value = headers.get(header)?.to_str().ok()?.trim_start_matches("W/").trim_matches('"');
+        let is_hex = value.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
+        (is_hex && value.len() == digits).then_some(value)
+    };
+    let commit = hash(COMMIT, 40);
+    let checksum = commit.and(hash("x-linked-etag", 64).or(hash("etag", 64)));
+    let folder = cache.pointer_path(commit.unwrap_or(MAIN));
+    write_atomically(&folder.join(STATED_CHECKSUM), checksum.unwrap_or_default().as_bytes())?;
+    cache.create_ref(commit.unwrap_or(MAIN))?;
+    Ok(folder)
+}
+
+/// `path` holds `file`, in the snapshot's folder. It must parse too, because a captive portal answers any
+/// address with its own page.
+fn read_checked(pin: Option<&Pin>, file: &str, path: &Path) -> Result<Contents> {
+    let stated = fs::read_to_string(path.with_file_name(STATED_CHECKSUM)).unwrap_or_default();
+    let checksum = match pin {
+        Some(pin) => pin.checksums.iter().find(|(name, _)| *name == file).map(|&(_, checksum)| checksum),
+        None => (file == WEIGHTS && !stated.is_empty()).then_some(&*stated),
+    };
     let contents = Contents::read(path, checksum)?;
     if file == WEIGHTS {
         check_matrices(&SafeTensors::deserialize(&contents.bytes)?)?;
@@ -167,39 +149,12 @@ fn read_checked(file: &str, path: &Path, checksum: Option<&str>) -> Result<Conte
     Ok(contents)
 }
 
-/// A snapshot's large files are links to blobs that are named after their SHA-256.
-fn linked_checksum(path: &Path) -> Option<String> {
-    let blob = path.read_link().ok()?;
-    blob.file_name()?.to_str().filter(|name| is_hash(name, 64)).map(String::from)
-}
-
-/// Replaces `file` in the snapshot's folder in one step, since another process may be reading it.
-fn link_to_blob(snapshot: &Path, file: &str, checksum: &str) -> Result<()> {
-    let blob = Path::new("../../blobs").join(checksum);
-    #[cfg(unix)]
-    let link = |path: &Path| std::os::unix::fs::symlink(&blob, path);
-    // Symbolic links need privileges on Windows.
-    #[cfg(not(unix))]
-    let link = |path: &Path| std::fs::hard_link(snapshot.join(&blob), path);
-    std::fs::create_dir_all(snapshot)?;
-    Ok(tempfile::Builder::new().make_in(snapshot, link)?.persist(snapshot.join(file))?)
-}
-
-fn is_hash(text: &str, digits: usize) -> bool {
-    text.len() == digits && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
-}
-
 fn hub_cache_folder() -> Result<PathBuf> {
     let folder = |name: &str| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     match folder("HF_HUB_CACHE") {
         Some(cache) => Ok(cache),
         None => Ok(folder("HF_HOME").map_or_else(cache_folder, Ok)?.join("hub")),
     }
-}
-
-fn is_offline() -> bool {
-    variable("HF_HUB_OFFLINE")
-        .is_some_and(|value| ["1", "on", "true", "yes"].contains(&&*value.to_lowercase()))
 }
 
 /// An empty variable counts as unset.

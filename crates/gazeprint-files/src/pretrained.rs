@@ -20,19 +20,13 @@ pub struct Pretrained {
 
 /// The context of an error when a network is neither in the cache nor to be had from the hub.
 #[derive(Debug)]
-pub struct Unavailable {
-    pub name: String,
-    /// What a folder with a copy of the network must hold.
-    pub files: &'static [&'static str],
-}
+pub struct Unavailable(String);
 
 impl fmt::Display for Unavailable {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{} is not on this machine and cannot be downloaded", self.name)
+        write!(formatter, "{} is not on this machine and cannot be downloaded", self.0)
     }
 }
-
-impl std::error::Error for Unavailable {}
 
 /// `source` is a folder, or a name on the hub such as `facebook/dinov2-small`, which is downloaded once.
 pub fn pretrained(source: &str) -> Result<Pretrained> {
@@ -46,7 +40,7 @@ pub fn pretrained_with_tokenizer(source: &str) -> Result<(Pretrained, Vec<u8>)> 
 }
 
 /// `files` starts with the configuration and ends with the weights. Also returns the files between them.
-fn open(source: &str, files: &'static [&'static str]) -> Result<(Pretrained, Vec<Contents>)> {
+fn open(source: &str, files: &[&str]) -> Result<(Pretrained, Vec<Contents>)> {
     let (folder, mut contents) = if Path::new(source).is_dir() {
         let contents = files.iter().map(|file| Contents::read(&Path::new(source).join(file), None));
         let contents = contents.collect::<Result<Vec<_>>>()?;
@@ -60,7 +54,7 @@ fn open(source: &str, files: &'static [&'static str]) -> Result<(Pretrained, Vec
             hub::is_name(source),
             "{source} is neither a folder nor a name on the Hugging Face hub, such as facebook/dinov2-small"
         );
-        hub::snapshot(source, files).context(Unavailable { name: source.into(), files })?
+        hub::snapshot(source, files).context(Unavailable(source.into()))?
     };
     let weights = contents.remove(files.len() - 1);
     let config = contents.remove(0);

@@ -19,12 +19,11 @@ pub fn source() -> Result<String> {
 }
 
 pub fn load(source: &str) -> Result<Pretrained> {
-    pretrained(source).map_err(|error| match error.downcast_ref::<Unavailable>() {
-        Some(Unavailable { files, .. }) => anyhow!(
-            "{error:#}\nConnect to the network, or name a folder with its {} in GAZEPRINT_BACKBONE.",
-            files.join(" and ")
-        ),
-        None => error,
+    const REMEDY: &str =
+        "Connect to the network, or name a folder with its config.json and model.safetensors";
+    pretrained(source).map_err(|error| match error.is::<Unavailable>() {
+        true => anyhow!("{error:#}\n{REMEDY} in GAZEPRINT_BACKBONE."),
+        false => error,
     })
 }
 

@@ -19,7 +19,7 @@ pub struct Client {
 
 impl Client {
     pub fn new(hub: &Hub) -> Self {
-        Self { folder: tempfile::tempdir().unwrap(), endpoint: hub.url() + "/" }
+        Self { folder: tempfile::tempdir().unwrap(), endpoint: format!("{}/", hub.url) }
     }
 
     pub fn path(&self, relative: &str) -> PathBuf {
@@ -56,23 +56,19 @@ pub fn outcome(child: Child) -> Result<String, String> {
     if output.status.success() { Ok(printed) } else { Err(printed) }
 }
 
-fn run_as_child(source: &str) -> ! {
-    let result = pretrained(source);
-    match &result {
-        Ok(network) => eprint!("{}", network.folder.display()),
-        Err(error) if error.is::<Unavailable>() => eprint!("unavailable: {error:#}"),
-        Err(error) => eprint!("{error:#}"),
-    }
-    std::process::exit(result.is_err().into())
-}
-
 /// This test is also the entry point of the child processes.
 #[test]
 fn only_folders_and_hub_names_are_sources() {
     if let Ok(source) = std::env::var(SOURCE) {
-        run_as_child(&source);
+        let result = pretrained(&source);
+        match &result {
+            Ok(network) => eprint!("{}", network.folder.display()),
+            Err(error) if error.is::<Unavailable>() => eprint!("unavailable: {error:#}"),
+            Err(error) => eprint!("{error:#}"),
+        }
+        std::process::exit(result.is_err().into());
     }
-    let hub = Hub::start(b"", b"");
+    let hub = Hub::start();
     for source in ["", "missing", "../missing", "a/..", "a/b/c", "a/b?c"] {
         let error = outcome(Client::new(&hub).spawn(source, &[])).unwrap_err();
         assert!(error.starts_with(&format!("{source} is neither a folder nor a name")), "{error}");

@@ -7,26 +7,17 @@ use std::fs;
 use std::time::{Duration, Instant};
 
 use gazeprint_files::{Downloader, download_pinned, pretrained, sha256};
-use safetensors::Dtype;
-use safetensors::tensor::TensorView;
 
 use client::{Client, outcome};
-use mock::{COMMIT, Fault, Hub};
+use mock::{COMMIT, Fault, Hub, weights};
 
 const NAME: &str = "lab/network";
 const CONFIG: &str = "config.json";
 const WEIGHTS: &str = "model.safetensors";
 const LOGIN_PAGE: &[u8] = b"<html>Please log in";
 
-/// One matrix, with every byte equal to `value`.
-fn weights(value: u8) -> Vec<u8> {
-    let data = vec![value; 100_000];
-    safetensors::serialize([("matrix", TensorView::new(Dtype::U8, vec![100, 1000], &data).unwrap())], None)
-        .unwrap()
-}
-
 fn hub_and_client() -> (Hub, Client) {
-    let hub = Hub::start(b"{}", &weights(1));
+    let hub = Hub::start();
     let client = Client::new(&hub);
     (hub, client)
 }
@@ -75,8 +66,8 @@ fn a_pinned_network_must_have_its_pinned_checksums() {
 fn other_weights_must_have_the_checksum_that_the_hub_states() {
     for is_redirected in [false, true] {
         let (hub, client) = hub_and_client();
-        let storage = Hub::start(b"{}", &weights(1));
-        hub.state().redirect = is_redirected.then(|| storage.url());
+        let storage = Hub::start();
+        hub.state().redirect = is_redirected.then(|| storage.url.clone());
         hub.state().etag = Some(sha256(&weights(2)));
         client.fails(NAME, &[], "damaged: its SHA-256");
         hub.state().etag = None;
@@ -144,7 +135,7 @@ fn an_interrupted_download_resumes() {
 fn a_damaged_partial_download_starts_again() {
     for length in [10, 1_000_000] {
         let (hub, client) = hub_and_client();
-        let partial = format!("cache/hub/models--lab--network/blobs/{}.part", sha256(&weights(1)));
+        let partial = format!("cache/hub/models--lab--network/snapshots/{COMMIT}/{WEIGHTS}.part");
         gazeprint_files::write_atomically(&client.path(&partial), &vec![7; length]).unwrap();
         client.loads(NAME, &[]);
         assert_eq!(hub.take_downloads(), [CONFIG, &format!("{WEIGHTS} from {length}"), WEIGHTS]);
@@ -167,9 +158,9 @@ fn a_dead_connection_times_out() {
 #[test]
 fn a_socks_proxy_is_used() {
     let (hub, client) = hub_and_client();
-    let proxy = Hub::start(b"{}", &weights(1));
+    let proxy = Hub::start();
     proxy.state().is_socks_proxy = true;
-    client.loads(NAME, &[("ALL_PROXY", &format!("socks5://{}", proxy.address))]);
+    client.loads(NAME, &[("ALL_PROXY", &proxy.url.replace("http", "socks5"))]);
     assert_eq!(proxy.take_downloads(), [CONFIG, WEIGHTS]);
     assert!(hub.state().requests.is_empty());
 }
@@ -198,9 +189,9 @@ fn offline_mode_uses_only_the_cache() {
 #[test]
 fn the_token_goes_only_to_the_hub() {
     let (hub, client) = hub_and_client();
-    let storage = Hub::start(b"{}", &weights(1));
+    let storage = Hub::start();
     hub.state().required_token = Some("secret");
-    hub.state().redirect = Some(storage.url());
+    hub.state().redirect = Some(storage.url.clone());
     storage.state().redirect = Some("/second-hop".into());
     client.fails(NAME, &[], "401");
     client.loads(NAME, &[("HF_TOKEN", "secret")]);
@@ -233,7 +224,7 @@ fn the_checksum_covers_the_configuration_and_the_weights() {
 #[test]
 fn a_pinned_download_is_checked_and_kept() {
     let (hub, client) = hub_and_client();
-    let url = format!("{}/{CONFIG}", hub.url());
+    let url = format!("{}/{CONFIG}", hub.url);
     let path = client.path("downloads/file");
     let error = download_pinned(&url, &sha256(b"other"), &path).unwrap_err();
     assert!(format!("{error:#}").contains("SHA-256") && !path.exists());
@@ -246,7 +237,7 @@ fn a_pinned_download_is_checked_and_kept() {
 #[test]
 fn endless_redirects_are_an_error() {
     let (hub, _) = hub_and_client();
-    hub.state().redirect = Some(hub.url());
-    let error = Downloader::default().get(&format!("{}/{CONFIG}", hub.url())).unwrap_err();
+    hub.state().redirect = Some(hub.url.clone());
+    let error = Downloader::default().get(&format!("{}/{CONFIG}", hub.url)).unwrap_err();
     assert!(format!("{error:#}").contains("too many redirects"));
 }

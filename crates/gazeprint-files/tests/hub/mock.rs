@@ -6,10 +6,19 @@ use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use gazeprint_files::sha256;
+use safetensors::Dtype;
+use safetensors::tensor::TensorView;
 
 pub const COMMIT: &str = "0123456789abcdef0123456789abcdef01234567";
 
-#[derive(Clone, Debug)]
+/// One matrix, with every byte equal to `value`.
+pub fn weights(value: u8) -> Vec<u8> {
+    let data = vec![value; 100_000];
+    let matrix = TensorView::new(Dtype::U8, vec![100, 1000], &data).unwrap();
+    safetensors::serialize([("matrix", matrix)], None).unwrap()
+}
+
+#[derive(Clone)]
 pub struct Request {
     pub method: String,
     pub path: String,
@@ -42,15 +51,15 @@ pub struct State {
 }
 
 pub struct Hub {
-    pub address: String,
+    pub url: String,
     state: Arc<Mutex<State>>,
 }
 
 impl Hub {
-    pub fn start(config: &[u8], weights: &[u8]) -> Self {
-        let files = [("config.json", config.to_vec()), ("model.safetensors", weights.to_vec())].into();
+    pub fn start() -> Self {
+        let files = [("config.json", b"{}".to_vec()), ("model.safetensors", weights(1))].into();
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let address = listener.local_addr().unwrap().to_string();
+        let url = format!("http://{}", listener.local_addr().unwrap());
         let state = Arc::new(Mutex::new(State { files, ..State::default() }));
         let shared = state.clone();
         std::thread::spawn(move || {
@@ -59,11 +68,7 @@ impl Hub {
                 answer(connection.unwrap(), &shared).ok();
             }
         });
-        Self { address, state }
-    }
-
-    pub fn url(&self) -> String {
-        format!("http://{}", self.address)
+        Self { url, state }
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
@@ -89,10 +94,9 @@ fn answer(mut connection: TcpStream, state: &Mutex<State>) -> io::Result<()> {
     state.requests.push(request.clone());
     let (status, headers, body) = response(&state, &request);
     let length = body.len();
-    write!(
-        connection,
-        "HTTP/1.1 {status} \r\nConnection: close\r\nContent-Length: {length}\r\n{headers}\r\n"
-    )?;
+    let head =
+        format!("HTTP/1.1 {status} \r\nConnection: close\r\nContent-Length: {length}\r\n{headers}\r\n");
+    connection.write_all(head.as_bytes())?;
     if request.method == "HEAD" {
         return Ok(());
     }
@@ -117,13 +121,9 @@ fn response(state: &State, request: &Request) -> (u16, String, Vec<u8>) {
     }
     let commit = format!("X-Repo-Commit: {}\r\n", state.commit.unwrap_or(COMMIT));
     let etag = state.etag.clone().unwrap_or_else(|| sha256(file));
-    if let Some(target) = state.redirect.as_ref().filter(|target| request.path != format!("{target}/{name}"))
-    {
-        return (
-            302,
-            format!("{commit}X-Linked-Etag: \"{etag}\"\r\nLocation: {target}/{name}\r\n"),
-            Vec::new(),
-        );
+    let location = state.redirect.as_ref().map(|target| format!("{target}/{name}"));
+    if let Some(location) = location.filter(|location| *location != request.path) {
+        return (302, format!("{commit}X-Linked-Etag: \"{etag}\"\r\nLocation: {location}\r\n"), Vec::new());
     }
     match request.range_start {
         None => (200, format!("{commit}ETag: \"{etag}\"\r\n"), file.clone()),
