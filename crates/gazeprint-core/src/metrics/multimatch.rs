@@ -69,7 +69,8 @@ pub(super) fn compare(a: &[Fixation], b: &[Fixation], [width, height]: [f64; 2])
 
 /// The cheapest monotone path from the first pair of saccades to the last. No cost is negative, so their bits are in order.
 fn align(a: &[Saccade], b: &[Saccade]) -> Vec<(usize, usize)> {
-    let (mut cost, columns) = (vec![0.0_f64; a.len() * b.len()], b.len());
+    let columns = b.len();
+    let mut cost = vec![0.0_f64; a.len() * columns];
     let cheapest_before = |cost: &[f64], i: usize, j: usize| match (i, j) {
         (0, 0) => None,
         (0, _) => Some((0, j - 1)),

@@ -2,7 +2,7 @@ use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
 use super::*;
-use crate::{Scanpath, Subject};
+use crate::{Fixation, Scanpath, Size, Subject};
 
 const FRAME: Size = Size::new(512, 384);
 
@@ -50,17 +50,11 @@ fn every_metric_is_bounded_symmetric_and_best_for_a_copy() {
     let mut random = ChaCha8Rng::seed_from_u64(3);
     let mut path = || {
         let count = random.random_range(1..15);
-        let point = |_| {
-            [
-                random.random_range(0.0..512.0),
-                random.random_range(0.0..384.0),
-                random.random_range(50.0..900.0),
-            ]
-        };
+        let point = |_| [0.0..512.0, 0.0..384.0, 50.0..900.0].map(|range| random.random_range(range));
         framed(&(0..count).map(point).collect::<Vec<_>>())
     };
     for _ in 0..200 {
-        let (a, b) = (path(), path());
+        let [a, b] = [path(), path()];
         assert_eq!(
             (a.scanmatch(&a).harmonic_mean(), a.multimatch(&a).mean(), a.edit_distance(&a)),
             (1.0, 1.0, 0)

@@ -2,7 +2,7 @@
 
 use gazeprint_kernels::in_parallel;
 
-use super::Framed;
+use super::framed::Framed;
 use crate::{Fixation, Size};
 
 /// How many candidates get the costlier, full comparison.
