@@ -3,7 +3,7 @@ use std::hash::{Hash, Hasher};
 use std::str::FromStr;
 
 use anyhow::{Context, Result};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::{Fixation, Search};
 
@@ -139,25 +139,38 @@ impl fmt::Display for Split {
 }
 
 /// One viewer's fixations on one picture, without the starting fixation.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Scanpath {
     /// The picture's file name.
     pub name: String,
     pub subject: Subject,
+    #[serde(flatten, serialize_with = "as_columns")]
     pub fixations: Vec<Fixation>,
     /// The name of what the viewer was searching for; `None` in free viewing.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub task: Option<String>,
+    #[serde(flatten)]
     pub search: Search,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub split: Option<Split>,
     /// How long the picture was shown.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub seconds: Option<f64>,
     /// Where the eye was when the picture appeared, in pixels.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub start: Option<[f64; 2]>,
     /// How long it stayed there.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub start_ms: Option<f64>,
     /// Each fixation's start, in milliseconds.
+    #[serde(rename = "onset", skip_serializing_if = "Option::is_none")]
     pub onsets: Option<Vec<f64>>,
+}
+
+fn as_columns<S: Serializer>(fixations: &[Fixation], serializer: S) -> Result<S::Ok, S::Error> {
+    let column = |get: fn(&Fixation) -> f64| Vec::from_iter(fixations.iter().map(get));
+    serializer.collect_map([("X", column(|at| at.x)), ("Y", column(|at| at.y)), ("T", column(|at| at.ms))])
 }
 
 impl Scanpath {

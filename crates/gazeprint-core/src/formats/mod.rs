@@ -14,8 +14,8 @@ pub use manifest::{MAX_MANIFEST_BYTES, MAX_SET_PICTURES, ManifestEntry, read_man
 pub use profile::{ModelIdentity, Profile, SupportScanpath};
 pub use report::{Report, TellingFixation, Traits};
 pub use scanpaths::{
-    MAX_COORDINATE, MAX_SCANPATH_BYTES, MAX_SECONDS, check_length, field, from_record, from_records,
-    json_records, longest_seconds, record_label, stream_scanpaths, write_fixations_csv, write_scanpaths,
+    MAX_COORDINATE, MAX_SCANPATH_BYTES, MAX_SECONDS, check_length, field, from_record, json_records,
+    longest_seconds, record_label, stream_scanpaths, write_fixations_csv, write_scanpaths,
 };
 pub use spreadsheet::{as_text, unguarded};
 pub use text::{text, text_reader};

@@ -1,14 +1,16 @@
 //! A viewer's profile: what a model inferred about them, and the scanpaths it inferred it from.
 
-use crate::gaze::Quality;
-use crate::{Scanpath, Subject};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde::de::Error;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-use crate::formats::Report;
-use crate::formats::scanpaths::{Record, from_record, from_records};
+use super::report::Report;
+use super::scanpaths::{check_length, from_record, record_label};
+use super::text::text;
+use super::versioned::read_versioned;
+use crate::gaze::Quality;
+use crate::{Scanpath, Subject};
 
 const FORMAT: &str = "gazeprint-profile";
 /// Version 2 added `tilt`, `report`, `webcam` and `pointer`.
@@ -31,53 +33,38 @@ impl std::fmt::Display for ModelIdentity {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct SupportScanpath {
+    #[serde(flatten)]
     pub scanpath: Scanpath,
+    #[serde(rename = "sha256")]
     pub picture_sha256: String,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
+/// Deserialising is for messages within one version of Gazeprint. `parse` also checks a file's format and version.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "format", rename = "gazeprint-profile")]
 pub struct Profile {
+    #[serde(skip_deserializing, default = "newest_version")]
+    version: u32,
     pub subject: Subject,
     pub model: ModelIdentity,
-    /// SE-Net's mean embedding of the support scanpaths.
-    pub embedding: Vec<f32>,
-    /// The viewer's weights on a history-aware model's tilt features. ISP-SENet has none.
-    pub tilt: Vec<f32>,
     /// The recording's quality if it came from a webcam, and `None` if from an eye tracker.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub webcam: Option<Quality>,
     /// A pointer stood in for the eye, and was read as a webcam of that quality.
-    pub pointer: bool,
-    pub report: Option<Report>,
-    pub support: Vec<SupportScanpath>,
-}
-
-/// The file's layout. `S` is a support record, as read or as written.
-#[derive(Serialize, Deserialize)]
-struct Stored<S> {
-    format: String,
-    version: u32,
-    subject: Subject,
-    model: ModelIdentity,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    webcam: Option<Quality>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pointer: bool,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    report: Option<Report>,
-    embedding: Vec<f32>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    tilt: Vec<f32>,
-    support: Vec<S>,
-}
-
-#[derive(Serialize)]
-struct SupportRecord<'a> {
-    #[serde(flatten)]
-    scanpath: Record<'a>,
-    sha256: &'a str,
+    pub pointer: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub report: Option<Report>,
+    /// SE-Net's mean embedding of the support scanpaths.
+    #[serde(deserialize_with = "checked_vector")]
+    pub embedding: Vec<f32>,
+    /// The viewer's weights on a history-aware model's tilt features. ISP-SENet has none.
+    #[serde(default, deserialize_with = "checked_vector", skip_serializing_if = "Vec::is_empty")]
+    pub tilt: Vec<f32>,
+    #[serde(deserialize_with = "checked_support")]
+    pub support: Vec<SupportScanpath>,
 }
 
 impl Profile {
@@ -88,6 +75,7 @@ impl Profile {
         support: Vec<SupportScanpath>,
     ) -> Self {
         Self {
+            version: VERSION,
             subject,
             model,
             embedding,
@@ -120,11 +108,11 @@ impl Profile {
     }
 
     pub fn read(bytes: &[u8]) -> Result<Self> {
-        Self::parse(&crate::formats::text(bytes))
+        Self::parse(&text(bytes))
     }
 
     pub fn parse(text: &str) -> Result<Self> {
-        Self::from_stored(crate::formats::read_versioned(text, FORMAT, VERSION)?)
+        read_versioned(text, FORMAT, VERSION)
     }
 
     pub fn write(&self) -> Result<String> {
@@ -135,67 +123,30 @@ impl Profile {
     pub fn is_of_search(&self) -> bool {
         self.support.iter().any(|support| support.scanpath.search.target_image.is_some())
     }
-
-    fn from_stored(stored: Stored<Value>) -> Result<Self> {
-        ensure!(
-            stored.embedding.iter().chain(&stored.tilt).all(|value| value.abs() < 1e6),
-            "its embedding or tilt is damaged; calibrate again"
-        );
-        let scanpaths = from_records(&stored.support).context("its support")?;
-        let support = scanpaths
-            .into_iter()
-            .zip(&stored.support)
-            .map(|(scanpath, record)| {
-                let hash = record["sha256"]
-                    .as_str()
-                    .with_context(|| format!("its support has no sha256 for {}", scanpath.name))?;
-                Ok(SupportScanpath { scanpath, picture_sha256: hash.to_owned() })
-            })
-            .collect::<Result<_>>()?;
-        let Stored { subject, model, embedding, tilt, webcam, pointer, report, .. } = stored;
-        Ok(Self { subject, model, embedding, tilt, webcam, pointer, report, support })
-    }
 }
 
-impl Serialize for Profile {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let support = self.support.iter().map(|support| SupportRecord {
-            scanpath: (&support.scanpath).into(),
-            sha256: &support.picture_sha256,
-        });
-        let stored = Stored {
-            format: FORMAT.into(),
-            version: VERSION,
-            subject: self.subject.clone(),
-            model: self.model.clone(),
-            webcam: self.webcam,
-            pointer: self.pointer,
-            report: self.report.clone(),
-            embedding: self.embedding.clone(),
-            tilt: self.tilt.clone(),
-            support: support.collect(),
-        };
-        stored.serialize(serializer)
-    }
+fn newest_version() -> u32 {
+    VERSION
 }
 
-/// For messages within one version of Gazeprint. `Profile::parse` also checks a file's version.
-impl<'de> Deserialize<'de> for Profile {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::from_stored(Stored::deserialize(deserializer)?)
-            .map_err(|error| D::Error::custom(format!("{error:#}")))
-    }
+fn checked_vector<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<f32>, D::Error> {
+    let values = Vec::<f32>::deserialize(deserializer)?;
+    let is_sound = values.iter().all(|value| value.abs() < 1e6);
+    is_sound
+        .then_some(values)
+        .ok_or(D::Error::custom("calibrate again: its embedding or tilt is out of range"))
 }
 
-impl Serialize for Scanpath {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Record::from(self).serialize(serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for Scanpath {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        from_record(&Value::deserialize(deserializer)?)
-            .map_err(|error| D::Error::custom(format!("{error:#}")))
-    }
+fn checked_support<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<SupportScanpath>, D::Error> {
+    let read = |record: &Value| {
+        let scanpath = from_record(record)?;
+        check_length(&scanpath.fixations)?;
+        let hash = record["sha256"].as_str().context("it has no sha256")?;
+        anyhow::Ok(SupportScanpath { scanpath, picture_sha256: hash.to_owned() })
+    };
+    let records = Vec::<Value>::deserialize(deserializer)?;
+    let support = (1..)
+        .zip(&records)
+        .map(|(number, record)| read(record).with_context(|| record_label(record, number)));
+    support.collect::<Result<_>>().map_err(|error| D::Error::custom(format!("its support: {error:#}")))
 }

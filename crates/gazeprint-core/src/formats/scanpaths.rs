@@ -2,9 +2,9 @@
 
 use std::io::Write;
 
-use crate::{Fixation, Scanpath, Search, Split, Subject, Viewing};
+use crate::{Fixation, Scanpath, Search, Subject, Viewing};
 use anyhow::{Context, Result, bail, ensure};
-use serde::Serialize;
+use serde::de::{Deserialize, Deserializer, Error};
 use serde_json::Value;
 
 use crate::formats::spreadsheet::as_text;
@@ -30,13 +30,11 @@ pub fn json_records(text: &str) -> serde_json::Result<Vec<Value>> {
     Ok(records)
 }
 
-/// Scanpaths that a model can take.
-pub fn from_records(records: &[Value]) -> Result<Vec<Scanpath>> {
-    let usable = |record| from_record(record).and_then(|path| check_length(&path.fixations).map(|()| path));
-    (1..)
-        .zip(records)
-        .map(|(number, record)| usable(record).with_context(|| record_label(record, number)))
-        .collect()
+impl<'de> Deserialize<'de> for Scanpath {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let record = Value::deserialize(deserializer)?;
+        from_record(&record).map_err(|error| D::Error::custom(format!("{error:#}")))
+    }
 }
 
 pub fn record_label(record: &Value, number: usize) -> String {
@@ -196,53 +194,6 @@ pub fn check_length(fixations: &[Fixation]) -> Result<()> {
     Ok(())
 }
 
-/// A scanpath as it is written.
-#[derive(Serialize)]
-pub(crate) struct Record<'a> {
-    name: &'a str,
-    subject: &'a Subject,
-    #[serde(rename = "X")]
-    xs: Vec<f64>,
-    #[serde(rename = "Y")]
-    ys: Vec<f64>,
-    #[serde(rename = "T")]
-    durations: Vec<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    task: Option<&'a str>,
-    #[serde(flatten)]
-    search: &'a Search,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    split: Option<Split>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    seconds: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    start: Option<[f64; 2]>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    start_ms: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    onset: Option<&'a [f64]>,
-}
-
-impl<'a> From<&'a Scanpath> for Record<'a> {
-    fn from(path: &'a Scanpath) -> Self {
-        let column = |get: fn(&Fixation) -> f64| path.fixations.iter().map(get).collect();
-        Self {
-            name: &path.name,
-            subject: &path.subject,
-            xs: column(|fixation| fixation.x),
-            ys: column(|fixation| fixation.y),
-            durations: column(|fixation| fixation.ms),
-            task: path.task.as_deref(),
-            search: &path.search,
-            split: path.split,
-            seconds: path.seconds,
-            start: path.start,
-            start_ms: path.start_ms,
-            onset: path.onsets.as_deref(),
-        }
-    }
-}
-
 /// A JSON list with one record on each line.
 pub fn write_scanpaths(scanpaths: &[Scanpath]) -> Result<String> {
     let mut text = Vec::new();
@@ -255,7 +206,7 @@ pub fn stream_scanpaths(scanpaths: &[Scanpath], output: &mut dyn Write) -> std::
     output.write_all(b"[")?;
     for (index, path) in scanpaths.iter().enumerate() {
         output.write_all(if index == 0 { b"\n" } else { b",\n" })?;
-        output.write_all(&serde_json::to_vec(&Record::from(path))?)?;
+        output.write_all(&serde_json::to_vec(path)?)?;
     }
     output.write_all(b"\n]\n")
 }
