@@ -1,5 +1,6 @@
 //! Areas of interest, and the attention that many scanpaths give them.
 
+use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use crate::{Estimate, Fixation, Viewing, Viewport};
@@ -50,13 +51,8 @@ impl Area {
         overlap(self.x, self.width, 0, size.width) && overlap(self.y, self.height, top, size.height)
     }
 
-    pub fn check_on(&self, viewport: Viewport) -> anyhow::Result<()> {
-        anyhow::ensure!(
-            self.overlaps(viewport),
-            "{} lies off the picture, which is {}",
-            self.name,
-            viewport.size
-        );
+    pub fn check_on(&self, viewport: Viewport) -> Result<()> {
+        ensure!(self.overlaps(viewport), "{} lies off the picture, which is {}", self.name, viewport.size);
         Ok(())
     }
 

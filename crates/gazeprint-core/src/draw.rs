@@ -164,25 +164,15 @@ impl Canvas {
         let (x, y) = self.free_place(fixation);
         self.badges.push((x, y));
         let Fixation { x: true_x, y: true_y, ms } = *fixation;
-        format!(
-            concat!(
-                r#"<g data-fixation="{true_x},{true_y}"><title>Fixation {number}: {ms:.0} ms</title>"#,
-                r#"<circle cx="{x:.2}" cy="{y:.2}" r="{radius:.2}" fill="{colour}" stroke="{ink}" stroke-width="{edge:.2}"/>"#,
-                r#"<text x="{x:.2}" y="{baseline:.2}" font-size="{font:.2}" text-anchor="middle" fill="{ink}">{number}</text></g>"#
-            ),
-            true_x = true_x,
-            true_y = true_y,
-            number = number,
-            ms = ms,
-            x = x,
-            y = y,
-            colour = colour,
-            ink = INK,
-            radius = BADGE_RADIUS * self.unit,
-            edge = 1.5 * self.unit,
-            baseline = y + 5.2 * self.unit,
-            font = 14.5 * self.unit,
-        )
+        let [radius, edge, drop, font] = [BADGE_RADIUS, 1.5, 5.2, 14.5].map(|length| length * self.unit);
+        let baseline = y + drop;
+        format!(r#"<g data-fixation="{true_x},{true_y}"><title>Fixation {number}: {ms:.0} ms</title>"#)
+            + &format!(
+                r#"<circle cx="{x:.2}" cy="{y:.2}" r="{radius:.2}" fill="{colour}" stroke="{INK}" stroke-width="{edge:.2}"/>"#
+            )
+            + &format!(
+                r#"<text x="{x:.2}" y="{baseline:.2}" font-size="{font:.2}" text-anchor="middle" fill="{INK}">{number}</text></g>"#
+            )
     }
 
     /// The nearest place where a badge hides no earlier one: gaze often returns to the same spot.

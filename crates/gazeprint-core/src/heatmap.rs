@@ -28,15 +28,13 @@ pub struct Heatmap {
 impl Heatmap {
     /// `window` is in seconds from the picture's appearance.
     pub fn new(viewport: Viewport, draws: &[Vec<Fixation>], window: Range<f64>) -> Result<Self> {
-        let mut map = Self::shares(viewport, draws, window);
-        let peak = map.peak();
+        let map = Self::shares(viewport, draws, window);
         ensure!(
-            peak > 0.0,
+            map.peak() > 0.0,
             "no fixation falls in that window; the first begins {} s after the picture appears",
             Viewing::LATENCY_SECONDS
         );
-        map.values.iter_mut().for_each(|value| *value /= peak);
-        Ok(map)
+        Ok(Self::of_weights(map.size, map.values))
     }
 
     /// Any map of weights, row by row.

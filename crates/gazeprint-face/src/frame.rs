@@ -41,13 +41,9 @@ impl Region {
 
 impl<'a> Frame<'a> {
     pub fn new(rgba: &'a [u8], width: usize, height: usize) -> Result<Self> {
-        ensure!(
-            width >= 2
-                && height >= 2
-                && width.checked_mul(height).and_then(|pixels| pixels.checked_mul(4)) == Some(rgba.len()),
-            "{} bytes are not a {width}x{height} RGBA frame",
-            rgba.len()
-        );
+        let bytes = width.checked_mul(height).and_then(|pixels| pixels.checked_mul(4));
+        let is_frame = width >= 2 && height >= 2 && bytes == Some(rgba.len());
+        ensure!(is_frame, "{} bytes are not a {width}x{height} RGBA frame", rgba.len());
         Ok(Self { pixels: rgba.as_chunks().0, width, height })
     }
 

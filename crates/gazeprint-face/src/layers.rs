@@ -31,18 +31,14 @@ impl<'a> Weights<'a> {
         // They are stored as [outputs, rows, columns, inputs], or if depthwise [1, rows, columns, channels].
         let kernel = kernel.permute(if is_depthwise { [3, 0, 1, 2] } else { [0, 3, 1, 2] });
         let [outputs, _, side, _] = kernel.dims();
-        let padding = side.saturating_sub(stride);
+        let overhang = side.saturating_sub(stride);
+        let padding = (overhang / 2, overhang.div_ceil(2));
         let groups = if is_depthwise { outputs } else { 1 };
         Ok(Conv {
             // A permuted kernel would be copied on every use.
             kernel: Tensor::from_data(kernel.into_data(), &Device::flex()),
             bias: self.get(&format!("{name}/Bias"))?,
-            options: ConvOptions::new_with_padding(
-                [stride; 2],
-                [(padding / 2, padding.div_ceil(2)); 2],
-                [1; 2],
-                groups,
-            ),
+            options: ConvOptions::new_with_padding([stride; 2], [padding; 2], [1; 2], groups),
         })
     }
 
@@ -89,10 +85,8 @@ impl Block {
         let [_, channels, rows, columns] = output.dims();
         let extra_channels = channels - shortcut.dims()[1];
         if extra_channels > 0 {
-            shortcut = Tensor::cat(
-                vec![shortcut, Tensor::zeros([1, extra_channels, rows, columns], &output.device())],
-                1,
-            );
+            let zeros = Tensor::zeros([1, extra_channels, rows, columns], &output.device());
+            shortcut = Tensor::cat(vec![shortcut, zeros], 1);
         }
         output + shortcut
     }
@@ -104,9 +98,6 @@ pub fn input(planes: Vec<f32>, side: usize) -> Tensor<4> {
 
 /// Row by row, with each cell's channels together.
 pub fn cells(output: Tensor<4>) -> Result<Vec<f32>> {
-    output
-        .permute([0, 2, 3, 1])
-        .into_data()
-        .try_into_vec_as()
-        .map_err(|error| anyhow!("face tracking failed: {error}"))
+    let data = output.permute([0, 2, 3, 1]).into_data();
+    data.try_into_vec_as().map_err(|error| anyhow!("face tracking failed: {error}"))
 }

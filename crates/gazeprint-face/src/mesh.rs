@@ -40,18 +40,13 @@ enum Layer {
 }
 
 /// Layers, each with the slopes of the PReLU after it.
-struct Stack(Vec<(Layer, Tensor<1>)>);
+type Stack = Vec<(Layer, Tensor<1>)>;
 
-impl Stack {
-    fn forward(&self, input: Tensor<4>) -> Tensor<4> {
-        self.0.iter().fold(input, |input, (layer, slopes)| {
-            let output = match layer {
-                Layer::Conv(conv) => conv.forward(input),
-                Layer::Block(block) => block.forward(input),
-            };
-            prelu(output, slopes.clone())
-        })
-    }
+fn forward(stack: &Stack, input: Tensor<4>) -> Tensor<4> {
+    stack.iter().fold(input, |input, (layer, slopes)| match layer {
+        Layer::Conv(conv) => prelu(conv.forward(input), slopes.clone()),
+        Layer::Block(block) => prelu(block.forward(input), slopes.clone()),
+    })
 }
 
 pub struct Mesh {
@@ -72,25 +67,20 @@ impl Mesh {
         let regular = |number: usize| {
             block(number, number + 1, if number.is_multiple_of(3) { 2 } else { 1 }, number + 1)
         };
-        let stack = |layers: Vec<Result<_>>| layers.into_iter().collect::<Result<_>>().map(Stack);
+        let trunk = std::iter::once(plain(1, 2, 1)).chain((1..=14).map(regular));
+        let landmarks = (15..=17).map(regular).chain([plain(19, 1, 19), block(18, 20, 1, 20)]);
         Ok(Self {
-            trunk: stack(std::iter::once(plain(1, 2, 1)).chain((1..=14).map(regular)).collect())?,
-            landmarks: (
-                stack((15..=17).map(regular).chain([plain(19, 1, 19), block(18, 20, 1, 20)]).collect())?,
-                conv(21, 3)?,
-            ),
-            presence: (
-                stack(vec![block(23, 28, 2, 26), plain(29, 1, 27), block(24, 30, 1, 28)])?,
-                conv(31, 3)?,
-            ),
+            trunk: trunk.collect::<Result<_>>()?,
+            landmarks: (landmarks.collect::<Result<_>>()?, conv(21, 3)?),
+            presence: (vec![block(23, 28, 2, 26)?, plain(29, 1, 27)?, block(24, 30, 1, 28)?], conv(31, 3)?),
         })
     }
 
     /// `None` if `region` holds no face.
     pub fn fit(&self, frame: &Frame, region: Region) -> Result<Option<Landmarks>> {
         let crop = planes(region, SIDE, |place| frame.colour(place).map(|value| value * (1.0 / 255.0)));
-        let features = self.trunk.forward(input(crop, SIDE));
-        let read = |(stack, last): &(Stack, Conv)| cells(last.forward(stack.forward(features.clone())));
+        let features = forward(&self.trunk, input(crop, SIDE));
+        let read = |(stack, last): &(Stack, Conv)| cells(last.forward(forward(stack, features.clone())));
         if read(&self.presence)?[0] <= 0.0 {
             return Ok(None);
         }

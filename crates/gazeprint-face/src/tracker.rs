@@ -48,9 +48,8 @@ impl FaceTracker {
             self.tracked = None;
             return Ok(Observation::SeveralFaces);
         }
-        Ok(self
-            .landmarks(frame)?
-            .map_or(Observation::NoFace, |landmarks| Observation::Face(face_features(frame, &landmarks))))
+        let face = self.landmarks(frame)?.map(|landmarks| face_features(frame, &landmarks));
+        Ok(face.map_or(Observation::NoFace, Observation::Face))
     }
 
     /// The landmarks of the face tracked in the previous frame, or else of the most probable one.

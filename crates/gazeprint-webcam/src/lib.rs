@@ -14,7 +14,6 @@ mod recording;
 #[cfg(test)]
 mod tests;
 mod validation;
-
 mod window;
 
 pub use advice::Advice;

@@ -252,7 +252,9 @@ impl Procedure {
         }
         let movement = median(faces.iter().map(|face| estimator.head_movement(face)));
         let has_moved = movement.is_some_and(|movement| movement > MAX_HEAD_MOVEMENT);
-        self.retry(if has_moved { Interruption::HeadMoved } else { Interruption::Drifted });
+        let cause = if has_moved { Interruption::HeadMoved } else { Interruption::Drifted };
+        // One failure may be a stray glance, so the dot is repeated once before pausing.
+        if std::mem::take(&mut self.may_retry) { self.advance() } else { self.interrupt(cause) }
     }
 
     fn finish_picture(&mut self, shown_ms @ [from, to]: [f64; 2]) {
@@ -285,10 +287,5 @@ impl Procedure {
         self.queue.pop_front();
         self.may_retry = true;
         self.advance();
-    }
-
-    /// Repeats the dot once before pausing, since one failure may be a stray glance.
-    fn retry(&mut self, cause: Interruption) {
-        if std::mem::take(&mut self.may_retry) { self.advance() } else { self.interrupt(cause) }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use gazeprint_core::gaze::{Detected, Quality, Sample, detect_fixations, estimate_jitter};
+use gazeprint_core::gaze::{Quality, Sample, detect_fixations, estimate_jitter};
 use gazeprint_core::{Fixation, Scanpath, Size};
 use serde::Serialize;
 
@@ -62,27 +62,18 @@ impl Trial {
         self.coverage() >= MIN_COVERAGE && jitter.is_some_and(|jitter| self.scanpath(jitter).is_some())
     }
 
-    /// In the picture's pixels.
-    fn fixations(&self, jitter: f64) -> Vec<Detected> {
-        let placed =
-            detect_fixations(&self.samples, jitter).into_iter().map(|Detected { onset_ms, fixation }| {
-                let [x, y] = self.placement.to_picture([fixation.x, fixation.y]).map(tenths);
-                Detected { onset_ms, fixation: Fixation { x, y, ms: fixation.ms } }
-            });
-        placed.collect()
-    }
-
-    /// The first fixation is where the eye started. `None` if no other lies on the picture.
+    /// In the picture's pixels. The first fixation is where the eye started. `None` if no other lies on the picture.
     fn scanpath(&self, jitter: f64) -> Option<Scanpath> {
-        let found = self.fixations(jitter);
+        let found = detect_fixations(&self.samples, jitter);
         let (first, rest) = found.split_first()?;
-        let mut scanpath = Scanpath::new(
-            &self.stimulus.name,
-            Recording::SUBJECT.into(),
-            rest.iter().map(|each| each.fixation).collect(),
-        );
+        let on_picture = |at: Fixation| self.placement.to_picture([at.x, at.y]).map(tenths);
+        let fixations = rest.iter().map(|each| {
+            let [x, y] = on_picture(each.fixation);
+            Fixation { x, y, ..each.fixation }
+        });
+        let mut scanpath = Scanpath::new(&self.stimulus.name, Recording::SUBJECT.into(), fixations.collect());
         scanpath.seconds = Some(self.ms.round() / 1000.0);
-        scanpath.start = Some([first.fixation.x, first.fixation.y]);
+        scanpath.start = Some(on_picture(first.fixation));
         scanpath.onsets = Some(rest.iter().map(|each| each.onset_ms).collect());
         self.stimulus.size.shows(&scanpath).then_some(scanpath)
     }

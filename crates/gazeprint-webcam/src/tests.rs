@@ -139,14 +139,9 @@ fn the_whole_procedure_finds_the_route_within_two_minutes() {
             assert!(window::distance([found.x, found.y], *place) < 60.0, "{scanpath:?}");
         }
     }
-    assert_eq!(
-        read_scanpaths(recording.fixations_json(Recording::SUBJECT).unwrap().as_bytes()).unwrap(),
-        scanpaths
-    );
-    assert_eq!(
-        read_scanpaths(recording.samples_csv(Recording::SUBJECT).unwrap().as_bytes()).unwrap().len(),
-        10
-    );
+    let read = |file: anyhow::Result<String>| read_scanpaths(file.unwrap().as_bytes()).unwrap();
+    assert_eq!(read(recording.fixations_json(Recording::SUBJECT)), scanpaths);
+    assert_eq!(read(recording.samples_csv(Recording::SUBJECT)).len(), 10);
 
     let geometry =
         Geometry { screen_diagonal_px: WINDOW.diagonal(), screen_diagonal_inches: 15.6, distance_cm: 55.0 };
@@ -254,10 +249,8 @@ fn the_pointer_needs_no_dots_and_is_trusted_least() {
     let mut recording = visitor.procedure.recording().clone();
     let first = &recording.scanpaths()[&0];
     assert!((first.seconds.unwrap() - 3.0).abs() < 0.05 && first.fixations.len() == 9, "{first:?}");
-    assert_eq!(
-        ([first.fixations[0].x, first.fixations[0].y], recording.quality()),
-        (ROUTE[1], Quality::Poor)
-    );
+    assert_eq!([first.fixations[0].x, first.fixations[0].y], ROUTE[1]);
+    assert_eq!(recording.quality(), Quality::Poor);
 
     recording.trials.get_mut(&0).unwrap().stimulus.name = "=1+1.jpg".into();
     assert!(recording.samples_csv(Recording::SUBJECT).unwrap().contains("\n'=1+1.jpg,you,"));

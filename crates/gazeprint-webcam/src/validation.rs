@@ -114,22 +114,16 @@ impl Validation {
         let is_slow = !self.dots.is_empty() && self.hertz < GRADES[0].3;
         let is_narrow = self.window.reference_length() < 0.8 * self.window.diagonal();
         let tips = [
-            (
-                is_slow,
-                "Few frames are tracked. Close other programs, plug in a laptop, and add light: cameras slow down in the dark.",
-            ),
-            (is_narrow, "This window shows pictures small. Give it the shape of a laptop's screen."),
-            (
-                true,
-                "Look at the middle of each dot until it moves. Move your eyes, and keep your head still.",
-            ),
-            (
-                true,
-                "Light your face evenly from the front. With glasses, choose the dark background, and tilt them until they do not glare.",
-            ),
+            is_slow.then_some("Few frames are tracked. Close other programs, plug in a laptop, and add light: cameras slow down in the dark."),
+            is_narrow.then_some("This window shows pictures small. Give it the shape of a laptop's screen."),
+            Some("Look at the middle of each dot until it moves. Move your eyes, and keep your head still."),
+            Some("Light your face evenly from the front. With glasses, choose the dark background, and tilt them until they do not glare."),
         ];
-        let tips = tips.into_iter().filter(|(applies, _)| *applies).map(|(_, tip)| tip.to_owned());
-        self.positioning.iter().map(Advice::to_string).chain(tips).collect()
+        self.positioning
+            .iter()
+            .map(Advice::to_string)
+            .chain(tips.into_iter().flatten().map(String::from))
+            .collect()
     }
 }
 

@@ -32,10 +32,8 @@ impl Window {
     pub fn place(self, picture: Size) -> Placement {
         let (width, height) = (f64::from(picture.width), f64::from(picture.height));
         let scale = (self.width / width).min(self.height / height);
-        Placement {
-            origin: [(self.width - scale * width) / 2.0, (self.height - scale * height) / 2.0],
-            scale,
-        }
+        let origin = [(self.width - scale * width) / 2.0, (self.height - scale * height) / 2.0];
+        Placement { origin, scale }
     }
 
     pub(crate) fn at(self, [across, down]: Point) -> Point {

@@ -32,13 +32,9 @@ pub fn prepare() -> Result<()> {
     entry.read_to_end(&mut assets)?;
     let folder = root().join("public/face");
     for (name, range) in MODELS {
-        write_atomically(
-            &folder.join(format!("{name}.safetensors")),
-            &tflite::to_safetensors(&assets[range])?,
-        )?;
+        let weights = tflite::to_safetensors(&assets[range])?;
+        write_atomically(&folder.join(format!("{name}.safetensors")), &weights)?;
     }
-    write_atomically(
-        &folder.join("LICENSE.txt"),
-        [NOTICE, include_str!("../../../LICENSE-APACHE")].concat().as_bytes(),
-    )
+    let licence = [NOTICE, include_str!("../../../LICENSE-APACHE")].concat();
+    write_atomically(&folder.join("LICENSE.txt"), licence.as_bytes())
 }

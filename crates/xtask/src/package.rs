@@ -24,12 +24,9 @@ pub fn pack(profile: &str) -> Result<()> {
         fs::remove_dir_all(&dist)?;
     }
     // Naming the site's crate too keeps the dependencies' features the same, so they are not built again.
-    run(tools.command("cargo")?.args(["build", "--locked", "--target", WASM, "--profile", profile]).args([
-        "--package",
-        "gazeprint-npm",
-        "--package",
-        "gazeprint-site",
-    ]))?;
+    let packages = ["--package", "gazeprint-npm", "--package", "gazeprint-site"];
+    let build = ["build", "--locked", "--target", WASM, "--profile", profile];
+    run(tools.command("cargo")?.args(build).args(packages))?;
     run(tools
         .command("wasm-bindgen")?
         .arg(target_folder()?.join(WASM).join(profile).join("gazeprint_npm.wasm"))
@@ -48,16 +45,11 @@ pub fn pack(profile: &str) -> Result<()> {
     }
     let urls = assets.iter().filter(|file| !file.ends_with(".md") && !file.ends_with(".txt")).map(|file| {
         // Vite would turn a small file into a `data:` address, which a strict page may not fetch.
-        format!(
-            "  {}: new URL({}, import.meta.url).href,\n",
-            json!(file),
-            json!(format!("./{file}?no-inline"))
-        )
+        let address = json!(format!("./{file}?no-inline"));
+        format!("  {}: new URL({address}, import.meta.url).href,\n", json!(file))
     });
-    write_atomically(
-        &dist.join("files.js"),
-        format!("export const files = {{\n{}}};\n", String::from_iter(urls)).as_bytes(),
-    )?;
+    let script = format!("export const files = {{\n{}}};\n", String::from_iter(urls));
+    write_atomically(&dist.join("files.js"), script.as_bytes())?;
     run(command(which::which("npm")?).args(["pack", "--loglevel", "warn"]).arg(root().join(FOLDER)))
 }
 

@@ -23,10 +23,7 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
     command.current_dir(root());
     // What `cargo run` sets for this crate would make build scripts that watch it run again.
     for (name, _) in std::env::vars_os() {
-        if name
-            .to_str()
-            .is_some_and(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))
-        {
+        if ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
             command.env_remove(name);
         }
     }
@@ -34,11 +31,8 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
 }
 
 pub fn run(command: &mut Command) -> Result<()> {
-    let words: Vec<_> = std::iter::once(command.get_program())
-        .chain(command.get_args())
-        .map(OsStr::to_string_lossy)
-        .collect();
-    let line = words.join(" ");
+    let words = std::iter::once(command.get_program()).chain(command.get_args());
+    let line = Vec::from_iter(words.map(OsStr::to_string_lossy)).join(" ");
     let status = command.status().with_context(|| format!("cannot start `{line}`"))?;
     ensure!(status.success(), "`{line}` failed");
     Ok(())

@@ -64,9 +64,9 @@ fn scratch(name: &str) -> Result<PathBuf> {
     Ok(folder)
 }
 
-/// Prints a row from each round's milliseconds, ours first: the medians, and the range of the ratios.
-fn compare(work: &str, peer: &str, rounds: impl IntoIterator<Item = [f64; 2]>) {
-    let rounds = Vec::from_iter(rounds);
+/// Prints a row from two columns of each round's milliseconds: the medians, and the range of the ratios.
+fn compare<const N: usize>(work: &str, peer: &str, rounds: &[[f64; N]], [ours, theirs]: [usize; 2]) {
+    let rounds = Vec::from_iter(rounds.iter().map(|round| [round[ours], round[theirs]]));
     let min_median_max = |figure: fn(&[f64; 2]) -> f64| {
         let mut figures = Vec::from_iter(rounds.iter().map(figure));
         figures.sort_by(f64::total_cmp);

@@ -49,12 +49,8 @@ impl Gazeprint {
         let ms = 1e3 * started.elapsed().as_secs_f64();
         let progress = fs::read_to_string(progress)?;
         ensure!(usage.status.success(), "`gazeprint {words}` failed:\n{progress}");
-        Ok(Measurement {
-            ms,
-            megabytes: usage.rusage.maxrss as f64 / 1e6,
-            output: fs::read_to_string(output)?,
-            progress,
-        })
+        let megabytes = usage.rusage.maxrss as f64 / 1e6;
+        Ok(Measurement { ms, megabytes, output: fs::read_to_string(output)?, progress })
     }
 
     fn remove(&self, folder: &str) -> Result<()> {
@@ -91,16 +87,8 @@ pub fn predict() -> Result<()> {
         rounds.push([picture, peer, four_viewers / 4.0 / f64::from(1 + PICTURES)]);
         megabytes = megabytes.max(all.megabytes);
     }
-    compare(
-        "A new picture, native",
-        "PyTorch's backbone",
-        rounds.iter().map(|&[ours, peer, _]| [ours, peer]),
-    );
-    compare(
-        "Another viewer, native",
-        "a new picture",
-        rounds.iter().map(|&[picture, _, viewer]| [viewer, picture]),
-    );
+    compare("A new picture, native", "PyTorch's backbone", &rounds, [0, 1]);
+    compare("Another viewer, native", "a new picture", &rounds, [2, 0]);
     report_megabytes("Peak memory, native", megabytes);
     Ok(())
 }
@@ -109,7 +97,7 @@ pub fn scale() -> Result<()> {
     let gazeprint = Gazeprint::new("scale")?;
     let few = gazeprint.predict(&study::pictures(&gazeprint.folder, 100)?)?;
     let many = gazeprint.predict(&study::pictures(&gazeprint.folder, 1000)?)?;
-    compare("1,000 pictures", "100 pictures", [[many.ms, few.ms]]);
+    compare("1,000 pictures", "100 pictures", &[[many.ms, few.ms]], [0, 1]);
     report_megabytes("Peak memory over 100 pictures", few.megabytes);
     report_megabytes("Peak memory over 1,000 pictures", many.megabytes);
     Ok(())
@@ -124,9 +112,7 @@ pub fn calibrate() -> Result<()> {
         let measurement = gazeprint
             .run(&format!("evaluate --shots 10 --likelihood-only --json {flags} --data"), &[&data])?;
         let report: Value = serde_json::from_str(&measurement.output)?;
-        Ok::<_, anyhow::Error>(
-            1e3 * report["adaptation"][0]["seconds"].as_f64().context("no time is reported")?,
-        )
+        anyhow::Ok(1e3 * report["adaptation"][0]["seconds"].as_f64().context("no time is reported")?)
     };
     for (model, cells) in [("default", 768), ("isp-senet", 192)] {
         let train = format!(
@@ -136,11 +122,8 @@ pub fn calibrate() -> Result<()> {
         gazeprint.run(&train, &[&data])?;
         let round =
             [adapt(&format!("--model {model}"))?, adapt(&format!("--model {cells} --adapt full --draws 2"))?];
-        compare(
-            &format!("Calibrating five viewers, `{model}`"),
-            &format!("Gazeformer-ISP on {cells} cells"),
-            [round],
-        );
+        let work = format!("Calibrating five viewers, `{model}`");
+        compare(&work, &format!("Gazeformer-ISP on {cells} cells"), &[round], [0, 1]);
     }
     Ok(())
 }
@@ -165,9 +148,9 @@ pub fn train() -> Result<()> {
             ]);
         }
     }
-    stages
-        .into_iter()
-        .for_each(|(stage, rounds)| compare(&format!("A training step, `{stage}`"), "PyTorch", rounds));
+    for (stage, rounds) in stages {
+        compare(&format!("A training step, `{stage}`"), "PyTorch", &rounds, [0, 1]);
+    }
     Ok(())
 }
 
@@ -191,8 +174,7 @@ pub fn multimatch() -> Result<()> {
         let score_command = gazeprint.run("score --size 800x600 --json", &[&files[0], &files[1]])?.ms;
         rounds.push([ours, score_command, python.milliseconds("multimatch.py", &files)?]);
     }
-    for (column, work) in ["MultiMatch over 10,000 pairs", "All of `score` on them"].into_iter().enumerate() {
-        compare(work, "multimatch-gaze", rounds.iter().map(|round| [round[column], round[2]]));
-    }
+    compare("MultiMatch over 10,000 pairs", "multimatch-gaze", &rounds, [0, 2]);
+    compare("All of `score` on them", "multimatch-gaze", &rounds, [1, 2]);
     Ok(())
 }

@@ -24,20 +24,17 @@ pub fn size() -> Result<()> {
         gzipped.write_all(&fs::read(site.join(file))?)?;
         sizes.push((file, gzipped.finish()?.len()));
     }
-    let total = |is_counted: &dyn Fn(&str) -> bool| {
-        sizes.iter().filter(|(file, _)| is_counted(file)).map(|&(_, bytes)| bytes as f64 / 1e6).sum()
+    let report = |what: &str, is_counted: &dyn Fn(&str) -> bool| {
+        let counted = sizes.iter().filter(|(file, _)| is_counted(file));
+        report_megabytes(&format!("Gzipped, {what}"), counted.map(|&(_, bytes)| bytes as f64 / 1e6).sum());
     };
     let is_top_level = |file: &str| !file.contains('/');
     let first_prediction = ["backbone/", "models/gazeprint-1/", "pictures/", "profiles/gazeprint-1/"];
-    report_megabytes(
-        "Gzipped, before the page shows",
-        total(&|file| is_top_level(file) && !file.contains("worker")),
-    );
-    report_megabytes(
-        "Gzipped, before the first prediction",
-        total(&|file| is_top_level(file) || first_prediction.iter().any(|folder| file.starts_with(folder))),
-    );
-    report_megabytes("Gzipped, the site without pictures", total(&|file| !file.ends_with(".jpg")));
+    report("before the page shows", &|file| is_top_level(file) && !file.contains("worker"));
+    report("before the first prediction", &|file| {
+        is_top_level(file) || first_prediction.iter().any(|folder| file.starts_with(folder))
+    });
+    report("the site without pictures", &|file| !file.ends_with(".jpg"));
     Ok(())
 }
 
@@ -49,21 +46,11 @@ pub fn browser() -> Result<()> {
         .arg("prediction_")
         .env("GAZEPRINT_BENCH", &folder)
         .stdout(std::io::stderr()))?;
+    // A picture, another viewer, the peak megabytes, and the peer.
     let rounds: Vec<[f64; 4]> = serde_json::from_slice(&fs::read(folder.join("rounds.json"))?)?;
-    compare(
-        "A new picture, wasm",
-        "onnxruntime-web's backbone",
-        rounds.iter().map(|&[ours, _, _, peer]| [ours, peer]),
-    );
-    compare(
-        "Another viewer, wasm",
-        "a new picture",
-        rounds.iter().map(|&[picture, viewer, ..]| [viewer, picture]),
-    );
-    report_megabytes(
-        "Peak memory, the worker",
-        rounds.iter().map(|&[_, _, megabytes, _]| megabytes).fold(0.0, f64::max),
-    );
+    compare("A new picture, wasm", "onnxruntime-web's backbone", &rounds, [0, 3]);
+    compare("Another viewer, wasm", "a new picture", &rounds, [1, 0]);
+    report_megabytes("Peak memory, the worker", rounds.iter().map(|round| round[2]).fold(0.0, f64::max));
     Ok(())
 }
 

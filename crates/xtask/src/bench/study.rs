@@ -12,15 +12,13 @@ use crate::calibration::osie;
 /// Enough training pictures for ten draws of ten shots, and few others, so that little is timed but training.
 const SPLITS: [(&str, usize); 3] = [("train", 100), ("validation", 2), ("test", 2)];
 
+fn read_osie(file: &str) -> Result<Vec<u8>> {
+    gazeprint_files::read(&osie().join(file), 256 << 20)
+        .context("OSIE is needed: run `gazeprint data fetch osie`, or name its folder in GAZEPRINT_OSIE")
+}
+
 pub fn records() -> Result<Vec<Value>> {
-    let file = osie().join("fixations.json");
-    let bytes = fs::read(&file).with_context(|| {
-        format!(
-            "cannot read {}; run `gazeprint data fetch osie`, or name its folder in GAZEPRINT_OSIE",
-            file.display()
-        )
-    })?;
-    Ok(serde_json::from_slice(&bytes)?)
+    Ok(serde_json::from_slice(&read_osie("fixations.json")?)?)
 }
 
 /// Makes a data folder in `parent`.
@@ -50,9 +48,7 @@ pub fn pictures(parent: &Path, count: u16) -> Result<PathBuf> {
     let folder = parent.join(format!("{count}-pictures"));
     fs::create_dir_all(&folder)?;
     for index in 0..count {
-        let source = osie().join(format!("images/{}.jpg", 1001 + index % 700));
-        let mut jpeg = fs::read(&source)
-            .with_context(|| format!("cannot read {}; set GAZEPRINT_OSIE", source.display()))?;
+        let mut jpeg = read_osie(&format!("images/{}.jpg", 1001 + index % 700))?;
         jpeg.splice(2..2, [0xff, 0xfe, 0, 4].into_iter().chain(index.to_be_bytes()));
         fs::write(folder.join(format!("{index}.jpg")), jpeg)?;
     }
