@@ -7,7 +7,7 @@ async function startOffline() {
   serviceWorker.onmessage = () => document.documentElement.toggleAttribute("data-offline", true);
   addEventListener("predicted", keepTheRest, { once: true });
   const registration = await serviceWorker.register("offline.js");
-  // The model would otherwise be downloaded past it, and then a second time.
+  // Until it controls the page, the model would bypass its cache and be downloaded twice.
   if (!registration.active) await claimed;
 }
 

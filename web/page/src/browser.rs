@@ -81,7 +81,7 @@ async fn bytes_of(buffer: Promise) -> Option<Vec<u8>> {
 pub struct ObjectUrl(pub String);
 
 impl ObjectUrl {
-    /// Its type keeps a browser that opens it from taking it for a page.
+    /// The media type keeps a browser from rendering it as HTML.
     pub fn new(bytes: &[u8]) -> Result<Arc<Self>> {
         Self::typed(bytes, "application/octet-stream")
     }

@@ -18,7 +18,7 @@ pub fn Corrections(support: Support) -> impl IntoView {
         support.reading.has_failed()
             || matches!(&*support.placed.read(), Some(Err(problem)) if problem.remedies.iter().any(|remedy| remedies::correction(remedy).is_some()))
     };
-    // It stays open once the fault is mended, since the visitor is working in it.
+    // It stays open once the error is gone, since the visitor is working in it.
     let is_open = Memo::new(move |was: Option<&bool>| is_needed() || was == Some(&true));
     let fits = Fit::ALL.iter().map(|(_, word)| view! { <option value=*word></option> }).collect_view();
     view! {

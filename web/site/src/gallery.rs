@@ -45,7 +45,7 @@ impl Gallery {
         gallery
     }
 
-    /// Chooses the first, unless the visitor was quicker.
+    /// Chooses the first, unless the visitor has already chosen a picture.
     pub fn load_samples(self) {
         self.chosen.set(None);
         self.samples.set(Vec::new());

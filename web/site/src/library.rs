@@ -84,7 +84,7 @@ impl Library {
         self.find(&self.chosen.get()?)
     }
 
-    /// Chooses and saves the profile, in place of any with that id. No pictures leaves the kept ones.
+    /// Chooses and saves the profile, in place of any with that id. With no `pictures`, the stored ones stay.
     pub fn put(self, id: String, profile: Profile, pictures: Vec<Photo>) {
         if !pictures.is_empty() {
             self.unsaved_pictures.write_value().insert(id.clone(), pictures);

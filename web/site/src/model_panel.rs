@@ -12,7 +12,7 @@ use crate::work::{Work, WorkView};
 pub fn ModelPanel(state: State) -> impl IntoView {
     let models = state.models;
     let work = Work::default();
-    // Every other viewer belongs to a model of their own.
+    // Only the average viewer uses the chosen model.
     let show_average = move || state.library.chosen.set(Some(Viewer::AVERAGE_ID.into()));
     let load = move |files| {
         work.start("Reading the model", async move {

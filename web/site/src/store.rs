@@ -53,7 +53,7 @@ impl Record for StoredModel {
     const STORE: &'static str = "models";
 }
 
-/// In the order of their keys. One damaged record spoils no other.
+/// In the order of their keys. Each is decoded separately, so a damaged one fails alone.
 pub async fn all<R: Record>() -> Result<Vec<Result<R>>> {
     let values =
         within::<R, _>(TransactionMode::ReadOnly, async |store| store.get_all(None, None)?.await).await?;
@@ -97,7 +97,7 @@ async fn within<R: Record, T>(
         let transaction = database.transaction(&[R::STORE], mode)?;
         database.close();
         let value = action(transaction.object_store(R::STORE)?).await?;
-        // A lack of room shows only now, as an abort.
+        // Full storage shows only here, as an aborted transaction.
         Ok((value, mode == TransactionMode::ReadOnly || transaction.await?.is_committed()))
     };
     let (value, is_whole) =

@@ -103,7 +103,7 @@ impl Support {
         }
     }
 
-    /// A bad one stops no other.
+    /// The readable ones are kept even if another fails.
     async fn open_pictures(self) -> Result<()> {
         let mut photos = Vec::new();
         let mut outcome = Ok(());
@@ -158,7 +158,7 @@ impl Support {
         Ok(())
     }
 
-    /// What the engine will take the first fixations for.
+    /// Whether the engine will take the first fixations as starting fixations.
     pub fn has_starting_fixations(self, scanpaths: &[Scanpath]) -> bool {
         self.study
             .get()
@@ -174,7 +174,7 @@ impl Support {
             study: Study::clone(&*self.study.get_untracked().context("there is no file of gaze")?).into(),
             subject: self.subject.get_untracked().map(|subject| subject.to_string()),
             placement: self.placement.get_untracked(),
-            // The preview has listed them.
+            // The preview has already reported the missing pictures.
             skips_missing: true,
         };
         let request =
