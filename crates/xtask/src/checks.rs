@@ -42,19 +42,26 @@ pub fn test(also_lints: bool) -> Result<()> {
     let without_data = Vec::from_iter(each("--skip", &with_data));
     let only_data = Vec::from_iter(["--ignored"].into_iter().chain(with_data.iter().map(String::as_str)));
 
-    step("Running the native tests");
-    let native = || {
-        let mut tests = command("cargo");
-        tests.args(["test", "--locked", "--profile", NATIVE_PROFILE]);
-        tests
+    let native_tests = || {
+        step("Running the native tests");
+        let tests = |targets: &[&str], arguments| {
+            run(command("cargo")
+                .args(["test", "--locked", "--profile", NATIVE_PROFILE])
+                .args(targets)
+                .arg("--")
+                .args(arguments))
+        };
+        tests(&[], &without_data)?;
+        if with_data.is_empty() { Ok(()) } else { tests(&["--tests"], &only_data) }
     };
-    run(native().arg("--").args(&without_data))?;
-    if !with_data.is_empty() {
-        run(native().args(["--tests", "--"]).args(&only_data))?;
-    }
+    let browser_builds = || {
+        trunk(&["build", "--cargo-profile", WEB_PROFILE])?;
+        package::pack(WEB_PROFILE)?;
+        run(command("cargo").args(["test", "--locked", "--no-run", "--package", TOOL_CRATES[0]]))
+    };
+    // Each leaves a core idle at times.
+    together(native_tests, browser_builds)?;
 
-    trunk(&["build", "--cargo-profile", WEB_PROFILE])?;
-    package::pack(WEB_PROFILE)?;
     step("Running the browser tests");
     let all_in_browser = || {
         // Those that follow the dots run in real time, and software WebGPU needs both cores.
@@ -70,12 +77,15 @@ pub fn test(also_lints: bool) -> Result<()> {
         return all_in_browser();
     }
     // The lints take what those leave idle.
-    run(command("cargo").args(["test", "--locked", "--no-run", "--package", TOOL_CRATES[0]]))?;
     let mut lints = Command::new("nice");
     lints.args(["-n", "19"]).arg(std::env::current_exe()?).arg("lint");
+    together(all_in_browser, || run(&mut lints))
+}
+
+fn together(first: impl FnOnce() -> Result<()>, second: impl FnOnce() -> Result<()> + Send) -> Result<()> {
     std::thread::scope(|scope| {
-        let linting = scope.spawn(|| run(&mut lints));
-        all_in_browser().and(linting.join().expect("running a program does not panic"))
+        let second = scope.spawn(second);
+        first().and(second.join().expect("running a program does not panic"))
     })
 }
 
