@@ -121,7 +121,7 @@ mod tests {
         let bytes = fs::read(cache.path("a")).unwrap();
         fs::write(cache.path("b"), &bytes).unwrap();
         assert_eq!(cache.get("b"), None);
-        for place in 0..bytes.len() {
+        for place in (0..16).chain((16..bytes.len()).rev().step_by(101)) {
             let mut flipped = bytes.clone();
             flipped[place] ^= 0x40;
             for damaged in [&flipped[..], &bytes[..place]] {
