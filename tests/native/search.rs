@@ -100,7 +100,7 @@ fn a_searcher_is_calibrated_and_a_capped_trial_is_no_stop() {
         workshop.run_json(&format!("{predict} --viewer me.json"))[0]["T"]
     );
     workshop.refuses(
-        "calibrate trial.json --images images --model search --targets study",
+        "calibrate trial.json --images images --model search --targets images",
         "\"0.png\" is missing",
     );
     workshop.refuses("calibrate trial.json --images images --model search --webcam good", "webcam");
