@@ -82,9 +82,12 @@ impl Schedule {
     }
 
     /// The part of `recording` that the profile is made from.
-    pub fn support(&self, mut recording: Recording) -> Recording {
-        recording.trials.retain(|index, _| !self.held_out.contains(index));
-        recording
+    pub fn support(&self, recording: Recording) -> Recording {
+        let mut support = Recording { trials: Default::default(), ..recording };
+        support
+            .trials
+            .extend(recording.trials.into_iter().filter(|(index, _)| !self.held_out.contains(index)));
+        support
     }
 }
 

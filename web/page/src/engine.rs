@@ -2,7 +2,6 @@
 //! GPU is replaced by one on the CPU, and its unanswered requests are sent again.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use anyhow::{Result, anyhow, bail, ensure};
@@ -32,7 +31,7 @@ struct Connection {
     worker: Option<Running>,
     is_disposed: bool,
     last_id: u32,
-    pending: BTreeMap<u32, Pending>,
+    pending: Vec<Pending>,
 }
 
 struct Running {
@@ -45,6 +44,7 @@ struct Running {
 type Listener<E> = Closure<dyn Fn(E)>;
 
 struct Pending {
+    id: u32,
     order: Order,
     on_progress: Rc<dyn Fn(Progress)>,
     answer: Sender<Result<Answer>>,
@@ -134,7 +134,7 @@ impl Engine {
             let id = connection.last_id;
             let order = Order::Run(Request { id, models, job }.into());
             connection.post(&order);
-            connection.pending.insert(id, Pending { order, on_progress, answer });
+            connection.pending.push(Pending { id, order, on_progress, answer });
             CancelOnDrop(self, id)
         };
         if self.connection.borrow().worker.is_none() {
@@ -176,14 +176,14 @@ impl Engine {
             Reply::Progress(progress) => {
                 // A listener may send a request of its own.
                 let listeners = Vec::from_iter(
-                    self.connection.borrow().pending.values().map(|each| each.on_progress.clone()),
+                    self.connection.borrow().pending.iter().map(|each| each.on_progress.clone()),
                 );
                 listeners.iter().for_each(|listener| listener(progress.clone()));
             }
             Reply::Listening => {
                 let mut connection = self.connection.borrow_mut();
                 connection.worker.iter_mut().for_each(|running| running.is_listening = true);
-                connection.pending.values().for_each(|pending| connection.post(&pending.order));
+                connection.pending.iter().for_each(|pending| connection.post(&pending.order));
             }
             Reply::Broken { message } => self.recover(&message),
             Reply::Tracked { .. } | Reply::Read { .. } => self.recover(MISMATCHED),
@@ -202,7 +202,7 @@ impl Engine {
             drop(connection);
             return self.start();
         }
-        for id in Vec::from_iter(connection.pending.keys().copied()) {
+        for id in Vec::from_iter(connection.pending.iter().map(|pending| pending.id)) {
             connection.finish(id, Err(anyhow!("the model stopped: {cause}")));
         }
     }
@@ -215,9 +215,14 @@ impl Connection {
         }
     }
 
+    fn take(&mut self, id: u32) -> Option<Pending> {
+        let index = self.pending.iter().position(|pending| pending.id == id)?;
+        Some(self.pending.remove(index))
+    }
+
     fn finish(&mut self, id: u32, answer: Result<Answer>) {
         self.worker.iter_mut().for_each(|running| running.has_answered = true);
-        if let Some(pending) = self.pending.remove(&id) {
+        if let Some(pending) = self.take(id) {
             // Its future is alive, or its guard would have removed it.
             let _ = pending.answer.send(answer);
         }
@@ -227,7 +232,7 @@ impl Connection {
 impl Drop for CancelOnDrop<'_> {
     fn drop(&mut self) {
         let mut connection = self.0.connection.borrow_mut();
-        if connection.pending.remove(&self.1).is_some() {
+        if connection.take(self.1).is_some() {
             connection.post(&Order::Cancel(self.1));
         }
     }

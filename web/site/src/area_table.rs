@@ -10,6 +10,7 @@ use leptos::prelude::*;
 
 use crate::files::FileButton;
 use crate::forecast::Forecast;
+use crate::keyed::keyed_rows;
 use crate::state::State;
 use crate::work::{Work, WorkView};
 
@@ -67,7 +68,7 @@ pub fn AreaTable(state: State, forecast: Memo<Option<Arc<Forecast>>>, work: Work
             <FileButton label="Load areas" kind="areas" accept=".json,.csv,.tsv,.txt" on_files=load />
         </div>
         <WorkView work />
-        <For each=places key=|&index| index children=row />
+        {keyed_rows(places, usize::to_string, row)}
     }
 }
 

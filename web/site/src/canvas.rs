@@ -7,6 +7,7 @@ use leptos::prelude::*;
 use crate::area_pad::AreaPad;
 use crate::figure::Panel;
 use crate::forecast::Forecaster;
+use crate::keyed::keyed_rows;
 use crate::replay::Replay;
 use crate::search::TargetPad;
 use crate::state::State;
@@ -72,10 +73,10 @@ pub fn Canvas(
             </figure>
         }
     };
-    let places = move || 0..panels.read().len().max(1);
+    let places = move || Vec::from_iter(0..panels.read().len().max(1));
     view! {
         <div class="canvas" class:several=is_several>
-            <For each=places key=|&index| index children=panel />
+            {keyed_rows(places, usize::to_string, panel)}
         </div>
     }
 }

@@ -1,6 +1,6 @@
 //! The viewers on the page, and keeping the visitor's own in the browser.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -23,8 +23,8 @@ pub struct Library {
     pub chosen: RwSignal<Option<String>>,
     /// Whom the chosen viewer is compared with, besides the average one.
     pub rival: RwSignal<Option<String>>,
-    /// What could not be saved and why, by the viewer's id.
-    pub unsaved: RwSignal<BTreeMap<String, String>>,
+    /// The ids of those who could not be saved, and why.
+    pub unsaved: RwSignal<Vec<(String, String)>>,
     /// What could not be loaded.
     pub problems: RwSignal<Vec<String>>,
     /// Support pictures that the store does not have yet, by the viewer's id.
@@ -114,11 +114,16 @@ impl Library {
 
     pub fn save(self, id: String) {
         spawn_local(async move {
-            match self.write(&id).await {
-                Ok(()) => self.unsaved.write().remove(&id),
-                Err(error) => self.unsaved.write().insert(id, format!("{error:#}")),
-            };
+            let failure = self.write(&id).await.err();
+            self.forget_failure(&id);
+            self.unsaved.write().extend(failure.map(|error| (id, format!("{error:#}"))));
         });
+    }
+
+    /// Returns whether there was one.
+    fn forget_failure(self, id: &str) -> bool {
+        let mut unsaved = self.unsaved.write();
+        unsaved.iter().position(|(other, _)| other == id).map(|index| unsaved.remove(index)).is_some()
     }
 
     /// The profile goes first and alone, since it is small and matters most.
@@ -168,7 +173,7 @@ impl Library {
         let deleted =
             store::delete::<StoredPictures>(&id).await.and(store::delete::<StoredProfile>(&id).await);
         // A viewer that was never stored is removed even if the storage fails.
-        if self.unsaved.write().remove(&id).is_none() {
+        if !self.forget_failure(&id) {
             deleted.context("cannot delete the profile")?;
         }
         self.viewers.write().retain(|viewer| viewer.id != id);

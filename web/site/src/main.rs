@@ -11,6 +11,7 @@ mod figure;
 mod files;
 mod forecast;
 mod gallery;
+mod keyed;
 mod library;
 mod model_panel;
 mod models;

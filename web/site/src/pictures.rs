@@ -6,6 +6,7 @@ use leptos::prelude::*;
 
 use crate::files::{FileButton, PICTURE_TYPES};
 use crate::gallery::Gallery;
+use crate::keyed::keyed_rows;
 use crate::state::State;
 
 const REFUSALS_SHOWN: usize = 5;
@@ -28,6 +29,9 @@ pub fn Pictures(state: State) -> impl IntoView {
             </button>
         }
     };
+    let thumbnails = |photos: RwSignal<Vec<Photo>>| {
+        keyed_rows(move || photos.get(), |photo| photo.url.0.clone(), thumbnail)
+    };
     let refusals = move || {
         let refusals = gallery.refusals.get();
         let error = |message| view! { <p class="error" role="alert">{message}</p> };
@@ -48,11 +52,11 @@ pub fn Pictures(state: State) -> impl IntoView {
             <p class="hint">"Or drop or paste them anywhere on the page."</p>
             {refusals}
             <div class="thumbnails" data-own>
-                <For each=move || gallery.own.get() key=|photo| photo.url.0.clone() children=thumbnail />
+                {thumbnails(gallery.own)}
             </div>
             {remove}
             <div class="thumbnails">
-                <For each=move || gallery.samples.get() key=|photo| photo.url.0.clone() children=thumbnail />
+                {thumbnails(gallery.samples)}
             </div>
         </section>
     }

@@ -21,11 +21,12 @@ pub fn ProfileCard(state: State) -> impl IntoView {
     let profile = move || viewer.get()?.profile;
     let support = Memo::new(move |_| Some((id.get()?, profile()?.support.len())));
     // Without its pictures a profile is still whole, and its fixations are listed in words.
-    let pictures = LocalResource::new(move || {
-        let id = support.get().map(|(id, _)| id).unwrap_or_default();
-        async move { library.pictures(&id).await.unwrap_or_default() }
+    let pictures = RwSignal::new(Vec::new());
+    Effect::new(move |_: Option<Option<Task>>| {
+        pictures.set(Vec::new());
+        let (id, _) = support.get()?;
+        Some(Task::spawn(async move { pictures.set(library.pictures(&id).await.unwrap_or_default()) }))
     });
-    let pictures = Signal::derive(move || pictures.get().unwrap_or_default());
     let export = move || {
         let viewer = viewer.get()?;
         let url = StoredValue::new(ObjectUrl::new(viewer.profile.as_ref()?.write().ok()?.as_bytes()).ok()?)
@@ -124,7 +125,7 @@ fn OwnControls(library: Library, viewer: Viewer, work: Work) -> impl IntoView {
         .into_any(),
         Step::Renaming => view! {
             <form class="field" on:submit=rename>
-                <input type="text" node_ref=field aria-label="New name" required pattern=".*\\S.*" maxlength="100" bind:value=name />
+                <input type="text" node_ref=field aria-label="New name" required pattern=".*\\S.*" maxlength="100" value=name.get_untracked() on:input:target=move |event| name.set(event.target().value()) />
                 <button class="small primary">"Save"</button>
                 <button class="small" type="button" on:click=move |_| go(Step::Idle)>"Cancel"</button>
             </form>

@@ -9,7 +9,7 @@ const RANGES: [f64; 4] = [0.5, 0.5, 0.5, 0.25];
 
 /// `pictures` are those of the profile that are at hand.
 #[component]
-pub fn ReportView(report: Report, pictures: Signal<Vec<Photo>>) -> impl IntoView {
+pub fn ReportView(report: Report, pictures: RwSignal<Vec<Photo>>) -> impl IntoView {
     let Traits { dwell, saccade_size, centre_pull, revisiting } = report.traits;
     let estimates = [dwell, saccade_size, centre_pull, revisiting].into_iter().zip(RANGES);
     let traits =

@@ -1,6 +1,5 @@
 //! What a new profile is made from: files of gaze, how to read them, and their pictures.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -30,8 +29,8 @@ pub struct Support {
     pub subject: RwSignal<Option<Subject>>,
     /// Only what the visitor has said.
     pub setup: RwSignal<Setup>,
-    /// By name, with those of any targets. They may arrive before or after their scanpaths.
-    pub pictures: RwSignal<BTreeMap<String, Photo>>,
+    /// With those of any targets, and each name once. They may arrive before or after their scanpaths.
+    pub pictures: RwSignal<Vec<Photo>>,
     /// Still to be opened. Choosing more starts that work again, with these too.
     unopened: StoredValue<Vec<File>, LocalStorage>,
     /// The chosen viewer's scanpaths, on the pictures that are here, for the preview.
@@ -46,17 +45,19 @@ impl Support {
     pub fn new(state: State) -> Self {
         let study = RwSignal::<Option<Arc<Study>>>::default();
         let subject = RwSignal::<Option<Subject>>::default();
-        let pictures = RwSignal::<BTreeMap<String, Photo>>::default();
+        let pictures = RwSignal::<Vec<Photo>>::default();
         let placement = RwSignal::default();
         let placed = Memo::new(move |_| {
             let mut study = Study::clone(&*study.get()?);
             let pictures = pictures.read();
             study.choose(&subject.get()?);
-            let catalogue = Catalogue::new(pictures.keys().cloned());
+            let catalogue = catalogue_of(&pictures);
             let mut find = |name: &str| {
                 let missing = || Problem::new(format!("the picture {name} is missing"), [Remedy::Pictures]);
-                let file = catalogue.find(name)?.ok_or_else(missing)?;
-                Ok((file.to_owned(), pictures[file].size))
+                let file = catalogue.find(name)?;
+                let photo =
+                    pictures.iter().find(|photo| Some(&photo.name[..]) == file).ok_or_else(missing)?;
+                Ok((photo.name.clone(), photo.size))
             };
             Some(study.place(placement.get(), Some(&mut find)).map_err(|error| Problem::of(&error)))
         });
@@ -80,13 +81,17 @@ impl Support {
         }
     }
 
+    pub fn picture(self, name: &str) -> Option<Photo> {
+        self.pictures.read_untracked().iter().find(|photo| photo.name == name).cloned()
+    }
+
     pub fn is_waiting_for(self, picture: &str) -> bool {
         let catalogue = Catalogue::new([picture.to_owned()]);
         let is_it = |name: &str| matches!(catalogue.find(name), Ok(Some(_)));
         let is_searched_for = |path: &Scanpath| path.search.target_image.as_deref().is_some_and(is_it);
         let is_shown = self.study.get_untracked().is_some_and(|study| study.names().any(is_it));
         let is_target = matches!(&*self.placed.read_untracked(), Some(Ok(placed)) if placed.scanpaths.iter().any(is_searched_for));
-        (is_shown || is_target) && !self.pictures.read_untracked().contains_key(picture)
+        (is_shown || is_target) && self.picture(picture).is_none()
     }
 
     pub fn add(self, files: Vec<File>) {
@@ -109,10 +114,14 @@ impl Support {
         let mut outcome = Ok(());
         for file in self.unopened.get_value() {
             let photo = read(&file, MAX_PICTURE_BYTES).await.and_then(Photo::new);
-            outcome = outcome.and(photo.map(|photo| photos.push((photo.name.clone(), photo))));
+            outcome = outcome.and(photo.map(|photo| photos.push(photo)));
         }
         self.unopened.set_value(Vec::new());
-        self.pictures.write().extend(photos);
+        let mut pictures = self.pictures.write();
+        for photo in photos {
+            pictures.retain(|old| old.name != photo.name);
+            pictures.push(photo);
+        }
         outcome
     }
 
@@ -167,9 +176,9 @@ impl Support {
 
     pub async fn calibrate(self, scanpaths: Vec<Scanpath>) -> Result<()> {
         let pictures = self.pictures.get_untracked();
-        let used = used_files(&scanpaths, &Catalogue::new(pictures.keys().cloned()))?;
-        let photos = Vec::from_iter(used.iter().map(|name| pictures[name].clone()));
-        let all = Photo::links(&Vec::from_iter(pictures.into_values()));
+        let used = used_files(&scanpaths, &catalogue_of(&pictures))?;
+        let photos = Vec::from_iter(used.iter().filter_map(|name| self.picture(name)));
+        let all = Photo::links(&pictures);
         let gaze = Gaze::Study {
             study: Study::clone(&*self.study.get_untracked().context("there is no file of gaze")?).into(),
             subject: self.subject.get_untracked().map(|subject| subject.to_string()),
@@ -190,4 +199,8 @@ impl Support {
             .set(["Calibrated. The new viewer is now chosen.".into()].into_iter().chain(warnings).collect());
         Ok(())
     }
+}
+
+fn catalogue_of(pictures: &[Photo]) -> Catalogue {
+    Catalogue::new(pictures.iter().map(|photo| photo.name.clone()))
 }

@@ -79,7 +79,7 @@ pub fn SupportPanel(support: Support) -> impl IntoView {
 #[component]
 fn Ready(support: Support, placed: Placed) -> impl IntoView {
     let previews = placed.scanpaths.iter().take(PREVIEWS).filter_map(|path| {
-        let photo = support.pictures.read_untracked().get(&path.name)?.clone();
+        let photo = support.picture(&path.name)?;
         let first = &path.fixations[..path.fixations.len().min(PREVIEWED_FIXATIONS)];
         Some(scanpath_thumbnail(&photo, first, &format!("The recorded gaze on {}", path.name)))
     });

@@ -7,6 +7,7 @@ use gazeprint_page::read_text;
 use leptos::prelude::*;
 
 use crate::files::FileButton;
+use crate::keyed::keyed_rows;
 use crate::state::State;
 use crate::work::{Work, WorkView};
 
@@ -29,6 +30,8 @@ pub fn Viewers(state: State) -> impl IntoView {
             </label>
         }
     };
+    let key =
+        |viewer: &Viewer| [viewer.id.clone(), viewer.name(), viewer.origin().unwrap_or_default()].join("\n");
     let import = move |files: Vec<web_sys::File>| {
         work.start("Reading", async move {
             let mut outcome = Ok(());
@@ -54,7 +57,7 @@ pub fn Viewers(state: State) -> impl IntoView {
         <section class="card">
             <h2 id="viewer-heading">"Viewer"</h2>
             <div class="viewers" role="radiogroup" aria-labelledby="viewer-heading">
-                <For each=move || library.viewers.get() key=|viewer| (viewer.id.clone(), viewer.name(), viewer.origin()) children=option />
+                {keyed_rows(move || library.viewers.get(), key, option)}
             </div>
             {unsaved}
             {move || library.problems.get().into_iter().map(|message| view! { <p class="error" role="alert">{message}</p> }).collect_view()}

@@ -45,7 +45,7 @@ pub fn FlowDialog(flow: Flow) -> impl IntoView {
             }
             Page::Trial(index) => {
                 let recorded =
-                    flow.query(|procedure| procedure.recording().scanpaths().remove(&index)).flatten();
+                    flow.query(|procedure| procedure.recording().scanpaths().get(&index).cloned()).flatten();
                 let recorded = recorded.map(|scanpath| scanpath.fixations).unwrap_or_default();
                 flow.pictures()
                     .map(|set| view! { <Trial flow photo=set.photos[index].clone() recorded /> })

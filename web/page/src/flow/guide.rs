@@ -101,7 +101,7 @@ fn CameraControls(flow: Flow) -> impl IntoView {
             {picker}
             <button data-camera on:click=move |_| flow.start_camera(None)>{restart}</button>
             <label class="field hint">
-                <input type="checkbox" bind:checked=flow.is_dark />
+                <input type="checkbox" prop:checked=flow.is_dark.get_untracked() on:change:target=move |event| flow.is_dark.set(event.target().checked()) />
                 "Dark background, for glasses"
             </label>
         </div>
