@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 use crate::package::{call_package, installed};
 use crate::site::*;
 
-/// Of any number in a profile. Native code and wasm round sums of 32-bit floats differently.
-const TOLERANCE: f64 = 1e-3;
+/// Of any number in a profile. Native code and wasm round sums of 32-bit floats differently, by up to 4e-6 here.
+const TOLERANCE: f64 = 2e-5;
 const PICTURES: u32 = 10;
 
 /// Tobii Pro Lab's, with the pictures at twice their size on the screen. Each trial's first fixation
@@ -23,9 +23,9 @@ fn export() -> String {
     );
     for trial in 0..PICTURES {
         let mut ms = 4000 * trial;
-        for step in 0..7 {
-            let index = 7 * trial + step;
-            let duration = 220 + index * 53 % 290;
+        for step in 0..12 {
+            let index = 12 * trial + step;
+            let duration = 140 + index * 53 % 170;
             let [x, y] = [110 + index * 97 % 310, 60 + index * 61 % 200];
             let screen = format!("400\t600\t{trial}.png\t336\t224\t100\t50");
             writeln!(table, "{ms}\tP01\t{screen}\tFixation\t{duration}\t{}\t{x}\t{y}", index + 1).unwrap();
@@ -80,7 +80,7 @@ fn one_export_gives_one_profile_and_one_prediction_everywhere() {
     });
     let support = command["profile"]["support"].as_array().unwrap();
     assert_eq!((support.len(), &support[0]["start"]), (10, &json!([5.0, 5.0])));
-    assert!(support.iter().all(|record| record["X"].as_array().unwrap().len() == 6));
+    assert!(support.iter().all(|record| record["X"].as_array().unwrap().len() == 11));
     assert!(command["scanpaths"][0]["X"].as_array().unwrap().len() > 3, "{}", command["scanpaths"]);
 
     // It must not be given the command's features.
