@@ -124,6 +124,10 @@ fn segments(samples: &[Sample], jitter: f64) -> Vec<Range<usize>> {
             let [x, y] = [sample.x - end.x, sample.y - end.y];
             (sum, squares) = ([sum[0] + x, sum[1] + y], squares + x * x + y * y);
             let error = squares - (sum[0] * sum[0] + sum[1] * sum[1]) / (last + 1 - start) as f64;
+            // Splitting a segment never adds error, so every earlier start costs at least this.
+            if best[start].0 + error > least.0 {
+                break;
+            }
             let cost = best[start].0 + error + PENALTY * jitter * jitter;
             if cost < least.0 {
                 least = (cost, start);
