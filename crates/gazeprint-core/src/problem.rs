@@ -27,6 +27,10 @@ pub enum Remedy {
     Origin,
     TimeUnit,
     DurationUnit,
+    /// Name the message that is sent as each picture appears.
+    OnsetMessage,
+    /// Leave out this setting, such as `jitter`.
+    Omit(String),
     /// Choose one of a file's viewers.
     Subject,
     /// Give the viewing time.

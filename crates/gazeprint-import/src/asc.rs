@@ -1,20 +1,21 @@
-//! EyeLink's `.asc`: its fixation events, in the trials and on the pictures that its messages give.
+//! EyeLink's `.asc`: its fixation events, and its messages.
 
 use std::io::{BufRead, BufReader, Read};
-use std::ops::Range;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use gazeprint_core::{Fixation, Size};
 
 use crate::builder::{BLINKS, INCOMPLETE, StudyBuilder};
-use crate::catalogue::{names_a_picture, without_parent_steps};
-use crate::options::{Eye, Role, TimeUnit};
-use crate::space::{Frame, PicturePosition, Space, gaze_point, is_rectangle};
+use crate::log::Log;
+use crate::log::messages::{Cue, cues, delayed, number, word};
+use crate::options::{Eye, TimeUnit};
+use crate::space::{Frame, Space, is_rectangle};
 use crate::text::LimitedText;
+use crate::validity::gaze_point;
 
-/// A picture that another follows within this time was a part of the same display.
-const SHORTEST_PRESENTATION_MS: f64 = 20.0;
-const MAX_EVENTS: usize = 1_000_000;
+const MAX_EVENTS: usize = 4_000_000;
+/// A time this long before the last recording's start belongs to another session.
+const CLOCK_RESET_MS: f64 = 1000.0;
 
 pub fn is_asc(head: &str) -> bool {
     head.trim_start().starts_with("** CONVERTED FROM")
@@ -27,40 +28,35 @@ struct Event {
     fixation: Fixation,
 }
 
-struct Presentation {
-    from_ms: f64,
-    /// `None` is a cleared screen.
-    picture: Option<(String, Option<PicturePosition>)>,
-}
+/// The screen's top left, and its size.
+type Screen = ([f64; 2], Size);
 
-/// The trial being read. The messages that name its picture may come after its recording has ended.
+/// What was recorded on one run of the tracker's clock.
 #[derive(Default)]
-struct Block {
-    id_ms: Option<f64>,
-    start_ms: Option<f64>,
-    end_ms: Option<f64>,
+struct Session {
+    log: Log,
     events: Vec<Event>,
-    presentations: Vec<Presentation>,
-    /// The first two different pictures that its other messages name.
-    mentioned: Vec<String>,
-    /// The value of the variable that the user chose.
-    variable: Option<String>,
+    /// The starts and ends of fixations and blinks.
+    activity: Vec<[f64; 2]>,
+    /// Each screen, with the time from which it holds.
+    screens: Vec<(f64, Screen)>,
+    start_ms: Option<f64>,
+    /// Until a recording's `END`: when its last event ended, and the log's length then.
+    unended: Option<(f64, usize)>,
 }
 
 #[derive(Default)]
 struct Reader {
     subject: Option<String>,
-    /// Its top left, and its size.
-    screen: Option<([f64; 2], Size)>,
+    screen: Option<Screen>,
     has_gaze_coordinates: bool,
     has_fixations: bool,
-    trials: usize,
-    block: Block,
+    session: Session,
 }
 
 pub fn read(bytes: impl Read, builder: &mut StudyBuilder) -> Result<()> {
     builder.add_format("EyeLink .asc", TimeUnit::Milliseconds);
-    let (text, record) = LimitedText::new(bytes);
+    let (text, mut record) = LimitedText::new(bytes);
     let mut text = BufReader::new(text);
     let mut reader = Reader::default();
     let mut line = String::new();
@@ -69,28 +65,45 @@ pub fn read(bytes: impl Read, builder: &mut StudyBuilder) -> Result<()> {
         if text.read_line(&mut line)? == 0 {
             break;
         }
-        record.reset();
-        reader.line(line.trim(), builder).with_context(|| format!("line {number}"))?;
+        let line = line.trim();
+        record.end(line.is_empty())?;
+        if !line.starts_with(|first: char| first.is_ascii_digit()) {
+            reader.line(line, builder).with_context(|| format!("line {number}"))?;
+        }
     }
     ensure!(
         reader.has_fixations,
         "it has no fixation events (EFIX); convert the .edf again, with its events"
     );
-    reader.end_trial(builder)
+    reader.end_session(builder)
 }
 
-fn word(text: &str) -> (&str, &str) {
-    text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
-}
+impl Session {
+    /// A recording with no `END` ended with its last event.
+    fn end_unended(&mut self) {
+        if let Some((ms, index)) = self.unended.take() {
+            self.log.insert(index, ms, Cue::RecordingEnd { is_known: false });
+        }
+    }
 
-fn number(text: &str) -> Option<f64> {
-    text.parse().ok().filter(|number: &f64| number.abs() < 1e15)
+    fn add_activity(&mut self, start_ms: f64, ms: f64) -> Result<()> {
+        self.activity.push([start_ms, start_ms + ms]);
+        self.unended = self.unended.map(|(end, _)| (end.max(start_ms + ms), self.log.len()));
+        ensure!(self.activity.len() <= MAX_EVENTS, "it has over the limit of {MAX_EVENTS} events; split it");
+        Ok(())
+    }
 }
 
 impl Reader {
     fn line(&mut self, line: &str, builder: &mut StudyBuilder) -> Result<()> {
         let (kind, rest) = word(line);
         let time = || number(word(rest).0).with_context(|| format!("{kind} has no time"));
+        if let ("MSG" | "START", Some(start)) = (kind, self.session.start_ms)
+            && time()? < start - CLOCK_RESET_MS
+        {
+            self.end_session(builder)?;
+        }
+        let session = &mut self.session;
         match kind {
             "**" => {
                 let path = rest.strip_prefix("CONVERTED FROM ").and_then(|rest| rest.split(" using ").next());
@@ -101,26 +114,37 @@ impl Reader {
                 }
             }
             "START" => {
-                if self.block.start_ms.is_some() {
-                    self.end_trial(builder)?;
-                }
-                self.block.start_ms = Some(time()?);
+                let ms = time()?;
+                session.end_unended();
+                session.log.extend([(ms, Cue::RecordingStart)])?;
+                session.start_ms = Some(ms);
+                session.unended = Some((ms, session.log.len()));
             }
-            "END" => self.block.end_ms = Some(time()?),
-            "EVENTS" => ensure!(
-                word(rest).0 != "HREF",
-                "its events are head-referenced, and not on the screen; convert the .edf again, with gaze events"
-            ),
-            "EBLINK" => builder.leave_out(BLINKS, 1),
+            "END" => {
+                session.unended = None;
+                session.log.extend([(time()?, Cue::RecordingEnd { is_known: true })])?;
+            }
+            "EVENTS" => {
+                let what = match word(rest).0 {
+                    "HREF" => "head-referenced",
+                    "PUPIL" => "the pupil's raw places in the camera",
+                    _ => return Ok(()),
+                };
+                bail!(
+                    "its events are {what}, and not on the screen; convert the .edf again, with gaze events"
+                )
+            }
+            "EBLINK" => {
+                builder.leave_out(BLINKS, 1);
+                let mut times = rest.split_whitespace().skip(1).map(number);
+                if let Some((start, end)) = times.next().flatten().zip(times.next().flatten()) {
+                    session.add_activity(start, end - start)?;
+                }
+            }
             "EFIX" => self.fixation(rest, builder)?,
             "MSG" => self.message(time()?, word(rest).1, builder)?,
             _ => {}
         }
-        let Block { events, presentations, .. } = &self.block;
-        ensure!(
-            events.len() + presentations.len() <= MAX_EVENTS,
-            "a trial has over the limit of {MAX_EVENTS} events"
-        );
         Ok(())
     }
 
@@ -132,182 +156,70 @@ impl Reader {
             .zip(number(ms))
             .context("EFIX has no eye, start or duration")?;
         self.has_fixations = true;
-        match gaze_point(number(x), number(y)) {
-            Some([x, y]) => self.block.events.push(Event { eye, start_ms, fixation: Fixation { x, y, ms } }),
+        match gaze_point(number(x), number(y), &Space::pixels(Frame::Screen).with(builder.options)) {
+            Some([x, y]) => {
+                self.session.events.push(Event { eye, start_ms, fixation: Fixation { x, y, ms } })
+            }
             None => builder.leave_out(INCOMPLETE, 1),
         }
-        Ok(())
+        self.session.add_activity(start_ms, ms)
     }
 
-    fn message(&mut self, sent_ms: f64, text: &str, builder: &mut StudyBuilder) -> Result<()> {
-        // A number before a message says how late it was sent.
-        let (ms, text) = number(word(text).0).map_or((sent_ms, text), |late| (sent_ms - late, word(text).1));
-        let (command, rest) = word(text.strip_prefix("!V ").unwrap_or(text).trim_start());
-        if text.split_whitespace().take(2).any(|word| word == "TRIALID") {
-            self.begin_trial(ms, builder)?;
+    fn message(&mut self, sent_ms: f64, text: &str, builder: &StudyBuilder) -> Result<()> {
+        let (late, text) = delayed(text);
+        let (command, rest) = word(text);
+        let is_gaze = command == "GAZE_COORDS";
+        if !is_gaze && command != "DISPLAY_COORDS" {
+            return self.session.log.extend(cues(sent_ms - late, text, builder.options));
         }
-        let mention = match command {
-            "GAZE_COORDS" | "DISPLAY_COORDS" => {
-                let is_gaze = command == "GAZE_COORDS";
-                if is_gaze || !self.has_gaze_coordinates {
-                    self.screen = screen(rest);
-                    self.has_gaze_coordinates = is_gaze;
-                }
-                return Ok(());
+        if let Some(screen) = screen(rest).filter(|_| is_gaze || !self.has_gaze_coordinates) {
+            self.has_gaze_coordinates = is_gaze;
+            if self.screen.replace(screen) != Some(screen) || self.session.screens.is_empty() {
+                self.session.screens.push((sent_ms, screen));
             }
-            "IMGLOAD" | "CLEAR" if text.starts_with("!V ") => {
-                self.block
-                    .presentations
-                    .push(Presentation { from_ms: ms, picture: (command == "IMGLOAD").then(|| image(rest)) });
-                return Ok(());
-            }
-            "TRIAL_VAR" => {
-                let (variable, value) = word(rest);
-                if builder
-                    .options
-                    .column(Role::Name)
-                    .is_some_and(|chosen| chosen.eq_ignore_ascii_case(variable))
-                {
-                    self.block.variable = Some(value.into());
-                }
-                Some(value)
-            }
-            _ => text.split_whitespace().find(|word| names_a_picture(word)),
-        };
-        let known = &mut self.block.mentioned;
-        if let Some(name) = mention
-            .filter(|name| names_a_picture(name) && known.len() < 2 && !known.contains(&(*name).into()))
-        {
-            known.push(name.into());
         }
-        Ok(())
-    }
-
-    fn begin_trial(&mut self, ms: f64, builder: &mut StudyBuilder) -> Result<()> {
-        let Block { id_ms, start_ms, end_ms, .. } = self.block;
-        if end_ms.is_some() {
-            self.end_trial(builder)?;
-        } else if start_ms.is_some() && id_ms.is_some() {
-            // One recording runs through several trials.
-            self.block.start_ms = id_ms;
-            self.block.end_ms = Some(ms);
-            self.end_trial(builder)?;
-            self.block.start_ms = Some(ms);
-        }
-        self.block.id_ms = Some(ms);
-        Ok(())
-    }
-
-    fn end_trial(&mut self, builder: &mut StudyBuilder) -> Result<()> {
-        let mut block = std::mem::take(&mut self.block);
-        let Some(start) = block.start_ms.or(block.events.first().map(|event| event.start_ms)) else {
-            return Ok(());
-        };
-        let end = block.end_ms.unwrap_or(f64::INFINITY);
-        self.trials += 1;
-        block.events.sort_by(|a, b| a.start_ms.total_cmp(&b.start_ms));
-        let [left, top] = self.screen.map_or([0.0; 2], |(corner, _)| corner);
-        let spans = block.spans(start..end, builder);
-        for eye in [Eye::Left, Eye::Right] {
-            let events = Vec::from_iter(block.events.iter().filter(|event| event.eye == eye));
-            let mut used = 0..0;
-            for (time, name, position) in spans.iter().filter(|_| !events.is_empty()) {
-                let before = events.partition_point(|event| event.start_ms < time.start);
-                let is_under_way =
-                    before > 0 && events[before - 1].start_ms + events[before - 1].fixation.ms > time.start;
-                let own = before - usize::from(is_under_way)
-                    ..events.partition_point(|event| event.start_ms < time.end).max(before);
-                builder.leave_out(NO_PICTURE, own.start.saturating_sub(used.end));
-                let space = Space {
-                    screen: self.screen.map(|(_, size)| size),
-                    position: *position,
-                    ..Space::pixels(Frame::Screen)
-                };
-                let name = name.as_deref().map(without_parent_steps);
-                let mut pending =
-                    builder.open(self.subject.as_deref(), name, &self.trials.to_string(), space)?;
-                pending.eye = Some(eye);
-                pending.trial.seconds =
-                    Some((time.end - time.start).round() / 1000.0).filter(|seconds| seconds.is_finite());
-                for Event { start_ms, fixation: at, .. } in &events[own.clone()] {
-                    let fixation = Fixation { x: at.x - left, y: at.y - top, ms: at.ms };
-                    builder.add_fixation(&mut pending, fixation, Some(start_ms - time.start))?;
-                }
-                builder.close(pending)?;
-                used = own;
-            }
-            builder.leave_out(NO_PICTURE, events.len() - used.end);
-        }
-        Ok(())
-    }
-}
-
-const NO_PICTURE: &str = "fixations with no picture on show";
-
-impl Block {
-    /// When each picture was on show, and where.
-    fn spans(
-        &mut self,
-        recording: Range<f64>,
-        builder: &mut StudyBuilder,
-    ) -> Vec<(Range<f64>, Option<String>, Option<PicturePosition>)> {
-        let presentations = &mut self.presentations;
-        presentations.sort_by(|a, b| a.from_ms.total_cmp(&b.from_ms));
-        let pictures = Vec::from_iter(
-            presentations
-                .iter()
-                .filter_map(|presentation| Some((presentation.from_ms, presentation.picture.as_ref()?))),
+        ensure!(
+            self.session.screens.len() <= MAX_EVENTS,
+            "it has over the limit of {MAX_EVENTS} events; split it"
         );
-        let last_start = self.events.last().map_or(recording.end, |event| event.start_ms);
-        let whole = match (&self.variable, &pictures[..]) {
-            (Some(name), [(_, (_, position))]) => (Some(name.clone()), *position),
-            (Some(name), _) => (Some(name.clone()), None),
-            (None, []) => (self.mentioned.pop().filter(|_| self.mentioned.is_empty()), None),
-            // A message after the last fixation only gives Data Viewer a background, so its time is ignored.
-            (None, [(ms, (name, position))]) if *ms > last_start => (Some(name.clone()), *position),
-            _ => {
-                let ends = presentations.iter().skip(1).map(|next| next.from_ms).chain([recording.end]);
-                let spans = presentations.iter().zip(ends).filter_map(|(presentation, end)| {
-                    let (name, position) = presentation.picture.clone()?;
-                    let time = presentation.from_ms.max(recording.start)..end.min(recording.end);
-                    let is_brief = time.end - time.start < SHORTEST_PRESENTATION_MS;
-                    builder.leave_out("pictures that another covered or joined at once", is_brief.into());
-                    (!is_brief).then_some((time, Some(name), position))
-                });
-                return spans.collect();
-            }
+        Ok(())
+    }
+
+    fn end_session(&mut self, builder: &mut StudyBuilder) -> Result<()> {
+        let mut session = std::mem::take(&mut self.session);
+        session.end_unended();
+        let Session { log, mut events, mut activity, screens, .. } = session;
+        events.sort_by(|a, b| a.start_ms.total_cmp(&b.start_ms));
+        activity.sort_by(|a, b| a[0].total_cmp(&b[0]));
+        let screen_at = |ms: f64| {
+            let begun = screens.partition_point(|(from, _)| *from <= ms);
+            screens.get(begun.saturating_sub(1)).map(|(_, screen)| *screen).or(self.screen)
         };
-        vec![(recording, whole.0, whole.1)]
+        let mut displays = builder.displays_in(&log, &activity, None)?;
+        for display in &mut displays {
+            display.screen = screen_at(display.from_ms.unwrap_or(f64::INFINITY)).map(|(_, size)| size);
+        }
+        for eye in [Eye::Left, Eye::Right] {
+            let mut recording =
+                builder.open(self.subject.as_deref(), None, "", Space::pixels(Frame::Screen))?;
+            recording.label.eye = Some(eye);
+            for Event { start_ms, fixation: at, .. } in events.iter().filter(|event| event.eye == eye) {
+                let [left, top] = screen_at(*start_ms).map_or([0.0; 2], |(corner, _)| corner);
+                let fixation = Fixation { x: at.x - left, y: at.y - top, ms: at.ms };
+                builder.add_fixation(&mut recording, fixation, Some(*start_ms))?;
+            }
+            if recording.has_gaze() {
+                builder.close(recording, &displays)?;
+            }
+        }
+        Ok(())
     }
 }
 
 /// From left, top, right and bottom. The last two are usually one short of the size, and sometimes not.
-fn screen(text: &str) -> Option<([f64; 2], Size)> {
+fn screen(text: &str) -> Option<Screen> {
     let numbers = Vec::from_iter(text.split([' ', '\t', ',']).filter_map(number));
     let [left, top, right, bottom] = numbers.try_into().ok()?;
     let [width, height] = [right - left, bottom - top].map(|side| (side / 2.0).ceil() * 2.0);
     is_rectangle([left, top, width, height]).then(|| ([left, top], Size::new(width as u32, height as u32)))
-}
-
-/// From `FILL path`, or `CENTER` or `TOP_LEFT` with `path x y [width height]`.
-fn image(text: &str) -> (String, Option<PicturePosition>) {
-    let (anchor, mut path) = word(text);
-    let mut numbers = Vec::new();
-    while numbers.len() < 4
-        && let Some((rest, last)) = path.rsplit_once(char::is_whitespace)
-        && let Some(value) = number(last)
-    {
-        numbers.insert(0, value);
-        path = rest.trim_end();
-    }
-    let area = |sides| is_rectangle(sides).then_some(PicturePosition::Rectangle(sides));
-    let position = match (anchor, &numbers[..]) {
-        ("FILL", _) => Some(PicturePosition::FullScreen),
-        ("CENTER", &[x, y]) => Some(PicturePosition::CentredOn([x, y])),
-        ("TOP_LEFT", &[x, y]) => Some(PicturePosition::TopLeftAt([x, y])),
-        ("CENTER", &[x, y, width, height]) => area([x - width / 2.0, y - height / 2.0, width, height]),
-        ("TOP_LEFT", &[x, y, width, height]) => area([x, y, width, height]),
-        _ => None,
-    };
-    (path.trim_matches('"').into(), position)
 }

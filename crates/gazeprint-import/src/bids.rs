@@ -8,16 +8,21 @@ use csv::StringRecord;
 use gazeprint_core::{Fixation, Problem, Remedy, Size, text_reader};
 use serde_json::{Map, Value};
 
-use crate::builder::{BLINKS, INCOMPLETE, PendingTrial, StudyBuilder};
+use crate::builder::{BLINKS, INCOMPLETE, StudyBuilder};
 use crate::catalogue::{names_a_picture, without_parent_steps};
-use crate::options::{Eye, Origin, Role, TimeUnit};
+use crate::log::messages::is_blank;
+use crate::options::{Choice, Eye, Origin, Role, Setting, TimeUnit};
 use crate::source::Source;
-use crate::space::{Frame, Space, gaze_point, rounded};
-use crate::strings::normalised;
+use crate::space::{Frame, Space, rounded};
+use crate::strings::{normalised, rivals};
 use crate::table::numbers::{Numbers, is_missing};
-use crate::table::rows::{Rows, TextRows};
-use crate::table::title::{place_unit, time_unit};
+use crate::table::rows::{Lookahead, Rows, TextRows};
+use crate::table::title::{place_unit, time_unit, unit_in};
+use crate::timeline::Display;
+use crate::validity::{Movement, gaze_point};
 
+/// Folders that hold other data sets, made from this one or before it.
+const OTHER_DATA_SETS: [&str; 2] = ["derivatives", "sourcedata"];
 const MAX_SIDECAR_BYTES: u64 = 16 << 20;
 const MAX_EVENTS: usize = 1_000_000;
 
@@ -33,22 +38,28 @@ pub fn is_recording(source: &Source) -> bool {
     suffix == "physio.tsv" && entities.first().is_some_and(|first| first.starts_with("sub-"))
 }
 
+fn folder<'a>(source: &'a Source<'_>) -> &'a str {
+    source.name.rfind('/').map_or("", |slash| &source.name[..=slash])
+}
+
 pub fn read(sources: &[Source], builder: &mut StudyBuilder) -> Result<()> {
-    for source in sources.iter().filter(|source| is_recording(source)) {
-        Recording { source, sources }.read(builder).with_context(|| source.name.clone())?;
+    let is_raw = |source: &&Source| !folder(source).split('/').any(|name| OTHER_DATA_SETS.contains(&name));
+    let (raw, derived): (Vec<_>, Vec<_>) =
+        sources.iter().filter(|source| is_recording(source)).partition(is_raw);
+    if !raw.is_empty() {
+        builder.leave_out("recordings in derivatives or sourcedata", derived.len());
+    }
+    for source in if raw.is_empty() { derived } else { raw } {
+        builder.begin_file(&source.name);
+        Physio { source, sources }.read(builder).with_context(|| source.name.clone())?;
     }
     Ok(())
 }
 
-struct Recording<'a, 'b> {
+/// One `_physio.tsv.gz`, among the data set's files.
+struct Physio<'a, 'b> {
     source: &'a Source<'b>,
     sources: &'a [Source<'b>],
-}
-
-/// When a picture was shown, counted from the recording's first sample.
-struct Presentation {
-    time_ms: Range<f64>,
-    name: Option<String>,
 }
 
 /// One of the tracker's own fixations, on its clock. Its place is the mean of its samples.
@@ -58,16 +69,18 @@ struct Event {
     count: f64,
 }
 
-impl<'b> Recording<'_, 'b> {
+impl<'b> Physio<'_, 'b> {
     /// The files that apply to this one by BIDS's inheritance, the most specific last.
     fn related_files(&self, suffix: &str) -> Vec<&Source<'b>> {
         let (own, _) = parts(self.source);
         let applies = |source: &&Source| {
             let (entities, its_suffix) = parts(source);
-            its_suffix == suffix && entities.iter().all(|entity| own.contains(entity))
+            its_suffix == suffix
+                && folder(self.source).starts_with(folder(source))
+                && entities.iter().all(|entity| own.contains(entity))
         };
         let mut found = Vec::from_iter(self.sources.iter().filter(applies));
-        found.sort_by_key(|source| parts(source).0.len());
+        found.sort_by_key(|source| (folder(source).len(), parts(source).0.len()));
         found
     }
 
@@ -94,94 +107,70 @@ impl<'b> Recording<'_, 'b> {
             builder.leave_out("recordings without x_coordinate and y_coordinate", 1);
             return Ok(());
         };
-        let time = titled(Role::Time, "timestamp");
-        let unit = builder.options.time_unit.or_else(|| time_unit(&units(&sidecar, "timestamp")));
-        let clock = time.zip(unit);
+        builder.uses([Role::X, Role::Y, Role::Time].map(Setting::Column));
         let hertz = sidecar["SamplingFrequency"].as_f64().filter(|&hertz| hertz > 0.0);
+        let mut text = rows_of(self.source)?;
+        let mut rows = Lookahead::new(&mut text);
+        let time = titled(Role::Time, "timestamp");
+        builder.uses(time.map(|_| Setting::TimeUnit));
+        let stamp = |row: &StringRecord| row.get(time?)?.trim().parse().ok();
+        let stamps: Vec<f64> = rows.early().map_while(stamp).collect();
+        let unit = builder.options.time_unit.or_else(|| time_unit(&units(&sidecar, "timestamp")));
+        let unit = unit.or_else(|| unit_by_rate(&stamps, hertz?));
+        let clock = time.zip(unit);
+        ensure!(
+            clock.is_some() || hertz.is_some(),
+            Problem::new(
+                "its sidecar has no SamplingFrequency, and no timestamp with Units",
+                time.map(|_| Remedy::TimeUnit)
+            )
+        );
         builder.add_format("BIDS", unit.unwrap_or(TimeUnit::Seconds));
-        let space = self.space(&sidecar, builder)?;
-        let presentations =
-            self.presentations(1000.0 * sidecar["StartTime"].as_f64().unwrap_or(0.0), builder)?;
+        let first_ms = unit.zip(stamps.first()).map_or(0.0, |(unit, &stamp)| unit.in_ms(stamp));
+        let displays = self.displays(first_ms - start_ms(&sidecar, unit, first_ms)?, builder)?;
         let mut events = clock.map_or(Ok(Vec::new()), |(_, unit)| self.fixations(unit, builder))?;
 
         let (entities, _) = parts(self.source);
-        let run = Vec::from_iter(entities.iter().copied().filter(|entity| !entity.starts_with("recording-")))
-            .join("_");
-        let open = |index: usize, builder: &mut StudyBuilder| {
-            let Presentation { time_ms, name } = &presentations[index];
-            let mut pending = builder.open(
-                entities[0].strip_prefix("sub-"),
-                name.as_deref(),
-                &format!("{run} {index}"),
-                space,
-            )?;
-            pending.eye = sidecar["RecordedEye"].as_str().and_then(Eye::named);
-            pending.zero_ms = Some(time_ms.start);
-            pending.trial.seconds =
-                Some(rounded((time_ms.end - time_ms.start) / 1000.0)).filter(|seconds| seconds.is_finite());
-            anyhow::Ok(pending)
-        };
-        let mut first_ms = None;
+        let space = self.space(&sidecar, builder)?;
+        let mut recording = builder.open(entities[0].strip_prefix("sub-"), None, "", space)?;
+        recording.label.eye = sidecar["RecordedEye"].as_str().and_then(Eye::named);
+        recording.zero_ms = Some(first_ms);
+        let changes =
+            || displays.iter().flat_map(|display| [display.from_ms, display.to_ms]).flatten().collect();
         let mut count = 0.0;
-        let mut current = None::<(usize, PendingTrial)>;
-        each_row(self.source, |cell, _| {
-            let stamp = match (clock, hertz) {
-                (Some((column, unit)), _) => unit.in_ms(cell(column)?.context("it has no timestamp")?),
-                (None, Some(hertz)) => 1000.0 * count / hertz,
-                (None, None) => bail!(Problem::new(
-                    "its sidecar has no SamplingFrequency, and no Units for timestamp",
-                    [Remedy::TimeUnit]
-                )),
+        each_row(&mut rows, |cell, _| {
+            let ms = match clock {
+                Some((column, unit)) => unit.in_ms(cell(column)?.context("it has no timestamp")?),
+                None => 1000.0 * count / hertz.unwrap_or(1.0),
             };
             count += 1.0;
-            let ms = stamp - *first_ms.get_or_insert(stamp);
-            let gaze = gaze_point(cell(x)?, cell(y)?);
-            if !events.is_empty() {
-                let begun = events.partition_point(|event| event.time_ms.start <= stamp);
-                if let Some((event, [x, y])) =
-                    events[..begun].last_mut().filter(|event| stamp < event.time_ms.end).zip(gaze)
-                {
-                    event.sum = [event.sum[0] + x, event.sum[1] + y];
-                    event.count += 1.0;
-                }
-                return Ok(());
+            let gaze = gaze_point(cell(x)?, cell(y)?, &recording.trial.space);
+            if events.is_empty() {
+                return builder.add_sample(&mut recording, ms, gaze, changes);
             }
-            let begun = presentations.partition_point(|presentation| presentation.time_ms.start <= ms);
-            let index = begun.checked_sub(1).filter(|&index| ms < presentations[index].time_ms.end);
-            if current.as_ref().map(|(index, _)| *index) != index {
-                current.take().map_or(Ok(()), |(_, pending)| builder.close(pending))?;
-                current = index.map(|index| anyhow::Ok((index, open(index, builder)?))).transpose()?;
+            let begun = events.partition_point(|event| event.time_ms.start <= ms);
+            if let Some((event, [x, y])) =
+                events[..begun].last_mut().filter(|event| ms < event.time_ms.end).zip(gaze)
+            {
+                event.sum = [event.sum[0] + x, event.sum[1] + y];
+                event.count += 1.0;
             }
-            builder.leave_out("rows with no picture on show", current.is_none().into());
-            current.as_mut().map_or(Ok(()), |(_, pending)| builder.add_sample(pending, ms, gaze))
+            Ok(())
         })?;
-        current.map_or(Ok(()), |(_, pending)| builder.close(pending))?;
-
         builder.leave_out(INCOMPLETE, events.extract_if(.., |event| event.count == 0.0).count());
-        let mut unused = events.len();
-        for (index, Presentation { time_ms, .. }) in
-            presentations.iter().enumerate().filter(|_| !events.is_empty())
-        {
-            let [from, to] = [time_ms.start, time_ms.end].map(|ms| ms + first_ms.unwrap_or(0.0));
-            let mut pending = open(index, builder)?;
-            let later = &events[events.partition_point(|event| event.time_ms.end <= from)..];
-            for Event { time_ms, sum, count } in later.iter().take_while(|event| event.time_ms.start < to) {
-                let [x, y] = sum.map(|sum| (1e5 * sum / count).round() / 1e5);
-                let fixation = Fixation { x, y, ms: rounded(time_ms.end - time_ms.start) };
-                builder.add_fixation(&mut pending, fixation, Some(rounded(time_ms.start - from)))?;
-                unused = unused.saturating_sub(1);
-            }
-            builder.close(pending)?;
+        for Event { time_ms, sum, count } in events {
+            let [x, y] = sum.map(|sum| (1e5 * sum / count).round() / 1e5);
+            let fixation = Fixation { x, y, ms: rounded(time_ms.end - time_ms.start) };
+            builder.add_fixation(&mut recording, fixation, Some(time_ms.start))?;
         }
-        builder.leave_out("fixations with no picture on show", unused);
-        Ok(())
+        builder.close(recording, &displays)
     }
 
     fn space(&self, sidecar: &Value, builder: &StudyBuilder) -> Result<Space> {
         let system = sidecar["SampleCoordinateSystem"].as_str().unwrap_or("gaze-on-screen");
         ensure!(
-            !["eye-in-head", "gaze-in-world"].contains(&system),
-            "its gaze is {system}, and not on a screen or a picture"
+            normalised(system) == "gazeonscreen",
+            "its SampleCoordinateSystem is {system:?}, and not gaze-on-screen"
         );
         let unit = units(sidecar, "x_coordinate");
         let units = builder.options.units.or(place_unit(&unit).map(|(units, _)| units));
@@ -197,7 +186,7 @@ impl<'b> Recording<'_, 'b> {
         Ok(Space {
             units: units.with_context(|| {
                 Problem::new(
-                    format!("its places are in {unit:?}, which may be neither pixels nor fractions"),
+                    format!("its places are in {unit:?}, which Gazeprint cannot convert"),
                     [Remedy::Units],
                 )
             })?,
@@ -210,84 +199,154 @@ impl<'b> Recording<'_, 'b> {
         })
     }
 
-    /// From `_events.tsv`. If that names no picture, the recording is one trial.
-    fn presentations(&self, start_ms: f64, builder: &StudyBuilder) -> Result<Vec<Presentation>> {
-        let mut presentations = Vec::<Presentation>::new();
+    /// From `_events.tsv`, whose onsets count from `zero_ms`. If it names no picture, the recording is one trial.
+    fn displays(&self, zero_ms: f64, builder: &mut StudyBuilder) -> Result<Vec<Display>> {
+        let mut displays = Vec::new();
+        let mut blanks = Vec::new();
         let mut header = None;
+        let mut has_stim_files = false;
         let chosen = builder.options.column(Role::Name);
         if let Some(source) = self.related_files("events.tsv").pop() {
-            each_row(source, |cell, row| {
+            builder.uses([Setting::Column(Role::Name)]);
+            each_row(&mut rows_of(source)?, |cell, row| {
                 let Some(header) = &header else {
                     header = Some(row.clone());
                     return Ok(());
                 };
-                let column = |title: &str| header.iter().position(|cell| cell.trim() == title);
-                let name = match chosen {
-                    Some(title) => row.get(column(title).with_context(|| {
-                        Problem::new(format!("it has no column {title:?}"), [Role::Name.remedy()])
-                    })?),
-                    None => row.iter().find(|cell| names_a_picture(cell.trim())),
+                let column =
+                    |title: &str| header.iter().position(|cell| cell.trim().eq_ignore_ascii_case(title));
+                let text = |title: &str| Some(row.get(column(title)?)?.trim());
+                let cells = row.iter().map(str::trim).zip(header);
+                let names = match (chosen, text("stim_file")) {
+                    (Some(""), _) => Vec::new(),
+                    (Some(title), _) => {
+                        let absent =
+                            || Problem::new(format!("it has no column {title:?}"), [Role::Name.remedy()]);
+                        vec![(text(title).with_context(absent)?, title)]
+                    }
+                    (None, Some(name)) if names_a_picture(name) => {
+                        // Only now is it known that the other columns are not the pictures.
+                        if !std::mem::replace(&mut has_stim_files, true) {
+                            displays.clear();
+                        }
+                        vec![(name, "stim_file")]
+                    }
+                    (None, _) => cells.filter(|(cell, _)| !has_stim_files && names_a_picture(cell)).collect(),
                 };
-                let Some(name) = name.map(str::trim).filter(|name| !is_missing(name)) else { return Ok(()) };
+                let name = names.first().map(|(name, _)| *name).filter(|name| !is_missing(name));
+                if name.is_none() && !text("trial_type").is_some_and(is_blank) {
+                    return Ok(());
+                }
                 let [onset, duration] =
                     ["onset", "duration"].map(|title| column(title).map_or(Ok(None), cell));
-                let from = 1000.0 * onset?.context("it has no onset")? - start_ms;
-                let to = duration?
-                    .filter(|&seconds| seconds > 0.0)
-                    .map_or(f64::INFINITY, |seconds| from + 1000.0 * seconds);
-                presentations
-                    .push(Presentation { time_ms: from..to, name: Some(without_parent_steps(name).into()) });
-                ensure!(presentations.len() <= MAX_EVENTS, "it has over the limit of {MAX_EVENTS} events");
+                let from = rounded(zero_ms + 1000.0 * onset?.context("it has no onset")?);
+                let rivals = rivals(names.iter().map(|&(name, title)| (name, Some(title))));
+                match name {
+                    None => blanks.push(from),
+                    Some(name) => displays.push(Display {
+                        from_ms: Some(from),
+                        to_ms: duration?
+                            .filter(|&seconds| seconds > 0.0)
+                            .map(|seconds| rounded(from + 1000.0 * seconds)),
+                        name: rivals.is_none().then(|| without_parent_steps(name).into()),
+                        rivals,
+                        ..Display::default()
+                    }),
+                }
+                ensure!(
+                    displays.len() + blanks.len() <= MAX_EVENTS,
+                    "it has over the limit of {MAX_EVENTS} events"
+                );
                 Ok(())
             })
             .with_context(|| source.name.clone())?;
         }
-        presentations.sort_by(|a, b| a.time_ms.start.total_cmp(&b.time_ms.start));
-        for index in 1..presentations.len() {
-            presentations[index - 1].time_ms.end =
-                presentations[index - 1].time_ms.end.min(presentations[index].time_ms.start);
+        let start = |display: &Display| display.from_ms.unwrap_or(zero_ms);
+        displays.sort_by(|a, b| start(a).total_cmp(&start(b)));
+        blanks.sort_by(f64::total_cmp);
+        displays.extend(displays.is_empty().then(Display::default));
+        let (entities, _) = parts(self.source);
+        let run =
+            Vec::from_iter(entities.into_iter().filter(|entity| !entity.starts_with("recording-"))).join("_");
+        for index in 0..displays.len() {
+            let next = displays.get(index + 1).map(start);
+            let display = &mut displays[index];
+            let blank = display.from_ms.and_then(|from| blanks.get(blanks.partition_point(|&ms| ms <= from)));
+            display.to_ms = display.to_ms.or(blank.copied()).into_iter().chain(next).reduce(f64::min);
+            display.trial_id = Some(format!("{run} {index}"));
         }
-        presentations.extend(
-            presentations.is_empty().then_some(Presentation { time_ms: 0.0..f64::INFINITY, name: None }),
-        );
-        Ok(presentations)
+        Ok(displays)
     }
 
     /// From `_physioevents.tsv.gz`, if its onsets are on the samples' clock.
     fn fixations(&self, clock: TimeUnit, builder: &mut StudyBuilder) -> Result<Vec<Event>> {
         let sidecar = self.sidecar("physioevents.json")?;
-        let mut events = Vec::new();
         let is_on_clock =
             sidecar["OnsetSource"] == "timestamp" || sidecar["ForeignIndexColumn"] == "timestamp";
         let source = self.related_files("physioevents.tsv").pop().filter(|_| is_on_clock);
         let columns = ["onset", "duration", "trial_type"].map(|title| column(&sidecar, title));
         let (Some(source), [Some(onset), Some(duration), Some(kind)]) = (source, columns) else {
-            return Ok(events);
+            return Ok(Vec::new());
         };
-        let unit = builder
-            .options
-            .duration_unit
-            .or_else(|| time_unit(&units(&sidecar, "duration")))
-            .unwrap_or(clock);
-        each_row(source, |cell, row| {
-            builder.leave_out(BLINKS, (row.get(kind) == Some("blink")).into());
-            if row.get(kind) == Some("fixation") {
-                let (onset, duration) =
-                    cell(onset)?.zip(cell(duration)?).context("it has no onset or no duration")?;
-                let start = clock.in_ms(onset);
-                events.push(Event {
-                    time_ms: start..start + unit.in_ms(duration),
-                    sum: [0.0; 2],
-                    count: 0.0,
-                });
+        builder.uses([Setting::DurationUnit]);
+        let mut times = Vec::new();
+        each_row(&mut rows_of(source)?, |cell, row| {
+            let movement = row.get(kind).and_then(Movement::named);
+            builder.leave_out(BLINKS, (movement == Some(Movement::Blink)).into());
+            if movement == Some(Movement::Fixation) {
+                times.push(cell(onset)?.zip(cell(duration)?).context("it has no onset or no duration")?);
             }
-            ensure!(events.len() <= MAX_EVENTS, "it has over the limit of {MAX_EVENTS} events");
+            ensure!(times.len() <= MAX_EVENTS, "it has over the limit of {MAX_EVENTS} events");
             Ok(())
         })
         .with_context(|| source.name.clone())?;
-        events.sort_by(|a, b| a.time_ms.start.total_cmp(&b.time_ms.start));
-        Ok(events)
+        // The standard has durations in seconds, and some converters have them in the clock's unit.
+        let are_small = 2 * times.iter().filter(|(_, duration)| *duration < 10.0).count() > times.len();
+        let unit = builder.options.duration_unit.or_else(|| time_unit(&units(&sidecar, "duration")));
+        let unit = unit.unwrap_or(if are_small { TimeUnit::Seconds } else { clock });
+        times.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let event = |(onset, duration)| {
+            let start = clock.in_ms(onset);
+            Event { time_ms: start..start + unit.in_ms(duration), sum: [0.0; 2], count: 0.0 }
+        };
+        Ok(times.into_iter().map(event).collect())
     }
+}
+
+/// The unit in which the timestamps' usual step fits the sampling rate.
+fn unit_by_rate(stamps: &[f64], hertz: f64) -> Option<TimeUnit> {
+    let mut steps =
+        Vec::from_iter(stamps.windows(2).map(|pair| pair[1] - pair[0]).filter(|&step| step > 0.0));
+    steps.sort_by(f64::total_cmp);
+    let step = *steps.get(steps.len() / 2)?;
+    TimeUnit::ALL
+        .iter()
+        .map(|(unit, _)| *unit)
+        .find(|unit| (0.4..2.5).contains(&(unit.in_ms(step) * hertz / 1000.0)))
+}
+
+/// When the first sample was taken, on the clock of `_events.tsv`.
+fn start_ms(sidecar: &Value, unit: Option<TimeUnit>, first_ms: f64) -> Result<f64> {
+    let given = &sidecar["StartTime"];
+    let values = given.as_array().map_or(std::slice::from_ref(given), Vec::as_slice);
+    let first =
+        values.first().and_then(|value| value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()));
+    // eye2bids writes the tracker's own clock here, which is no offset.
+    let is_clock = |start: f64| {
+        unit.is_some_and(|unit| {
+            unit != TimeUnit::Seconds && first_ms > 1000.0 && (unit.in_ms(start) - first_ms).abs() < 100.0
+        })
+    };
+    match first {
+        Some(start) if is_clock(start) => Ok(0.0),
+        Some(start) if values.len() == 1 && start.is_finite() => Ok(1000.0 * start),
+        _ if given.is_null() => Ok(0.0),
+        _ => bail!("its StartTime is {:.40}, and must be one number of seconds", given.to_string()),
+    }
+}
+
+fn rows_of<'a>(source: &Source<'a>) -> Result<TextRows<'a>> {
+    Ok(TextRows::new(text_reader(source.unpacked()?.1), b'\t'))
 }
 
 fn column(sidecar: &Value, title: &str) -> Option<usize> {
@@ -295,15 +354,14 @@ fn column(sidecar: &Value, title: &str) -> Option<usize> {
 }
 
 fn units(sidecar: &Value, column: &str) -> String {
-    normalised(sidecar[column]["Units"].as_str().unwrap_or_default())
+    unit_in(sidecar[column]["Units"].as_str().unwrap_or_default())
 }
 
 /// Calls `take` for each row, with a function that parses a column's number and with the row's cells.
 fn each_row(
-    source: &Source,
+    rows: &mut dyn Rows,
     mut take: impl FnMut(&dyn Fn(usize) -> Result<Option<f64>>, &StringRecord) -> Result<()>,
 ) -> Result<()> {
-    let mut rows = TextRows::new(text_reader(source.unpacked()?.1), b'\t');
     let mut row = StringRecord::new();
     let numbers = Numbers::default();
     while let Some(line) = rows.next(&mut row)? {

@@ -11,7 +11,8 @@ use serde_json::Value;
 
 use crate::builder::StudyBuilder;
 use crate::jspsych;
-use crate::options::TimeUnit;
+use crate::options::{Setting, TimeUnit};
+use crate::recording::Provenance;
 use crate::space::{Frame, Space, rounded};
 use crate::study::{OWN_FORMAT, Trial};
 use crate::text::LimitedText;
@@ -30,12 +31,11 @@ pub fn is_json(head: &str) -> bool {
 }
 
 pub fn read(bytes: impl Read, builder: &mut StudyBuilder) -> Result<()> {
-    let (text, record) = LimitedText::new(bytes);
+    let (text, mut record) = LimitedText::new(bytes);
     let mut count = 0;
     let mut failure = None;
     let mut take = |value: Value| {
-        record.reset();
-        failure = add(value, &mut count, builder).err();
+        failure = record.end(false).map_err(Into::into).and_then(|()| add(value, &mut count, builder)).err();
         failure.is_none()
     };
     let mut json = serde_json::Deserializer::from_reader(BufReader::new(text));
@@ -62,7 +62,7 @@ fn add(mut record: Value, count: &mut usize, builder: &mut StudyBuilder) -> Resu
     }
     anyhow::ensure!(
         !is_other,
-        Unrecognised(Problem::new(
+        Unrecognised::Format(Problem::new(
             r#"expected a list of {"name", "subject", "X", "Y", "T"}, or jsPsych's trials"#,
             []
         ))
@@ -78,6 +78,8 @@ fn add(mut record: Value, count: &mut usize, builder: &mut StudyBuilder) -> Resu
         durations.truncate(places);
     }
     let unit = builder.options.duration_unit.or(builder.options.time_unit).unwrap_or(TimeUnit::Milliseconds);
+    let has_unit = builder.options.duration_unit.is_some();
+    builder.uses([if has_unit { Setting::DurationUnit } else { Setting::TimeUnit }]);
     builder.add_format(if is_coco { "COCO-Search18 JSON" } else { OWN_FORMAT }, unit);
     let added = from_record(&record).and_then(|path| add_scanpath(path, unit, builder));
     added.with_context(|| record_label(&record, *count))
@@ -86,15 +88,25 @@ fn add(mut record: Value, count: &mut usize, builder: &mut StudyBuilder) -> Resu
 fn add_scanpath(path: Scanpath, unit: TimeUnit, builder: &mut StudyBuilder) -> Result<()> {
     let Scanpath { name, subject, fixations, task, search, split, seconds, start, start_ms, onsets, .. } =
         path;
-    let mut pending = builder.open(None, Some(&name), "", Space::pixels(Frame::Unspecified))?;
-    let in_ms = |value| if unit == TimeUnit::Milliseconds { value } else { rounded(unit.in_ms(value)) };
+    let space = Space::pixels(Frame::Unspecified);
+    let mut recording = builder.open(Some(&subject.to_string()), Some(&name), "", space)?;
+    let in_ms = |unit: TimeUnit, value| {
+        if unit == TimeUnit::Milliseconds { value } else { rounded(unit.in_ms(value)) }
+    };
+    let clock = builder.options.time_unit.unwrap_or(unit);
+    builder.uses(onsets.is_some().then_some(Setting::TimeUnit));
     for (index, at) in fixations.into_iter().enumerate() {
-        let onset = onsets.as_ref().map(|onsets| in_ms(onsets[index]));
-        builder.add_fixation(&mut pending, Fixation { ms: in_ms(at.ms), ..at }, onset)?;
+        let onset = onsets.as_ref().map(|onsets| in_ms(clock, onsets[index]));
+        builder.add_fixation(&mut recording, Fixation { ms: in_ms(unit, at.ms), ..at }, onset)?;
     }
-    let subject = if subject == Subject::UNNAMED.into() { pending.trial.subject.clone() } else { subject };
-    pending.trial = Trial { subject, task, search, split, seconds, start, start_ms, ..pending.trial };
-    builder.close(pending)
+    // An id of digits stays a number or text, as the file has it.
+    let is_digits = recording.label.names_viewer && matches!(recording.trial.subject, Subject::Number(_));
+    let subject = if is_digits { subject } else { recording.trial.subject.clone() };
+    recording.label.provenance = Provenance::Converted;
+    builder.keep(
+        Trial { subject, task, search, split, seconds, start, start_ms, ..recording.trial },
+        recording.label,
+    )
 }
 
 /// Passes each value of a list, or a single object, to a callback until that returns false.

@@ -8,8 +8,11 @@ use serde_json::Value;
 
 use crate::builder::StudyBuilder;
 use crate::catalogue::{names_a_picture, without_parent_steps};
-use crate::options::{Role, TimeUnit};
-use crate::space::{Frame, PicturePosition, Space, gaze_point, is_rectangle};
+use crate::options::{Role, Setting, TimeUnit};
+use crate::space::{Frame, PicturePosition, Space, is_rectangle};
+use crate::strings::rivals;
+use crate::timeline::Display;
+use crate::validity::gaze_point;
 
 pub const GAZE: &str = "webgazer_data";
 const SUBJECTS: [&str; 7] =
@@ -18,6 +21,7 @@ const SUBJECTS: [&str; 7] =
 pub fn add(trial: &Value, builder: &mut StudyBuilder) -> Result<()> {
     builder.add_format("jsPsych with WebGazer", TimeUnit::Milliseconds);
     builder.study.is_from_webcam = true;
+    builder.uses([Role::Name, Role::Subject].map(Setting::Column));
     let gaze = nested(trial, GAZE)?;
     let Some(samples) = gaze.as_array().filter(|samples| !samples.is_empty()) else {
         let why = if gaze.is_null() {
@@ -35,19 +39,32 @@ pub fn add(trial: &Value, builder: &mut StudyBuilder) -> Result<()> {
         };
         options.column(role).filter(|key| !key.is_empty()).map(value).transpose()
     };
-    let subject = chosen(Role::Subject)?.or_else(|| SUBJECTS.iter().find_map(|key| text(trial, key)));
-    let name = chosen(Role::Name)?.or_else(|| picture(trial));
-    let space =
-        Space { position: target(&*nested(trial, "webgazer_targets")?), ..Space::pixels(Frame::Screen) };
+    let is_automatic = |role| options.column(role).is_none();
+    let subject = chosen(Role::Subject)?
+        .or_else(|| SUBJECTS.iter().filter(|_| is_automatic(Role::Subject)).find_map(|key| text(trial, key)));
+    let pictures = if is_automatic(Role::Name) { pictures(trial) } else { Vec::new() };
+    let rivals = rivals(pictures.iter().map(|&(name, field)| (name, Some(field))));
+    let only = pictures.first().filter(|_| rivals.is_none()).map(|(name, _)| (*name).to_owned());
+    let name = chosen(Role::Name)?.or(only);
     let trial_id = text(trial, "trial_index").unwrap_or_default();
-    let mut pending =
-        builder.open(subject.as_deref(), name.as_deref().map(without_parent_steps), &trial_id, space)?;
-    pending.zero_ms = Some(0.0);
+    let mut recording = builder.open(subject.as_deref(), None, &trial_id, Space::pixels(Frame::Screen))?;
+    let duration =
+        text(trial, "stimulus_duration").and_then(|ms| ms.parse().ok()).filter(|&ms: &f64| ms > 0.0);
     for sample in samples {
         let ms = sample["t"].as_f64().context("a sample has no time t")?;
-        builder.add_sample(&mut pending, ms, gaze_point(sample["x"].as_f64(), sample["y"].as_f64()))?;
+        let place = gaze_point(sample["x"].as_f64(), sample["y"].as_f64(), &recording.trial.space);
+        builder.add_sample(&mut recording, ms, place, || [0.0].into_iter().chain(duration).collect())?;
     }
-    builder.close(pending)
+    let display = Display {
+        from_ms: Some(0.0),
+        // A response may have ended the trial sooner.
+        to_ms: duration.filter(|&ms| recording.span.is_some_and(|span| ms <= span.last_ms)),
+        name: name.as_deref().map(|name| without_parent_steps(name).into()),
+        rivals,
+        position: target(&*nested(trial, "webgazer_targets")?),
+        ..Display::default()
+    };
+    builder.close(recording, &[display])
 }
 
 /// A field's list or object, which in a CSV is JSON inside a cell.
@@ -69,15 +86,16 @@ fn text(trial: &Value, key: &str) -> Option<String> {
         .filter(|text| !text.is_empty())
 }
 
-/// The one picture that the stimulus names, by itself or in its HTML. Failing that, the one in any field.
-fn picture(trial: &Value) -> Option<String> {
-    let only = |texts: Vec<&str>| {
-        let parts = texts.into_iter().flat_map(|text| text.split(['"', '\''])).map(str::trim);
-        let mut names = parts.filter(|part| names_a_picture(part));
-        names.next().filter(|first| names.all(|name| name == *first)).map(String::from)
+/// Those that the stimulus names, by itself or in its HTML. Failing that, those in any field. Each has its field.
+fn pictures(trial: &Value) -> Vec<(&str, &str)> {
+    let named = |is_wanted: fn(&str) -> bool| {
+        let fields = trial.as_object().into_iter().flatten().filter(|(key, _)| is_wanted(key));
+        let parts = fields.flat_map(|(key, value)| {
+            value.as_str().unwrap_or_default().split(['"', '\'']).map(move |part| (part.trim(), &key[..]))
+        });
+        Vec::from_iter(parts.filter(|(part, _)| names_a_picture(part)))
     };
-    only(Vec::from_iter(trial["stimulus"].as_str()))
-        .or_else(|| only(trial.as_object()?.values().filter_map(Value::as_str).collect()))
+    Some(named(|key| key == "stimulus")).filter(|names| !names.is_empty()).unwrap_or_else(|| named(|_| true))
 }
 
 /// The image plugins' element, or else the only one that was measured. Before version 7 they were a list.

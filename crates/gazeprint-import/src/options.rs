@@ -1,7 +1,7 @@
 //! What a user can say about a file that does not say it itself.
 
 use anyhow::{Context, Result};
-use gazeprint_core::Remedy;
+use gazeprint_core::{Problem, Remedy};
 use serde::{Deserialize, Serialize};
 
 use crate::strings::normalised;
@@ -49,7 +49,7 @@ choice! {
         Time = "time",
         Onset = "onset",
         End = "end",
-        /// Only rows where it begins with "fix" are fixations.
+        /// Whether a row is a fixation, a saccade or a blink.
         Event = "event",
         /// Consecutive rows that share it are one fixation.
         Id = "id",
@@ -58,6 +58,17 @@ choice! {
         Seconds = "seconds",
         Split = "split",
         Task = "task",
+        TargetImage = "target-image",
+        /// From 0 to 1.
+        Confidence = "confidence",
+        /// Whether the row is in a blink, or the blink's id.
+        Blink = "blink",
+        /// What the experiment logged at the row's time.
+        Message = "message",
+        /// When the picture appeared, on the rows' clock.
+        Shown = "shown",
+        /// When it disappeared.
+        Hidden = "hidden",
         /// This and the next three are the picture's place on the screen.
         Left = "left",
         Top = "top",
@@ -68,10 +79,24 @@ choice! {
         ScreenWidth = "screen-width",
         ScreenHeight = "screen-height",
         Scroll = "scroll",
+        /// A part of a trial, such as one of its screens. A change of it ends a trial.
+        Section = "section",
+        /// The time of `Shown`'s clock at which the rows' own is 0.
+        TrialStart = "trial-start",
     }
 }
 
-choice! { Units { Pixels = "pixels", Fractions = "fractions" } }
+choice! {
+    Units {
+        Pixels = "pixels",
+        Fractions = "fractions",
+        Percent = "percent",
+        /// PsychoPy's: the screen's height on both axes, from its centre.
+        Height = "height",
+        /// PsychoPy's `norm`: from -1 to 1 on each axis.
+        PsychopyNorm = "psychopy-norm",
+    }
+}
 
 choice! {
     /// Where (0, 0) is. From the centre, y grows upwards unless it says "down".
@@ -86,6 +111,23 @@ impl Role {
     /// The remedy of naming this role's column.
     pub(crate) fn remedy(self) -> Remedy {
         Remedy::Column(self.word().into())
+    }
+}
+
+impl Units {
+    /// The pixels in one unit on each axis, where the whole is `width` by `height` pixels.
+    pub(crate) fn in_pixels(self, [width, height]: [f64; 2]) -> [f64; 2] {
+        match self {
+            Self::Pixels => [1.0; 2],
+            Self::Fractions => [width, height],
+            Self::Percent => [width / 100.0, height / 100.0],
+            Self::Height => [height; 2],
+            Self::PsychopyNorm => [width / 2.0, height / 2.0],
+        }
+    }
+
+    pub(crate) fn is_from_centre(self) -> bool {
+        matches!(self, Self::Height | Self::PsychopyNorm)
     }
 }
 
@@ -129,10 +171,41 @@ pub struct Options {
     pub eye: Option<Eye>,
     /// The samples' standard deviation within a fixation, on each axis.
     pub jitter: Option<f64>,
+    /// Words of the message that is sent as each picture appears.
+    pub onset_message: Option<String>,
+    /// The same as it disappears.
+    pub offset_message: Option<String>,
+}
+
+/// A part of `Options` that some files have no use for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Setting {
+    Column(Role),
+    TimeUnit,
+    DurationUnit,
+    Eye,
+    Jitter,
+    OnsetMessage,
+    OffsetMessage,
 }
 
 impl Options {
     pub fn column(&self, role: Role) -> Option<&str> {
         self.columns.iter().rfind(|(mapped, _)| *mapped == role).map(|(_, title)| title.trim())
+    }
+
+    /// Without the remedies that the user has already tried.
+    pub(crate) fn problem(&self, cause: &str, remedies: impl IntoIterator<Item = Remedy>) -> Problem {
+        let is_given = |remedy: &Remedy| match remedy {
+            Remedy::TimeUnit => self.time_unit.is_some(),
+            Remedy::DurationUnit => self.duration_unit.is_some(),
+            Remedy::Units => self.units.is_some(),
+            _ => false,
+        };
+        let (given, others): (Vec<_>, Vec<_>) = remedies.into_iter().partition(is_given);
+        Problem::new(
+            if given.is_empty() { cause.into() } else { format!("in the unit that was given, {cause}") },
+            others,
+        )
     }
 }

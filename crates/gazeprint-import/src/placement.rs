@@ -13,6 +13,7 @@ use crate::study::{Study, Trial};
 
 /// A picture shown this much wider or taller than it is was probably not what the file placed.
 const MAX_STRETCH: f64 = 1.05;
+const RELEASED_TRIALS: usize = 1 << 14;
 
 /// How the pictures were put on the screen.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -88,13 +89,24 @@ impl Study {
 
     /// Without `pictures`, places on a screen end in its pixels, from the top left.
     pub fn place(self, placement: Placement, mut pictures: Option<Pictures>) -> Result<Placed> {
+        ensure!(
+            placement.fit.is_none() || pictures.is_some(),
+            Problem::new(
+                "the fit that was given has no effect without the pictures",
+                [Remedy::Pictures, Remedy::Omit("fit".into())]
+            )
+        );
+        let is_needless =
+            |space: Space| !placement.is_on_screen(space) && (pictures.is_some() || !needs_extent(space));
+        let is_screen_unused =
+            placement.screen.is_some() && self.trials.iter().all(|trial| is_needless(trial.space));
         let mut placed = Placed::default();
         let mut known = HashMap::new();
         let mut stretched = None;
         let mut in_corner = pictures.is_some();
         let mut on_screen = false;
         placed.scanpaths.reserve(self.trials.len());
-        for mut trial in self.trials {
+        for mut trial in releasing(self.trials) {
             let mut size = None;
             if let Some(find) = &mut pictures {
                 let found = known.entry(trial.name.clone()).or_insert_with(|| {
@@ -151,8 +163,12 @@ impl Study {
             }),
             (in_corner && count >= 30).then(|| {
                 let cause =
-                    "every fixation is in the pictures' top left corner, as if they were shown smaller";
-                Problem::new(cause, [Remedy::ScreenAndFit])
+                    "every fixation is in the pictures' top left corner, as if they were shown smaller or the places were percentages";
+                Problem::new(cause, [Remedy::ScreenAndFit, Remedy::Units])
+            }),
+            is_screen_unused.then(|| {
+                let cause = "the screen's size is not used, since its places are on the pictures";
+                Problem::new(cause, [Remedy::Fit, Remedy::Omit("screen".into())])
             }),
         ];
         placed.notes.extend(notes.into_iter().flatten());
@@ -160,13 +176,28 @@ impl Study {
     }
 }
 
+/// Gives its memory back as it goes, so that a large study is not held twice.
+fn releasing(mut trials: Vec<Trial>) -> impl Iterator<Item = Trial> {
+    trials.reverse();
+    std::iter::from_fn(move || {
+        if trials.len().is_multiple_of(RELEASED_TRIALS) {
+            trials.shrink_to_fit();
+        }
+        trials.pop()
+    })
+}
+
 fn why_missing(trial: &Trial, error: &anyhow::Error) -> Problem {
-    match trial.is_numbered {
-        true => Problem::new(
+    match (trial.is_numbered, &trial.rivals) {
+        (true, Some(rivals)) => Problem::new(
+            format!("it names both {rivals} for {}, and does not say which was on show", trial.name),
+            [Role::Name.remedy(), Remedy::Stimulus],
+        ),
+        (true, None) => Problem::new(
             format!("it does not say which picture {} showed, and no picture is named after it", trial.name),
             [Role::Name.remedy(), Remedy::Stimulus],
         ),
-        false => Problem::of(error),
+        (false, _) => Problem::of(error),
     }
 }
 
@@ -201,7 +232,7 @@ impl From<Trial> for Scanpath {
 }
 
 fn needs_extent(space: Space) -> bool {
-    space.units == Units::Fractions || space.origin != Origin::TopLeft
+    space.units != Units::Pixels || space.origin != Origin::TopLeft
 }
 
 fn sides(size: Size) -> [f64; 2] {
@@ -220,7 +251,8 @@ impl Placement {
         let is_on_screen = self.is_on_screen(space);
         // In these cases the screen's size cancels out.
         let ignores_screen_size = match (self.fit, space.units) {
-            (Some(Fit::Stretch), Units::Fractions) | (Some(Fit::TopLeft), _) => true,
+            (Some(Fit::Stretch), Units::Fractions | Units::Percent | Units::PsychopyNorm) => true,
+            (Some(Fit::TopLeft), _) => true,
             (Some(Fit::Centre), Units::Pixels) => matches!(space.origin, Origin::Centre | Origin::CentreDown),
             _ => false,
         };
@@ -245,7 +277,7 @@ impl Placement {
             bail!(Problem::new(cause, remedies));
         }
         let [width, height] = extent.map_or([0.0; 2], sides);
-        let [across, down] = if space.units == Units::Fractions { [width, height] } else { [1.0; 2] };
+        let [across, down] = space.units.in_pixels([width, height]);
         let (scale, shift) = match space.origin {
             Origin::TopLeft => ([across, down], [0.0; 2]),
             Origin::BottomLeft => ([across, -down], [0.0, height]),
@@ -273,6 +305,10 @@ impl Placement {
             (Some(Fit::TopLeft), _) => return Ok([0.0, 0.0, width, height]),
             (None, Some(PicturePosition::TopLeftAt([left, top]))) => return Ok([left, top, width, height]),
             (None, Some(PicturePosition::CentredOn(centre))) => return Ok(around(centre, 1.0)),
+            (None, Some(PicturePosition::Within([left, top, across, down]))) => {
+                let centre = [left + across / 2.0, top + down / 2.0];
+                return Ok(around(centre, (across / width).min(down / height)));
+            }
             (Some(fit), _) => fit,
             (None, Some(PicturePosition::FullScreen)) => Fit::Stretch,
             (None, None) if screen == Some(picture) => Fit::Stretch,

@@ -34,7 +34,7 @@ pub fn read(sources: &[Source], options: &Options) -> Result<Study> {
     let mut builder = StudyBuilder::new(options);
     match sources {
         _ if sources.iter().any(bids::is_recording) => bids::read(sources, &mut builder)?,
-        [source] => try_read(source, &mut builder)?.map_or(Ok(()), Err)?,
+        [source] => try_read(source, &mut builder)?.map_or(Ok(()), |why| Err(Problem::from(why)))?,
         _ => {
             let mut others = Vec::new();
             for source in sources {
@@ -44,19 +44,28 @@ pub fn read(sources: &[Source], options: &Options) -> Result<Study> {
             }
             ensure!(!sources.is_empty(), "no file in it ends in {}", ENDINGS.join(", "));
             if others.len() == sources.len() {
-                let (name, problem) = others.swap_remove(0);
-                return Err(problem).context(name.clone());
+                let known = others.iter().position(|(_, why)| matches!(why, Unrecognised::SceneCamera(_)));
+                let (name, why) = others.swap_remove(known.unwrap_or(0));
+                return Err(Problem::from(why)).context(name.clone());
             }
-            others.iter().for_each(|(name, _)| builder.note(&format!("no gaze was found in {name}")));
+            for (name, why) in others {
+                builder.note(&match why {
+                    Unrecognised::Format(_) => format!("no gaze was found in {name}"),
+                    Unrecognised::SceneCamera(_) => {
+                        format!("{name} is left out, as its places are a scene camera's")
+                    }
+                });
+            }
         }
     }
     builder.finish()
 }
 
 /// `Some` says why no gaze was recognised in the file.
-fn try_read(source: &Source, builder: &mut StudyBuilder) -> Result<Option<Problem>> {
+fn try_read(source: &Source, builder: &mut StudyBuilder) -> Result<Option<Unrecognised>> {
+    builder.begin_file(&source.name);
     let error = read_one(source, builder).err();
-    error.map(|error| error.downcast().map(|Unrecognised(problem)| problem)).transpose()
+    error.map(anyhow::Error::downcast).transpose()
 }
 
 fn read_one(source: &Source, builder: &mut StudyBuilder) -> Result<()> {
@@ -70,7 +79,7 @@ fn read_one(source: &Source, builder: &mut StudyBuilder) -> Result<()> {
     }
     let head = text(&head);
     let all = text_reader(all);
-    ensure!(!head.trim().is_empty(), Unrecognised(Problem::new("there are no scanpaths in it", [])));
+    ensure!(!head.trim().is_empty(), Unrecognised::Format(Problem::new("there are no scanpaths in it", [])));
     if json::is_json(&head) {
         source.check_is_small()?;
         json::read(all, builder)

@@ -3,7 +3,7 @@
 use gazeprint_core::{MAX_COORDINATE, Size};
 use serde::{Deserialize, Serialize};
 
-use crate::options::{Choice, Origin, Units};
+use crate::options::{Choice, Options, Origin, Units};
 
 /// The frame of reference of a file's places.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,6 +20,8 @@ pub enum Frame {
 pub enum PicturePosition {
     /// Left, top, width and height.
     Rectangle([f64; 4]),
+    /// As large as it fits in this rectangle, at its centre.
+    Within([f64; 4]),
     CentredOn([f64; 2]),
     TopLeftAt([f64; 2]),
     FullScreen,
@@ -39,6 +41,20 @@ impl Space {
         Self { frame, units: Units::Pixels, origin: Origin::TopLeft, screen: None, position: None }
     }
 
+    /// PsychoPy's units bring their origin, and are the screen's.
+    pub fn in_units(self, units: Units) -> Self {
+        match units.is_from_centre() {
+            true => Self { units, origin: Origin::Centre, frame: Frame::Screen, ..self },
+            false => Self { units, ..self },
+        }
+    }
+
+    /// As the user has corrected it.
+    pub fn with(self, options: &Options) -> Self {
+        let space = options.units.map_or(self, |units| self.in_units(units));
+        Self { origin: options.origin.unwrap_or(space.origin), ..space }
+    }
+
     pub fn describe(self) -> String {
         let of = match (self.frame, self.screen) {
             (Frame::Picture, _) => " of the picture".into(),
@@ -54,11 +70,6 @@ impl Space {
 /// Whether a left, top, width and height are usable.
 pub fn is_rectangle(sides @ [_, _, width, height]: [f64; 4]) -> bool {
     width >= 1.0 && height >= 1.0 && sides.iter().all(|side| side.abs() <= MAX_COORDINATE)
-}
-
-/// `None` if the eye was lost, which trackers mark with a missing value or a huge number.
-pub fn gaze_point(x: Option<f64>, y: Option<f64>) -> Option<[f64; 2]> {
-    Some([x?, y?]).filter(|place| place.iter().all(|value| value.abs() <= MAX_COORDINATE))
 }
 
 /// Rounds to thousandths, which removes the floating-point error of a change of unit.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::options::{Choice, Role};
 use crate::space::Space;
-use crate::strings::{listed, printable};
+use crate::strings::{is_same_text, listed, printable};
 
 /// The name of the format that Gazeprint writes.
 pub const OWN_FORMAT: &str = "JSON scanpaths";
@@ -17,8 +17,10 @@ pub const OWN_FORMAT: &str = "JSON scanpaths";
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Trial {
     pub name: String,
-    /// The file names no picture, and `name` is a number.
+    /// The file names no one picture, and `name` is a number.
     pub is_numbered: bool,
+    /// The pictures that it could then be, in words.
+    pub rivals: Option<Box<str>>,
     pub subject: Subject,
     pub space: Space,
     pub fixations: Vec<Fixation>,
@@ -74,7 +76,8 @@ impl Study {
         if self.subjects() == [Subject::UNNAMED.into()] {
             self.trials.iter_mut().for_each(|trial| trial.subject = subject.clone());
         }
-        self.trials.retain(|trial| trial.subject == *subject);
+        let id = subject.to_string();
+        self.trials.retain(|trial| is_same_text(&id, &trial.subject.to_string()));
     }
 
     /// Facts about what was read, each as a label and a line.
@@ -83,6 +86,9 @@ impl Study {
         let trials = &self.trials;
         let named = trials.iter().filter(|trial| !trial.is_numbered);
         let pictures = match HashSet::<_>::from_iter(named.clone().map(|trial| &trial.name)).len() {
+            0 if trials.iter().any(|trial| trial.rivals.is_some()) => {
+                "numbered, since several pictures are named".into()
+            }
             0 => "numbered, since no picture is named".into(),
             1 => format!("on {}", named.clone().next().map_or("", |trial| &trial.name)),
             count => format!("on {count} pictures"),

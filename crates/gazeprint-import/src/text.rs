@@ -6,6 +6,8 @@ use std::rc::Rc;
 
 /// Only one row, line or JSON record is in memory at a time.
 const MAX_RECORD_BYTES: usize = 16 << 20;
+/// More than the empty rows of a whole sheet.
+const MAX_BLANK_BYTES: usize = 64 << 20;
 const MAX_TEXT_BYTES: u64 = 16 << 30;
 
 pub struct LimitedText<'a> {
@@ -18,11 +20,20 @@ pub struct LimitedText<'a> {
 
 /// Counts the bytes of the record being read.
 #[derive(Clone, Default)]
-pub struct RecordSize(Rc<Cell<usize>>);
+pub struct RecordSize {
+    bytes: Rc<Cell<usize>>,
+    /// Of the blank lines since the last record.
+    blank_bytes: usize,
+}
 
 impl RecordSize {
-    pub fn reset(&self) {
-        self.0.set(0);
+    pub fn end(&mut self, is_blank: bool) -> Result<()> {
+        let bytes = self.bytes.take();
+        self.blank_bytes = if is_blank { self.blank_bytes + bytes } else { 0 };
+        match self.blank_bytes {
+            ..=MAX_BLANK_BYTES => Ok(()),
+            _ => Err(Error::other(format!("it has over {} MB of blank lines", MAX_BLANK_BYTES >> 20))),
+        }
     }
 }
 
@@ -44,6 +55,10 @@ impl<'a> LimitedText<'a> {
 
     /// Turns CR and CR LF into LF in place, and returns the new length.
     fn unify_line_ends(&mut self, bytes: &mut [u8]) -> usize {
+        if self.last != b'\r' && !bytes.contains(&b'\r') {
+            self.last = bytes.last().copied().unwrap_or(self.last);
+            return bytes.len();
+        }
         let mut kept = 0;
         for index in 0..bytes.len() {
             let byte = bytes[index];
@@ -69,10 +84,10 @@ impl Read for LimitedText<'_> {
             }
             self.total += count as u64;
             Self::check_size(self.total)?;
-            self.record.0.update(|bytes| bytes + count);
-            if self.record.0.get() > MAX_RECORD_BYTES {
+            self.record.bytes.update(|bytes| bytes + count);
+            if self.record.bytes.get() > MAX_RECORD_BYTES {
                 return Err(Error::other(format!(
-                    "a row or record is over the limit of {} MB; look for a quotation mark that is not closed",
+                    "a row, a record or a run of blank lines is over the limit of {} MB; look for a quotation mark that is not closed",
                     MAX_RECORD_BYTES >> 20
                 )));
             }

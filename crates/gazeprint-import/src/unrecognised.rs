@@ -1,14 +1,25 @@
-//! The error for a file that is in no known format.
+//! The error for a file in which there is no gaze on a picture.
 
 use gazeprint_core::Problem;
 
-/// No gaze was recognised in the file. Among several files, such a file is skipped with a note.
+/// Among several files, such a file is skipped with a note.
 #[derive(Debug)]
-pub struct Unrecognised(pub Problem);
+pub enum Unrecognised {
+    Format(Problem),
+    /// Exports of mapped gaze come with the gaze that they were mapped from.
+    SceneCamera(Problem),
+}
+
+impl From<Unrecognised> for Problem {
+    fn from((Unrecognised::Format(problem) | Unrecognised::SceneCamera(problem)): Unrecognised) -> Self {
+        problem
+    }
+}
 
 impl std::fmt::Display for Unrecognised {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        self.0.fmt(formatter)
+        let (Self::Format(problem) | Self::SceneCamera(problem)) = self;
+        problem.fmt(formatter)
     }
 }
 

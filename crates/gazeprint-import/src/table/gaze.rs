@@ -4,360 +4,384 @@ use std::collections::HashMap;
 
 use anyhow::{Context, Result, ensure};
 use csv::StringRecord;
-use gazeprint_core::{Fixation, Problem};
+use gazeprint_core::Problem;
 use serde_json::Value;
 
 use super::header::Header;
-use super::layouts::Content;
+use super::layouts::{Content, Quirk};
 use super::numbers::{Numbers, is_missing};
-use super::rows::{Rows, cell, check_width, is_comment};
-use crate::builder::{BLINKS, INCOMPLETE, OTHER_EVENTS, PendingTrial, StudyBuilder, seconds_of};
-use crate::catalogue::names_a_picture;
+use super::row::{Format, Row};
+use super::rows::{Lookahead, Rows, cell, is_comment};
+use super::trial::OpenTrial;
+use super::units::TableUnits;
+use super::zones::Zones;
+use super::{messages, realeye};
+use crate::builder::{BLINKS, NO_PICTURE, OTHER_EVENTS, StudyBuilder};
 use crate::jspsych;
-use crate::options::{Choice, Eye, Role, TimeUnit};
-use crate::space::{Frame, PicturePosition, Space, gaze_point, is_rectangle, rounded};
+use crate::log::Log;
+use crate::options::{Choice, Eye, Role, Setting};
+use crate::space::Frame;
+use crate::strings::{composed, is_same_text, normalised};
+use crate::validity::Movement;
 
 /// A viewer's trial is closed once this many rows pass without one of theirs.
 const IDLE_ROWS: u64 = 1 << 18;
 /// More rows without a picture are a blank screen. Fewer are events, such as a click.
 const MAX_UNNAMED_ROWS: usize = 10;
-const MAX_MESSAGES: usize = 100_000;
-const NO_PICTURE: &str = "rows with no picture on show";
-
-struct OpenTrial {
-    pending: PendingTrial,
-    name: String,
-    /// The id of the last fixation.
-    id: String,
-    /// The times of its first and last rows, in ms.
-    span: Option<[f64; 2]>,
-    rows: usize,
-    unnamed_rows: usize,
-    last_line: u64,
-}
+const MAX_LOGS: usize = 100_000;
+/// The roles whose columns hold measurements.
+const MEASURES: [Role; 8] =
+    [Role::X, Role::Y, Role::Duration, Role::Time, Role::Onset, Role::End, Role::Shown, Role::Hidden];
 
 struct Table<'a, 'b> {
-    header: Header,
-    numbers: Numbers,
-    space: Space,
-    /// The units of `Time`, `Onset` and `End`.
-    clocks: [Option<TimeUnit>; 3],
-    duration_unit: TimeUnit,
-    /// The picture that a message has named, by trial.
-    picture_by_trial: HashMap<String, String>,
+    format: &'a Format,
     builder: &'a mut StudyBuilder<'b>,
+    /// The last row's viewer, and their open trials: one for each eye.
+    viewer: String,
+    open: Vec<OpenTrial>,
+    other_viewers: HashMap<String, Vec<OpenTrial>>,
+    /// The messages since the last row of gaze.
+    pending: Log,
+    last_ms: f64,
+    last_message: String,
+    /// SMI's events need not be in order, so their trials wait for the end of the file.
+    logs_by_trial: HashMap<String, Log>,
+    waiting: Vec<OpenTrial>,
+    zones: Zones,
 }
 
 pub fn read(rows: &mut dyn Rows, numbers: Numbers, builder: &mut StudyBuilder) -> Result<()> {
-    let options = builder.options;
-    let mut cells = StringRecord::new();
-    let (header, mut line) = Header::read(rows, options, &mut cells)?;
-    let [time, onset, end] = [Role::Time, Role::Onset, Role::End].map(|role| header.clock(role, options));
-    let space = header.space(options)?;
-    let duration_unit = header.duration_unit(options)?;
-    let clocks = [time?, onset?, end?];
-    let picture_by_trial = HashMap::new();
-    let mut table = Table { header, numbers, space, clocks, duration_unit, picture_by_trial, builder };
-    table.describe();
-    let width = table.header.width();
-    let mut last_sweep = 0;
-    let mut open = OpenTrials::new();
-    let mut read_all = || {
-        while let Some(number) = line {
-            table.add(&cells, number, width, &mut open).with_context(|| format!("line {number}"))?;
-            if number > last_sweep + IDLE_ROWS {
-                table.close_older(last_sweep, &mut open)?;
-                last_sweep = number;
-            }
-            line = rows.next(&mut cells).with_context(|| format!("after line {number}"))?;
-        }
-        table.close_older(u64::MAX, &mut open)
+    let (header, mut rows) = Header::read(rows, builder.options)?;
+    let units = TableUnits::of(&header, builder.options)?;
+    let mut format = Format { header, units, numbers, ignores_onsets: false };
+    for cells in rows.early() {
+        let row = Row { format: &format, cells, line: 0 };
+        MEASURES.iter().for_each(|&role| format.numbers.preview(row.text(role)));
+    }
+    if let Some(why) = why_onsets_are_unusable(&format, &rows) {
+        builder.note(&format!("{why}, so onsets are left out"));
+        format.ignores_onsets = true;
+    }
+    describe(&format, builder);
+    let mut table = Table {
+        format: &format,
+        builder,
+        viewer: String::new(),
+        open: Vec::new(),
+        other_viewers: HashMap::new(),
+        pending: Log::default(),
+        last_ms: f64::NEG_INFINITY,
+        last_message: String::new(),
+        logs_by_trial: HashMap::new(),
+        waiting: Vec::new(),
+        zones: Zones::default(),
     };
-    let result = read_all();
+    let result = table.read(&mut rows);
     // A misread number may be what made time go backwards.
-    table.numbers.check().and(result)
+    format.numbers.check().and(result)
 }
 
-/// Each viewer's open trials, one for each eye.
-type OpenTrials = HashMap<String, Vec<OpenTrial>>;
+/// Fixations that have their durations can do without onsets.
+fn why_onsets_are_unusable(format: &Format, rows: &Lookahead) -> Option<&'static str> {
+    let header = &format.header;
+    if header.layout.content != Content::Fixations || !header.has(Role::Duration) {
+        return None;
+    }
+    let early = || rows.early().map(|cells| Row { format, cells, line: 0 });
+    // These rows are read again, and any fault in them is reported then.
+    let plain = |row: &Row, role| {
+        Some(format.units.time(role)?.in_ms(row.text(role).replace(',', ".").parse().ok()?))
+    };
+    let clock = if header.has(Role::Onset) { Role::Onset } else { Role::Time };
+    let starts = Vec::from_iter(early().filter_map(|row| plain(&row, clock)));
+    let repeats = starts.windows(2).filter(|pair| pair[0] > 1e11 && pair[0] == pair[1]).count();
+    let is_stopped = repeats > 0 && 3 * repeats >= 2 * (starts.len() - 1);
+    if is_stopped && !header.layout.repeats_fixations || early().any(|row| row.has_rounded_clock()) {
+        return Some("a spreadsheet has rounded its clock");
+    }
+    let ratio =
+        |row: Row| Some((plain(&row, Role::End)? - plain(&row, Role::Onset)?) / plain(&row, Role::Duration)?);
+    let ratios = Vec::from_iter(early().filter_map(ratio));
+    // A ratio near a thousand or a thousandth is a wrong unit, which is an error.
+    let is_odd = |ratio: &&f64| (0.02..0.8).contains(*ratio) || (1.15..5.0).contains(*ratio);
+    (header.layout.is_plain && 2 * ratios.iter().filter(is_odd).count() > ratios.len())
+        .then_some("its starts and ends do not fit its durations, as if they were samples' numbers")
+}
 
-struct Row<'a> {
-    cells: &'a StringRecord,
-    line: u64,
+/// Tells the builder the table's format, its columns and the settings that apply to it.
+fn describe(Format { header, units, .. }: &Format, builder: &mut StudyBuilder) {
+    let layout = header.layout;
+    let options = builder.options;
+    builder.study.is_from_webcam |= layout.is_from_webcam;
+    let (timed, unread): (&[Role], &[Role]) = match layout.content {
+        Content::Fixations => (&[Role::Time, Role::Onset, Role::Duration], &[Role::Blink]),
+        Content::Samples => (&[Role::Time], &[Role::Duration, Role::Onset, Role::End, Role::Id]),
+        Content::RealEyeTrials => {
+            builder.uses([Role::Name, Role::Subject, Role::Trial].map(Setting::Column));
+            return builder.add_format(layout.name, layout.duration_unit);
+        }
+        Content::JsPsych | Content::SceneCamera(_) => return,
+    };
+    let timed = || timed.iter().copied().filter(|&role| header.has(role));
+    timed().filter_map(|role| units.time(role)).for_each(|unit| builder.add_format(layout.name, unit));
+    if layout.content == Content::Fixations && !header.has(Role::Duration) {
+        builder.note("durations are ends less starts, which can be one sample short");
+    }
+    let is_read = |role: &Role| header.has(*role) && !unread.contains(role);
+    let roles = || Role::ALL.iter().map(|(role, _)| *role);
+    builder
+        .uses(roles().filter(|role| is_read(role) || options.column(*role) == Some("")).map(Setting::Column));
+    let has_durations = is_read(&Role::Duration);
+    let shares_unit = has_durations
+        && layout.is_plain
+        && options.duration_unit.is_none()
+        && header.unit(Role::Duration).is_none();
+    builder.uses(has_durations.then_some(Setting::DurationUnit));
+    builder.uses((shares_unit || timed().any(|role| role != Role::Duration)).then_some(Setting::TimeUnit));
+    let reported = roles().take_while(|role| *role != Role::Left).filter(is_read);
+    builder.study.columns = reported.filter_map(|role| Some((role, header.title(role)?.into()))).collect();
 }
 
 impl Table<'_, '_> {
-    fn describe(&mut self) {
-        let layout = self.header.layout;
-        let has = |role| self.header.column(role).is_some();
-        let timing = if layout.content == Content::Samples { Role::Time } else { Role::Duration };
-        if layout.content == Content::JsPsych {
-            return;
+    fn read(&mut self, rows: &mut Lookahead) -> Result<()> {
+        let mut cells = StringRecord::new();
+        let mut last_sweep = 0;
+        let mut line = 0;
+        while let Some(next) = rows.next(&mut cells).with_context(|| format!("after line {}", line.max(1)))? {
+            line = next;
+            self.add(&Row { format: self.format, cells: &cells, line })
+                .with_context(|| format!("line {line}"))?;
+            if line > last_sweep + IDLE_ROWS {
+                self.close_older(last_sweep)?;
+                last_sweep = line;
+            }
         }
-        let units = [
-            (Role::Time, self.clocks[0]),
-            (Role::Onset, self.clocks[1]),
-            (Role::Duration, Some(self.duration_unit)),
-        ];
-        let units =
-            units.into_iter().filter(|(role, _)| has(*role) && (timing == Role::Duration || *role == timing));
-        units.filter_map(|(_, unit)| unit).for_each(|unit| self.builder.add_format(layout.name, unit));
-        if !has(timing) {
-            self.builder.note("durations are ends less starts, which can be one sample short");
+        self.deliver_pending()?;
+        self.close_older(u64::MAX)?;
+        for mut trial in std::mem::take(&mut self.waiting) {
+            trial.log = self.logs_by_trial.get(&trial.recording.label.trial_id).cloned().unwrap_or_default();
+            trial.close(self.format, self.builder)?;
         }
-        let reported = Role::ALL.iter().take_while(|(role, _)| *role != Role::Left);
-        self.builder.study.columns =
-            reported.filter_map(|&(role, _)| Some((role, self.header.title(role)?.into()))).collect();
+        Ok(())
     }
 
-    fn text<'c>(&self, row: &Row<'c>, role: Role) -> &'c str {
-        self.header.column(role).map_or("", |column| cell(row.cells, column))
-    }
-
-    fn number(&self, row: &Row, role: Role) -> Result<Option<f64>> {
-        let Some(column) = self.header.column(role) else { return Ok(None) };
-        self.numbers.read(cell(row.cells, column), row.line, &self.header.cells[column])
-    }
-
-    /// A clock of unknown unit is taken for ms, until its trial is closed.
-    fn ms(&self, row: &Row, role: Role) -> Result<Option<f64>> {
-        let clock = self.clocks[role as usize - Role::Time as usize].unwrap_or(TimeUnit::Milliseconds);
-        Ok(self.number(row, role)?.map(|time| clock.in_ms(time)))
-    }
-
-    fn add(&mut self, cells: &StringRecord, line: u64, width: usize, open: &mut OpenTrials) -> Result<()> {
-        let row = &Row { cells, line };
-        let layout = self.header.layout;
+    fn add(&mut self, row: &Row) -> Result<()> {
+        let header = &self.format.header;
+        let layout = header.layout;
         if layout.content == Content::JsPsych {
             let fields =
-                self.header.cells.iter().zip(cells).map(|(key, cell)| (key.to_owned(), Value::from(cell)));
+                header.cells.iter().zip(row.cells).map(|(key, cell)| (key.to_owned(), Value::from(cell)));
             return jspsych::add(&Value::Object(fields.collect()), self.builder);
         }
-        if self.header.title(Role::X) == Some(self.text(row, Role::X)) {
+        if header.title(Role::X) == Some(row.text(Role::X)) {
             return Ok(());
         }
-        if is_comment(cells) || ["total", "sum"].iter().any(|word| word.eq_ignore_ascii_case(cell(cells, 0)))
+        let has_samples = layout.content == Content::Samples;
+        if is_comment(row.cells)
+            || ["total", "sum"].iter().any(|word| word.eq_ignore_ascii_case(cell(row.cells, 0)))
         {
             self.builder.leave_out("rows of remarks or totals", 1);
-            return Ok(());
+            return if has_samples { self.add_message(row) } else { Ok(()) };
         }
-        let event = self.text(row, Role::Event);
-        let is_a = |kind: &str| event.get(..kind.len()).is_some_and(|start| start.eq_ignore_ascii_case(kind));
-        let is_gaze =
-            layout.content == Content::Samples || self.header.column(Role::Event).is_none() || is_a("fix");
-        if !is_gaze {
-            self.builder.leave_out(
-                if is_a("blink") {
-                    BLINKS
-                } else if is_a("eyes") {
-                    "rows in which the eyes were lost"
-                } else {
-                    OTHER_EVENTS
-                },
-                1,
-            );
+        if layout.content == Content::RealEyeTrials {
+            return realeye::add(row, self.builder);
+        }
+        let event = row.text(Role::Event);
+        let is_typed = header.has(Role::Event);
+        let is_other = match &header.sample_type {
+            Some(own) if is_typed => own != event && normalised(own) != normalised(event),
+            _ => (has_samples || cell(row.cells, 0) == "MSG") && messages::is_message(row),
+        };
+        if is_other {
+            self.builder.leave_out("rows of messages", 1);
+            return if layout.quirk == Quirk::Zones { self.zones.read(row) } else { self.add_message(row) };
+        }
+        let movement = Movement::named(event).filter(|_| header.sample_type.is_none());
+        let is_gaze = match has_samples {
+            true => movement.is_none_or(|movement| movement == Movement::Fixation),
+            false => !is_typed || movement == Some(Movement::Fixation),
+        };
+        if !is_gaze && !has_samples {
+            let what = match movement {
+                Some(Movement::Blink) => BLINKS,
+                Some(Movement::Lost) => "rows in which the eyes were lost",
+                _ => OTHER_EVENTS,
+            };
+            self.builder.leave_out(what, 1);
             // Other events have other columns, but a row that is a sample counts for its trial's length.
             if !layout.repeats_fixations {
-                self.read_message(row);
-                return Ok(());
+                let is_message =
+                    movement.is_none() && (layout.quirk == Quirk::MessageRows || header.has(Role::Message));
+                return if is_message { self.add_message(row) } else { Ok(()) };
             }
         }
-        check_width(cells, width, &self.header.cells)?;
+        row.check_shape()?;
+        self.add_gaze(row, is_gaze)
+    }
 
-        let subject = self.text(row, Role::Subject);
-        ensure!(
-            !subject.is_empty() || self.header.column(Role::Subject).is_none(),
-            "it has no subject; complete it, or remove it if it is a row of units"
-        );
-        if !open.contains_key(subject) {
-            open.insert(subject.into(), Vec::new());
+    fn waits_for_messages(&self) -> bool {
+        let layout = self.format.header.layout;
+        layout.quirk == Quirk::MessageRows && layout.content == Content::Fixations
+    }
+
+    fn add_message(&mut self, row: &Row) -> Result<()> {
+        let log = messages::read_row(row, self.last_ms, self.builder.options)?;
+        if !self.waits_for_messages() {
+            return self.pending.append(&log);
         }
-        let trials = open.get_mut(subject).context("its viewer is lost")?;
-        let name = self.text(row, Role::Name);
-        let eye = Eye::named(self.text(row, Role::Eye));
-        let time = self.ms(row, Role::Time)?.map_or_else(|| self.ms(row, Role::Onset), |ms| Ok(Some(ms)))?;
-        let current = trials.iter().position(|trial| trial.pending.eye == eye);
-        if self.header.column(Role::Name).is_some()
-            && is_missing(name)
-            && layout.message.is_none()
-            && self.builder.options.stimulus.is_none()
-        {
-            ensure!(
-                !layout.is_plain || layout.content == Content::Samples,
-                "it has no picture's name; complete or remove it"
-            );
-            self.builder.leave_out(NO_PICTURE, is_gaze.into());
-            current.into_iter().for_each(|index| trials[index].unnamed_rows += 1);
+        ensure!(self.logs_by_trial.len() <= MAX_LOGS, "it has over the limit of {MAX_LOGS} trials; split it");
+        self.logs_by_trial.entry(row.text(Role::Trial).into()).or_default().append(&log)
+    }
+
+    fn deliver_pending(&mut self) -> Result<()> {
+        let pending = std::mem::take(&mut self.pending);
+        self.open.iter_mut().try_for_each(|trial| trial.log.append(&pending))
+    }
+
+    /// The messages that close the last viewer's trial stay with it.
+    fn turn_to(&mut self, viewer: &str) -> Result<()> {
+        if viewer == self.viewer {
             return Ok(());
         }
-        let goes_back = |trial: &OpenTrial| trial.span.zip(time).is_some_and(|([_, last], ms)| ms < last);
-        let goes_on = |trial: &OpenTrial| {
-            trial.name == name
-                && trial.pending.trial_id == self.text(row, Role::Trial)
-                && trial.unnamed_rows <= MAX_UNNAMED_ROWS
-                && (layout.is_plain || layout.has_running_clock || !goes_back(trial))
-        };
-        let index = match current.filter(|&index| goes_on(&trials[index])) {
-            Some(index) => index,
-            None => {
-                current.map_or(Ok(()), |index| self.close(trials.swap_remove(index)))?;
-                trials.push(self.begin(row, eye)?);
-                trials.len() - 1
-            }
-        };
-        let trial = &mut trials[index];
+        let viewer = composed(viewer);
+        if viewer != self.viewer {
+            let opening = self.pending.split_off_opening();
+            self.deliver_pending()?;
+            self.pending = opening;
+            let (viewer, open) =
+                self.other_viewers.remove_entry(&*viewer).unwrap_or_else(|| (viewer.into(), Vec::new()));
+            let last = std::mem::replace(&mut self.viewer, viewer);
+            self.other_viewers.insert(last, std::mem::replace(&mut self.open, open));
+        }
+        Ok(())
+    }
+
+    fn add_gaze(&mut self, row: &Row, is_gaze: bool) -> Result<()> {
+        let Format { header, units, .. } = self.format;
+        let layout = header.layout;
+        let has_samples = layout.content == Content::Samples;
+        let subject = row.text(Role::Subject);
         ensure!(
-            !is_gaze || !goes_back(trial),
-            Problem::new(
-                "time goes backwards, so each picture's rows need sorting by time, or the trials need numbering in a column, or the times are durations",
-                [Role::Duration.remedy()]
-            )
+            !subject.is_empty() || !header.has(Role::Subject),
+            "it has no subject; complete or remove it"
         );
-        if let Some(ms) = time {
-            trial.span = Some(trial.span.map_or([ms; 2], |[first, last]| [first, last.max(ms)]));
+        self.turn_to(subject)?;
+        if header.has(Role::Name)
+            && is_missing(row.text(Role::Name))
+            && layout.quirk != Quirk::MessageRows
+            && self.builder.options.stimulus.is_none()
+        {
+            ensure!(!layout.is_plain || has_samples, "it has no picture's name; complete or remove it");
+            self.builder.leave_out(NO_PICTURE, is_gaze.into());
+            self.open.iter_mut().for_each(|trial| trial.unnamed_rows += 1);
+            return Ok(());
         }
-        trial.rows += 1;
-        trial.unnamed_rows = 0;
-        trial.last_line = line;
-        if is_gaze { self.add_gaze(row, time, trial) } else { Ok(()) }
-    }
-
-    fn read_message(&mut self, row: &Row) {
-        let Some(start) = self.header.layout.message.filter(|_| self.picture_by_trial.len() < MAX_MESSAGES)
-        else {
-            return;
-        };
-        let said = row.cells.iter().find_map(|cell| cell.trim().strip_prefix(start)).map(str::trim);
-        if let Some(name) = said.filter(|name| names_a_picture(name)) {
-            self.picture_by_trial.insert(self.text(row, Role::Trial).into(), name.into());
-        }
-    }
-
-    fn add_gaze(&mut self, row: &Row, time: Option<f64>, trial: &mut OpenTrial) -> Result<()> {
-        let layout = self.header.layout;
-        let is_valid = self.header.column(Role::Valid).is_none()
-            || ["1", "true", "valid", "yes"]
-                .iter()
-                .any(|yes| yes.eq_ignore_ascii_case(self.text(row, Role::Valid)));
-        let gaze = gaze_point(self.number(row, Role::X)?, self.number(row, Role::Y)?).filter(|_| is_valid);
+        let time = row.first_ms([Role::Time, Role::Onset])?;
+        self.last_ms = time.unwrap_or(self.last_ms);
+        let invalidity = if is_gaze { row.invalidity()? } else { None };
         ensure!(
-            self.space.frame != Frame::Screen
-                || self.number(row, Role::Scroll)?.is_none_or(|scroll| scroll == 0.0),
+            !is_gaze
+                || units.space.frame != Frame::Screen
+                || row.number(Role::Scroll)?.is_none_or(|scroll| scroll == 0.0),
             Problem::new(
                 "the page has scrolled under the screen's pixels, so both x and y must be read from its MCS columns",
                 [Role::X.remedy()]
             )
         );
-        if layout.content == Content::Samples {
-            return self.builder.add_sample(
-                &mut trial.pending,
-                time.context("it has no time; complete or remove it")?,
-                gaze,
+        for &(eye, columns) in &header.columns.places {
+            let eye = eye.or_else(|| Eye::named(row.given(Role::Eye)?));
+            let index = self.trial_of(row, eye, time)?;
+            let trial = &mut self.open[index];
+            ensure!(
+                !(is_gaze || has_samples) || !trial.goes_back(time),
+                Problem::new(
+                    "time goes backwards, so each picture's rows need sorting by time, or the trials need numbering in a column, or the times are durations",
+                    [Role::Duration.remedy()]
+                )
             );
-        }
-        let onset = self.ms(row, Role::Onset)?.or(time);
-        let ms = match self.header.column(Role::Duration) {
-            Some(_) => self.number(row, Role::Duration)?.map(|value| self.duration_unit.in_ms(value)),
-            None => self.ms(row, Role::End)?.zip(onset).map(|(end, start)| end - start),
-        };
-        let Some(([x, y], ms)) = gaze.zip(ms) else {
-            self.builder.leave_out(if is_valid { INCOMPLETE } else { layout.invalid }, 1);
-            return Ok(());
-        };
-        let fixation = Fixation { x, y, ms: rounded(ms) };
-        let id = self.text(row, Role::Id);
-        let is_same = |last: &&mut Fixation| match id {
-            "" => layout.repeats_fixations && **last == fixation,
-            _ => trial.id == id,
-        };
-        // A later row of the same fixation has its updated place and duration.
-        if let Some(last) = trial.pending.trial.fixations.last_mut().filter(is_same).filter(|_| ms >= 0.0) {
-            *last = fixation;
-            return Ok(());
-        }
-        let numbers = id.parse::<u64>().ok().zip(trial.id.parse::<u64>().ok());
-        ensure!(
-            !layout.is_plain || numbers.is_none_or(|(this, last)| this > last),
-            "the fixations' numbers go backwards; sort the rows by them, or number the trials in a column"
-        );
-        id.clone_into(&mut trial.id);
-        self.builder.add_fixation(&mut trial.pending, fixation, onset)
-    }
-
-    fn begin(&mut self, row: &Row, eye: Option<Eye>) -> Result<OpenTrial> {
-        let [name, subject, screen, trial_id, task, split] =
-            [Role::Name, Role::Subject, Role::Screen, Role::Trial, Role::Task, Role::Split]
-                .map(|role| self.text(row, role));
-        let given = |text| Some(text).filter(|text: &&str| !is_missing(text));
-        let [left, top, width, height, across, down, seconds] = [
-            Role::Left,
-            Role::Top,
-            Role::Width,
-            Role::Height,
-            Role::ScreenWidth,
-            Role::ScreenHeight,
-            Role::Seconds,
-        ]
-        .map(|role| self.number(row, role));
-        let area = [left?, top?, width?, height?].map(|side| side.unwrap_or(f64::NAN));
-        let screen = match across?.zip(down?) {
-            Some((across, down)) => format!("{across}x{down}"),
-            None => given(screen)
-                .or(self.header.above(Role::Screen))
-                .unwrap_or_default()
-                .replacen(' ', "x", 1)
-                .replace("xx", "x"),
-        };
-        let position = (is_rectangle(area) && self.space.frame != Frame::Picture)
-            .then_some(PicturePosition::Rectangle(area));
-        let frame = if position.is_some() { Frame::Screen } else { self.space.frame };
-        let space = Space { frame, position, screen: screen.parse().ok(), ..self.space };
-        let picture = given(name)
-            .or(self.picture_by_trial.get(trial_id).map(String::as_str))
-            .or(self.header.above(Role::Name));
-        let subject = Some(subject).filter(|id| !id.is_empty()).or(self.header.above(Role::Subject));
-        let mut pending = self.builder.open(subject, picture, trial_id, space)?;
-        pending.eye = eye;
-        pending.trial.seconds = seconds?;
-        pending.trial.task = given(task).map(Into::into);
-        pending.trial.split = given(split).map(str::parse).transpose()?;
-        Ok(OpenTrial {
-            pending,
-            name: name.into(),
-            id: String::new(),
-            span: None,
-            rows: 0,
-            unnamed_rows: 0,
-            last_line: row.line,
-        })
-    }
-
-    fn close(&mut self, OpenTrial { mut pending, span, rows, .. }: OpenTrial) -> Result<()> {
-        let layout = self.header.layout;
-        let trial = &mut pending.trial;
-        if let Some([first, last]) = span.filter(|_| layout.content == Content::Fixations) {
-            let fixating: f64 = trial.fixations.iter().map(|at| at.ms).sum();
-            let unit = match self.clocks[0] {
-                None if fixating > 0.0 && last - first > 200.0 * fixating => TimeUnit::Microseconds,
-                _ => TimeUnit::Milliseconds,
-            };
-            if self.clocks[0].is_none() {
-                self.builder.add_format(layout.name, unit);
+            trial.add_row(row, time);
+            let place = if is_gaze { row.place(columns)?.filter(|_| invalidity.is_none()) } else { None };
+            match invalidity {
+                _ if has_samples => {
+                    trial.add_sample(
+                        time.context("it has no time; complete or remove it")?,
+                        place,
+                        self.builder,
+                    )?;
+                }
+                Some(why) => self.builder.leave_out(why, 1),
+                None if is_gaze => trial.add_fixation(row, place, self.builder)?,
+                None => {}
             }
-            let zero = if layout.has_running_clock { first } else { 0.0 };
-            trial.onsets.iter_mut().for_each(|ms| *ms = rounded(unit.in_ms(*ms - zero)));
-            let has_samples =
-                self.header.column(Role::Time).is_some() && rows > 3 * trial.fixations.len().max(1);
-            trial.seconds = trial.seconds.or(has_samples.then(|| seconds_of(unit.in_ms(last - first), rows)));
         }
-        self.builder.close(pending)
+        // Some trackers repeat the last message in every row.
+        let message = row.given(Role::Message).unwrap_or_default();
+        if let Some(ms) = time.filter(|_| message != self.last_message) {
+            self.pending = messages::read_text(ms, message, self.builder.options)?;
+            message.clone_into(&mut self.last_message);
+            self.deliver_pending()?;
+        }
+        Ok(())
     }
 
-    fn close_older(&mut self, line: u64, open: &mut OpenTrials) -> Result<()> {
-        let idle = open.values_mut().flat_map(|trials| trials.extract_if(.., |trial| trial.last_line < line));
-        let mut idle = Vec::from_iter(idle);
-        open.retain(|_, trials| !trials.is_empty());
-        idle.sort_by_key(|trial| trial.last_line);
+    /// The index of the open trial that a row belongs to, which it may begin.
+    fn trial_of(&mut self, row: &Row, eye: Option<Eye>, time: Option<f64>) -> Result<usize> {
+        let layout = self.format.header.layout;
+        let is_same = |trial: &OpenTrial| {
+            let label = &trial.recording.label;
+            is_same_text(&trial.name, row.text(Role::Name))
+                && label.trial_id == row.text(Role::Trial)
+                && *label.section == *row.given(Role::Section).unwrap_or_default()
+                && trial.unnamed_rows <= MAX_UNNAMED_ROWS
+                && (layout.is_plain
+                    || layout.has_running_clock && layout.quirk != Quirk::Variables
+                    || !trial.goes_back(time))
+        };
+        let current = self.open.iter().position(|trial| trial.recording.label.eye == eye);
+        if let Some(index) = current.filter(|&index| is_same(&self.open[index])) {
+            if !self.pending.is_empty() {
+                self.deliver_pending()?;
+            }
+            return Ok(index);
+        }
+        let other_eye = self.open.iter().position(is_same);
+        let mut trial = OpenTrial::begin(row, eye, &self.zones, self.builder)?;
+        match other_eye {
+            Some(other) => {
+                self.deliver_pending()?;
+                trial.log = self.open[other].log.clone();
+            }
+            None if self.open.is_empty() => trial.log = std::mem::take(&mut self.pending),
+            None => {
+                trial.log = self.pending.split_off_opening();
+                self.deliver_pending()?;
+            }
+        }
+        if let Some(index) = current {
+            let ended = self.open.swap_remove(index);
+            self.close(ended)?;
+        }
+        self.open.push(trial);
+        Ok(self.open.len() - 1)
+    }
+
+    fn close(&mut self, trial: OpenTrial) -> Result<()> {
+        // A report may have columns for an eye that was not tracked.
+        let is_tracked = trial.recording.has_gaze() || self.format.header.columns.places.len() == 1;
+        if self.waits_for_messages() {
+            self.waiting.push(trial);
+        } else if is_tracked {
+            trial.close(self.format, self.builder)?;
+        }
+        Ok(())
+    }
+
+    fn close_older(&mut self, line: u64) -> Result<()> {
+        let all = self.other_viewers.values_mut().chain([&mut self.open]);
+        let mut idle =
+            Vec::from_iter(all.flat_map(|trials| trials.extract_if(.., |trial| trial.last_line < line)));
+        self.other_viewers.retain(|_, trials| !trials.is_empty());
+        idle.sort_by_key(|trial| trial.recording.label.order);
         idle.into_iter().try_for_each(|trial| self.close(trial))
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::options::Role::{self, *};
 use crate::options::TimeUnit::{self, Microseconds, Milliseconds};
-use crate::options::{Origin, Units};
+use crate::options::{self, Origin, Units};
 use crate::space::{Frame, Space};
 
 /// Titles for each role, with `|` between them, in order of preference.
@@ -15,8 +15,24 @@ pub enum Content {
     /// It needs `X`, `Y` and `Time`.
     Samples,
     JsPsych,
+    /// A row for each trial, with its samples as JSON in the `X` column.
+    RealEyeTrials,
     /// Places in a camera that moves with the head, with what to do about it.
     SceneCamera(&'static str),
+}
+
+/// What a maker's tables do that no column describes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Quirk {
+    None,
+    /// SMI's messages name the pictures, and have rows of their own that give their trial.
+    MessageRows,
+    /// Tobii's duration is that of the unmapped event, so a mapped fixation lasts as long as its rows.
+    MappedFixations,
+    /// Gorilla gives the screen's rectangle and the picture's in rows of their own.
+    Zones,
+    /// Labvanced has a row for each value of any variable. Gaze is x, y, a time and a confidence, under one title.
+    Variables,
 }
 
 #[derive(Clone, Copy)]
@@ -25,6 +41,10 @@ pub struct Layout {
     pub content: Content,
     /// Titles that must all be present, and distinguish it from other layouts.
     pub signature: &'static [&'static str],
+    /// Titles that must all be absent.
+    pub unless: &'static [&'static str],
+    /// The titles of x and y, where each eye has its own.
+    pub eyes: &'static [(options::Eye, &'static str, &'static str)],
     /// Its own, and those that it shares with its maker's other layouts.
     pub columns: [Columns; 2],
     /// Lines of `key: value` above the header, for roles that have no column.
@@ -39,8 +59,12 @@ pub struct Layout {
     pub repeats_fixations: bool,
     /// It is a user's own table, in which anything ambiguous is an error.
     pub is_plain: bool,
-    /// The prefix of a message that names its trial's picture.
-    pub message: Option<&'static str>,
+    /// The `Event` of the rows that are samples, if others are not.
+    pub sample_type: Option<&'static str>,
+    /// Gaze with a lower `Confidence` is lost.
+    pub least_confidence: f64,
+    pub is_from_webcam: bool,
+    pub quirk: Quirk,
     /// How the summary describes rows whose `Valid` is false.
     pub invalid: &'static str,
 }
@@ -49,6 +73,8 @@ const EXPORT: Layout = Layout {
     name: "",
     content: Content::Fixations,
     signature: &[],
+    unless: &[],
+    eyes: &[],
     columns: [&[], &[]],
     preamble: &[],
     space: Space::pixels(Frame::Screen),
@@ -57,10 +83,15 @@ const EXPORT: Layout = Layout {
     has_running_clock: true,
     repeats_fixations: false,
     is_plain: false,
-    message: None,
+    sample_type: None,
+    // Pupil Labs' threshold for useful data.
+    least_confidence: 0.6,
+    is_from_webcam: false,
+    quirk: Quirk::None,
     invalid: "rows marked as invalid",
 };
 const FRACTIONS: Space = Space { units: Units::Fractions, ..EXPORT.space };
+const SAMPLES: Layout = Layout { content: Content::Samples, ..EXPORT };
 const ON_PICTURE: Space = Space::pixels(Frame::Picture);
 
 const TOBII: Columns = &[
@@ -69,8 +100,8 @@ const TOBII: Columns = &[
     (Trial, "Recording name"),
     (Time, "Recording timestamp"),
     (Duration, "Eye movement event duration|Gaze event duration"),
-    (Event, "Mapped eye movement type|Eye movement type|GazeEventType"),
-    (Id, "Mapped eye movement type index|Eye movement type index|FixationIndex"),
+    (Event, "Eye movement type|GazeEventType"),
+    (Id, "Eye movement type index|FixationIndex"),
     (Left, "Presented Media position X|MediaPosX"),
     (Top, "Presented Media position Y|MediaPosY"),
     (Width, "Presented Media width|MediaWidth"),
@@ -120,7 +151,7 @@ const GAZEPOINT: Layout = Layout {
             (Id, "FPOGID"),
             (Valid, "FPOGV"),
         ],
-        &[(Name, "MEDIA_NAME"), (Trial, "MEDIA_ID"), (Time, "TIME")],
+        &[(Name, "MEDIA_NAME"), (Trial, "MEDIA_ID"), (Time, "TIME"), (Message, "USER")],
     ],
     space: FRACTIONS,
     clock: Some(TimeUnit::Seconds),
@@ -131,7 +162,7 @@ const GAZEPOINT: Layout = Layout {
 };
 const PUPIL_CLOUD: Layout = Layout {
     name: "Pupil Cloud",
-    signature: &["recording id", "fixation detected on surface"],
+    signature: &["fixation detected on surface"],
     columns: [
         &[(X, "fixation x"), (Y, "fixation y")],
         &[
@@ -139,6 +170,7 @@ const PUPIL_CLOUD: Layout = Layout {
             (Trial, "section id"),
             (Time, "start timestamp|timestamp"),
             (Duration, "duration"),
+            (Blink, "blink id"),
             (
                 Valid,
                 "fixation detected on surface|fixation detected in reference image|fixation status|gaze detected on surface|gaze detected in reference image",
@@ -150,7 +182,7 @@ const PUPIL_CLOUD: Layout = Layout {
 };
 const PUPIL_CORE: Layout = Layout {
     name: "Pupil Player",
-    signature: &["on_surf"],
+    signature: &["on_surf|on_srf"],
     columns: [
         &[
             (X, "norm_pos_x"),
@@ -159,7 +191,7 @@ const PUPIL_CORE: Layout = Layout {
             (Duration, "duration"),
             (Id, "fixation_id|id"),
         ],
-        &[(Valid, "on_surf")],
+        &[(Valid, "on_surf|on_srf"), (Confidence, "confidence")],
     ],
     space: Space { origin: Origin::BottomLeft, ..FRACTIONS },
     clock: Some(TimeUnit::Seconds),
@@ -173,9 +205,8 @@ const PLAIN: Layout = Layout {
     columns: [
         &[
             (Duration, "duration|dur|fixation duration|fix duration|fix dur|duration fixation"),
-            (Onset, "onset|start|start time|fixation start|fix start|fixation onset|time|timestamp"),
-            (End, "end|end time|offset|fixation end|fix end"),
-            (Event, "event|event type|type|eye movement type"),
+            (Onset, "onset|start time|start t|fixation start|fix start|fixation onset|start|time|timestamp"),
+            (End, "end time|end t|fixation end|fix end|end|offset"),
             (Seconds, "seconds|viewing time"),
             (Id, "fixation index|fix index|fixation id|fix id|fixation number|fix number|fix num"),
         ],
@@ -198,7 +229,18 @@ const PLAIN: Layout = Layout {
                 "y|fixation y|fix y|gaze y|pos y|y pos|y position|position y|y coordinate|y coord|fixation point y|gaze point y|mean y|avg y",
             ),
             (Eye, "eye"),
-            (Valid, "valid"),
+            (
+                Event,
+                "event|event type|type|eye movement type|label|event label|category|class|classification|kind",
+            ),
+            (Valid, "valid|is valid|gaze valid|on surface"),
+            (Confidence, "confidence|conf|gaze confidence"),
+            (Blink, "blink|is blink|in blink"),
+            (Message, "message|messages|msg|marker"),
+            (Shown, "stimulus onset|stim onset|image onset|picture onset"),
+            (Hidden, "stimulus offset|stim offset|image offset|picture offset"),
+            (Section, "phase|trial phase|period|epoch|display|screen name"),
+            (TargetImage, "target image"),
             (Split, "split"),
         ],
     ],
@@ -208,16 +250,104 @@ const PLAIN: Layout = Layout {
     ..EXPORT
 };
 
+const PLAIN_SAMPLES: Layout = Layout {
+    name: "a table of samples",
+    content: Content::Samples,
+    columns: [&[(Time, "time|timestamp|t|sample time"), (Valid, "validity")], PLAIN.columns[1]],
+    ..PLAIN
+};
+const DATA_VIEWER: Columns = &[
+    (Subject, "RECORDING_SESSION_LABEL|DATA_FILE"),
+    (Trial, "TRIAL_INDEX|TRIAL_LABEL"),
+    (Section, "IP_LABEL|IP_INDEX"),
+    (Shown, "IP_START_TIME"),
+    (Hidden, "IP_END_TIME"),
+];
+const SMI_PREAMBLE: Columns = &[(Subject, "Subject"), (Name, "Stimulus"), (Screen, "Calibration Area")];
+const GORILLA: Layout = Layout {
+    name: "Gorilla",
+    columns: [
+        &[
+            (X, "x_pred ()"),
+            (Y, "y_pred ()"),
+            (Left, "zone_x ()"),
+            (Top, "zone_y ()"),
+            (Width, "zone_width ()"),
+            (Height, "zone_height ()"),
+        ],
+        &[
+            (Subject, "participant_id|Participant Private ID"),
+            (Trial, "spreadsheet_row|Trial Number|Trial Count|Spreadsheet Index"),
+            (Section, "screen_index|Screen ID"),
+            (Time, "time_elapsed|Elapsed"),
+            (Event, "type"),
+            (Confidence, "face_conf"),
+        ],
+    ],
+    space: Space { origin: Origin::BottomLeft, ..EXPORT.space },
+    has_running_clock: false,
+    sample_type: Some("prediction"),
+    least_confidence: 0.5,
+    is_from_webcam: true,
+    quirk: Quirk::Zones,
+    ..SAMPLES
+};
+const REALEYE: Layout = Layout {
+    name: "RealEye",
+    signature: &["fixation_starts_at_ms"],
+    columns: [
+        &[
+            (X, "fixation_point_x"),
+            (Y, "fixation_point_y"),
+            (Onset, "fixation_starts_at_ms"),
+            (End, "fixation_ends_at_ms"),
+            (Duration, "fixation_duration_ms"),
+        ],
+        &[
+            (Name, "item_filename|item_id"),
+            (Subject, "participant_id|tester_id"),
+            (Trial, "test_item_display_order"),
+            (Section, "exposure_number"),
+        ],
+    ],
+    space: Space { units: Units::Percent, ..ON_PICTURE },
+    has_running_clock: false,
+    is_from_webcam: true,
+    ..EXPORT
+};
+
 pub static LAYOUTS: &[Layout] = &[
     Layout { name: "jsPsych", content: Content::JsPsych, signature: &[crate::jspsych::GAZE], ..EXPORT },
     Layout {
         name: "Tobii Pro Lab, mapped onto a snapshot",
-        columns: [&[(X, "Mapped fixation X"), (Y, "Mapped fixation Y")], TOBII],
+        columns: [
+            &[
+                (X, "Mapped fixation X"),
+                (Y, "Mapped fixation Y"),
+                (Event, "Mapped eye movement type"),
+                (Id, "Mapped eye movement type index"),
+            ],
+            &[
+                (Name, "Presented Media name|Presented Stimulus name"),
+                (Subject, "Participant name"),
+                (Trial, "Recording name"),
+                (Time, "Recording timestamp"),
+                (Duration, "Eye movement event duration|Gaze event duration"),
+            ],
+        ],
         space: ON_PICTURE,
+        quirk: Quirk::MappedFixations,
         ..PRO_LAB
     },
-    Layout { signature: &["Recording timestamp", "Gaze point 3D X"], ..GLASSES },
-    Layout { signature: &["Recording timestamp", "Pupil position left X"], ..GLASSES },
+    Layout {
+        signature: &["Recording timestamp", "Gaze point 3D X|Pupil position left X|Gyro X|Accelerometer X"],
+        ..GLASSES
+    },
+    Layout {
+        signature: &["Recording timestamp", "Recording media name"],
+        unless: &["Presented Media name", "Presented Stimulus name"],
+        ..GLASSES
+    },
     Layout {
         name: "Tobii Studio 3",
         columns: [&[(X, "FixationPointX (MCSpx)"), (Y, "FixationPointY (MCSpx)")], TOBII],
@@ -256,15 +386,49 @@ pub static LAYOUTS: &[Layout] = &[
                 (Onset, "CURRENT_FIX_START"),
                 (End, "CURRENT_FIX_END"),
                 (Duration, "CURRENT_FIX_DURATION"),
-            ],
-            &[
-                (Subject, "RECORDING_SESSION_LABEL|DATA_FILE"),
-                (Trial, "TRIAL_INDEX|TRIAL_LABEL"),
                 (Eye, "EYE_USED"),
+                (TrialStart, "TRIAL_START_TIME"),
             ],
+            DATA_VIEWER,
         ],
         has_running_clock: false,
         ..EXPORT
+    },
+    Layout {
+        name: "EyeLink Data Viewer's sample report",
+        signature: &["RECORDING_SESSION_LABEL|DATA_FILE|TRIAL_INDEX|SAMPLE_INDEX|SAMPLE_MESSAGE"],
+        eyes: &[
+            (options::Eye::Left, "LEFT_GAZE_X", "LEFT_GAZE_Y"),
+            (options::Eye::Right, "RIGHT_GAZE_X", "RIGHT_GAZE_Y"),
+            (options::Eye::Both, "AVERAGE_GAZE_X", "AVERAGE_GAZE_Y"),
+        ],
+        columns: [&[(Time, "TIMESTAMP"), (Message, "SAMPLE_MESSAGE")], DATA_VIEWER],
+        ..SAMPLES
+    },
+    Layout {
+        name: "PyGaze's log of a Tobii",
+        signature: &["GazePointXLeft", "ValidityLeft"],
+        columns: [&[(X, "GazePointX"), (Y, "GazePointY"), (Time, "TimeStamp"), (Message, "Event")], &[]],
+        preamble: &[(Screen, "display resolution")],
+        ..SAMPLES
+    },
+    Layout {
+        name: "PyGaze's log of an EyeTribe",
+        signature: &["avgx", "psize"],
+        columns: [&[(X, "rawx"), (Y, "rawy"), (Time, "time")], &[]],
+        preamble: &[(Screen, "display resolution")],
+        ..SAMPLES
+    },
+    Layout {
+        name: "Tobii Pro SDK's samples",
+        eyes: &[
+            (options::Eye::Left, "left_gaze_point_on_display_area_x", "left_gaze_point_on_display_area_y"),
+            (options::Eye::Right, "right_gaze_point_on_display_area_x", "right_gaze_point_on_display_area_y"),
+        ],
+        columns: [&[(Time, "system_time_stamp|device_time_stamp")], &[]],
+        space: FRACTIONS,
+        clock: Some(Microseconds),
+        ..SAMPLES
     },
     GAZEPOINT,
     Layout {
@@ -274,15 +438,11 @@ pub static LAYOUTS: &[Layout] = &[
         ..GAZEPOINT
     },
     PUPIL_CLOUD,
-    Layout {
-        signature: &["recording id", "fixation detected in reference image"],
-        space: ON_PICTURE,
-        ..PUPIL_CLOUD
-    },
+    Layout { signature: &["fixation detected in reference image"], space: ON_PICTURE, ..PUPIL_CLOUD },
     Layout { signature: &["recording id", "fixation status"], space: ON_PICTURE, ..PUPIL_CLOUD },
     Layout {
         content: Content::Samples,
-        signature: &["recording id"],
+        signature: &[],
         columns: [
             &[(X, "gaze position on surface x"), (Y, "gaze position on surface y")],
             PUPIL_CLOUD.columns[1],
@@ -291,7 +451,7 @@ pub static LAYOUTS: &[Layout] = &[
     },
     Layout {
         content: Content::Samples,
-        signature: &["recording id"],
+        signature: &[],
         columns: [
             &[(X, "gaze position in reference image x"), (Y, "gaze position in reference image y")],
             PUPIL_CLOUD.columns[1],
@@ -300,14 +460,23 @@ pub static LAYOUTS: &[Layout] = &[
         ..PUPIL_CLOUD
     },
     Layout { content: PUPIL_SCENE, signature: &["start timestamp [ns]", "fixation x [px]"], ..PUPIL_CLOUD },
-    Layout { content: PUPIL_SCENE, signature: &["timestamp [ns]", "gaze x [px]", "azimuth"], ..PUPIL_CLOUD },
+    Layout {
+        content: PUPIL_SCENE,
+        signature: &["timestamp [ns]", "gaze x [px]"],
+        unless: &["name", "image", "stimulus", "picture"],
+        ..PUPIL_CLOUD
+    },
     PUPIL_CORE,
     Layout {
         content: Content::Samples,
         columns: [&[(X, "x_norm"), (Y, "y_norm"), (Time, "gaze_timestamp")], PUPIL_CORE.columns[1]],
         ..PUPIL_CORE
     },
-    Layout { content: PUPIL_SCENE, signature: &["norm_pos_x", "confidence"], ..PUPIL_CORE },
+    Layout {
+        content: PUPIL_SCENE,
+        signature: &["norm_pos_x", "confidence|base_data|world_index"],
+        ..PUPIL_CORE
+    },
     Layout {
         name: "SMI BeGaze's events",
         columns: [
@@ -315,18 +484,32 @@ pub static LAYOUTS: &[Layout] = &[
             &[(Event, "Event Type"), (Eye, "Event Type"), (Trial, "Trial"), (Name, "Image")],
         ],
         signature: &["Event Type", "Number"],
-        preamble: &[(Subject, "Subject"), (Name, "Stimulus"), (Screen, "Calibration Area")],
+        preamble: SMI_PREAMBLE,
         clock: Some(Microseconds),
         duration_unit: Microseconds,
-        message: Some("# Message:"),
+        quirk: Quirk::MessageRows,
         ..EXPORT
+    },
+    Layout {
+        name: "SMI's samples",
+        eyes: &[
+            (options::Eye::Left, "L POR X", "L POR Y"),
+            (options::Eye::Right, "R POR X", "R POR Y"),
+            (options::Eye::Both, "B POR X", "B POR Y"),
+        ],
+        columns: [&[(Time, "Time"), (Event, "Type"), (Trial, "Trial"), (Name, "Stimulus")], &[]],
+        preamble: SMI_PREAMBLE,
+        clock: Some(Microseconds),
+        sample_type: Some("SMP"),
+        quirk: Quirk::MessageRows,
+        ..SAMPLES
     },
     Layout {
         name: "SMI BeGaze's event statistics",
         columns: [
             &[
-                (X, "Fixation Position X"),
-                (Y, "Fixation Position Y"),
+                (X, "Fixation Position X|Visual Intake Position X"),
+                (Y, "Fixation Position Y|Visual Intake Position Y"),
                 (Onset, "Event Start Trial Time"),
                 (Duration, "Event Duration"),
             ],
@@ -341,11 +524,91 @@ pub static LAYOUTS: &[Layout] = &[
         has_running_clock: false,
         ..EXPORT
     },
-    PLAIN,
     Layout {
-        name: "a table of samples",
+        name: "SMI BeGaze's raw data",
+        eyes: &[
+            (options::Eye::Left, "Point of Regard Left X", "Point of Regard Left Y"),
+            (options::Eye::Right, "Point of Regard Right X", "Point of Regard Right Y"),
+            (options::Eye::Both, "Point of Regard Binocular X", "Point of Regard Binocular Y"),
+        ],
+        columns: [
+            &[(Time, "RecordingTime"), (Trial, "Trial"), (Name, "Stimulus"), (Subject, "Participant")],
+            &[],
+        ],
+        ..SAMPLES
+    },
+    GORILLA,
+    Layout {
+        columns: [
+            &[
+                (X, "x_pred_normalised|Predicted Gaze X Normalised"),
+                (Y, "y_pred_normalised|Predicted Gaze Y Normalised"),
+            ],
+            GORILLA.columns[1],
+        ],
+        ..GORILLA
+    },
+    Layout {
+        name: "Labvanced",
+        signature: &["variable_name"],
+        columns: [
+            &[
+                (X, "values|value"),
+                (Y, "values|value"),
+                (Time, "times|timestamp|time"),
+                (Event, "variable_name"),
+            ],
+            &[
+                (Subject, "exp_subject_id|rec_session_id"),
+                (Trial, "Trial_Id|Trial_Nr"),
+                (Section, "Task_Name|Task_Nr"),
+            ],
+        ],
+        least_confidence: f64::MIN_POSITIVE,
+        is_from_webcam: true,
+        quirk: Quirk::Variables,
+        ..SAMPLES
+    },
+    REALEYE,
+    Layout {
         content: Content::Samples,
-        columns: [&[(Time, "time|timestamp|t|sample time")], PLAIN.columns[1]],
-        ..PLAIN
+        signature: &[],
+        columns: [
+            &[(X, "gaze_x_percents"), (Y, "gaze_y_percents"), (Time, "gaze_timestamp_ms")],
+            REALEYE.columns[1],
+        ],
+        unless: &["subject", "name", "image"],
+        ..REALEYE
+    },
+    Layout {
+        content: Content::RealEyeTrials,
+        signature: &["test_raw_data"],
+        columns: [
+            &[
+                (X, "test_raw_data"),
+                (ScreenWidth, "test_browser_width"),
+                (ScreenHeight, "test_browser_height"),
+            ],
+            REALEYE.columns[1],
+        ],
+        space: EXPORT.space,
+        ..REALEYE
+    },
+    PLAIN,
+    PLAIN_SAMPLES,
+    Layout {
+        eyes: &[
+            (
+                options::Eye::Left,
+                "left x|x left|left gaze x|gaze x left|gaze left x|lx",
+                "left y|y left|left gaze y|gaze y left|gaze left y|ly",
+            ),
+            (
+                options::Eye::Right,
+                "right x|x right|right gaze x|gaze x right|gaze right x|rx",
+                "right y|y right|right gaze y|gaze y right|gaze right y|ry",
+            ),
+        ],
+        ..PLAIN_SAMPLES
     },
 ];

@@ -1,15 +1,22 @@
 //! The one reader of tables, in text or in a workbook. What differs between makers is data, in `layouts`.
 
+mod columns;
 mod delimited;
 mod gaze;
 pub mod header;
 mod layouts;
+mod messages;
 pub mod numbers;
+mod realeye;
+mod row;
 pub mod rows;
 pub mod title;
+mod trial;
+mod units;
 mod unknown;
 #[cfg(feature = "xlsx")]
 mod workbook;
+mod zones;
 
 pub use delimited::{read_text, text_titles};
 #[cfg(feature = "xlsx")]

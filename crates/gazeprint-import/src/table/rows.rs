@@ -1,5 +1,6 @@
 //! Rows of cells, one at a time.
 
+use std::collections::VecDeque;
 use std::io::Read;
 
 use anyhow::{Result, ensure};
@@ -10,6 +11,9 @@ use crate::text::{LimitedText, RecordSize};
 
 /// The space is tried last, since titles may contain spaces.
 pub const SEPARATORS: [u8; 5] = *b"\t,;| ";
+
+const EARLY_ROWS: usize = 2_000;
+const EARLY_BYTES: usize = 1 << 20;
 
 pub trait Rows {
     /// Fills `cells` with the next row that is not empty, and gives its line's number.
@@ -33,14 +37,62 @@ impl<'a> TextRows<'a> {
 impl Rows for TextRows<'_> {
     fn next(&mut self, cells: &mut StringRecord) -> Result<Option<u64>> {
         while self.reader.read_record(cells)? {
-            self.record.reset();
+            let is_blank = cells.as_slice().trim().is_empty();
+            self.record.end(is_blank)?;
             // Every line is ended, so only an open quotation runs into the end of the text.
             ensure!(!self.reader.get_ref().has_ended, "a quotation mark is not closed");
-            if !cells.as_slice().trim().is_empty() {
+            if !is_blank {
                 return Ok(Some(self.reader.position().line() - 1));
             }
         }
         Ok(None)
+    }
+}
+
+/// Rows whose first few can be looked at before they are read.
+pub struct Lookahead<'a> {
+    early: VecDeque<(u64, StringRecord)>,
+    /// What came after them, if it was the end or an error.
+    end: Option<Result<()>>,
+    rest: &'a mut dyn Rows,
+}
+
+impl<'a> Lookahead<'a> {
+    pub fn new(rest: &'a mut dyn Rows) -> Self {
+        let mut rows = Self { early: VecDeque::new(), end: None, rest };
+        let mut bytes = 0;
+        while rows.end.is_none() && rows.early.len() < EARLY_ROWS && bytes < EARLY_BYTES {
+            let mut cells = StringRecord::new();
+            match rows.rest.next(&mut cells) {
+                Ok(Some(line)) => {
+                    bytes += cells.as_slice().len() + cells.len();
+                    rows.early.push_back((line, cells));
+                }
+                end => rows.end = Some(end.map(drop)),
+            }
+        }
+        rows
+    }
+
+    pub fn early(&self) -> impl Iterator<Item = &StringRecord> + Clone {
+        self.early.iter().map(|(_, cells)| cells)
+    }
+
+    pub fn skip_one(&mut self) {
+        self.early.pop_front();
+    }
+}
+
+impl Rows for Lookahead<'_> {
+    fn next(&mut self, cells: &mut StringRecord) -> Result<Option<u64>> {
+        if let Some((line, early)) = self.early.pop_front() {
+            *cells = early;
+            return Ok(Some(line));
+        }
+        match &mut self.end {
+            Some(end) => std::mem::replace(end, Ok(())).map(|()| None),
+            None => self.rest.next(cells),
+        }
     }
 }
 

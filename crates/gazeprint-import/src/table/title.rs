@@ -5,7 +5,7 @@ use crate::space::Frame;
 use crate::strings::normalised;
 
 /// Units that Gazeprint cannot convert, and must not take for part of a name.
-const FOREIGN_UNITS: [&str; 7] = ["deg", "degrees", "dva", "mm", "cm", "pct", "percent"];
+const FOREIGN_UNITS: [&str; 5] = ["deg", "degrees", "dva", "mm", "cm"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Title {
@@ -17,9 +17,10 @@ pub struct Title {
 impl Title {
     pub fn of(cell: &str) -> Self {
         if let Some((name, unit)) = cell.split_once(['(', '[']) {
-            let unit =
-                unit.trim().strip_prefix("in ").unwrap_or(unit).replace('%', "percent").replace('°', "deg");
-            return Self { name: normalised(name), unit: Some(normalised(&unit)) };
+            return Self { name: normalised(name), unit: Some(unit_in(unit)) };
+        }
+        if let Some(name) = cell.trim_end().strip_suffix('%') {
+            return Self { name: normalised(name), unit: Some(unit_in("%")) };
         }
         let cell = cell.trim_end_matches(|character: char| !character.is_alphanumeric());
         let pairs = cell.chars().zip(cell.char_indices().skip(1));
@@ -28,9 +29,9 @@ impl Title {
         };
         let (name, last) = cell.split_at(pairs.filter(starts_word).last().map_or(0, |(_, (at, _))| at));
         let unit = normalised(last);
-        let is_unit =
-            place_unit(&unit).is_some() || time_unit(&unit).is_some() || FOREIGN_UNITS.contains(&&unit[..]);
-        match is_unit && !normalised(name).is_empty() {
+        // Many titles end in "height", and few in that unit.
+        let is_height = unit == "height" && !normalised(name).ends_with(['x', 'y']);
+        match is_unit(&unit) && !is_height && !normalised(name).is_empty() {
             true => Self {
                 name: normalised(name.trim_end_matches(" in ").trim_end_matches("_in_")),
                 unit: Some(unit),
@@ -46,11 +47,23 @@ impl Title {
     }
 }
 
+/// From a title's brackets, or a row of units.
+pub fn unit_in(text: &str) -> String {
+    let text = text.trim();
+    normalised(&text.strip_prefix("in ").unwrap_or(text).replace('%', "percent").replace('°', "deg"))
+}
+
+pub fn is_unit(unit: &str) -> bool {
+    place_unit(unit).is_some() || time_unit(unit).is_some() || FOREIGN_UNITS.contains(&unit)
+}
+
 /// Tobii's units also give the frame of reference.
 pub fn place_unit(unit: &str) -> Option<(Units, Option<Frame>)> {
     Some(match unit {
         "px" | "pix" | "pixel" | "pixels" => (Units::Pixels, None),
         "norm" | "normalized" | "normalised" | "fraction" | "fractions" | "01" => (Units::Fractions, None),
+        "percent" | "percents" | "percentage" | "pct" => (Units::Percent, None),
+        "height" | "heightunits" => (Units::Height, None),
         "dacspx" | "adcspx" => (Units::Pixels, Some(Frame::Screen)),
         "mcspx" => (Units::Pixels, Some(Frame::Picture)),
         "mcsnorm" => (Units::Fractions, Some(Frame::Picture)),

@@ -3,7 +3,8 @@
 use csv::StringRecord;
 use gazeprint_core::Problem;
 
-use super::header::{HEADER_LINES, Header, MAX_COLUMNS, is_called};
+use super::columns::{MAX_COLUMNS, is_called};
+use super::header::{HEADER_LINES, Header};
 use super::rows::Rows;
 use crate::options::{Options, Role};
 use crate::unrecognised::Unrecognised;
@@ -21,7 +22,7 @@ pub fn unknown_table(titles: &[String], options: &Options) -> Unrecognised {
     let shown = Vec::from_iter(
         titles.iter().take(30).map(|title| format!("{:.40}", title.escape_debug().to_string())),
     );
-    Unrecognised(Problem::new(
+    Unrecognised::Format(Problem::new(
         format!("{cause}. Its columns seem to be: {}", shown.join(", ")),
         [role.remedy()],
     ))

@@ -7,8 +7,9 @@ use calamine::{Cell, DataRef, Reader, Xlsx, XlsxCellReader};
 use csv::StringRecord;
 use gazeprint_core::MAX_SCANPATH_BYTES;
 
+use super::columns::MAX_COLUMNS;
 use super::gaze;
-use super::header::{Header, MAX_COLUMNS};
+use super::header::Header;
 use super::numbers::Numbers;
 use super::rows::Rows;
 use super::unknown::{likely_titles, unknown_table};
@@ -34,6 +35,7 @@ pub fn read_workbook(all: impl Read, builder: &mut StudyBuilder) -> Result<()> {
     let file = builder.default_subject.clone();
     for name in &names {
         if names.len() > 1 {
+            builder.begin_file(&format!("the sheet {name}"));
             builder.default_subject =
                 Some(file.as_ref().map_or(name.clone(), |file| format!("{file}/{name}")));
             builder.note(&format!("the sheets {} were all read", names.join(", ")));

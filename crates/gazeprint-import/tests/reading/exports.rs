@@ -114,6 +114,17 @@ fn webgazers_samples_become_fixations_on_the_element_that_was_measured() {
 }
 
 #[test]
+fn samples_become_the_same_fixations() {
+    for file in ["table/smi-samples.txt", "table/realeye-raw.csv", "table/data-viewer-samples.txt"] {
+        let paths = on_picture(gaze(fixture(file), &Options::default()).unwrap(), PLACEMENT).unwrap();
+        assert_eq!((paths.len(), paths[0].fixations.len(), paths[0].seconds), (1, 2, Some(0.6)), "{file}");
+        for (found, real) in paths[0].fixations.iter().zip(SCANPATH) {
+            assert!((found.x, found.y) == (real.x, real.y) && (found.ms - real.ms).abs() < 30.0, "{file}");
+        }
+    }
+}
+
+#[test]
 fn the_other_eye_can_be_chosen() {
     for file in ["asc/eyelink.asc", "table/begaze-events.txt"] {
         let study = gaze(fixture(file), &Options { eye: Some(Eye::Right), ..Options::default() }).unwrap();

@@ -33,6 +33,18 @@ fn scanpaths(random: &mut ChaCha8Rng) -> Vec<Scanpath> {
 }
 
 #[test]
+fn a_search_survives_csv() {
+    let mut path =
+        Scanpath::new("room", "v".into(), [0.0, 90.0].map(|x| Fixation { x, y: 0.0, ms: 200.0 }).into());
+    path.onsets = Some(vec![-20.0, 240.0]);
+    path.seconds = Some(5.0);
+    path.task = Some("cup".into());
+    path.search.target_image = Some("cup.png".into());
+    assert_eq!(read_scanpaths(write_fixations_csv(&[path.clone()]).unwrap().as_bytes()).unwrap(), [path]);
+    assert!(read_scanpaths(b"target_image,x,y,duration\ncup.png,5,5,90").is_err());
+}
+
+#[test]
 fn any_scanpaths_survive_json_and_csv_in_any_wrapping() {
     let mut random = ChaCha8Rng::seed_from_u64(6);
     for _ in 0..200 {

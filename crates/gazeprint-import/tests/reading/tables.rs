@@ -71,6 +71,85 @@ fn a_recording_too_long_to_hold_loses_no_fixation() {
 }
 
 #[test]
+fn thousands_are_read_where_the_file_shows_which_mark_is_decimal() {
+    for rows in [
+        "a;1.204,5;20;1.300",
+        "a;1,204.5;20;1,300",
+        "a;1 204,5;20;1\u{a0}300",
+        "a;1'204.5;20;1'300",
+        "a;1204,5;20;1.300",
+        "a;\"1,204.50\";20;1300",
+    ] {
+        let read = read_scanpaths(format!("name;x;y;duration\n{rows}").as_bytes()).unwrap();
+        assert_eq!(read[0].fixations, [Fixation { x: 1204.5, y: 20.0, ms: 1300.0 }], "{rows}");
+    }
+    let late = format!("name;x;y;duration\na;5;5;1,300\n{}a;5.5;5;90", "a;5;5;90\n".repeat(3000));
+    for table in [&late, "name;x;y;duration\na;1,5;2.5;1,300", "name;x;y;duration\na;1,20,4.5;5;90"] {
+        assert!(gaze(table, &Options::default()).is_err(), "{table:.50}");
+    }
+}
+
+#[test]
+fn units_come_from_titles_from_a_row_of_them_or_from_the_user() {
+    let placed = |table: &str, units| {
+        let study = gaze(table, &Options { units, ..Options::default() }).unwrap();
+        study.place(Placement { screen: "800x600".parse().ok(), fit: None }, None).unwrap().scanpaths
+    };
+    for (table, units) in [
+        ("name,x (%),y (%),duration\na,25,75,200", None),
+        ("name,x_pct,y_pct,duration\na,25,75,200", None),
+        ("name,x,y,duration\n,[%],[%],[s]\na,25,75,0.2", None),
+        ("name,x,y,duration\n-,px,px,µs\na,200,450,200000", None),
+        ("name,x [height],y [height],duration\na,-0.3333333,-0.25,200", None),
+        ("name,x,y,duration\na,-0.3333333,-0.25,200", Some(Units::Height)),
+        ("name,x,y,duration\na,-0.5,-0.5,200", Some(Units::PsychopyNorm)),
+    ] {
+        assert_eq!(
+            placed(table, units)[0].fixations,
+            [Fixation { x: 200.0, y: 450.0, ms: 200.0 }],
+            "{table}"
+        );
+    }
+    let centred = "name,x,y,duration\na,-200,40,90\na,150,-90,90\na,-30,-10,90\na,20,20,90";
+    assert_eq!(remedies(gaze(centred, &Options::default())), [Remedy::Origin]);
+    assert_eq!(
+        remedies(gaze("name,x,y,duration\n,deg,deg,ms\na,5,5,90", &Options::default())),
+        [Remedy::Units]
+    );
+}
+
+#[test]
+fn onsets_that_are_no_times_are_left_out() {
+    for (table, onsets) in [
+        (
+            "start,end,startT,endT,dur,xpos,ypos\n0,120,0,200,200,5,5\n150,330,250,550,300,6,6",
+            Some(vec![0.0, 250.0]),
+        ),
+        ("start,end,dur,xpos,ypos\n0,120,200,5,5\n150,330,300,6,6", None),
+        ("timestamp,duration,x,y\n1.71202E+12,200,5,5\n1.71202E+12,300,6,6", None),
+        ("timestamp,duration,x,y\n1712020000000,200,5,5\n1712020000000,300,6,6", None),
+        ("timestamp,duration,x,y\n1712020000000,200,5,5\n1712020000250,300,6,6", Some(vec![0.0, 250.0])),
+    ] {
+        let study = gaze(table, &Options::default()).unwrap();
+        assert_eq!(study.notes().len(), usize::from(!table.contains("startT")), "{table}");
+        assert_eq!(study.place(Placement::default(), None).unwrap().scanpaths[0].onsets, onsets, "{table}");
+    }
+}
+
+#[test]
+fn a_trials_number_may_be_written_as_a_decimal() {
+    assert_eq!(crate::scanpaths("trial,x,y,duration\n8.0,5,5,90", &Options::default())[0].name, "trial-8");
+}
+
+#[test]
+fn a_name_is_one_in_both_of_unicodes_forms() {
+    let table = "name,subject,x,y,duration\ncaf\u{e9},Zo\u{eb},5,5,90\ncafe\u{301},Zoe\u{308},6,6,90";
+    let mut study = gaze(table, &Options::default()).unwrap();
+    study.choose(&"Zoe\u{308}".into());
+    assert!(summary(&study).contains("Trials 1, on caf\u{e9}\nFixations 2"), "{}", summary(&study));
+}
+
+#[test]
 fn options_map_unusual_columns_and_units() {
     let table = "Bild;Proband;GX;GY;Dauer\na.png;007;10,5;20;0,2\na.png;007;30;40,25;0,3\nb.png;7;1;2;0,1\n";
     let problem = Problem::of(&gaze(table, &Options::default()).unwrap_err());
@@ -111,11 +190,21 @@ fn limits_are_refused_without_reading_on() {
         bytes,
         open: Box::new(move || Ok(Box::new(std::io::Read::chain(start.as_bytes(), std::io::repeat(b'7'))))),
     };
+    let blank = |start: &'static str| Source {
+        name: String::new(),
+        bytes: 0,
+        open: Box::new(move || {
+            let lines = format!("{}\n", " ".repeat(4000)).repeat(20_000);
+            Ok(Box::new(std::io::Cursor::new(start.to_owned() + &lines)))
+        }),
+    };
     for (source, cause) in [
         (endless("name,x,y,duration\n", 17 << 30), "16 GB"),
         (endless("[{", 300 << 20), "256 MB"),
         (endless("name,x,y,duration\n\"", 0), "quotation mark"),
         (endless(r#"[{"name": ""#, 0), "16 MB"),
+        (blank("name,x,y,duration\n"), "blank lines"),
+        (blank("** CONVERTED FROM a.edf\n"), "blank lines"),
     ] {
         let error = format!("{:#}", read(&[source], &Options::default()).unwrap_err());
         assert!(error.contains(cause), "{error}");
@@ -128,7 +217,11 @@ fn what_cannot_be_read_for_sure_names_its_cause() {
     for (table, cause) in [
         (FIXATIONS.replace("10.5", "10,5"), "line 2: it has 6 cells"),
         (
-            FIXATIONS.replace("300", "\"1,300\"").replace('\n', "\r\n\r\n"),
+            FIXATIONS
+                .replace("300", "\"1,300\"")
+                .replace(".5", "")
+                .replace(".25", "")
+                .replace('\n', "\r\n\r\n"),
             "line 5: duration is \"1,300\", which may have",
         ),
         ("name;x;y;duration\ra;5;5;1.300".into(), "line 2: duration is \"1.300\", which may have"),
