@@ -8,8 +8,8 @@ use gazeprint_import::{Choice, Eye, Fit, Options, Origin, Placement, Role, TimeU
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading gaze")]
 pub struct ReadingFlags {
-    /// The column for name, subject, trial, x, y, duration, time, onset, end, event, id, eye, valid, seconds, split
-    /// or task. Repeat it for each. `ROLE=` ignores one
+    /// The column for name, subject, trial, x, y, duration, time, onset, end, event, id, eye, valid, confidence, blink,
+    /// message, shown, hidden, seconds, split, task or target-image. Repeat it for each. `ROLE=` ignores one
     #[arg(long, value_name = "ROLE=TITLE", value_parser = column)]
     column: Vec<(Role, String)>,
     /// The picture of every trial
@@ -22,7 +22,7 @@ pub struct ReadingFlags {
     /// or LEFT,TOP,WIDTH,HEIGHT
     #[arg(long, allow_hyphen_values = true)]
     fit: Option<Fit>,
-    /// Of x and y: `pixels` or `fractions`
+    /// Of x and y: `pixels`, `fractions`, `percent`, or PsychoPy's `height` or `psychopy-norm`
     #[arg(long, value_parser = Units::parse)]
     units: Option<Units>,
     /// Where 0,0 is: `top-left`, `bottom-left`, `centre` (y grows upwards) or `centre-down`
@@ -39,6 +39,12 @@ pub struct ReadingFlags {
     /// For gaze samples: their standard deviation within a fixation, on each axis [default: estimated for each viewer]
     #[arg(long, value_name = "PIXELS", value_parser = jitter)]
     jitter: Option<f64>,
+    /// Words of the message that the experiment sends as each picture appears
+    #[arg(long, value_name = "WORDS", value_parser = words)]
+    onset_message: Option<String>,
+    /// The same as it disappears
+    #[arg(long, value_name = "WORDS", value_parser = words)]
+    offset_message: Option<String>,
     /// Leave out the trials whose picture is missing or unreadable, such as instructions
     #[arg(long)]
     skip_missing: bool,
@@ -47,10 +53,19 @@ pub struct ReadingFlags {
 impl ReadingFlags {
     pub fn get(&self) -> Reading {
         let Self { screen, fit, units, origin, time_unit, duration_unit, eye, jitter, .. } = *self;
-        let columns = self.column.clone();
-        let stimulus = self.stimulus.clone();
         Reading {
-            options: Options { columns, stimulus, units, origin, time_unit, duration_unit, eye, jitter },
+            options: Options {
+                columns: self.column.clone(),
+                stimulus: self.stimulus.clone(),
+                onset_message: self.onset_message.clone(),
+                offset_message: self.offset_message.clone(),
+                units,
+                origin,
+                time_unit,
+                duration_unit,
+                eye,
+                jitter,
+            },
             placement: Placement { screen, fit },
             skips_missing: self.skip_missing,
         }
@@ -60,6 +75,10 @@ impl ReadingFlags {
 fn column(text: &str) -> Result<(Role, String)> {
     let (role, title) = text.split_once('=').context("expected ROLE=TITLE, such as x=GazeX")?;
     Ok((Role::parse(role)?, title.into()))
+}
+
+fn words(text: &str) -> Result<String> {
+    Some(text.trim().to_owned()).filter(|words| !words.is_empty()).context("expected some words")
 }
 
 fn jitter(text: &str) -> Result<f64> {

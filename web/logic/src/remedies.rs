@@ -13,6 +13,9 @@ pub const UNITS: &str = "Places in";
 pub const ORIGIN: &str = "Counted from";
 pub const TIME_UNIT: &str = "Times in";
 pub const DURATION_UNIT: &str = "Durations in";
+pub const EYE: &str = "Eye";
+pub const ONSET_MESSAGE: &str = "Message at onset";
+pub const OFFSET_MESSAGE: &str = "Message at offset";
 pub const FILES: &str = "Choose gaze and pictures";
 pub const SUBJECT: &str = "Whose scanpaths";
 pub const SECONDS: &str = "Each was shown for";
@@ -45,6 +48,20 @@ pub fn correction(remedy: &Remedy) -> Option<String> {
         Remedy::Origin => ORIGIN,
         Remedy::TimeUnit => TIME_UNIT,
         Remedy::DurationUnit => DURATION_UNIT,
+        Remedy::OnsetMessage => ONSET_MESSAGE,
+        Remedy::Omit(setting) => {
+            let label = match &setting[..] {
+                "screen" => SCREEN,
+                "fit" => FIT,
+                "time-unit" => TIME_UNIT,
+                "duration-unit" => DURATION_UNIT,
+                "eye" => EYE,
+                "onset-message" => ONSET_MESSAGE,
+                "offset-message" => OFFSET_MESSAGE,
+                other => column(other.strip_prefix("column ")?)?,
+            };
+            return Some(format!("reset “{label}”"));
+        }
         _ => return None,
     };
     Some(format!("set “{label}”"))

@@ -43,7 +43,15 @@ pub fn Corrections(support: Support) -> impl IntoView {
                 {menu(support, remedies::ORIGIN, "origin", |options| &mut options.origin)}
                 {menu(support, remedies::TIME_UNIT, "time-unit", |options| &mut options.time_unit)}
                 {menu(support, remedies::DURATION_UNIT, "duration-unit", |options| &mut options.duration_unit)}
-                {menu(support, "Eye", "eye", |options| &mut options.eye)}
+                {menu(support, remedies::EYE, "eye", |options| &mut options.eye)}
+                {text_field(remedies::ONSET_MESSAGE, "onset-message", "from the file", move |text| {
+                    support.read_with(|options| options.onset_message = text.map(Into::into));
+                    Ok(())
+                })}
+                {text_field(remedies::OFFSET_MESSAGE, "offset-message", "from the file", move |text| {
+                    support.read_with(|options| options.offset_message = text.map(Into::into));
+                    Ok(())
+                })}
             </div>
         </details>
     }
