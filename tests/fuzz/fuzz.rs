@@ -28,6 +28,7 @@ const BIDS: [&str; 6] = [
     "task-view_physioevents.json",
     "task-view_events.json",
 ];
+const FOLDER: [&str; 3] = ["P01_fixations.csv", "P01_gaze.csv", "converted.json"];
 const WORKBOOK: [&str; 6] = [
     "xl/worksheets/sheet2.xml",
     "xl/sharedStrings.xml",
@@ -47,6 +48,10 @@ fn run(bytes: &[u8]) -> Result<()> {
     match &TARGET[..] {
         "bids" => gaze(
             &Vec::from_iter(BIDS.iter().zip(parts).map(|(name, part)| Source::from_bytes(name, part))),
+            bytes,
+        ),
+        "folder" => gaze(
+            &Vec::from_iter(FOLDER.iter().zip(parts).map(|(name, part)| Source::from_bytes(name, part))),
             bytes,
         ),
         "workbook" if !bytes.starts_with(b"PK") => {
@@ -69,16 +74,20 @@ fn run(bytes: &[u8]) -> Result<()> {
 
 /// Whatever converts must read again.
 fn gaze(sources: &[Source], bytes: &[u8]) -> Result<()> {
-    // Half of the inputs get flags, which their length chooses.
+    // An input's length chooses its flags. Those that can be an error are rare.
     fn flag<C: Choice>(dice: usize) -> Option<C> {
         C::ALL.get(dice / 2 % (C::ALL.len() + 3)).filter(|_| dice % 2 == 1).map(|(choice, _)| *choice)
     }
     let dice = bytes.len();
     let options = Options {
-        columns: Vec::from_iter(flag::<Role>(dice).map(|role| (role, String::new()))),
+        columns: Vec::from_iter(
+            flag::<Role>(dice / 5).filter(|_| dice.is_multiple_of(5)).map(|role| (role, String::new())),
+        ),
+        onset_message: bytes.ends_with(b"go").then(|| "go".into()),
+        offset_message: bytes.ends_with(b"no go").then(|| "blank".into()),
         units: flag::<Units>(dice),
         origin: flag::<Origin>(dice),
-        time_unit: flag::<TimeUnit>(dice / 3),
+        time_unit: flag::<TimeUnit>(dice / 5).filter(|_| dice % 5 == 1),
         ..Options::default()
     };
     let _ = sources.first().map(gazeprint_import::titles);
@@ -88,7 +97,7 @@ fn gaze(sources: &[Source], bytes: &[u8]) -> Result<()> {
     let catalogue = Catalogue::new(study.names().take(9).map(Into::into));
     let mut find = |name: &str| Ok((catalogue.find(name)?.context("missing")?.into(), Size::new(400, 300)));
     let _ = study.clone().place(placement, Some(&mut find));
-    let written = write_scanpaths(&study.place(placement, None)?.scanpaths)?;
+    let written = write_scanpaths(&study.place(Placement { fit: None, ..placement }, None)?.scanpaths)?;
     for record in serde_json::from_str::<Vec<Value>>(&written).expect("it is JSON") {
         gazeprint_core::from_record(&record).unwrap_or_else(|error| panic!("{record}: {error:#}"));
     }
@@ -152,6 +161,18 @@ fn predict(model: &Model, viewer: &Viewer) -> Result<()> {
         .map(drop)
 }
 
+fn add_cases(folder: &Path, endings: &[&str], seeds: &mut Vec<Vec<u8>>) -> Result<()> {
+    for entry in folder.read_dir()? {
+        let path = entry?.path();
+        if path.is_dir() {
+            add_cases(&path, endings, seeds)?;
+        } else if endings.iter().any(|ending| path.extension() == Some(ending.as_ref())) {
+            seeds.push(std::fs::read(path)?);
+        }
+    }
+    Ok(())
+}
+
 fn sow() -> Result<()> {
     let read = |path: &str| std::fs::read(Path::new("tests/fixtures").join(path));
     let seeds = match &TARGET[..] {
@@ -171,6 +192,16 @@ fn sow() -> Result<()> {
                 Err(_) => Ok(br#"<sst count="1"><si><t>beach.png</t></si></sst>"#.into()),
             };
             vec![WORKBOOK.into_iter().map(part).collect::<Result<Vec<_>>>()?.join(&0), whole]
+        }
+        "folder" => {
+            let pupil = ["fixations", "gaze"]
+                .map(|name| read(&format!("cases/formats/pupil-cloud-folder/export/{name}.csv")));
+            let own = ["table/plain.csv", "table/pro-lab.tsv", "json/scanpaths.json"]
+                .map(|name| read(&format!("exports/{name}")));
+            vec![
+                pupil.into_iter().collect::<Result<Vec<_>, _>>()?.join(&0),
+                own.into_iter().collect::<Result<Vec<_>, _>>()?.join(&0),
+            ]
         }
         "areas" => vec![
             b"Image;Name;X;Y;Width (px);Height\nbeach.png;logo;1,5;2;30;40\n".into(),
@@ -192,6 +223,12 @@ fn sow() -> Result<()> {
                 .extend((folder == "table").then(|| {
                     b"name,subject,time,x,y\na,1,0,5,5\na,1,40,5,6\na,1,80,5,5\na,1,120,,\n".into()
                 }));
+            let endings: &[&str] = match folder {
+                "table" => &["csv", "tsv", "txt"],
+                "asc" => &["asc"],
+                _ => &[],
+            };
+            add_cases(Path::new("tests/fixtures/cases"), endings, &mut seeds)?;
             seeds
         }
     };

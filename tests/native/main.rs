@@ -3,6 +3,7 @@
 mod areas;
 mod backbone;
 mod bad_input;
+mod cases;
 mod coco;
 mod devices;
 mod exports;

@@ -9,8 +9,9 @@ use crate::shell::{command, run, step, target_folder};
 
 /// Set while Cargo calls this program in place of rustc.
 pub const WRAPPING: &str = "XTASK_WRAPS_RUSTC";
-const TARGETS: [&str; 10] =
-    ["table", "workbook", "asc", "bids", "jspsych", "json", "areas", "manifest", "profile", "model"];
+const TARGETS: [&str; 11] = [
+    "table", "workbook", "asc", "bids", "jspsych", "json", "folder", "areas", "manifest", "profile", "model",
+];
 const COVERAGE: [&str; 6] = [
     "-Cpasses=sancov-module",
     "-Cllvm-args=-sanitizer-coverage-level=4",
