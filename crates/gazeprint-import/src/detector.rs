@@ -117,6 +117,9 @@ impl Detector {
 /// `found` has times from `from_ms`, and must end by `to_ms`.
 fn add_to(trial: &mut Trial, found: Vec<Detected>, from_ms: f64, to_ms: f64) {
     let [across, down] = trial.space.units.in_pixels(NOMINAL_SCREEN);
+    // A study has very many trials, and an allocator need not take back spare room.
+    trial.fixations.reserve_exact(found.len());
+    trial.onsets.reserve_exact(found.len());
     for Detected { onset_ms, fixation: Fixation { x, y, ms } } in found {
         let onset_ms = from_ms + onset_ms;
         trial.fixations.push(Fixation { x: x / across, y: y / down, ms: ms.min(to_ms - onset_ms).max(0.0) });
