@@ -39,3 +39,20 @@ fn bad_areas_are_refused() {
     workshop.refuses("areas study/images/0.png --areas areas.csv -o areas.csv", "also an input");
     workshop.refuses("areas study/images/0.png --areas study/fixations.json", "record 1");
 }
+
+#[test]
+fn no_row_and_no_picture_is_dropped_without_a_word() {
+    let workshop = Workshop::new();
+    let png = image::load_from_memory(&workshop.read("study/images/0.png")).unwrap();
+    workshop.write("shots/phone.HEIC", b"\0\0\0\x18ftypheic\0\0\0\0");
+    ["a.bmp", "b.TIFF"].iter().for_each(|name| png.save(workshop.path("shots").join(name)).unwrap());
+    workshop.write("areas.csv", "name,x,y,width,height,image\nlogo,0,0,20,20,A.png\nlogo,0,0,20,20,b\n");
+    assert_eq!(workshop.run_json("areas shots/a.bmp --areas areas.csv --json")[0]["image"], "a.bmp");
+    workshop.refuses("predict shots -o all.json", "it is HEIC");
+    assert_eq!(workshop.json("all.json").as_array().unwrap().len(), 2);
+
+    workshop.write("shots/phone.png", workshop.read("study/images/0.png"));
+    assert_eq!(workshop.run_json("predict shots").as_array().unwrap().len(), 3);
+    workshop.write("areas.csv", "name,x,y,width,height,image\nlogo,0,0,20,20,a\noffer,0,0,9,9,aa.bmp\n");
+    workshop.refuses("areas shots/a.bmp --areas areas.csv", "offer is on \"aa.bmp\"");
+}

@@ -100,6 +100,8 @@ fn scores_use_the_pictures_size() {
         |flags: &str| workshop.run_json(&format!("score moved.json study/fixations.json --json {flags}"));
     assert_eq!(score("--images study/images"), score("--size 42x28"));
     assert_ne!(score("--size 42x28")["sm"], score("--protocol osie")["sm"]);
+    assert_eq!(score("--size 42x28")["unpredicted"], 63);
+    workshop.refuses("score moved.json study/fixations.json --size 6x4", "3 of 3 true fixations lie off");
     workshop.refuses("score moved.json moved.json", "--images, --size or --protocol");
 }
 

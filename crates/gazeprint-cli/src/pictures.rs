@@ -1,19 +1,27 @@
 //! The pictures to predict on, and what results call them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use gazeprint::native::picture_size;
+use gazeprint::native::{files_in, picture_size};
 use gazeprint_core::{Screenful, Size};
-use gazeprint_import::is_picture;
+use gazeprint_import::{Catalogue, is_picture, names_a_picture};
 
 use crate::batch::expanded;
 use crate::messages::warn;
 
 /// It fails if none opens, which spares loading a model.
 pub fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let files = expanded(paths, "picture", is_picture)?;
+    let mut files = expanded(paths, "picture", names_a_picture)?;
+    // A picture that cannot be read is reported, unless a converted copy is there.
+    let is_readable = |file: &PathBuf| is_picture(&file.to_string_lossy());
+    let stems = HashSet::<_>::from_iter(
+        files.iter().filter(|file| is_readable(file)).map(|file| file.with_extension("")),
+    );
+    files.retain(|file| {
+        is_readable(file) || paths.contains(file) || !stems.contains(&file.with_extension(""))
+    });
     files.iter().for_each(|file| gazeprint_files::note_input(file));
     if !files.iter().any(|file| picture_size(file).is_ok()) {
         picture_size(&files[0])?;
@@ -37,6 +45,20 @@ pub fn names(files: &[PathBuf]) -> Vec<String> {
         (name, (1..usize::MAX).find(|&depth| distinct(depth) == paths.len()).unwrap_or(1))
     }));
     paths.iter().map(|path| tail(path, depths[&path.last()])).collect()
+}
+
+/// By their paths: `files`, and the pictures beside them.
+pub fn with_neighbours(files: &[PathBuf]) -> Catalogue {
+    let folders = HashSet::<_>::from_iter(files.iter().filter_map(|file| file.parent()));
+    let neighbours = folders.into_iter().flat_map(|folder| {
+        Vec::from_iter(
+            files_in(&Path::new(".").join(folder), 1)
+                .filter(|name| names_a_picture(name))
+                .map(|name| folder.join(name)),
+        )
+    });
+    let all = BTreeSet::from_iter(files.iter().cloned().chain(neighbours));
+    Catalogue::new(all.iter().map(|file| file.to_string_lossy().into_owned()))
 }
 
 pub fn warn_of_a_long_page(name: &str, size: Size) {

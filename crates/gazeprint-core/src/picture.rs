@@ -1,16 +1,20 @@
-//! JPEG, PNG and WebP as a viewer sees them: the right way up, and over white where transparent.
+//! Pictures as a viewer sees them: the right way up, and over white where transparent.
 
 use std::io::Cursor;
 
 use crate::{Size, Viewport};
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use image::codecs::{jpeg::JpegDecoder, png::PngDecoder, webp::WebPDecoder};
 use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits, Rgb, RgbImage};
 
 pub const MAX_PICTURE_BYTES: usize = 200 << 20;
 const MAX_PIXELS: u64 = 120_000_000;
-const UNREADABLE: &str = "not a whole JPEG, PNG or WebP picture";
+/// A page must be able to show what it is given, and every decoder adds to its download.
+const UNREADABLE: &str = match cfg!(target_family = "wasm") {
+    true => "not a whole JPEG, PNG or WebP picture",
+    false => "not a whole JPEG, PNG, WebP, BMP, GIF, TIFF or PNM picture",
+};
 
 pub struct Picture {
     pixels: RgbImage,
@@ -21,8 +25,8 @@ impl Picture {
         let (_, orientation) = header(bytes)?;
         ensure!(!is_cut_short_jpeg(bytes), "{UNREADABLE}: the file is cut short");
         let decoder =
-            ImageReader::new(Cursor::new(bytes)).with_guessed_format()?.into_decoder().context(UNREADABLE)?;
-        let mut image = DynamicImage::from_decoder(decoder).context(UNREADABLE)?;
+            ImageReader::new(Cursor::new(bytes)).with_guessed_format()?.into_decoder().map_err(explained)?;
+        let mut image = DynamicImage::from_decoder(decoder).map_err(explained)?;
         image.apply_orientation(orientation);
         let pixels = if image.has_alpha() { over_white(image) } else { image.into_rgb8() };
         Ok(Self { pixels })
@@ -71,24 +75,41 @@ fn header(bytes: &[u8]) -> Result<((u32, u32), Orientation)> {
         "the picture is over {} MB; save a smaller copy",
         MAX_PICTURE_BYTES >> 20
     );
+    let is_heic = matches!(bytes.get(4..12), Some(b"ftypheic" | b"ftypheix" | b"ftypmif1"));
+    ensure!(!is_heic, "{UNREADABLE}: it is HEIC; save a copy as JPEG or PNG");
     match image::guess_format(bytes).context(UNREADABLE)? {
         ImageFormat::Jpeg => measure(JpegDecoder::new(Cursor::new(bytes))),
         ImageFormat::Png => measure(PngDecoder::with_limits(Cursor::new(bytes), Limits::default())),
         ImageFormat::WebP => measure(WebPDecoder::new(Cursor::new(bytes))),
-        other => bail!("{UNREADABLE}: it is {other:?}"),
+        #[cfg(not(target_family = "wasm"))]
+        other if other.reading_enabled() => {
+            measure(ImageReader::with_format(Cursor::new(bytes), other).into_decoder())
+        }
+        other => bail!(
+            "{UNREADABLE}: it is {}; save a copy as JPEG or PNG",
+            other.extensions_str()[0].to_uppercase()
+        ),
     }
 }
 
 fn measure(decoder: image::ImageResult<impl ImageDecoder>) -> Result<((u32, u32), Orientation)> {
-    let limit = format!("the limit is {} megapixels; save a smaller copy", MAX_PIXELS / 1_000_000);
-    // A 32-bit browser's decoder refuses a huge picture before it reports the size.
-    ensure!(!matches!(decoder, Err(ImageError::Limits(_))), "the picture is too large: {limit}");
-    let mut decoder = decoder.context(UNREADABLE)?;
+    let mut decoder = decoder.map_err(explained)?;
     let (width, height) = decoder.dimensions();
     let pixels = u64::from(width) * u64::from(height);
-    ensure!((1..=MAX_PIXELS).contains(&pixels), "the picture is {width}x{height} and {limit}");
-    let orientation = decoder.orientation().context(UNREADABLE)?;
-    Ok(((width, height), orientation))
+    ensure!((1..=MAX_PIXELS).contains(&pixels), "the picture is {width}x{height} and {}", limit());
+    Ok(((width, height), decoder.orientation().map_err(explained)?))
+}
+
+fn limit() -> String {
+    format!("the limit is {} megapixels; save a smaller copy", MAX_PIXELS / 1_000_000)
+}
+
+fn explained(error: ImageError) -> anyhow::Error {
+    match error {
+        // In a 32-bit browser, a decoder may refuse a huge picture before it reports the size.
+        ImageError::Limits(_) => anyhow!("the picture is too large: {}", limit()),
+        error => anyhow!(error).context(UNREADABLE),
+    }
 }
 
 /// `image` paints the missing part of a JPEG grey and reports no error. Phones put data after the

@@ -1,12 +1,13 @@
 //! Files of areas of interest.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::{Context, Result, ensure};
 use csv::StringRecord;
 use gazeprint_core::{Area, MAX_COORDINATE, field, json_records};
 use serde_json::Value;
 
+use crate::catalogue::Catalogue;
 use crate::json::is_json;
 use crate::options::Units;
 use crate::table::header::HEADER_LINES;
@@ -19,11 +20,15 @@ pub const MAX_AREAS_PER_PICTURE: usize = 500;
 const EXPECTED: &str = "expected a table or a JSON list with name, x, y, width and height";
 const TITLES: [&str; 6] = ["x", "y", "width", "height", "name", "image"];
 
-/// Each area, with the picture that it is on. Without one, it is on every picture.
-pub struct AreaFile(Vec<(Option<String>, Area)>);
+pub struct AreaFile {
+    areas: Vec<Area>,
+    /// The indices of the areas on each picture, and under `None` of those on all.
+    on: HashMap<Option<String>, Vec<usize>>,
+}
 
 impl AreaFile {
-    pub fn parse(text: &str) -> Result<Self> {
+    /// Each `image` in it must be among `pictures`.
+    pub fn parse(text: &str, pictures: &Catalogue) -> Result<Self> {
         ensure!(text.len() <= MAX_AREA_BYTES, "the file is over {} MB; split it", MAX_AREA_BYTES >> 20);
 
         let mut areas = if is_json(text) || text.trim().is_empty() {
@@ -54,15 +59,28 @@ impl AreaFile {
         areas.retain(|(image, Area { name, x, y, width, height })| {
             distinct.insert((image.clone(), name.clone(), [x, y, width, height].map(|side| side.to_bits())))
         });
-        Ok(Self(areas))
+        let mut on: HashMap<_, Vec<_>> = HashMap::new();
+        for (index, (image, area)) in areas.iter().enumerate() {
+            let own = image
+                .as_ref()
+                .map_or(vec![None], |image| pictures.matches(image).into_iter().map(Some).collect());
+            let image = image.as_deref().unwrap_or_default();
+            ensure!(
+                !own.is_empty(),
+                "{} is on {image:?}, and there is no such picture; correct or remove it",
+                area.name
+            );
+            own.into_iter().for_each(|picture| on.entry(picture.map(Into::into)).or_default().push(index));
+        }
+        Ok(Self { areas: areas.into_iter().map(|(_, area)| area).collect(), on })
     }
 
+    /// `picture` is as the catalogue has it. The areas are in the file's order.
     pub fn on(&self, picture: &str) -> Result<Vec<Area>> {
-        let is_it = |image: &str| {
-            image.rsplit(['/', '\\']).next().is_some_and(|name| name.eq_ignore_ascii_case(picture))
-        };
-        let own = self.0.iter().filter(|(image, _)| image.as_deref().is_none_or(is_it));
-        let areas: Vec<_> = own.map(|(_, area)| area.clone()).collect();
+        let own = [None, Some(picture.to_owned())].into_iter().filter_map(|key| self.on.get(&key));
+        let areas = Vec::from_iter(
+            BTreeSet::from_iter(own.flatten()).into_iter().map(|&index| self.areas[index].clone()),
+        );
         ensure!(!areas.is_empty(), "none of its areas is on {picture}; check their `image`");
         ensure!(
             areas.len() <= MAX_AREAS_PER_PICTURE,

@@ -4,21 +4,23 @@ use std::collections::HashMap;
 
 use anyhow::{Result, bail};
 
-const READABLE: [&str; 4] = ["jpg", "jpeg", "png", "webp"];
-/// Formats that an export may name. A converted copy with the same stem is used.
-const OTHERS: [&str; 4] = ["bmp", "gif", "tif", "tiff"];
+const READABLE: [&str; 14] =
+    ["jpg", "jpeg", "jpe", "jfif", "png", "webp", "bmp", "gif", "tif", "tiff", "pbm", "pgm", "ppm", "pnm"];
+/// A converted copy with the same stem stands in for one of these. Without one, reading it says why it fails.
+const OTHERS: [&str; 8] = ["heic", "heif", "avif", "jxl", "jp2", "psd", "tga", "exr"];
 
 fn stem_if_one_of<'a>(name: &'a str, endings: &[&str]) -> Option<&'a str> {
     let (stem, ending) = name.rsplit_once('.')?;
     endings.iter().any(|known| known.eq_ignore_ascii_case(ending)).then_some(stem)
 }
 
-/// By its ending: JPEG, PNG or WebP.
+/// Whether its ending is that of a format that can be read.
 pub fn is_picture(name: &str) -> bool {
     stem_if_one_of(name, &READABLE).is_some()
 }
 
-pub(crate) fn names_a_picture(text: &str) -> bool {
+/// The same for any format.
+pub fn names_a_picture(text: &str) -> bool {
     is_picture(text) || stem_if_one_of(text, &OTHERS).is_some()
 }
 
@@ -66,15 +68,43 @@ impl Catalogue {
         catalogue
     }
 
-    /// Letter case, folders and the ending may differ, as long as only one picture fits.
-    pub fn find(&self, name: &str) -> Result<Option<&str>> {
+    /// The pictures that fit `name` best. Letter case, accents' encoding, folders and the ending may differ.
+    pub fn matches(&self, name: &str) -> Vec<&str> {
         let path = comparable(name);
-        let found =
-            suffixes(&path).find_map(|tail| self.files.get(tail).or_else(|| self.files.get(stem(tail))));
-        let Some(files) = found else { return Ok(None) };
-        match (&files[..], files.iter().find(|file| *file == name)) {
-            (_, Some(file)) | ([file], _) => Ok(Some(file)),
-            _ => bail!("the picture {name:?} could be {} or {}; remove or rename one", files[0], files[1]),
+        let keys =
+            || suffixes(&path).flat_map(|tail| [tail, stem(tail)]).filter_map(|key| self.files.get(key));
+        let best = |is_wanted: fn(&str) -> bool| {
+            let mut each = keys()
+                .map(|files| Vec::from_iter(files.iter().map(String::as_str).filter(|file| is_wanted(file))));
+            each.find(|files| !files.is_empty())
+        };
+        let files = best(|file| stem_if_one_of(file, &OTHERS).is_none())
+            .or_else(|| best(|_| true))
+            .unwrap_or_default();
+        files.iter().find(|file| **file == name).map_or(files.clone(), |&file| vec![file])
+    }
+
+    /// It is an error if several fit.
+    pub fn find(&self, name: &str) -> Result<Option<&str>> {
+        match self.matches(name)[..] {
+            [first, second, ..] => {
+                bail!("the picture {name:?} could be {first} or {second}; remove or rename one")
+            }
+            ref files => Ok(files.first().copied()),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_converted_copy_stands_in_for_a_picture_that_cannot_be_read() {
+        let catalogue = Catalogue::new(["a.HEIC", "a.jpg", "b.heic", "c.bmp", "c.png"].map(Into::into));
+        for (name, file) in [("a.HEIC", "a.jpg"), ("a", "a.jpg"), ("b.png", "b.heic"), ("C.BMP", "c.bmp")] {
+            assert_eq!(catalogue.find(name).unwrap(), Some(file));
+        }
+        assert!(catalogue.find("c").is_err());
     }
 }

@@ -17,7 +17,7 @@ use crate::{batch, pictures};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// JPEG, PNG or WebP pictures, or folders of them
+    /// Pictures, or folders of them
     #[arg(required = true, value_name = "IMAGE")]
     images: Vec<PathBuf>,
     /// A table or a JSON list of rectangles: name, x, y, width, height and, if they differ between pictures, image
@@ -52,8 +52,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let profiles = read_profiles(&arguments.viewer)?;
     let target = arguments.target.get()?;
     Viewing::lasting(seconds).check_predictable().context("--seconds")?;
-    let areas = AreaFile::parse(&text(&gazeprint_files::read(&arguments.areas, MAX_AREA_BYTES)?))
-        .with_context(in_file)?;
+    let areas = gazeprint_files::read(&arguments.areas, MAX_AREA_BYTES)?;
+    let areas = AreaFile::parse(&text(&areas), &pictures::with_neighbours(&images)).with_context(in_file)?;
     let formats: &[_] = if arguments.json { &[Format::Json] } else { &[Format::Csv, Format::Json] };
     let output = Output::new(arguments.output.as_deref(), formats)?;
     output.check()?;
@@ -74,7 +74,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         "pictures",
         images.iter().zip(pictures::names(&images)),
         |(image, name)| {
-            let areas = areas.on(name.rsplit('/').next().unwrap_or_default()).with_context(in_file)?;
+            let areas = areas.on(&image.to_string_lossy()).with_context(in_file)?;
             let picture = pipeline.encoder.encode_file(image)?;
             pictures::warn_of_a_long_page(&name, picture.features.picture);
             let stimulus = Stimulus::new(model, &picture, &target)?;

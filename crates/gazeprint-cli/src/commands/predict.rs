@@ -24,7 +24,7 @@ const HEATMAP_DRAWS: usize = 1024;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// JPEG, PNG or WebP pictures, or folders of them
+    /// Pictures, or folders of them
     #[arg(required = true, value_name = "IMAGE")]
     images: Vec<PathBuf>,
     /// A profile from `calibrate`, or a folder of them; repeat it for several viewers [default: the average viewer]

@@ -90,6 +90,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             scores.unmatched
         ));
     }
+    if scores.unpredicted > 0 {
+        warn(format!("{} true scanpaths have no prediction, and were left out", scores.unpredicted));
+    }
+    if let [off @ (1..), all] = scores.off_picture {
+        warn(format!("{off} of {all} true fixations lie off their pictures, and are scored as they are"));
+    }
     print(&if arguments.json { serde_json::to_string_pretty(&scores)? + "\n" } else { table(&scores) })
 }
 

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use super::{Framed, MultiMatch, Rules, ScanMatch};
-use crate::{Scanpath, Size};
+use crate::{Problem, Remedy, Scanpath, Size};
 
 /// Means over every (picture, viewer, task), after averaging each one's repeated draws.
 #[derive(Clone, Debug, Serialize)]
@@ -24,6 +24,11 @@ pub struct Scores {
     pub pairs: usize,
     /// Predictions left out because their viewer has no true scanpath on that picture.
     pub unmatched: usize,
+    /// True scanpaths left out because nothing was predicted for them.
+    pub unpredicted: usize,
+    /// Of the true fixations that were scored: how many lie off their picture, and how many there are.
+    #[serde(skip)]
+    pub off_picture: [usize; 2],
 }
 
 /// A weighted running mean of several measures.
@@ -80,6 +85,7 @@ fn compare(
     let viewers = HashSet::<_>::from_iter(predicted.iter().map(|path| &path.subject));
     let mut predicted_on: BTreeMap<_, Vec<&Scanpath>> = BTreeMap::new();
     predicted.iter().for_each(|path| predicted_on.entry(path.stimulus()).or_default().push(path));
+    let true_count = truth.len();
     let mut truth_on: HashMap<_, Vec<&Scanpath>> = HashMap::new();
     for path in truth.into_iter().filter(|path| is_swapped || viewers.contains(&path.subject)) {
         truth_on.entry((&path.name[..], path.task.as_deref())).or_default().push(path);
@@ -89,6 +95,8 @@ fn compare(
     let mut recall = Mean::new();
     let mut pairs = 0;
     let mut unmatched = 0;
+    let mut scored = HashSet::new();
+    let mut off_picture = [0; 2];
     for ((name, task, pictured), predicted) in predicted_on {
         let truth = truth_on.get(&(name, task)).into_iter().flatten().copied();
         let truth =
@@ -101,6 +109,15 @@ fn compare(
             continue;
         }
         let size = size_of(name)?;
+        let subjects = HashSet::<_>::from_iter(predicted.iter().map(|path| &path.subject));
+        for &real in &truth {
+            let is_own = subjects.contains(&real.subject);
+            let has_draws = if is_swapped { subjects.len() > usize::from(is_own) } else { is_own };
+            if has_draws && scored.insert(std::ptr::from_ref(real)) {
+                off_picture[0] += real.fixations.iter().filter(|at| !size.contains(at)).count();
+                off_picture[1] += real.fixations.len();
+            }
+        }
         let [predicted, truth] = [predicted, truth].map(|paths| {
             let mut by_viewer: BTreeMap<_, Vec<_>> = BTreeMap::new();
             for path in paths {
@@ -138,6 +155,16 @@ fn compare(
     }
 
     ensure!(pairs > 0, "no prediction has a true scanpath with the same name, subject and task");
+    let [off, all] = off_picture;
+    ensure!(
+        2 * off <= all,
+        Problem::new(
+            format!(
+                "{off} of {all} true fixations lie off their pictures, so they or the pictures' size are wrong"
+            ),
+            [Remedy::ScreenAndFit]
+        )
+    );
     let [untimed, timed, shape, direction, length, position, duration, sed] =
         similarity.get().unwrap_or_default();
     let scanmatch = ScanMatch { untimed, timed };
@@ -151,6 +178,8 @@ fn compare(
         multimatch,
         pairs,
         unmatched,
+        unpredicted: true_count - scored.len(),
+        off_picture,
     })
 }
 

@@ -1,9 +1,25 @@
 use gazeprint_core::*;
 use gazeprint_core::{Area, Fixation, Scanpath};
-use gazeprint_import::{AreaFile, read_scanpaths};
+use gazeprint_import::{AreaFile, Catalogue, read_scanpaths};
 
 fn area(name: &str) -> Area {
     Area { name: name.into(), x: 1.5, y: 2.0, width: 30.0, height: 40.0 }
+}
+
+fn parse(file: &str) -> anyhow::Result<AreaFile> {
+    AreaFile::parse(file, &Catalogue::new(["a.png", "b.png", "cafe\u{301}.jpg"].map(Into::into)))
+}
+
+#[test]
+fn an_image_is_matched_as_a_trials_picture_is() {
+    for image in ["caf\u{e9}.jpg", "CAF\u{c9}.JPEG", "caf\u{e9}", "C:\\shots\\cafe\u{301}.bmp"] {
+        let file = format!("name,x,y,width,height,image\nlogo,1.5,2,30,40,{image}\nall,1.5,2,30,40,");
+        assert_eq!(
+            parse(&file).unwrap().on("cafe\u{301}.jpg").unwrap(),
+            [area("logo"), area("all")],
+            "{image}"
+        );
+    }
 }
 
 #[test]
@@ -14,7 +30,7 @@ fn tables_and_json_give_the_same_areas() {
         "name,x,y,width,height\nlogo,1.5,2,30,40",
         "My areas\r\n\r\nImage;Name;X;Y;Width (px);Height (px)\r\nshots/A.PNG;logo;1,5;2;30;40\r\nb.png;other;0;0;9;9",
     ] {
-        assert_eq!(AreaFile::parse(file).unwrap().on("a.png").unwrap(), [area("logo")], "{file}");
+        assert_eq!(parse(file).unwrap().on("a.png").unwrap(), [area("logo")], "{file}");
     }
 }
 
@@ -27,10 +43,11 @@ fn faults_are_named() {
         ("name,x,y,width,height\nlogo,1,2,-3,4", "line 2: the width and height of logo"),
         ("name,x,y,width,height\nlogo,0.1,0.2,0.3,0.4", "fractions"),
         ("name,x,y,width,height,image\nlogo,1,2,3,4,b.png", "none of its areas is on a.png"),
+        ("name,x,y,width,height,image\nlogo,1,2,3,4,a.png\noffer,1,2,3,4,aa.png", "offer is on \"aa.png\""),
         (r#"[{"name": "logo", "x": 1, "y": 2, "width": 3}]"#, "record 1: its height"),
         (r#"[{"name": "logo", "x": "NaN", "y": 2, "width": 3, "height": 3}]"#, "picture's pixels"),
     ] {
-        let error = AreaFile::parse(file).and_then(|file| file.on("a.png")).unwrap_err();
+        let error = parse(file).and_then(|file| file.on("a.png")).unwrap_err();
         assert!(format!("{error:#}").contains(cause), "{file}: {error:#}");
     }
 }
@@ -51,7 +68,10 @@ fn formulas_are_written_as_text_and_read_back_whole() {
         let results = [result(name), result("average")];
         assert!(has_no_formula(&write_areas_csv(&results).unwrap()));
         for file in [write_areas_csv(&results).unwrap(), write_areas_json(&results).unwrap()] {
-            assert_eq!(AreaFile::parse(&file).unwrap().on(name).unwrap(), [area(name)]);
+            assert_eq!(
+                AreaFile::parse(&file, &Catalogue::new([name.into()])).unwrap().on(name).unwrap(),
+                [area(name)]
+            );
         }
 
         let draws = vec![Scanpath::new(name, name.into(), fixations.clone()); 2];

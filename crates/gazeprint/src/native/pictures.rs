@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use anyhow::{Context, Result, ensure};
 use gazeprint_core::{MAX_PICTURE_BYTES, Picture, Size};
-use gazeprint_import::{Catalogue, is_picture};
+use gazeprint_import::{Catalogue, is_picture, names_a_picture};
 use walkdir::WalkDir;
 
 use crate::engine::{PictureFile, Pictures};
@@ -34,7 +34,7 @@ impl Folder {
 
     /// Every picture in it, by its path from there.
     pub fn names(&self) -> impl Iterator<Item = String> {
-        files_in(&self.path, DEEPEST).filter(|name| is_picture(name))
+        files_in(&self.path, DEEPEST).filter(|name| names_a_picture(name))
     }
 }
 
@@ -44,7 +44,8 @@ impl Pictures for Folder {
     fn find(&self, name: &str) -> Result<(String, PathBuf)> {
         ensure!(self.path.is_dir(), "there is no folder {}", self.path.display());
         let is_climbing = Path::new(name).components().any(|part| part == Component::ParentDir);
-        let name = match is_climbing || picture_path(&self.path, name).is_ok() {
+        let is_unreadable = names_a_picture(name) && !is_picture(name);
+        let name = match is_climbing || !is_unreadable && picture_path(&self.path, name).is_ok() {
             true => name,
             false => self.catalogue.get_or_init(|| Catalogue::new(self.names())).find(name)?.unwrap_or(name),
         };
