@@ -64,7 +64,9 @@ fn run(bytes: &[u8]) -> Result<()> {
             }
             gaze(&[Source::from_bytes("", archive.finish()?.get_ref())], bytes)
         }
-        "areas" => AreaFile::parse(&text(bytes), &Catalogue::new(["beach.png".into()]))?.on("beach.png").map(drop),
+        "areas" => {
+            AreaFile::parse(&text(bytes), &Catalogue::new(["beach.png".into()]))?.on("beach.png").map(drop)
+        }
         "manifest" => read_manifest(&text(bytes)).map(drop),
         "profile" => profile(bytes),
         "model" => model(bytes),

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use anyhow::{Result, bail};
 
+use crate::strings::composed;
+
 const READABLE: [&str; 14] =
     ["jpg", "jpeg", "jpe", "jfif", "png", "webp", "bmp", "gif", "tif", "tiff", "pbm", "pgm", "ppm", "pnm"];
 /// A converted copy with the same stem stands in for one of these. Without one, reading it says why it fails.
@@ -29,14 +31,8 @@ pub(crate) fn without_parent_steps(path: &str) -> &str {
     path.rsplit_once("../").or_else(|| path.rsplit_once("..\\")).map_or(path, |(_, rest)| rest)
 }
 
-/// In lower case and Unicode's NFD, since macOS stores accents decomposed and other systems do not.
 fn comparable(name: &str) -> String {
-    let name = name.to_lowercase().replace('\\', "/");
-    // Using the browser's normalisation keeps Unicode's tables out of the page.
-    #[cfg(target_family = "wasm")]
-    return js_sys::JsString::from(name).normalize("NFD").into();
-    #[cfg(not(target_family = "wasm"))]
-    unicode_normalization::UnicodeNormalization::nfd(name.chars()).collect()
+    composed(name).to_lowercase().replace('\\', "/")
 }
 
 fn stem(name: &str) -> &str {

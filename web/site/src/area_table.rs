@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, ensure};
 use gazeprint_core::{Area, Attention, Interval, Viewport};
-use gazeprint_import::{AreaFile, MAX_AREA_BYTES, MAX_AREAS_PER_PICTURE};
+use gazeprint_import::{AreaFile, Catalogue, MAX_AREA_BYTES, MAX_AREAS_PER_PICTURE};
 use gazeprint_page::read_text;
 use leptos::prelude::*;
 
@@ -36,10 +36,13 @@ pub fn AreaTable(state: State, forecast: Memo<Option<Arc<Forecast>>>, work: Work
     let load = move |files: Vec<web_sys::File>| {
         work.start("Reading", async move {
             let photo = untrack(|| state.gallery.photo()).context("choose a picture first")?;
+            let photos = [state.gallery.own, state.gallery.samples].map(|photos| photos.get_untracked());
+            let pictures = Catalogue::new(photos.concat().into_iter().map(|photo| photo.name));
             for file in files {
                 let text = read_text(&file, MAX_AREA_BYTES).await?;
-                let mut found =
-                    AreaFile::parse(&text).and_then(|areas| areas.on(&photo.name)).context(file.name())?;
+                let mut found = AreaFile::parse(&text, &pictures)
+                    .and_then(|areas| areas.on(&photo.name))
+                    .context(file.name())?;
                 found
                     .iter()
                     .try_for_each(|area| area.check_on(photo.size.into()))

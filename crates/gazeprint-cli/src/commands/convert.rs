@@ -39,6 +39,7 @@ pub fn run(Arguments { file, images, plot, output, reading }: &Arguments) -> Res
     gazeprint_files::note_input(file);
     output.check()?;
     let reading = reading.get();
+    ensure!(images.is_some() || !reading.skips_missing, "--skip-missing has no effect without --images");
     let study = open_study(file, &reading)?;
     ensure!(!study.is_empty(), "{}: there are no scanpaths in it", file.display());
     let placed = match images {
