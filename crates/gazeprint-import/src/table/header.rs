@@ -98,7 +98,8 @@ impl Header {
     }
 
     fn is_row_of_units(&self, row: &StringRecord) -> bool {
-        row.iter().any(|cell| is_unit(&unit_in(cell))) && !row.iter().any(|cell| is_number(cell.trim()))
+        let is_unit_or_none = |cell: &str| is_unit(&unit_in(cell)) || cell.trim() == "-";
+        row.iter().any(is_unit_or_none) && !row.iter().any(|cell| is_number(cell.trim()))
     }
 
     /// Labvanced's users name their own variables, so gaze is the one with two numbers that is not the mouse's.

@@ -269,3 +269,12 @@ fn what_a_setting_would_settle_names_that_setting() {
         assert_eq!(remedies(read_scanpaths(table.as_bytes())), expected, "{table}");
     }
 }
+
+#[test]
+fn a_row_of_units_may_say_that_there_are_none() {
+    let read = |units: &str| {
+        gazeprint_import::read_scanpaths(format!("name,x,y,duration\n{units}a.png,5,6,200\n").as_bytes())
+            .unwrap()
+    };
+    assert_eq!(read(",-,-,-\n"), read(""));
+}
