@@ -96,7 +96,9 @@ impl WebTools {
     fn cargo_install(&self, arguments: &[&str]) -> Result<()> {
         // Full optimisation would triple the wait and save seconds.
         let mut cargo = command("cargo");
-        cargo.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "1").env_remove("CARGO_TARGET_DIR");
+        cargo
+            .envs([("CARGO_PROFILE_RELEASE_OPT_LEVEL", "1"), ("CARGO_PROFILE_RELEASE_LTO", "off")])
+            .env_remove("CARGO_TARGET_DIR");
         run(cargo.arg("install").args(arguments).arg("--root").arg(self.folder.join("cargo")))
     }
 }
