@@ -119,9 +119,10 @@ impl Profile {
         Ok(serde_json::to_string(self)? + "\n")
     }
 
-    /// Whether it was made from searches for pictured targets.
+    /// Whether it was made from searches for pictured targets. One with a report read them as free viewing.
     pub fn is_of_search(&self) -> bool {
-        self.support.iter().any(|support| support.scanpath.search.target_image.is_some())
+        self.report.is_none()
+            && self.support.iter().any(|support| support.scanpath.search.target_image.is_some())
     }
 }
 

@@ -161,7 +161,7 @@ impl Corpus {
 /// In training, the configuration chooses the kind of model and the viewing time.
 fn as_setting(remedy: Remedy, folder: &str) -> Remedy {
     match remedy {
-        Remedy::NoModel => Remedy::Configuration("targets.kind=pictures".into()),
+        Remedy::Model => Remedy::Configuration("targets.kind=pictures".into()),
         Remedy::Seconds => Remedy::Configuration(format!("data.{folder}.seconds=S")),
         other => other,
     }

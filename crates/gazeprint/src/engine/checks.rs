@@ -57,7 +57,7 @@ impl ScanpathChecks {
             (searches > 0 && !model.tasks.is_search()).then(|| {
                 let cause =
                     format!("{searches} scanpaths are searches, which {} reads as free viewing", model.name);
-                Problem::new(cause, [Remedy::NoModel])
+                Problem::new(cause, [Remedy::Model])
             }),
         ];
         Ok(warnings.into_iter().flatten().collect())

@@ -146,7 +146,8 @@ fn a_searcher_stays_a_searcher() {
 
     let free = bench.calibrate(&requiring("default"), rebuilding(&made.profile)).unwrap();
     assert_eq!(free.profile.model.name, "gazeprint-1");
-    assert_eq!(free.warnings[0].remedies, [Remedy::NoModel]);
+    assert_eq!(free.warnings[0].remedies, [Remedy::Model]);
+    assert!(made.profile.is_of_search() && !free.profile.is_of_search());
 }
 
 #[test]
