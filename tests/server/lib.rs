@@ -21,9 +21,9 @@ struct State {
 impl State {
     fn respond(&mut self, request: Request, path: &str, body: Option<Vec<u8>>) {
         if self.is_down {
-            // This is not HTTP, so the client sees a network error.
+            // Chromium takes this for a network error. With "HTTP" in it, it would wait for a body.
             let mut writer = request.into_writer();
-            return drop(writer.write_all(b"not HTTP\r\n\r\n").and_then(|()| writer.flush()));
+            return drop(writer.write_all(b"the server is down\r\n\r\n").and_then(|()| writer.flush()));
         }
         let etag = header("ETag", &format!("\"{}\"", body.as_ref().map_or(0, Vec::len)));
         let matches_etag =
