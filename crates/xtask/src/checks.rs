@@ -11,9 +11,7 @@ use crate::{package, trunk};
 
 /// The worker is linted with the native crates, whose check of Burn's GPU code it then shares.
 const PAGE_CRATES: [&str; 4] = ["gazeprint-page", "gazeprint-npm", "gazeprint-protocol", "gazeprint-site"];
-/// These have dependencies of their own that, built with the rest, would change Burn's features
-/// and so build it a second time.
-const TOOL_CRATES: [&str; 2] = ["gazeprint-browser-tests", "xtask"];
+const BROWSER_TESTS: &str = "gazeprint-browser-tests";
 /// A test that needs the folder in `GAZEPRINT_OSIE` is ignored and has `with_osie` in its name, and so on.
 const DATA_SETS: [&str; 5] = ["coco", "exports", "interiors", "osie", "webcam"];
 /// Linting uses the tests' profiles, so that macros and build scripts are built once.
@@ -57,7 +55,7 @@ pub fn test(also_lints: bool) -> Result<()> {
     let browser_builds = || {
         trunk(&["build", "--cargo-profile", WEB_PROFILE])?;
         package::pack(WEB_PROFILE)?;
-        run(command("cargo").args(["test", "--locked", "--no-run", "--package", TOOL_CRATES[0]]))
+        run(command("cargo").args(["test", "--locked", "--no-run", "--package", BROWSER_TESTS]))
     };
     // Each leaves a core idle at times.
     together(native_tests, browser_builds)?;
@@ -98,7 +96,7 @@ fn has_data(name: &&str) -> bool {
 pub fn browser_tests(profile: &str, arguments: &[&str]) -> Result<Command> {
     let mut tests = command("cargo");
     tests
-        .args(["test", "--locked", "--package", TOOL_CRATES[0], "--"])
+        .args(["test", "--locked", "--package", BROWSER_TESTS, "--"])
         .args(arguments)
         .env("CHROME", browser()?)
         .env("GAZEPRINT_SITE", root().join("dist"))
@@ -116,12 +114,9 @@ pub fn lint() -> Result<()> {
     run(command("cargo")
         .args(["clippy", "--locked", "--profile", NATIVE_PROFILE, "--all-targets", "--workspace"])
         .args(["--features", "gazeprint-cli/wgpu,gazeprint-cli/cuda"])
-        .args(each("--exclude", &PAGE_CRATES).chain(each("--exclude", &TOOL_CRATES)))
+        .args(each("--exclude", &PAGE_CRATES))
         .args(DENY)
         .env("DOCS_RS", "1"))?;
-    for name in TOOL_CRATES {
-        run(command("cargo").args(["clippy", "--locked", "--all-targets", "--package", name]).args(DENY))?;
-    }
 
     step("Linting the page's code");
     let tools = WebTools::with_compiler()?;

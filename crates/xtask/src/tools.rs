@@ -94,11 +94,14 @@ impl WebTools {
     }
 
     fn cargo_install(&self, arguments: &[&str]) -> Result<()> {
-        // Full optimisation would triple the wait and save seconds.
+        // Optimising more than the crates that read and write wasm would triple the wait and save seconds.
         let mut cargo = command("cargo");
         cargo
-            .envs([("CARGO_PROFILE_RELEASE_OPT_LEVEL", "1"), ("CARGO_PROFILE_RELEASE_LTO", "off")])
+            .envs([("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0"), ("CARGO_PROFILE_RELEASE_LTO", "off")])
             .env_remove("CARGO_TARGET_DIR");
+        for name in ["walrus", "wasm-encoder"] {
+            cargo.args(["--config", &format!("profile.release.package.{name}.opt-level=1")]);
+        }
         run(cargo.arg("install").args(arguments).arg("--root").arg(self.folder.join("cargo")))
     }
 }
