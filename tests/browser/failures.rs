@@ -6,6 +6,10 @@ use headless_chrome::protocol::cdp::Storage::OverrideQuotaForOrigin;
 
 use crate::site::*;
 
+/// The header of a picture of 60000x60000.
+const HUGE_PNG: &[u8] =
+    b"\x89PNG\x0d\x0a\x1a\x0a\0\0\0\x0dIHDR\0\0\xea\x60\0\0\xea\x60\x08\x02\0\0\0\x0f\xb0\xe2\x15\0\0\0\0IDAT\x35\xaf\x06\x1e";
+
 #[test]
 fn bad_files_show_their_cause() {
     // Asking for WebGPU where there is none also ends on the CPU.
@@ -13,9 +17,12 @@ fn bad_files_show_their_cause() {
     let photo = std::fs::read(setting("GAZEPRINT_SITE").join("pictures/cat.jpg")).unwrap();
     site.write("half.jpg", &photo[..photo.len() / 2]);
     site.write("text.png", "hello");
-    for name in ["text.png", "half.jpg"] {
+    site.write("huge.png", HUGE_PNG);
+    let not_whole = "not a whole JPEG";
+    for (name, cause) in [("text.png", not_whole), ("half.jpg", not_whole), ("huge.png", "120 megapixels")] {
         site.choose("input[data-picture]", [name]);
-        site.wait_for_error(&format!("{name}: not a whole JPEG"));
+        site.wait_for_error(&format!("{name}: "));
+        site.wait_for_error(cause);
         assert!(site.has("[data-state=error]") && !site.has("[data-fixation]"));
     }
 

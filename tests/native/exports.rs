@@ -10,7 +10,10 @@ use serde_json::Value;
 use crate::workshop::*;
 
 fn convert(file: &Path) -> Vec<Scanpath> {
-    let converted = succeeds(Workshop::new().command("convert --screen 1000x500").arg(file));
+    let is_in_fractions =
+        ["gazepoint", "pupil_cloud"].iter().any(|maker| file.iter().any(|part| part == *maker));
+    let command = if is_in_fractions { "convert --screen 1000x500" } else { "convert" };
+    let converted = succeeds(Workshop::new().command(command).arg(file));
     let records: Vec<Value> = serde_json::from_str(&converted).unwrap();
     records.iter().map(|record| gazeprint_core::from_record(record).unwrap()).collect()
 }

@@ -13,7 +13,7 @@ use crate::options::Units;
 use crate::table::header::HEADER_LINES;
 use crate::table::numbers::Numbers;
 use crate::table::rows::{Rows, SEPARATORS, TextRows, cell, check_width, is_comment};
-use crate::table::title::{Title, place_unit};
+use crate::table::title::{Title, is_row_of_units, place_unit, unit_in};
 
 pub const MAX_AREA_BYTES: usize = 16 << 20;
 pub const MAX_AREAS_PER_PICTURE: usize = 500;
@@ -119,10 +119,14 @@ fn from_table(
     for (title, columns) in TITLES.iter().zip(&found) {
         ensure!(columns.len() < 2, "it has two columns called {title}; keep one");
     }
-    for title in found[..4].iter().map(|columns| &header[columns[0]]) {
+    let check_units = |unit_of: &dyn Fn(usize) -> Option<String>| {
         let is_pixels = |unit: String| place_unit(&unit).is_some_and(|(units, _)| units == Units::Pixels);
-        ensure!(Title::of(title).unit.is_none_or(is_pixels), "the column {title:?} must be in px");
-    }
+        for column in found[..4].iter().map(|columns| columns[0]) {
+            ensure!(unit_of(column).is_none_or(is_pixels), "the column {:?} must be in px", &header[column]);
+        }
+        Ok(())
+    };
+    check_units(&|column| Title::of(&header[column]).unit)?;
     let mut areas = Vec::new();
     let mut cells = StringRecord::new();
     let width = found.concat().into_iter().max().unwrap_or(0) + 1;
@@ -134,7 +138,9 @@ fn from_table(
                 .read(text(index), line, title)?
                 .with_context(|| format!("it has no {title}; complete or remove it"))
         };
-        if cells != *header && !is_comment(&cells) {
+        if areas.is_empty() && is_row_of_units(&cells) {
+            check_units(&|column| Some(unit_in(cell(&cells, column))).filter(|unit| !unit.is_empty()))?;
+        } else if cells != *header && !is_comment(&cells) {
             let area = check_width(&cells, width, header)
                 .and_then(|()| entry(text(5), text(4), [side(0)?, side(1)?, side(2)?, side(3)?]));
             areas.push(area.with_context(|| format!("line {line}"))?);

@@ -311,6 +311,7 @@ impl<'a> StudyBuilder<'a> {
             ensure!(reasons.is_empty(), "no fixation is left in it ({reasons})");
             bail!("it has a header and no rows");
         }
+        self.study.are_units_given = options.units.is_some();
         checks::are_plausible(&self.study.trials, options)?;
         if !self.study.columns.is_empty() {
             if self.study.columns.iter().all(|(role, _)| *role != Role::Trial) {

@@ -50,7 +50,20 @@ impl Detector {
     pub fn add(&mut self, cut: Cut) -> Vec<Cut> {
         self.waiting_samples += cut.samples.len();
         self.waiting.push(cut);
-        if self.waiting_samples >= HELD_SAMPLES { self.finish() } else { Vec::new() }
+        if self.waiting_samples < HELD_SAMPLES {
+            return Vec::new();
+        }
+        // The latest viewer may not yet have all the samples that their jitter is estimated from.
+        let latest =
+            self.waiting.chunk_by(|a, b| a.trial.subject == b.trial.subject).next_back().unwrap_or_default();
+        let samples = latest.iter().map(|cut| cut.samples.len()).sum();
+        if samples >= JITTER_SAMPLES {
+            return self.finish();
+        }
+        let latest = self.waiting.split_off(self.waiting.len() - latest.len());
+        let done = self.finish();
+        (self.waiting, self.waiting_samples) = (latest, samples);
+        done
     }
 
     pub fn finish(&mut self) -> Vec<Cut> {

@@ -13,6 +13,8 @@ use crate::study::{Study, Trial};
 
 /// A picture shown this much wider or taller than it is was probably not what the file placed.
 const MAX_STRETCH: f64 = 1.05;
+/// Fewer fixations may all be in a corner by chance.
+const FEWEST_TO_JUDGE: usize = 10;
 const RELEASED_TRIALS: usize = 1 << 14;
 
 /// How the pictures were put on the screen.
@@ -98,12 +100,20 @@ impl Study {
         );
         let is_needless =
             |space: Space| !placement.is_on_screen(space) && (pictures.is_some() || !needs_extent(space));
-        let is_screen_unused =
-            placement.screen.is_some() && self.trials.iter().all(|trial| is_needless(trial.space));
+        ensure!(
+            placement.screen.is_none()
+                || self.is_empty()
+                || !self.trials.iter().all(|trial| is_needless(trial.space)),
+            Problem::new(
+                "the screen's size that was given has no effect, since its places are on the pictures",
+                [Remedy::Fit, Remedy::Omit("screen".into())]
+            )
+        );
         let mut placed = Placed::default();
         let mut known = HashMap::new();
         let mut stretched = None;
         let mut in_corner = pictures.is_some();
+        let mut may_be_percent = pictures.is_some() && !self.are_units_given;
         let mut on_screen = false;
         placed.scanpaths.reserve(self.trials.len());
         for mut trial in releasing(self.trials) {
@@ -116,6 +126,7 @@ impl Study {
                 trial.name = name.clone();
                 size = Some(*found);
             }
+            may_be_percent &= size.is_some_and(|size| could_be_percent(&trial, size));
             let (scale, shift) = placement.transform(trial.space, size)?;
             if (scale, shift) != ([1.0; 2], [0.0; 2]) {
                 let moved =
@@ -153,6 +164,10 @@ impl Study {
         ensure!(!placed.scanpaths.is_empty() || placed.missing.is_empty(), placed.missing.swap_remove(0));
         check_distinct(known.iter().filter_map(|(given, found)| Some((&given[..], &found.as_ref()?.0[..]))))?;
         let count: usize = placed.scanpaths.iter().map(|path| path.fixations.len()).sum();
+        ensure!(
+            !may_be_percent || count < FEWEST_TO_JUDGE,
+            Problem::new("every x and y is about 100 or less, which looks like percentages", [Remedy::Units])
+        );
         let notes = [
             on_screen.then(|| {
                 Problem::new("places are in the screen's pixels, not the pictures'", [Remedy::Pictures])
@@ -163,17 +178,20 @@ impl Study {
             }),
             (in_corner && count >= 30).then(|| {
                 let cause =
-                    "every fixation is in the pictures' top left corner, as if they were shown smaller or the places were percentages";
-                Problem::new(cause, [Remedy::ScreenAndFit, Remedy::Units])
-            }),
-            is_screen_unused.then(|| {
-                let cause = "the screen's size is not used, since its places are on the pictures";
-                Problem::new(cause, [Remedy::Fit, Remedy::Omit("screen".into())])
+                    "every fixation is in the pictures' top left corner, as if they were shown smaller";
+                Problem::new(cause, [Remedy::ScreenAndFit])
             }),
         ];
         placed.notes.extend(notes.into_iter().flatten());
         Ok(placed)
     }
+}
+
+/// Gaze may stray a little off the picture.
+fn could_be_percent(trial: &Trial, picture: Size) -> bool {
+    trial.space.units == Units::Pixels
+        && picture.width.max(picture.height) >= 300
+        && trial.fixations.iter().all(|at| at.x.max(at.y) <= 120.0)
 }
 
 /// Gives its memory back as it goes, so that a large study is not held twice.

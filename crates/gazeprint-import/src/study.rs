@@ -44,6 +44,7 @@ pub struct Study {
     /// Counts of what was left out, by description.
     pub(crate) left_out: BTreeMap<String, u64>,
     pub(crate) notes: Vec<Problem>,
+    pub(crate) are_units_given: bool,
     pub is_from_webcam: bool,
 }
 

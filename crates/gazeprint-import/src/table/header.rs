@@ -8,7 +8,7 @@ use super::columns::{Columns, ROLES, Titles};
 use super::layouts::{Content, Layout, Quirk};
 use super::numbers::is_number;
 use super::rows::{Lookahead, Rows, cell};
-use super::title::{Title, is_unit, unit_in};
+use super::title::{Title, is_row_of_units, unit_in};
 use crate::options::{Options, Role};
 use crate::strings::normalised;
 use crate::unrecognised::Unrecognised;
@@ -90,16 +90,11 @@ impl Header {
         if layout.quirk == Quirk::Variables {
             header.find_gaze_variable(&early, options)?;
         }
-        header.units = rows.early().next().filter(|row| header.is_row_of_units(row)).cloned();
+        header.units = rows.early().next().filter(|row| is_row_of_units(row)).cloned();
         if header.units.is_some() {
             rows.skip_one();
         }
         Ok((header, rows))
-    }
-
-    fn is_row_of_units(&self, row: &StringRecord) -> bool {
-        let is_unit_or_none = |cell: &str| is_unit(&unit_in(cell)) || cell.trim() == "-";
-        row.iter().any(is_unit_or_none) && !row.iter().any(|cell| is_number(cell.trim()))
     }
 
     /// Labvanced's users name their own variables, so gaze is the one with two numbers that is not the mouse's.

@@ -1,5 +1,8 @@
 //! A column's title, however it is spelt, and the unit in it.
 
+use csv::StringRecord;
+
+use super::numbers::is_number;
 use crate::options::{TimeUnit, Units};
 use crate::space::Frame;
 use crate::strings::normalised;
@@ -51,6 +54,11 @@ impl Title {
 pub fn unit_in(text: &str) -> String {
     let text = text.trim();
     normalised(&text.strip_prefix("in ").unwrap_or(text).replace('%', "percent").replace('°', "deg"))
+}
+
+pub fn is_row_of_units(row: &StringRecord) -> bool {
+    let is_unit_or_none = |cell: &str| is_unit(&unit_in(cell)) || cell.trim() == "-";
+    row.iter().any(is_unit_or_none) && !row.iter().any(|cell| is_number(cell.trim()))
 }
 
 pub fn is_unit(unit: &str) -> bool {

@@ -28,6 +28,8 @@ fn tables_and_json_give_the_same_areas() {
         r#"[{"name": "logo", "x": 1.5, "y": 2, "width": 30, "height": 40}]"#,
         r#"{"Name": "logo", "X": "1.5", "Y": 2, "Width": 30, "Height": 40, "image": "a.png"}"#,
         "name,x,y,width,height\nlogo,1.5,2,30,40",
+        "name,x,y,width,height\n,px,px,[px],pixels\nlogo,1.5,2,30,40",
+        "name,x,y,width,height\n-,-,-,-,-\nlogo,1.5,2,30,40",
         "My areas\r\n\r\nImage;Name;X;Y;Width (px);Height (px)\r\nshots/A.PNG;logo;1,5;2;30;40\r\nb.png;other;0;0;9;9",
     ] {
         assert_eq!(parse(file).unwrap().on("a.png").unwrap(), [area("logo")], "{file}");
@@ -41,6 +43,7 @@ fn faults_are_named() {
         ("[1]", "expected a table or a JSON list"),
         ("name,x,y\nlogo,1,2", "width and height"),
         ("name,x,y,width,height\nlogo,1,2,-3,4", "line 2: the width and height of logo"),
+        ("name,x,y,width,height\n,px,%,px,%\nlogo,1,2,3,4", "the column \"y\" must be in px"),
         ("name,x,y,width,height\nlogo,0.1,0.2,0.3,0.4", "fractions"),
         ("name,x,y,width,height,image\nlogo,1,2,3,4,b.png", "none of its areas is on a.png"),
         ("name,x,y,width,height,image\nlogo,1,2,3,4,a.png\noffer,1,2,3,4,aa.png", "offer is on \"aa.png\""),

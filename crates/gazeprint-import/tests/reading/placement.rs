@@ -43,6 +43,19 @@ fn every_way_of_showing_a_picture_ends_in_its_pixels() {
 }
 
 #[test]
+fn untitled_percentages_are_not_taken_for_pixels() {
+    let rows = String::from_iter((0..10).map(|index| format!("a,{},50,200\n", 25 + 8 * index)));
+    let first_x = |units, side| {
+        let study = gaze(format!("name,x,y,duration\n{rows}"), &Options { units, ..Options::default() })?;
+        let mut find = |name: &str| Ok((name.into(), Size::new(side, side)));
+        anyhow::Ok(study.place(Placement::default(), Some(&mut find))?.scanpaths[0].fixations[0].x)
+    };
+    assert_eq!(remedies(first_x(None, 400)), [Remedy::Units]);
+    assert_eq!(first_x(Some(Units::Percent), 400).unwrap(), 100.0);
+    assert_eq!([first_x(Some(Units::Pixels), 400).unwrap(), first_x(None, 120).unwrap()], [25.0; 2]);
+}
+
+#[test]
 fn a_missing_picture_keeps_the_remedies_of_its_error() {
     let problem = Problem::new("no b.png", [Remedy::SkipMissing]);
     let place = |rows: &str| {

@@ -33,6 +33,9 @@ fn a_setting_with_no_effect_is_an_error() {
         remedies(gaze(TABLE, &none()).unwrap().place(fitted, None)),
         [Remedy::Pictures, Remedy::Omit("fit".into())]
     );
+    let on_screen = Placement { screen: "800x600".parse().ok(), fit: None };
+    let mapped = gaze("name,x (MCS px),y (MCS px),duration\na,5,5,90", &none()).unwrap();
+    assert_eq!(remedies(mapped.place(on_screen, None)), [Remedy::Fit, Remedy::Omit("screen".into())]);
 }
 
 #[test]

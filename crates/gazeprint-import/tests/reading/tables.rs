@@ -278,3 +278,18 @@ fn a_row_of_units_may_say_that_there_are_none() {
     };
     assert_eq!(read(",-,-,-\n"), read(""));
 }
+
+#[test]
+fn a_viewers_fixations_do_not_depend_on_whose_samples_came_before() {
+    // Ada's first trial is far steadier than her others, and is the one that fills a batch of 2^19 samples.
+    let trial = |viewer: &str, picture: usize, count: usize, reach: usize| {
+        let x = |index: usize| 300 + reach * (index / 150 % 2) + index * 7 % 5;
+        String::from_iter(
+            (0..count).map(|index| format!("{picture},{viewer},{},{},200\n", 2 * index, x(index))),
+        )
+    };
+    let ada = trial("ada", 0, 1500, 12) + &trial("ada", 1, 1500, 900) + &trial("ada", 2, 1500, 900);
+    let before = String::from_iter((0..349).map(|picture| trial("bo", picture, 1500, 400)));
+    let read = |rows: &str| scanpaths(format!("name,subject,time,x,y\n{rows}"), &Options::default());
+    assert_eq!(read(&(before + &ada))[349..], read(&ada));
+}
