@@ -211,7 +211,7 @@ fn calls_report_progress_and_can_be_cancelled_and_disposed_of() {
 #[test]
 fn errors_and_warnings_name_options() {
     let site = installed();
-    let record = |subject| json!({"name": "1.PNG", "subject": subject, "X": [9, 30], "Y": [9, 20], "T": [200, 300], "onset": [0, 230]});
+    let record = |subject| json!({"name": "1.PNG", "subject": subject, "X": [9, 30, 20], "Y": [9, 20, 9], "T": [200, 300, 200], "seconds": 0.1});
     // The ids of some studies are too long for a number in JavaScript.
     let two = json!([record(json!("a")), record(json!(9_007_199_254_740_993_u64))]).to_string();
     let outcome = call_package(&site, &format!(
@@ -233,7 +233,7 @@ fn errors_and_warnings_name_options() {
         "1.PNG is missing; add it to `pictures`",
         "the right `model`",
         "no export",
-        "`startingFixation: false`",
+        "the viewing time as `seconds`",
     ];
     for (index, expected) in expected.into_iter().enumerate() {
         let message = outcome[index].as_str().unwrap();

@@ -94,7 +94,7 @@ fn version_1_of_the_storage_opens_whole() {
     site.visit("");
     let mut old: Value = include_str!("../fixtures/profile-v1.json").parse().unwrap();
     // It is exported in the current format.
-    old["version"] = json!(2);
+    old["version"] = json!(3);
     assert_eq!(site.saved_json("[data-profile]"), old);
     site.wait_for_truth("$('[data-models]')?.textContent.includes('isp-senet-1')");
     site.drawing("astronaut.jpg");

@@ -119,12 +119,9 @@ fn profile(bytes: &[u8]) -> Result<()> {
     }
     let profile = Profile::read(bytes)?;
     profile.write()?;
+    let _ = (profile.seconds(), profile.setup_summary());
     for report in profile.report.iter() {
-        let _ = (
-            report.describe_traits(),
-            report.verdict(),
-            Vec::from_iter(report.telling_fixations.iter().map(ToString::to_string)),
-        );
+        let _ = (report.describe_traits(), report.verdict(), report.evidence().count());
     }
     MODELS.with(|models| {
         models.iter().try_for_each(|model| {

@@ -157,7 +157,8 @@ fn the_rust_api_gives_what_the_command_gives() {
         workshop.run_json("likelihood study/fixations.json --images study/images --viewer me.json --json");
     assert_eq!(expected["gain"], scored.viewer.gain_over(scored.average));
     let area = gazeprint::Area { name: "left".into(), x: 0.0, y: 0.0, width: 21.0, height: 29.0 };
-    let attention = gazeprint.areas(images.join("0.png"), Some(&profile), 3.0, &[area]).unwrap();
+    let attention =
+        gazeprint.areas(images.join("0.png"), Some(&profile), profile.seconds(), &[area]).unwrap();
     let expected = workshop.run_json("areas study/images/0.png --areas areas.csv --viewer me.json --json");
     assert_eq!(expected[0]["dwell_share"], json!(attention[0].dwell_share));
 }

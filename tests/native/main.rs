@@ -15,6 +15,7 @@ mod personal;
 mod released;
 mod reproduce;
 mod search;
+mod setup;
 mod study;
 mod training;
 mod webcam;

@@ -113,8 +113,9 @@ fn evaluation_scores_the_profile_that_calibration_makes_of_the_same_support() {
     workshop.edit_json("support.json", |records| records.as_array_mut().unwrap().truncate(3));
     workshop.write("set.json", json!([{"file": "0.png"}, {"file": "1.png"}, {"file": "2.png"}]).to_string());
     write_part(&workshop, "query.json", 1, "test");
-    workshop.run(&format!("calibrate support.json {IMAGES} -o profile.json"));
-    let scored = workshop.run_json(&format!("likelihood query.json {IMAGES} --viewer profile.json --json"));
+    workshop.run(&format!("calibrate support.json {IMAGES} --seconds 3 -o profile.json"));
+    let scored = workshop
+        .run_json(&format!("likelihood query.json {IMAGES} --seconds 3 --viewer profile.json --json"));
     let evaluated = workshop.run_json(
         "evaluate --data study --viewers 1 --shots 3 --draws 2 --likelihood-only --webcam good --pictures set.json --json",
     );
@@ -157,7 +158,10 @@ fn the_report_finds_a_slow_viewer_and_no_gain_for_an_average_one() {
         "{report}"
     );
     assert_eq!(report["telling_fixations"].as_array().unwrap().len(), 5);
-    for words in ["longer fixations", "shorter saccades", "SE-Net weighed most", "Personalising helped"] {
+    let strengths =
+        Vec::from_iter((0..5).map(|rank| report["telling_fixations"][rank]["bits"].as_f64().unwrap()));
+    assert!(strengths.is_sorted_by(|a, b| a >= b) && strengths[4] > 0.0, "{report}");
+    for words in ["longer fixations", "shorter saccades", "strongest evidence", "Personalising helped"] {
         assert!(messages.contains(words), "{messages}");
     }
 

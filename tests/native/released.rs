@@ -7,10 +7,11 @@ use serde_json::Value;
 
 use crate::workshop::*;
 
-/// A profile's fixture, and the built-in model that it was made with. The last two are models of version 2.
-const RELEASED: [(&str, &str, &str); 4] = [
+/// A profile's fixture, and the built-in model that it was made with. `isp-senet-2` and `search-1` are of version 2.
+const RELEASED: [(&str, &str, &str); 5] = [
     ("v1", "isp-senet-1", "d3cd4e5fc5892774a725a2353fb89cb683ad80c99b891be0bb71befde744e9ef"),
     ("v2", "gazeprint-1", "bd2c8a585ad0240ffca214f579d502f43ece0607a1fd0b260c769568690c8279"),
+    ("v3", "gazeprint-1", "bd2c8a585ad0240ffca214f579d502f43ece0607a1fd0b260c769568690c8279"),
     ("v1-isp-senet-2", "isp-senet-2", "bdf19c1aeb263015acfd810032d8ae7b0e7abe97b9d1516328245c4df5153195"),
     ("v2-search", "search-1", "80eb01c6f7d7496bb2b16fb6dcf0e6a74cfef3852b1c7e642e69fa0ca218c87f"),
 ];
@@ -23,7 +24,11 @@ fn every_version_of_profile_and_model_predicts_as_it_did() {
         let stored = fs::read_to_string(&fixture).unwrap();
         let profile = Profile::read(stored.as_bytes()).unwrap();
         assert_eq!(profile.model.weights_sha256, weights_sha256);
-        assert_eq!(profile.write().unwrap(), stored.replace(r#""version":1"#, r#""version":2"#));
+        let (_, rest) = stored.split_once(r#","subject":"#).unwrap();
+        assert_eq!(
+            profile.write().unwrap(),
+            format!(r#"{{"format":"gazeprint-profile","version":3,"subject":{rest}"#)
+        );
 
         let expected = fs::read(in_checkout(&format!("tests/fixtures/profile-{version}-prediction.json")));
         let expected: Value = serde_json::from_slice(&expected.unwrap()).unwrap();

@@ -68,10 +68,8 @@ fn every_viewer_is_calibrated_and_predicted_whatever_is_wrong_with_a_picture() {
     workshop
         .refuses(&format!("{CALIBRATE} study/fixations.json --all -o viewers"), "2 pictures were left out");
     let alone = workshop.run_json(&format!("{CALIBRATE} study/fixations.json --subject 007 --skip-missing"));
-    assert_eq!(
-        (&workshop.json("viewers/007.json"), alone["support"].as_array().unwrap().len()),
-        (&alone, 14)
-    );
+    assert_eq!(workshop.json("viewers/007.json")["support"], alone["support"]);
+    assert_eq!(alone["support"].as_array().unwrap().len(), 14);
     assert_eq!(workshop.json("viewers/___ada_2.json")["subject"], "../ada");
 
     workshop.refuses(

@@ -38,6 +38,11 @@ fn samples_calibrate_as_their_conversion_does() {
         workshop.run(&format!("{CALIBRATE} gaze.csv")),
         workshop.run(&format!("{CALIBRATE} gaze.json"))
     );
+    assert!(
+        first["webcam"].is_string()
+            && workshop.run_json(&format!("{CALIBRATE} gaze.csv"))["webcam"] == first["webcam"]
+    );
+    assert!(workshop.run_json(&format!("{CALIBRATE} gaze.csv --trust-tracker"))["webcam"].is_null());
     assert_ne!(workshop.run("convert gaze.csv --jitter 30"), workshop.run("convert gaze.csv"));
     workshop.refuses("convert gaze.csv -o gaze.csv", "also an input");
 }

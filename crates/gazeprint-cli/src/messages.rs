@@ -36,6 +36,10 @@ pub fn tell(notice: Notice) {
     }
 }
 
+pub fn tell_setup(summary: &[(&str, String)]) {
+    summary.iter().for_each(|(label, line)| say!("  {label:20}{line}"));
+}
+
 fn flag(remedy: &Remedy) -> Option<String> {
     const FITS: &str = "--fit centre, contain, cover, stretch, top-left or LEFT,TOP,WIDTH,HEIGHT";
     let words = match remedy {
@@ -55,8 +59,10 @@ fn flag(remedy: &Remedy) -> Option<String> {
         Remedy::Omit(setting) => &format!("leave out --{setting}"),
         Remedy::Subject => "choose one with --subject, or give --all",
         Remedy::Seconds => "give the true one with --seconds",
-        Remedy::NoStartingFixation => "give --starting-fixation=false if the viewer chose it",
-        Remedy::WebcamQuality => "give its quality with --webcam",
+        Remedy::ShownOn(screen, fit) => &format!("give --screen {screen} --fit {fit}"),
+        Remedy::BottomLeft => "give --origin bottom-left",
+        Remedy::TrustTracker => "give --trust-tracker if the places are right as they stand",
+        Remedy::WebcamQuality => "give a webcam's quality with --webcam",
         Remedy::Model => "name a model that fits with --model",
         Remedy::NoModel => "leave out --model",
         Remedy::Rebuild => "calibrate again from the profile, with this model",

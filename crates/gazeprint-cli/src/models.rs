@@ -6,11 +6,32 @@ use anyhow::{Context, Result};
 use clap::Args;
 use gazeprint::engine::{Engine, ModelChoice, Pipeline, SearchTarget};
 use gazeprint::native::Native;
-use gazeprint_core::{MAX_SCANPATH_BYTES, Profile, Subject};
-use gazeprint_model::Viewer;
+use gazeprint_core::{MAX_SCANPATH_BYTES, Profile, Subject, Viewing};
+use gazeprint_model::{AVERAGE_VIEWER, Model, Viewer};
 use pollster::block_on;
 
-type Viewers = Vec<(Subject, Viewer)>;
+/// Someone to predict.
+pub struct Predicted {
+    pub subject: Subject,
+    pub viewer: Viewer,
+    /// The viewing time, unless another is given.
+    pub seconds: f64,
+}
+
+impl Predicted {
+    /// To stand beside `others`, and so for their viewing time if they share one.
+    pub fn average(model: &Model, others: &[Self]) -> Self {
+        let shared = others
+            .first()
+            .map(|first| first.seconds)
+            .filter(|&first| others.iter().all(|other| other.seconds == first));
+        Self {
+            subject: AVERAGE_VIEWER.into(),
+            viewer: model.average_viewer(),
+            seconds: shared.unwrap_or(Viewing::default().seconds),
+        }
+    }
+}
 
 #[derive(Args)]
 pub struct ModelFlag {
@@ -30,12 +51,12 @@ impl ModelFlag {
         engine: &mut Engine<Native>,
         profiles: Vec<(PathBuf, Profile)>,
         target: &SearchTarget,
-    ) -> Result<(Pipeline<Native>, Viewers)> {
+    ) -> Result<(Pipeline<Native>, Vec<Predicted>)> {
         let own = profiles.first().map(|(_, profile)| &profile.model);
         let pipeline = block_on(engine.pipeline(&self.choice(), own, target.is_pictured()))?;
         let viewers = profiles.into_iter().map(|(file, profile)| {
             let viewer = pipeline.model.viewer(Some(&profile)).with_context(|| file.display().to_string())?;
-            Ok((profile.subject, viewer))
+            Ok(Predicted { seconds: profile.seconds(), subject: profile.subject, viewer })
         });
         let viewers = viewers.collect::<Result<_>>()?;
         Ok((pipeline, viewers))

@@ -4,12 +4,13 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use gazeprint::engine::Encoded;
 use gazeprint::native::{files_in, picture_size};
-use gazeprint_core::{Screenful, Size};
+use gazeprint_core::Screenful;
 use gazeprint_import::{Catalogue, is_picture, names_a_picture};
 
 use crate::batch::expanded;
-use crate::messages::warn;
+use crate::messages::say;
 
 /// It fails if none opens, which spares loading a model.
 pub fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
@@ -61,11 +62,18 @@ pub fn with_neighbours(files: &[PathBuf]) -> Catalogue {
     Catalogue::new(all.iter().map(|file| file.to_string_lossy().into_owned()))
 }
 
-pub fn warn_of_a_long_page(name: &str, size: Size) {
-    let screens = Screenful::usual_for(size).viewports(size).len();
-    if screens > 1 {
-        warn(format!(
-            "{name} is {screens} screenfuls tall and is predicted as one view; if it is a page, crop it to each"
-        ));
+#[derive(clap::Args)]
+pub struct ViewportFlag {
+    /// The window in which a page is seen, a screenful at a time, or `whole` [default: only long pages are split]
+    #[arg(long, value_name = "WxH|whole")]
+    pub viewport: Option<Screenful>,
+}
+
+pub fn note_screenfuls(name: &str, screenfuls: &[Encoded]) {
+    if let [first, _, ..] = screenfuls {
+        let (count, size) = (screenfuls.len(), first.viewport.size);
+        say!(
+            "note: {name} is seen as {count} screenfuls of {size}, each for the viewing time; --viewport changes that"
+        );
     }
 }

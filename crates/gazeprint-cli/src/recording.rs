@@ -5,18 +5,38 @@ use gazeprint_core::Setup;
 
 #[derive(clap::Args)]
 pub struct RecordingFlags {
-    /// How long each picture was shown [default: the records' `seconds`, else 3]
+    /// How long each picture was shown [default: the records' `seconds`, else as the scanpaths show]
     #[arg(long, value_name = "S", value_parser = seconds)]
     seconds: Option<f64>,
+    #[command(flatten)]
+    start: StartFlag,
+    #[command(flatten)]
+    trust: TrustFlag,
+}
+
+#[derive(clap::Args)]
+pub struct TrustFlag {
+    /// The places are right as they stand: look for no webcam's noise, offset or wrong geometry
+    #[arg(long)]
+    pub trust_tracker: bool,
+}
+
+#[derive(clap::Args)]
+pub struct StartFlag {
     /// Each scanpath begins with the fixation that was under way when the picture appeared [default: as the
-    /// onsets show]
+    /// onsets or the places show]
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
-    starting_fixation: Option<bool>,
+    pub starting_fixation: Option<bool>,
 }
 
 impl RecordingFlags {
     pub fn setup(&self) -> Setup {
-        Setup { seconds: self.seconds, starting_fixation: self.starting_fixation, ..Setup::default() }
+        Setup {
+            seconds: self.seconds,
+            starting_fixation: self.start.starting_fixation,
+            trusts_tracker: self.trust.trust_tracker,
+            ..Setup::default()
+        }
     }
 }
 

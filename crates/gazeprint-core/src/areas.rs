@@ -44,11 +44,16 @@ impl Area {
         (self.x..self.x + self.width).contains(x) && (self.y..self.y + self.height).contains(y)
     }
 
-    pub fn overlaps(&self, Viewport { top, size }: Viewport) -> bool {
+    /// How many of its pixels are in `viewport`.
+    pub fn pixels_in(&self, Viewport { top, size }: Viewport) -> f64 {
         let overlap = |from: f64, length: f64, start: u32, extent: u32| {
-            from < f64::from(start + extent) && from + length > f64::from(start)
+            ((from + length).min(f64::from(start + extent)) - from.max(f64::from(start))).max(0.0)
         };
-        overlap(self.x, self.width, 0, size.width) && overlap(self.y, self.height, top, size.height)
+        overlap(self.x, self.width, 0, size.width) * overlap(self.y, self.height, top, size.height)
+    }
+
+    pub fn overlaps(&self, viewport: Viewport) -> bool {
+        self.pixels_in(viewport) > 0.0
     }
 
     pub fn check_on(&self, viewport: Viewport) -> Result<()> {

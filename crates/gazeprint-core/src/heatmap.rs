@@ -28,7 +28,17 @@ pub struct Heatmap {
 impl Heatmap {
     /// `window` is in seconds from the picture's appearance.
     pub fn new(viewport: Viewport, draws: &[Vec<Fixation>], window: Range<f64>) -> Result<Self> {
-        let map = Self::shares(viewport, draws, window);
+        Self::of_page(viewport, viewport.size, draws, window)
+    }
+
+    /// The same over several screenfuls of the size `screen`, each as finely as it would be alone.
+    pub fn of_page(
+        page: Viewport,
+        screen: Size,
+        draws: &[Vec<Fixation>],
+        window: Range<f64>,
+    ) -> Result<Self> {
+        let map = Self::shares(page, screen, draws, window);
         ensure!(
             map.peak() > 0.0,
             "no fixation falls in that window; the first begins {} s after the picture appears",
@@ -50,7 +60,7 @@ impl Heatmap {
     pub fn difference(viewport: Viewport, first: &[Vec<Fixation>], second: &[Vec<Fixation>]) -> Self {
         let batch = |draws: &[Vec<Fixation>], index: usize| {
             let part = &draws[index * draws.len() / BATCHES..(index + 1) * draws.len() / BATCHES];
-            Self::shares(viewport, part, 0.0..f64::MAX)
+            Self::shares(viewport, viewport.size, part, 0.0..f64::MAX)
         };
         let pairs: [_; BATCHES] = std::array::from_fn(|index| [batch(first, index), batch(second, index)]);
         let count = BATCHES as f32;
@@ -83,11 +93,17 @@ impl Heatmap {
     }
 
     /// In proportion to each cell's share of the time.
-    fn shares(Viewport { top, size: shown }: Viewport, draws: &[Vec<Fixation>], window: Range<f64>) -> Self {
+    fn shares(
+        Viewport { top, size: shown }: Viewport,
+        screen: Size,
+        draws: &[Vec<Fixation>],
+        window: Range<f64>,
+    ) -> Self {
         let (width, height) = (f64::from(shown.width), f64::from(shown.height));
-        let side = |extent: f64| (extent * LONGER_SIDE / width.max(height)).ceil() as u32;
+        let side =
+            |extent: f64| (extent * LONGER_SIDE / f64::from(screen.width.max(screen.height))).ceil() as u32;
         let size = Size::new(side(width), side(height));
-        let sigma = SIGMA * width.hypot(height);
+        let sigma = SIGMA * screen.diagonal();
         let gaussian = |centre: f64, extent: f64, count: u32| {
             let step = extent / f64::from(count);
             let [first, last] =

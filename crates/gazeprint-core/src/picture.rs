@@ -42,12 +42,12 @@ impl Picture {
         })
     }
 
-    pub fn cropped(self, Viewport { top, size }: Viewport) -> Result<Self> {
+    pub fn cropped(&self, Viewport { top, size }: Viewport) -> Result<Self> {
         ensure!(size.width == self.size().width, "{size} is not as wide as the {} picture", self.size());
         self.part([0, top, size.width, size.height])
     }
 
-    pub fn part(self, [left, top, width, height]: [u32; 4]) -> Result<Self> {
+    pub fn part(&self, [left, top, width, height]: [u32; 4]) -> Result<Self> {
         let whole = self.size();
         let size = Size::new(width, height);
         let fits = |from: u32, length: u32, extent| length > 0 && from.saturating_add(length) <= extent;
@@ -55,8 +55,7 @@ impl Picture {
             fits(left, width, whole.width) && fits(top, height, whole.height),
             "{size} from column {left} and row {top} is not a part of the {whole} picture"
         );
-        let part = || image::imageops::crop_imm(&self.pixels, left, top, width, height).to_image();
-        Ok(if size == whole { self } else { Self { pixels: part() } })
+        Ok(Self { pixels: image::imageops::crop_imm(&self.pixels, left, top, width, height).to_image() })
     }
 
     pub fn size(&self) -> Size {

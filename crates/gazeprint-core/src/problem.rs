@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Size;
+
 /// A change of setting. Each front words it as its own flag, control or option.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Remedy {
@@ -35,8 +37,12 @@ pub enum Remedy {
     Subject,
     /// Give the viewing time.
     Seconds,
-    /// Say that the viewer chose each scanpath's first fixation.
-    NoStartingFixation,
+    /// Say that the pictures were put on a screen of this size by this fit, such as `centre`.
+    ShownOn(Size, String),
+    /// Say that y counts upwards.
+    BottomLeft,
+    /// Say that the places are right as they stand.
+    TrustTracker,
     WebcamQuality,
     /// Choose a model, or say where one is.
     Model,

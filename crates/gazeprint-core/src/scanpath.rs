@@ -5,6 +5,7 @@ use std::str::FromStr;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize, Serializer};
 
+use crate::gaze::Quality;
 use crate::{Fixation, Search};
 
 /// A picture's size in pixels.
@@ -17,6 +18,24 @@ pub struct Size {
 impl Size {
     pub const fn new(width: u32, height: u32) -> Self {
         Self { width, height }
+    }
+
+    pub fn sides(self) -> [f64; 2] {
+        [self.width, self.height].map(f64::from)
+    }
+
+    pub fn centre(self) -> [f64; 2] {
+        self.sides().map(|side| side / 2.0)
+    }
+
+    pub fn diagonal(self) -> f64 {
+        f64::from(self.width).hypot(self.height.into())
+    }
+
+    /// A fixation's place from the centre, in diagonals.
+    pub(crate) fn relative_place(self, Fixation { x, y, .. }: &Fixation) -> [f64; 2] {
+        let centre = self.centre();
+        [x - centre[0], y - centre[1]].map(|pixels| pixels / self.diagonal())
     }
 
     /// Whether any of a scanpath's fixations lies on the picture.
@@ -166,6 +185,12 @@ pub struct Scanpath {
     /// Each fixation's start, in milliseconds.
     #[serde(rename = "onset", skip_serializing_if = "Option::is_none")]
     pub onsets: Option<Vec<f64>>,
+    /// The recording's quality, if it came from a webcam.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub webcam: Option<Quality>,
+    /// Its `seconds` is only its own length, so it does not show when the viewer would stop.
+    #[serde(skip)]
+    pub(crate) is_untimed: bool,
 }
 
 fn as_columns<S: Serializer>(fixations: &[Fixation], serializer: S) -> Result<S::Ok, S::Error> {
@@ -186,7 +211,13 @@ impl Scanpath {
             start: None,
             start_ms: None,
             onsets: None,
+            webcam: None,
+            is_untimed: false,
         }
+    }
+
+    pub fn has_pictured_target(&self) -> bool {
+        self.search.target_image.is_some()
     }
 
     /// The picture and the search target, which scanpaths must share to be compared.

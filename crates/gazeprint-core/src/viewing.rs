@@ -16,6 +16,8 @@ pub struct Viewing {
     pub most_fixations: Option<usize>,
     /// It did end so, which makes its end no decision of the viewer's.
     pub was_cut: bool,
+    /// `seconds` is a guess, so no decision to stop can be scored.
+    pub is_untimed: bool,
 }
 
 impl Default for Viewing {
@@ -34,16 +36,17 @@ impl Viewing {
 
     /// From the centre.
     pub const fn lasting(seconds: f64) -> Self {
-        Self { seconds, start: None, most_fixations: None, was_cut: false }
+        Self { seconds, start: None, most_fixations: None, was_cut: false, is_untimed: false }
     }
 
-    pub fn of(Scanpath { seconds, start, search, .. }: &Scanpath) -> Self {
+    pub fn of(Scanpath { seconds, start, search, is_untimed, .. }: &Scanpath) -> Self {
         Self {
             seconds: seconds.unwrap_or(Self::default().seconds),
             start: *start,
             // Where no start is set apart, the first fixation follows no saccade.
             most_fixations: search.saccades_allowed.map(|saccades| saccades + usize::from(start.is_none())),
             was_cut: search.was_cut(),
+            is_untimed: *is_untimed,
         }
     }
 

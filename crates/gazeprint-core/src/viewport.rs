@@ -1,11 +1,21 @@
 //! The part of a picture that is on the screen. A long page is looked at one screenful at a time.
 
+use std::str::FromStr;
+
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::Size;
 
 /// Height over width. No photograph or phone's screen is taller.
 const TALLEST_PICTURE: f64 = 2.4;
+/// The same for a picture as wide as a desktop's window. Most upright photographs are 3:2 at most.
+const TALLEST_WINDOW: f64 = 1.55;
+/// Browsers' usual windows. A page's screenshot is as wide as one, less any scroll bar.
+const WINDOW_WIDTHS: [u32; 18] = [
+    800, 1000, 1024, 1200, 1280, 1360, 1366, 1400, 1440, 1512, 1536, 1600, 1680, 1728, 1920, 2560, 2880, 3840,
+];
+const SCROLL_BARS: [u32; 3] = [0, 15, 17];
 /// A long page that is narrower than this was laid out for a phone.
 const NARROWEST_DESKTOP: u32 = 700;
 /// A very narrow picture gets taller viewports, so that there are at most this many.
@@ -24,17 +34,41 @@ impl From<Size> for Viewport {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Screenful {
     Whole,
     Desktop,
     Phone,
+    /// In the shape of this window, which the picture's width fills.
+    Window(Size),
+}
+
+impl FromStr for Screenful {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text.trim().to_lowercase().as_str() {
+            "whole" => Ok(Self::Whole),
+            size => size
+                .parse()
+                .map(Self::Window)
+                .ok()
+                .context("expected `whole`, or WIDTHxHEIGHT such as 1280x800"),
+        }
+    }
 }
 
 impl Screenful {
     pub fn usual_for(Size { width, height }: Size) -> Self {
+        let shape = f64::from(height) / f64::from(width);
+        let is_window = SCROLL_BARS.iter().any(|&bar| WINDOW_WIDTHS.contains(&width.saturating_add(bar)));
+        // Phones' screens and photographs come in these widths too, or are resized to them.
+        let may_be_phone = width.is_multiple_of(100) || [1280, 1440].contains(&width);
+        let is_phone = may_be_phone && (2.0..=2.24).contains(&shape) || (shape - 16.0 / 9.0).abs() < 0.005;
         match width {
-            _ if f64::from(height) <= TALLEST_PICTURE * f64::from(width) => Self::Whole,
+            _ if shape <= if is_window && !is_phone { TALLEST_WINDOW } else { TALLEST_PICTURE } => {
+                Self::Whole
+            }
             NARROWEST_DESKTOP.. => Self::Desktop,
             _ => Self::Phone,
         }
@@ -46,6 +80,9 @@ impl Screenful {
             Self::Whole => picture.height,
             Self::Desktop => picture.width * 10 / 16,
             Self::Phone => picture.width * 2,
+            Self::Window(Size { width, height }) => {
+                (f64::from(picture.width) * f64::from(height) / f64::from(width)).round() as u32
+            }
         };
         let height = height.clamp(picture.height.div_ceil(MAX_SCREENS), picture.height);
         let size = Size::new(picture.width, height);
@@ -64,10 +101,21 @@ mod tests {
             let size = Size::new(width, height);
             Vec::from_iter(Screenful::usual_for(size).viewports(size).iter().map(|viewport| viewport.top))
         };
-        assert_eq!(tops(1170, 2532), [0]);
+        for [width, height] in
+            [[1170, 2532], [1440, 3120], [1080, 1920], [1440, 2560], [1200, 1800], [900, 1500]]
+        {
+            assert_eq!(tops(width, height), [0], "{width}x{height}");
+        }
+        assert_eq!(tops(1280, 2400), [0, 800, 1600]);
+        assert_eq!(tops(1349, 2304), [0, 843, 1461]);
         assert_eq!(tops(1280, 3300), [0, 800, 1600, 2400, 2500]);
         assert_eq!(tops(400, 1600), [0, 800]);
         assert_eq!(tops(1, 1_000_000).len(), 200);
+        let window: Screenful = "640 x 300".parse().unwrap();
+        assert_eq!(
+            window.viewports(Size::new(1280, 1800))[2],
+            Viewport { top: 1200, size: Size::new(1280, 600) }
+        );
         assert_eq!(Screenful::Desktop.viewports(Size::new(1, 1)), [Size::new(1, 1).into()]);
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, bail, ensure};
+use gazeprint_core::gaze::Quality;
 use gazeprint_core::{Fixation, Problem, Remedy, Subject, longest_seconds};
 
 use crate::detector::{self, Detector};
@@ -25,11 +26,20 @@ const MAX_NOTES: usize = 20;
 /// Plausible sampling intervals: no tracker is faster, and a slower one cannot resolve fixations.
 const INTERVALS_MS: std::ops::RangeInclusive<f64> = 0.25..=200.0;
 
+/// What the formats so far say of the tracker.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Tracker {
+    Laboratory,
+    Unstated,
+    Webcam,
+}
+
 pub struct StudyBuilder<'a> {
     pub options: &'a Options,
     pub study: Study,
     /// The viewer of trials that name none, when several files or sheets are read.
     pub default_subject: Option<String>,
+    tracker: Tracker,
     /// The names of the files and sheets so far.
     files: Vec<String>,
     used: HashSet<Setting>,
@@ -51,6 +61,7 @@ impl<'a> StudyBuilder<'a> {
             options,
             study: Study::default(),
             default_subject: None,
+            tracker: Tracker::Laboratory,
             files: Vec::new(),
             used: HashSet::new(),
             spellings: HashMap::new(),
@@ -71,6 +82,10 @@ impl<'a> StudyBuilder<'a> {
     pub fn add_format(&mut self, format: &str, time_unit: TimeUnit) {
         self.study.formats.insert(format.into());
         self.study.time_units.insert(time_unit.word().into());
+    }
+
+    pub fn add_tracker(&mut self, tracker: Tracker) {
+        self.tracker = self.tracker.max(tracker);
     }
 
     /// A setting that the user gives and no reader uses is an error.
@@ -135,6 +150,7 @@ impl<'a> StudyBuilder<'a> {
             task: None,
             search: Default::default(),
             split: None,
+            webcam: None,
         };
         let label = Label {
             trial_id: trial_id.into(),
@@ -298,6 +314,12 @@ impl<'a> StudyBuilder<'a> {
             self.note(&format!("{copy} repeats trials of {original}, which are read once"));
         }
         self.number(&mut trials);
+        for Labelled { trial, label } in trials.iter_mut().filter(|_| self.tracker != Tracker::Laboratory) {
+            let graded =
+                self.detector.webcam_of(&trial.subject).filter(|_| label.provenance == Provenance::Samples);
+            trial.webcam =
+                trial.webcam.or(graded).or((self.tracker == Tracker::Webcam).then_some(Quality::Typical));
+        }
         if let Some((least, most)) = self.detector.jitters()
             && trials.iter().any(|each| each.label.provenance == Provenance::Samples)
         {

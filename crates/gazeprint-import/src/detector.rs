@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use gazeprint_core::gaze::{Detected, Sample, detect_fixations, estimate_jitter};
+use gazeprint_core::gaze::{Detected, Quality, Sample, detect_fixations, estimate_jitter, webcam_quality};
 use gazeprint_core::{Fixation, Subject};
 
 use crate::options::Units;
@@ -31,6 +31,7 @@ pub fn is_full(recording: &Recording) -> bool {
 pub struct Detector {
     given_jitter: Option<f64>,
     jitters: HashMap<Subject, f64>,
+    webcams: HashMap<Subject, Quality>,
     waiting: Vec<Cut>,
     waiting_samples: usize,
 }
@@ -44,6 +45,11 @@ impl Detector {
     pub fn jitters(&self) -> Option<(f64, f64)> {
         let [least, most] = [f64::min, f64::max].map(|pick| self.jitters.values().copied().reduce(pick));
         least.zip(most)
+    }
+
+    /// If the viewer's samples look like a webcam's.
+    pub fn webcam_of(&self, viewer: &Subject) -> Option<Quality> {
+        self.webcams.get(viewer).copied()
     }
 
     /// Trials wait so that a viewer's jitter is estimated from several. This gives any that are done.
@@ -117,8 +123,11 @@ impl Detector {
             *count += taken;
         }
         for (viewer, (_, trials)) in by_viewer {
-            let jitter = self.given_jitter.or_else(|| estimate_jitter(trials));
-            self.jitters.extend(jitter.map(|jitter| (viewer.clone(), jitter)));
+            let Some(jitter) = self.given_jitter.or_else(|| estimate_jitter(trials.clone())) else {
+                continue;
+            };
+            self.jitters.insert(viewer.clone(), jitter);
+            self.webcams.extend(webcam_quality(&trials, jitter).map(|quality| (viewer.clone(), quality)));
         }
     }
 

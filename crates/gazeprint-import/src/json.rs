@@ -3,6 +3,7 @@
 use std::io::{BufReader, Read};
 
 use anyhow::{Context, Result};
+use gazeprint_core::gaze::Quality;
 use gazeprint_core::{Fixation, Problem, Scanpath, Subject, field, from_record, record_label};
 use serde::Deserialize;
 use serde::de::value::MapAccessDeserializer;
@@ -86,6 +87,7 @@ fn add(mut record: Value, count: &mut usize, builder: &mut StudyBuilder) -> Resu
 }
 
 fn add_scanpath(path: Scanpath, unit: TimeUnit, builder: &mut StudyBuilder) -> Result<()> {
+    let webcam = path.webcam.or(is_ungraded_recording(&path).then_some(Quality::Typical));
     let Scanpath { name, subject, fixations, task, search, split, seconds, start, start_ms, onsets, .. } =
         path;
     let space = Space::pixels(Frame::Unspecified);
@@ -104,9 +106,14 @@ fn add_scanpath(path: Scanpath, unit: TimeUnit, builder: &mut StudyBuilder) -> R
     let subject = if is_digits { subject } else { recording.trial.subject.clone() };
     recording.label.provenance = Provenance::Converted;
     builder.keep(
-        Trial { subject, task, search, split, seconds, start, start_ms, ..recording.trial },
+        Trial { subject, task, search, split, seconds, start, start_ms, webcam, ..recording.trial },
         recording.label,
     )
+}
+
+/// Whether it is from a saved webcam recording of version 1, which does not state its quality.
+fn is_ungraded_recording(Scanpath { subject, seconds, start, start_ms, onsets, .. }: &Scanpath) -> bool {
+    start.is_some() && start_ms.is_none() && seconds.is_some() && onsets.is_some() && *subject == "you".into()
 }
 
 /// Passes each value of a list, or a single object, to a callback until that returns false.

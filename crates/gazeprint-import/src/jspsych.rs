@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use gazeprint_core::{Problem, field};
 use serde_json::Value;
 
-use crate::builder::StudyBuilder;
+use crate::builder::{StudyBuilder, Tracker};
 use crate::catalogue::{names_a_picture, without_parent_steps};
 use crate::options::{Role, Setting, TimeUnit};
 use crate::space::{Frame, PicturePosition, Space, is_rectangle};
@@ -20,7 +20,7 @@ const SUBJECTS: [&str; 7] =
 
 pub fn add(trial: &Value, builder: &mut StudyBuilder) -> Result<()> {
     builder.add_format("jsPsych with WebGazer", TimeUnit::Milliseconds);
-    builder.study.is_from_webcam = true;
+    builder.add_tracker(Tracker::Webcam);
     builder.uses([Role::Name, Role::Subject].map(Setting::Column));
     let gaze = nested(trial, GAZE)?;
     let Some(samples) = gaze.as_array().filter(|samples| !samples.is_empty()) else {

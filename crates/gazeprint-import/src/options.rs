@@ -58,6 +58,8 @@ choice! {
         Seconds = "seconds",
         Split = "split",
         Task = "task",
+        /// A webcam's quality.
+        Webcam = "webcam",
         TargetImage = "target-image",
         /// From 0 to 1.
         Confidence = "confidence",

@@ -69,6 +69,10 @@ pub struct Placed {
     /// Why each picture that could not be found or read was left out, with its trials.
     pub missing: Vec<Problem>,
     pub off_picture: usize,
+    /// Of the pictures that were found, by the scanpaths' names.
+    pub sizes: HashMap<String, Size>,
+    /// The file's places were not the pictures' pixels.
+    pub is_converted: bool,
     pub notes: Vec<Problem>,
 }
 
@@ -129,6 +133,7 @@ impl Study {
             may_be_percent &= size.is_some_and(|size| could_be_percent(&trial, size));
             let (scale, shift) = placement.transform(trial.space, size)?;
             if (scale, shift) != ([1.0; 2], [0.0; 2]) {
+                placed.is_converted = true;
                 let moved =
                     |place: [f64; 2]| [0, 1].map(|axis| rounded(place[axis] * scale[axis] + shift[axis]));
                 trial.fixations.iter_mut().for_each(|at| [at.x, at.y] = moved([at.x, at.y]));
@@ -163,6 +168,7 @@ impl Study {
         }
         ensure!(!placed.scanpaths.is_empty() || placed.missing.is_empty(), placed.missing.swap_remove(0));
         check_distinct(known.iter().filter_map(|(given, found)| Some((&given[..], &found.as_ref()?.0[..]))))?;
+        placed.sizes = known.into_values().flatten().collect();
         let count: usize = placed.scanpaths.iter().map(|path| path.fixations.len()).sum();
         ensure!(
             !may_be_percent || count < FEWEST_TO_JUDGE,
@@ -235,7 +241,9 @@ fn check_distinct<'a>(matches: impl Iterator<Item = (&'a str, &'a str)>) -> Resu
 
 impl From<Trial> for Scanpath {
     fn from(
-        Trial { name, subject, fixations, onsets, seconds, start, start_ms, task, search, split, .. }: Trial,
+        Trial {
+            name, subject, fixations, onsets, seconds, start, start_ms, task, search, split, webcam, ..
+        }: Trial,
     ) -> Self {
         let mut path = Self::new(name, subject, fixations);
         path.seconds = seconds;
@@ -244,6 +252,7 @@ impl From<Trial> for Scanpath {
         path.split = split;
         path.start_ms = start_ms;
         path.search = search;
+        path.webcam = webcam;
         path.onsets = Some(onsets).filter(|onsets| !onsets.is_empty());
         path
     }
@@ -253,10 +262,6 @@ fn needs_extent(space: Space) -> bool {
     space.units != Units::Pixels || space.origin != Origin::TopLeft
 }
 
-fn sides(size: Size) -> [f64; 2] {
-    [size.width, size.height].map(f64::from)
-}
-
 impl Placement {
     fn is_on_screen(self, space: Space) -> bool {
         self.fit.is_some()
@@ -264,7 +269,12 @@ impl Placement {
             || space.frame == Frame::Unspecified && self.screen.is_some()
     }
 
-    /// What to multiply each axis by, and then add to it.
+    /// For places in pixels from the top left: what to multiply each axis by, and then add to it.
+    pub fn onto(self, picture: Size) -> Result<([f64; 2], [f64; 2])> {
+        self.transform(Space::pixels(Frame::Unspecified), Some(picture))
+    }
+
+    /// The same for places in `space`.
     fn transform(self, space: Space, picture: Option<Size>) -> Result<([f64; 2], [f64; 2])> {
         let is_on_screen = self.is_on_screen(space);
         // In these cases the screen's size cancels out.
@@ -294,7 +304,7 @@ impl Placement {
             );
             bail!(Problem::new(cause, remedies));
         }
-        let [width, height] = extent.map_or([0.0; 2], sides);
+        let [width, height] = extent.map_or([0.0; 2], Size::sides);
         let [across, down] = space.units.in_pixels([width, height]);
         let (scale, shift) = match space.origin {
             Origin::TopLeft => ([across, down], [0.0; 2]),
@@ -304,7 +314,7 @@ impl Placement {
         };
         let Some(picture) = picture.filter(|_| is_on_screen) else { return Ok((scale, shift)) };
         let area = self.area(space, extent, picture)?;
-        let own = sides(picture);
+        let own = picture.sides();
         let zoom = |axis: usize| own[axis] / area[2 + axis];
         Ok((
             [0, 1].map(|axis| scale[axis] * zoom(axis)),
@@ -314,7 +324,7 @@ impl Placement {
 
     /// The picture's left, top, width and height on the screen.
     fn area(self, space: Space, screen: Option<Size>, picture: Size) -> Result<[f64; 4]> {
-        let [width, height] = sides(picture);
+        let [width, height] = picture.sides();
         let around = |[x, y]: [f64; 2], zoom: f64| {
             [x - zoom * width / 2.0, y - zoom * height / 2.0, zoom * width, zoom * height]
         };
@@ -341,7 +351,7 @@ impl Placement {
             }
         };
         let no_screen = || Problem::new("it does not give the screen's size", [Remedy::Screen]);
-        let [across, down] = sides(screen.ok_or_else(no_screen)?);
+        let [across, down] = screen.ok_or_else(no_screen)?.sides();
         let centre = [across / 2.0, down / 2.0];
         Ok(match fit {
             Fit::Contain => around(centre, (across / width).min(down / height)),

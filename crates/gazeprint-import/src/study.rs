@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use gazeprint_core::gaze::Quality;
-use gazeprint_core::{Fixation, Problem, Search, Setup, Split, Subject};
+use gazeprint_core::{Fixation, Problem, Search, Split, Subject};
 use serde::{Deserialize, Serialize};
 
 use crate::options::{Choice, Role};
@@ -32,6 +32,7 @@ pub struct Trial {
     pub task: Option<String>,
     pub search: Search,
     pub split: Option<Split>,
+    pub webcam: Option<Quality>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -45,7 +46,6 @@ pub struct Study {
     pub(crate) left_out: BTreeMap<String, u64>,
     pub(crate) notes: Vec<Problem>,
     pub(crate) are_units_given: bool,
-    pub is_from_webcam: bool,
 }
 
 impl Study {
@@ -56,11 +56,6 @@ impl Study {
     /// Whether it is scanpaths as Gazeprint writes them, which need no summary.
     pub fn is_plain_json(&self) -> bool {
         self.formats.iter().all(|format| format == OWN_FORMAT) && self.notes.is_empty()
-    }
-
-    /// What the user has `said`, and otherwise that a webcam's gaze is of typical quality.
-    pub fn setup(&self, said: Setup) -> Setup {
-        Setup { webcam: said.webcam.or(self.is_from_webcam.then_some(Quality::Typical)), ..said }
     }
 
     pub fn subjects(&self) -> Vec<Subject> {

@@ -8,7 +8,7 @@ use gazeprint_core::{Fixation, ModelIdentity, Problem, Profile, Remedy, sha256};
 
 use crate::config::{Architecture, ModelConfig};
 use crate::embedding::mean_embedding;
-use crate::history::{Estimator, Network, Replay, StoredPrior, TILT_WEIGHTS, WebcamScore};
+use crate::history::{Estimator, Network, Prior, Replay, StoredPrior, TILT_WEIGHTS, WebcamScore};
 use crate::predictor::{ChenLstm, Gazeformer, Predictor};
 use crate::senet::SeNet;
 use crate::tensors::load_weights;
@@ -32,8 +32,6 @@ pub struct Observation {
     pub embedding: Vec<f32>,
     /// The fixations that lie on the picture.
     pub fixations: Vec<Fixation>,
-    /// SE-Net's attention to each of those that it read.
-    pub weights: Vec<f32>,
     /// `None` under the paper's predictors.
     pub replay: Option<Replay>,
     /// For a webcam's scanpath.
@@ -197,7 +195,26 @@ impl Model {
         Ok(Viewer { embedding, tilt })
     }
 
-    /// The same from `Scene::observe_webcam`. SE-Net was not trained on such scanpaths, so its embedding is not used.
+    /// `infer` for a viewer in a group whose mean tilt is `mean`. With no scanpaths, it is the group's average viewer.
+    pub fn infer_in_group(&self, support: &[&Observation], mean: &[f32]) -> Result<Viewer> {
+        let prior = self.prior()?.with_context(|| unusable(format!("{} has no tilt", self.config.name)))?;
+        let replays: Vec<_> = support.iter().filter_map(|observation| observation.replay.as_ref()).collect();
+        let embedding = match support {
+            [] => self.config.average_viewer.clone(),
+            _ => mean_embedding(support.iter().map(|observation| &observation.embedding[..])),
+        };
+        Ok(Viewer { embedding, tilt: prior.infer_in_group(mean, &replays)? })
+    }
+
+    /// Over viewers' tilts. `None` for the paper's predictors.
+    pub fn prior(&self) -> Result<Option<Prior>> {
+        match &self.predictor {
+            Trained::Paper(_) => Ok(None),
+            Trained::History(_, prior) => prior.read().map(Some),
+        }
+    }
+
+    /// `infer` from `Scene::observe_webcam`. SE-Net was not trained on such scanpaths, so its embedding is not used.
     pub fn infer_from_webcam(&self, support: &[&Observation], quality: Quality) -> Result<Viewer> {
         let Trained::History(_, prior) = &self.predictor else { bail!(self.no_webcam_noise()) };
         ensure!(self.config.reads_time(), self.no_webcam_noise());

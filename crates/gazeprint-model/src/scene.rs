@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use anyhow::{Context, Result, bail, ensure};
-use burn::prelude::Tensor;
 use gazeprint_core::gaze::Quality;
 use gazeprint_core::metrics::most_typical;
 use gazeprint_core::{Fixation, Scanpath, Viewing};
@@ -15,7 +14,7 @@ use crate::bits::Bits;
 use crate::decode::{Decode, Sampler};
 use crate::features::Features;
 use crate::grid::Grid;
-use crate::history::{Baseline, PicturePredictor, Replay};
+use crate::history::{Baseline, PicturePredictor, Replay, SaliencyMap};
 use crate::model::{Model, Observation, Trained, Viewer, unusable};
 use crate::predictor::{EncodedImage, Predictor, StepDistributions};
 use crate::senet::{Example, SeNetInput, SeNetOutput};
@@ -129,20 +128,25 @@ impl<'a> Scene<'a> {
     pub async fn observe_all(&self, scanpaths: &[&Scanpath]) -> Result<Vec<Observation>> {
         let kept = scanpaths.iter().map(|path| self.on_picture(path)).collect::<Result<Vec<_>>>()?;
         let output = self.run_senet(&kept)?;
-        let [_, length] = output.fixation_weights.dims();
         let [_, width] = output.embedding.dims();
-        let rows = read_back(Tensor::cat(vec![output.embedding, output.fixation_weights], 1)).await?;
-        let parts = kept.into_iter().zip(scanpaths).zip(rows.chunks(width + length));
+        let rows = read_back(output.embedding).await?;
+        let parts = kept.into_iter().zip(scanpaths).zip(rows.chunks(width));
         let observations = in_parallel(parts, |((fixations, scanpath), row)| {
             let replay = match &self.prepared {
                 Prepared::Paper(..) => None,
                 Prepared::History(predictor) => Some(predictor.replay(&fixations, Viewing::of(scanpath))?),
             };
-            let embedding = row[..width].to_vec();
-            let weights = row[width..][..length.min(fixations.len())].to_vec();
-            Ok(Observation { embedding, fixations, weights, replay, webcam_score: None })
+            Ok(Observation { embedding: row.to_vec(), fixations, replay, webcam_score: None })
         });
         observations.into_iter().collect()
+    }
+
+    /// Only the history-aware model of free viewing has one, and not for a small or plain picture.
+    pub fn saliency_map(&self) -> Result<Option<SaliencyMap>> {
+        match &self.prepared {
+            Prepared::History(predictor) if self.model.config().reads_time() => predictor.saliency_map(),
+            _ => Ok(None),
+        }
     }
 
     /// How much SE-Net's task attends to each cell of a grid. `None` without a visual-task encoder.

@@ -222,11 +222,8 @@ fn padding_and_fixations_off_the_picture_carry_no_weight() {
     let stimulus = &config.tasks.stimulus(&picture, &Target::Nothing).unwrap();
     let examples = [&PATH[..], &with_stray].map(|fixations| Example { stimulus, fixations });
     let output = senet.forward(SeNetInput::new(&examples, sizes, &config.duration_edges_ms, &device));
-    let [embeddings, weights] =
-        [output.embedding, output.fixation_weights].map(|values| read_now(values).unwrap());
+    let embeddings = read_now(output.embedding).unwrap();
     assert!(difference(&embeddings[..16], &embeddings[16..]) < 1e-5);
-    assert!((weights[..3].iter().sum::<f32>() - 1.0).abs() < 1e-5);
-    assert_eq!(weights[3..5], [0.0, 0.0]);
 }
 
 #[test]

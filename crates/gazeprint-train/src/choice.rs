@@ -44,7 +44,7 @@ pub fn choose_pictures(
 ) -> Result<Vec<ManifestEntry>> {
     let model = &*pipeline.model;
     let trained = data.as_in_training(model);
-    setup.over(trained.recording).apply(&mut data.scanpaths);
+    data.apply_setup(setup, model);
     let viewers = &match viewers {
         [] => data.viewers().into_iter().filter(|id| trained.seen_viewers.contains(id)).collect(),
         named => Subject::distinct(named),

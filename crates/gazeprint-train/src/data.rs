@@ -89,6 +89,10 @@ impl DataFolder {
         one_each.collect()
     }
 
+    pub(crate) fn images(&self) -> Folder {
+        Folder::new(self.folder.join(IMAGES_FOLDER))
+    }
+
     pub fn picture(&self, name: &str) -> Result<PathBuf> {
         picture_path(&self.folder.join(IMAGES_FOLDER), name)
     }
@@ -100,7 +104,7 @@ impl DataFolder {
         tasks: &Tasks,
         scanpath: &Scanpath,
     ) -> Result<Target> {
-        let targets = Folder::new(self.folder.join(IMAGES_FOLDER)).targets();
+        let targets = self.images().targets();
         block_on(encoder.target_of(tasks, scanpath, &targets)).map_err(|error| {
             // No setting moves a data folder's targets.
             let mut problem = Problem::of(&error);

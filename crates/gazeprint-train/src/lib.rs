@@ -13,6 +13,8 @@ mod choice;
 pub mod coco;
 mod config;
 mod data;
+mod data_offsets;
+mod data_setup;
 pub mod evaluation;
 pub mod osie;
 mod outputs;

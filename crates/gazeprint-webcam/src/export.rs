@@ -11,13 +11,14 @@ impl Recording {
     /// A table of samples, in the pictures' pixels.
     pub fn samples_csv(&self, subject: &str) -> Result<String> {
         let mut table = csv::Writer::from_writer(Vec::new());
-        table.write_record(["name", "subject", "time", "x", "y", "on_picture"])?;
+        table.write_record(["name", "subject", "time", "x", "y", "on_picture", "webcam"])?;
+        let quality = self.quality();
         for trial in self.trials.values() {
             let name = as_text(&trial.stimulus.name);
             for sample in &trial.samples {
                 let [x, y] = trial.placement.to_picture([sample.x, sample.y]).map(tenths);
                 let is_on = trial.stimulus.size.contains(&Fixation { x, y, ms: 0.0 });
-                table.serialize((&name, as_text(subject), tenths(sample.ms), x, y, is_on))?;
+                table.serialize((&name, as_text(subject), tenths(sample.ms), x, y, is_on, quality))?;
             }
         }
         Ok(String::from_utf8(table.into_inner()?)?)

@@ -105,6 +105,11 @@ impl Recording {
     /// By the picture's place in its set. The jitter is estimated over all of them, as it was in training.
     pub fn scanpaths(&self) -> BTreeMap<usize, Scanpath> {
         let jitter = estimate_jitter(self.trials.values().map(|trial| &trial.samples[..]));
-        self.trials.iter().filter_map(|(&index, trial)| Some((index, trial.scanpath(jitter?)?))).collect()
+        let graded = |trial: &Trial| {
+            let mut scanpath = trial.scanpath(jitter?)?;
+            scanpath.webcam = Some(self.quality());
+            Some(scanpath)
+        };
+        self.trials.iter().filter_map(|(&index, trial)| Some((index, graded(trial)?))).collect()
     }
 }

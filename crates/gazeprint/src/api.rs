@@ -6,12 +6,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use burn::prelude::Device;
-use gazeprint_core::{Area, Attention, Fixation, Problem, Scanpath, Setup, write_scanpaths};
+use gazeprint_core::{Area, Attention, Fixation, Problem, Scanpath, Screenful, Setup, Size, write_scanpaths};
 use gazeprint_import::{Source, Study};
 use gazeprint_model::{Bits, Viewer};
 use pollster::block_on;
 
-use crate::engine::{Draws, Engine, ModelChoice, Reading, SearchTarget, Stimulus, Support, unreported};
+use crate::engine::{Draws, Engine, ModelChoice, Page, Reading, SearchTarget, Support, unreported};
 use crate::native::{Folder, Native, Sources, read_picture, support_in};
 
 /// What a model has learnt about one viewer. Its JSON is the file that the command and the site use.
@@ -27,6 +27,16 @@ impl Profile {
     /// The profile's file.
     pub fn to_json(&self) -> Result<String> {
         self.0.write()
+    }
+
+    /// The viewing time of the recording that it was made from, which is the one that it predicts best.
+    pub fn seconds(&self) -> f64 {
+        self.0.seconds()
+    }
+
+    /// What was found out about that recording, as a label and a line for each finding.
+    pub fn setup(&self) -> Vec<(&'static str, String)> {
+        self.0.setup_summary()
     }
 }
 
@@ -59,6 +69,8 @@ pub struct Gazeprint {
     engine: Engine<Native>,
     choice: ModelChoice,
     target: SearchTarget,
+    screenful: Option<Screenful>,
+    setup: Setup,
 }
 
 impl Gazeprint {
@@ -79,7 +91,18 @@ impl Gazeprint {
         let mut engine = Sources { backbone, text_encoder, ..Sources::default() }.engine(&Device::flex())?;
         let choice = ModelChoice { chosen, is_required: false };
         block_on(engine.pipeline(&choice, None, false))?;
-        Ok(Self { engine, choice, target: SearchTarget::Nothing })
+        Ok(Self { engine, choice, target: SearchTarget::Nothing, screenful: None, setup: Setup::default() })
+    }
+
+    /// Makes later predictions go down a picture in windows of this shape, each shown for the viewing time.
+    /// Without it, only long pages are split.
+    pub fn set_viewport(&mut self, width: u32, height: u32) {
+        self.screenful = Some(Screenful::Window(Size::new(width, height)));
+    }
+
+    /// Takes later recordings' places as they stand, and looks for no webcam, offset or wrong geometry.
+    pub fn trust_tracker(&mut self) {
+        self.setup.trusts_tracker = true;
     }
 
     /// Learns one viewer from an eye tracker's scanpaths, on the pictures that they name in `folder`.
@@ -87,8 +110,7 @@ impl Gazeprint {
     pub fn calibrate(&mut self, scanpaths: &[Scanpath], folder: impl AsRef<Path>) -> Result<Calibrated> {
         let images = Folder::new(folder.as_ref());
         let reading = Reading::default();
-        let support =
-            block_on(Support::of_viewer(checked(scanpaths)?, None, &reading, Setup::default(), &images));
+        let support = block_on(Support::of_viewer(checked(scanpaths)?, None, &reading, self.setup, &images));
         self.calibrate_on(support.context("the list of scanpaths")?, &images)
     }
 
@@ -101,7 +123,7 @@ impl Gazeprint {
         folder: impl AsRef<Path>,
     ) -> Result<Calibrated> {
         let images = Folder::new(folder.as_ref());
-        let support = support_in(path.as_ref(), subject, &Reading::default(), Setup::default(), &images)?;
+        let support = support_in(path.as_ref(), subject, &Reading::default(), self.setup, &images)?;
         self.calibrate_on(support, &images)
     }
 
@@ -157,9 +179,7 @@ impl Gazeprint {
         seconds: f64,
         areas: &[Area],
     ) -> Result<Vec<Attention>> {
-        self.on(picture.as_ref(), viewer, |stimulus, viewer| {
-            block_on(stimulus.areas(viewer, areas, seconds, 0))
-        })
+        self.on(picture.as_ref(), viewer, |page, viewer| block_on(page.areas(viewer, areas, seconds, 0)))
     }
 
     /// The log-likelihood of real scanpaths, on the pictures that they name in `folder`.
@@ -177,7 +197,7 @@ impl Gazeprint {
             &self.choice,
             profile,
             scanpaths,
-            Setup::default(),
+            self.setup,
             pictures,
             unreported,
         ))?;
@@ -190,21 +210,21 @@ impl Gazeprint {
         viewer: Option<&Profile>,
         draws: Draws,
     ) -> Result<Vec<Vec<Fixation>>> {
-        self.on(picture, viewer, |stimulus, viewer| block_on(stimulus.predict(viewer, draws, unreported)))
+        self.on(picture, viewer, |page, viewer| block_on(page.predict(viewer, draws, unreported)))
     }
 
     fn on<T>(
         &mut self,
         picture: &Path,
         viewer: Option<&Profile>,
-        work: impl FnOnce(&Stimulus, &Viewer) -> Result<T>,
+        work: impl FnOnce(&Page, &Viewer) -> Result<T>,
     ) -> Result<T> {
         let profile = viewer.map(|profile| &profile.0);
         let model = profile.map(|profile| &profile.model);
         let pipeline = block_on(self.engine.pipeline(&self.choice, model, self.target.is_pictured()))?;
         let target = block_on(pipeline.target(&self.target))?;
-        let picture = pipeline.encoder.encode_file(picture)?;
-        work(&Stimulus::new(&pipeline.model, &picture, &target)?, &pipeline.model.viewer(profile)?)
+        let picture = pipeline.encoder.encode_page(picture, self.screenful)?;
+        work(&Page::new(&pipeline.model, &picture, &target)?, &pipeline.model.viewer(profile)?)
     }
 }
 

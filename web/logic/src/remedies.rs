@@ -20,6 +20,7 @@ pub const FILES: &str = "Choose gaze and pictures";
 pub const SUBJECT: &str = "Whose scanpaths";
 pub const SECONDS: &str = "Each was shown for";
 pub const STARTING_FIXATION: &str = "The first fixation began before the picture appeared";
+pub const TRUST_TRACKER: &str = "The places are right as they stand";
 pub const OWN_MODEL: &str = "Your own model";
 pub const BUILT_IN: &str = "Built in";
 pub const COLUMNS: [(Role, &str); 9] = [
@@ -41,6 +42,11 @@ pub fn correction(remedy: &Remedy) -> Option<String> {
         Remedy::Column(role) => return Some(format!("choose the column for “{}”", column(role)?)),
         Remedy::NoColumn(role) => return Some(format!("choose “None” for “{}”", column(role)?)),
         Remedy::ScreenAndFit => return Some(format!("set “{SCREEN}” and “{FIT}”")),
+        Remedy::ShownOn(screen, fit) => {
+            return Some(format!("set “{SCREEN}” to {screen} and “{FIT}” to {fit}"));
+        }
+        Remedy::BottomLeft => return Some(format!("set “{ORIGIN}” to bottom-left")),
+        Remedy::TrustTracker => return Some(format!("tick “{TRUST_TRACKER}” if they are")),
         Remedy::Stimulus => STIMULUS,
         Remedy::Screen => SCREEN,
         Remedy::Fit => FIT,
@@ -73,7 +79,6 @@ pub fn site(remedy: &Remedy) -> Option<String> {
         Remedy::Targets => format!("add the targets' pictures with “{FILES}”"),
         Remedy::Subject => format!("set “{SUBJECT}”"),
         Remedy::Seconds => format!("set “{SECONDS}”"),
-        Remedy::NoStartingFixation => format!("if that is wrong, untick “{STARTING_FIXATION}”"),
         Remedy::Model => format!("load the right model under “{OWN_MODEL}”"),
         Remedy::NoModel => format!("choose “{BUILT_IN}” under “{OWN_MODEL}”"),
         _ => return correction(remedy),
@@ -94,8 +99,8 @@ pub fn package(remedy: &Remedy) -> Option<String> {
         Remedy::Targets => "give the targets' pictures as `targets`",
         Remedy::Subject => "choose one with `subject`",
         Remedy::Seconds => "give the viewing time as `seconds`",
-        Remedy::NoStartingFixation => "if that is wrong, give `startingFixation: false`",
-        Remedy::WebcamQuality => "give the webcam's quality as `webcam`",
+        Remedy::TrustTracker => "give `trustTracker: true` if the places are right as they stand",
+        Remedy::WebcamQuality => "give a webcam's quality as `webcam`",
         Remedy::Model => "give `load` the right `model`",
         Remedy::NoModel => "give `load` no `model`",
         _ => return None,

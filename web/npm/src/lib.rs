@@ -6,7 +6,7 @@ mod guide;
 
 use anyhow::{Context, Result, bail, ensure};
 use futures::future::{Either, select};
-use gazeprint_core::{Problem, Profile, Remedy, Setup};
+use gazeprint_core::{Problem, Profile, Remedy, Setup, Viewing};
 use gazeprint_import::{Options, Placement, Source, read};
 use gazeprint_logic::remedies;
 use gazeprint_page::{Engine, Host};
@@ -50,7 +50,8 @@ struct PredictArguments {
     target: Option<PictureUrl>,
     /// The text of a profile's file.
     profile: Option<String>,
-    seconds: f64,
+    viewport: Option<String>,
+    seconds: Option<f64>,
     samples: Option<usize>,
     seed: u32,
 }
@@ -116,13 +117,15 @@ impl Core {
     pub fn predict(&self, arguments: JsValue, call: Call) -> Promise {
         let Self { engine, models } = self.clone();
         promise(call.clone(), remedies::package_prediction, async move {
-            let PredictArguments { picture, target, profile, seconds, samples, seed } = argument(arguments)?;
-            let viewer = match profile {
-                Some(text) => Viewer::Profile(Profile::parse(&text).context("viewer")?.into()),
-                None => Viewer::Average(None),
-            };
+            let PredictArguments { picture, target, profile, viewport, seconds, samples, seed } =
+                argument(arguments)?;
+            let profile = profile.as_deref().map(Profile::parse).transpose().context("viewer")?;
+            let seconds =
+                seconds.or(profile.as_ref().map(Profile::seconds)).unwrap_or(Viewing::default().seconds);
+            let viewer = profile.map_or(Viewer::Average(None), |profile| Viewer::Profile(profile.into()));
+            let screenful = viewport.as_deref().map(str::parse).transpose().context("viewport")?;
             let target = target.map(|picture| TargetUrl { picture, part: None });
-            let request = PredictRequest { picture, target, viewer, seconds, samples, seed };
+            let request = PredictRequest { picture, target, viewer, screenful, seconds, samples, seed };
             engine.predict(models, request, reporter(call)).await
         })
     }

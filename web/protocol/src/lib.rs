@@ -1,7 +1,7 @@
 //! What a page and its workers say to each other. It is private: both sides are built and shipped
 //! together. Files travel as URLs, which for a visitor's own are `blob:` ones.
 
-use gazeprint_core::{Fixation, ModelIdentity, Problem, Profile, Scanpath, Setup, Viewport};
+use gazeprint_core::{Fixation, ModelIdentity, Problem, Profile, Scanpath, Screenful, Setup, Viewport};
 use gazeprint_import::{Options, Placement, Study};
 use gazeprint_webcam::Observation;
 use serde::de::DeserializeOwned;
@@ -48,7 +48,7 @@ pub struct Models {
 pub struct PictureUrl {
     pub name: String,
     pub url: String,
-    /// `None` is all of it.
+    /// `None` is all of it, which a prediction may split into screenfuls.
     pub viewport: Option<Viewport>,
 }
 
@@ -113,6 +113,9 @@ pub struct PredictRequest {
     /// `None` is free viewing.
     pub target: Option<TargetUrl>,
     pub viewer: Viewer,
+    /// For a picture with no viewport. `None` splits only a long page.
+    pub screenful: Option<Screenful>,
+    /// Of each screenful.
     pub seconds: f64,
     /// How many scanpaths to draw at random. `None` asks for the typical one.
     pub samples: Option<usize>,
@@ -212,6 +215,8 @@ pub struct Prepared {
 pub struct Prediction {
     pub backend: Backend,
     pub viewport: Viewport,
+    /// Of all its screenfuls.
+    pub seconds: f64,
     /// In the whole picture's pixels.
     pub draws: Vec<Vec<Fixation>>,
 }

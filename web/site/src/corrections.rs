@@ -16,6 +16,7 @@ pub fn Corrections(support: Support) -> impl IntoView {
     };
     let is_needed = move || {
         support.reading.has_failed()
+            || support.calibrating.has_failed()
             || matches!(&*support.placed.read(), Some(Err(problem)) if problem.remedies.iter().any(|remedy| remedies::correction(remedy).is_some()))
     };
     // It stays open once the error is gone, since the visitor is working in it.
@@ -52,6 +53,15 @@ pub fn Corrections(support: Support) -> impl IntoView {
                     support.read_with(|options| options.offset_message = text.map(Into::into));
                     Ok(())
                 })}
+                <label class="field hint">
+                    <input
+                        type="checkbox"
+                        data-trust-tracker
+                        prop:checked=move || support.setup.read().trusts_tracker
+                        on:change:target=move |event| support.setup.write().trusts_tracker = event.target().checked()
+                    />
+                    {remedies::TRUST_TRACKER}
+                </label>
             </div>
         </details>
     }

@@ -63,6 +63,11 @@ pub fn ProfileCard(state: State) -> impl IntoView {
         let viewer = id.get().and_then(|id| untrack(|| library.find(&id))).filter(|viewer| viewer.is_own)?;
         Some(view! { <OwnControls library viewer work /> })
     };
+    let setup = move || {
+        let lines = Some(profile()?.setup_summary()).filter(|lines| !lines.is_empty())?;
+        let lines = lines.into_iter().map(|(label, line)| view! { <dt>{label}</dt><dd>{line}</dd> });
+        Some(view! { <dl class="understood" data-setup>{lines.collect_view()}</dl> })
+    };
     view! {
         <Show when=move || profile().is_some()>
             <section class="card profile">
@@ -74,6 +79,7 @@ pub fn ProfileCard(state: State) -> impl IntoView {
                     <div class="actions">{rebuild} {export} {own_controls}</div>
                 </div>
                 <WorkView work />
+                {setup}
                 {move || profile()?.report.clone().map(|report| view! { <ReportView report pictures /> })}
             </section>
         </Show>

@@ -16,8 +16,8 @@ pub fn ReportView(report: Report, pictures: RwSignal<Vec<Photo>>) -> impl IntoVi
         report.describe_traits().into_iter().zip(estimates).map(|((label, text), (estimate, range))| {
             view! { <div><dt>{label}</dt><dd>{gauge(estimate, range)} {text}</dd></div> }
         });
-    let telling = report.telling_fixations.iter().cloned().map(|fixation| {
-        let words = fixation.to_string();
+    let telling = report.evidence().map(|(fixation, words)| {
+        let fixation = fixation.clone();
         let picture = move || {
             pictures
                 .read()
@@ -27,14 +27,19 @@ pub fn ReportView(report: Report, pictures: RwSignal<Vec<Photo>>) -> impl IntoVi
         };
         view! { <li>{picture} <span>{words}</span></li> }
     });
+    let telling = report.evidence().next().is_some().then(|| {
+        view! {
+            <details>
+                <summary>"The strongest evidence for the profile"</summary>
+                <ol class="telling hint">{telling.collect_view()}</ol>
+            </details>
+        }
+    });
     view! {
         <div class="stack" data-report>
             <dl class="traits">{traits.collect_view()}</dl>
-            <p class="hint">"Against the average viewer on the same pictures, with 95% intervals. " {report.verdict()}</p>
-            <details>
-                <summary>"The most telling fixations"</summary>
-                <ol class="telling hint">{telling.collect_view()}</ol>
-            </details>
+            <p class="hint">{format!("Against {}, with 95% intervals. {}", report.reference(), report.verdict())}</p>
+            {telling}
         </div>
     }
 }

@@ -62,8 +62,6 @@ pub fn ResultView(state: State) -> impl IntoView {
         Mode::Heatmap => view! { <WindowSliders state /> }.into_any(),
         Mode::Draws | Mode::Areas => ().into_any(),
     };
-    let set_seconds =
-        move |seconds: Option<f64>| state.seconds.set(seconds.unwrap_or(Viewing::default().seconds));
     view! {
         <section class="card result" aria-label="Prediction" data-state=phase data-backend=backend data-image=name>
             <div class="modes" role="group" aria-label="View">{modes}</div>
@@ -75,7 +73,7 @@ pub fn ResultView(state: State) -> impl IntoView {
                 <AreaTable state forecast work=loading_areas />
             </Show>
             <div class="row tools">
-                <SecondsField label="Viewing time" value=Viewing::default().seconds on_change=set_seconds />
+                <SecondsField label="Viewing time" placeholder=Signal::derive(move || state.seconds().to_string()) on_change=move |seconds| state.typed_seconds.set(seconds) />
                 <Show when=move || mode.get().has_numbered_scanpath()>
                     <div class="field">
                         <button class="small" data-typical aria-pressed=move || state.draw.get().is_none().to_string() on:click=move |_| state.draw.set(None)>"Most typical"</button>

@@ -37,6 +37,7 @@ pub fn SpeedPanel(state: State) -> impl IntoView {
                 picture: photo.link(Some(viewport)),
                 target: None,
                 viewer: Viewer::Average(None),
+                screenful: None,
                 seconds: Viewing::default().seconds,
                 samples: None,
                 seed: 0,

@@ -24,7 +24,7 @@ pub struct State {
     pub areas: Areas,
     pub search: Search,
     pub mode: RwSignal<Mode>,
-    pub seconds: RwSignal<f64>,
+    pub typed_seconds: RwSignal<Option<f64>>,
     /// The heatmap's, in steps of the viewing time.
     pub window: RwSignal<[u32; 2]>,
     /// The seed of the random scanpath on show, or `None` for the typical one.
@@ -49,14 +49,20 @@ impl State {
             areas: Areas::new(gallery),
             search: Search::default(),
             mode: RwSignal::new(Mode::Scanpath),
-            seconds: RwSignal::new(Viewing::default().seconds),
+            typed_seconds: RwSignal::new(None),
             window: RwSignal::new([0, WINDOW_STEPS]),
             draw: RwSignal::new(None),
         }
     }
 
+    /// The viewing time: the visitor's, or else the chosen viewer's own.
+    pub fn seconds(self) -> f64 {
+        let own = || Some(self.library.viewer()?.profile?.seconds());
+        self.typed_seconds.get().or_else(own).unwrap_or(Viewing::default().seconds)
+    }
+
     pub fn window_seconds(self) -> [f64; 2] {
-        self.window.get().map(|step| f64::from(step) / f64::from(WINDOW_STEPS) * self.seconds.get())
+        self.window.get().map(|step| f64::from(step) / f64::from(WINDOW_STEPS) * self.seconds())
     }
 }
 

@@ -136,7 +136,7 @@ impl Support {
         }
         self.options.set(Options::default());
         self.placement.set(Placement::default());
-        self.setup.write().starting_fixation = None;
+        self.setup.update(|setup| *setup = Setup { seconds: setup.seconds, ..Setup::default() });
         self.titles.set(Vec::new());
         self.files.set(files);
         self.read().await
@@ -165,13 +165,6 @@ impl Support {
         self.subject.set(kept.or(subjects.into_iter().next()));
         self.study.set(Some(study.into()));
         Ok(())
-    }
-
-    /// Whether the engine will take the first fixations as starting fixations.
-    pub fn has_starting_fixations(self, scanpaths: &[Scanpath]) -> bool {
-        self.study
-            .get()
-            .is_some_and(|study| study.setup(self.setup.get()).recording_of(scanpaths).starting_fixation)
     }
 
     pub async fn calibrate(self, scanpaths: Vec<Scanpath>) -> Result<()> {

@@ -65,7 +65,7 @@ pub fn SupportPanel(support: Support) -> impl IntoView {
                 {summary}
                 {chooser}
                 <Show when=move || !support.files.read().is_empty()>
-                    <SecondsField label=remedies::SECONDS on_change=move |seconds| support.setup.write().seconds = seconds />
+                    <SecondsField label=remedies::SECONDS placeholder=Signal::derive(|| "auto".to_owned()) on_change=move |seconds| support.setup.write().seconds = seconds />
                 </Show>
                 {readiness}
                 <WorkView work=support.calibrating />
@@ -97,6 +97,10 @@ fn Ready(support: Support, placed: Placed) -> impl IntoView {
         Vec::from_iter(stray.into_iter().chain(placed.notes.iter().map(|note| note.message(remedies::site))));
     let label = format!("Calibrate on {}", counted(placed.scanpaths.len(), "scanpath"));
     let scanpaths = StoredValue::new(placed.scanpaths);
+    let has_starting_fixations = move || {
+        let size_of = |name: &str| Some(support.picture(name)?.size);
+        support.setup.get().recording_of(&scanpaths.read_value(), &size_of).starting_fixation
+    };
     let start =
         move |_| support.calibrating.start("Reading the pictures", support.calibrate(scanpaths.get_value()));
     view! {
@@ -104,7 +108,7 @@ fn Ready(support: Support, placed: Placed) -> impl IntoView {
             <input
                 type="checkbox"
                 data-starting-fixation
-                prop:checked=move || support.has_starting_fixations(&scanpaths.read_value())
+                prop:checked=has_starting_fixations
                 on:change:target=move |event| support.setup.write().starting_fixation = Some(event.target().checked())
             />
             {remedies::STARTING_FIXATION}

@@ -12,7 +12,7 @@ const MOST_SECONDS: f64 = Viewing::MAX_PREDICTED_SECONDS;
 #[component]
 pub fn SecondsField(
     label: &'static str,
-    #[prop(optional)] value: Option<f64>,
+    placeholder: Signal<String>,
     on_change: impl Fn(Option<f64>) + 'static,
 ) -> impl IntoView {
     let changed = move |input: web_sys::HtmlInputElement| {
@@ -24,7 +24,7 @@ pub fn SecondsField(
     view! {
         <label class="field">
             {label}
-            <input type="number" min="0.5" max=MOST_SECONDS step="any" value=value placeholder=Viewing::default().seconds data-seconds on:change:target=move |event| changed(event.target()) />
+            <input type="number" min="0.5" max=MOST_SECONDS step="any" placeholder=placeholder data-seconds on:change:target=move |event| changed(event.target()) />
             "s"
         </label>
     }

@@ -2,7 +2,8 @@
 
 use anyhow::{Context, Result, ensure};
 use gazeprint::engine::{
-    Draws, Encoded, Engine, ModelChoice, PictureFile, Pipeline, Reading, SearchTarget, Stimulus, Support,
+    Draws, Encoded, Engine, ModelChoice, Page, PictureFile, Pipeline, Reading, SearchTarget, Stimulus,
+    Support,
 };
 use gazeprint_core::{Picture, Remedy};
 use gazeprint_model::Target;
@@ -14,6 +15,7 @@ use gazeprint_protocol::{
 use crate::host::{Browser, Linked, LinkedPictures};
 use crate::inbox::Inbox;
 
+const LOOKING: &str = "Looking at the picture";
 const MOST_SAMPLES: usize = 10_000;
 
 pub struct Jobs {
@@ -47,7 +49,7 @@ impl Jobs {
     }
 
     pub async fn predict(&mut self, choice: &ModelChoice, request: PredictRequest) -> Result<Prediction> {
-        let PredictRequest { picture, target, viewer, seconds, samples, seed } = request;
+        let PredictRequest { picture, target, viewer, screenful, seconds, samples, seed } = request;
         let draws = Draws::new(seconds, samples, seed.into());
         ensure!((1..=MOST_SAMPLES).contains(&draws.count), "samples must be from 1 to {MOST_SAMPLES}");
         draws.viewing.check_predictable()?;
@@ -58,11 +60,22 @@ impl Jobs {
         let pipeline = self.engine.pipeline(choice, model, target.is_some()).await?;
         let viewer = pipeline.model.viewer(profile)?;
         let target = pipeline.target(&search_target(target).await?).await?;
-        let picture = self.encode(&pipeline, picture).await?;
+        let screenfuls = match picture.viewport {
+            Some(_) => vec![self.encode(&pipeline, picture).await?],
+            None => {
+                let progress = async |share| self.inbox.checkpoint(LOOKING, share).await;
+                pipeline.encoder.encode_screenfuls(&Linked(picture), screenful, progress).await?
+            }
+        };
+        let page = Page::new(&pipeline.model, &screenfuls, &target)?;
         let progress = async |share| self.inbox.checkpoint("Drawing scanpaths", share).await;
-        let draws =
-            Stimulus::new(&pipeline.model, &picture, &target)?.predict(&viewer, draws, progress).await?;
-        Ok(Prediction { backend: self.backend, viewport: picture.viewport, draws })
+        let draws = page.predict(&viewer, draws, progress).await?;
+        Ok(Prediction {
+            backend: self.backend,
+            viewport: page.viewport,
+            seconds: page.seconds(seconds),
+            draws,
+        })
     }
 
     async fn calibrate(&mut self, choice: &ModelChoice, request: CalibrateRequest) -> Result<Calibrated> {
@@ -93,7 +106,7 @@ impl Jobs {
 
     async fn encode(&self, pipeline: &Pipeline<Browser>, picture: PictureUrl) -> Result<Encoded> {
         let viewport = picture.viewport;
-        let progress = async |share| self.inbox.checkpoint("Looking at the picture", share).await;
+        let progress = async |share| self.inbox.checkpoint(LOOKING, share).await;
         pipeline.encoder.encode(&Linked(picture), viewport, progress).await
     }
 }

@@ -1,15 +1,15 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use gazeprint::engine::Stimulus;
+use gazeprint::engine::Page;
 use gazeprint_core::{AreaResult, Viewing, text, write_areas_csv, write_areas_json};
 use gazeprint_import::{AreaFile, MAX_AREA_BYTES};
-use gazeprint_model::AVERAGE_VIEWER;
 use pollster::block_on;
 
 use crate::messages::warn;
-use crate::models::{ModelFlag, read_profiles};
+use crate::models::{ModelFlag, Predicted, read_profiles};
 use crate::output::{Format, Output};
+use crate::pictures::ViewportFlag;
 use crate::recording::seconds;
 use crate::runtime::Runtime;
 use crate::targets::TargetFlags;
@@ -26,9 +26,11 @@ pub struct Arguments {
     /// A profile from `calibrate`, or a folder of them; repeat it for several viewers. The average viewer is always included
     #[arg(long, value_name = "PROFILE")]
     viewer: Vec<PathBuf>,
-    /// How long the picture is shown, up to 60
-    #[arg(long, value_name = "S", value_parser = seconds, default_value_t = Viewing::default().seconds)]
-    seconds: f64,
+    /// How long the picture is shown, up to 60 [default: the profile's, else 3]
+    #[arg(long, value_name = "S", value_parser = seconds)]
+    seconds: Option<f64>,
+    #[command(flatten)]
+    page: ViewportFlag,
     #[command(flatten)]
     target: TargetFlags,
     #[arg(long, default_value_t = 0, value_name = "N")]
@@ -51,7 +53,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let images = pictures::files(&arguments.images)?;
     let profiles = read_profiles(&arguments.viewer)?;
     let target = arguments.target.get()?;
-    Viewing::lasting(seconds).check_predictable().context("--seconds")?;
+    seconds.map_or_else(Viewing::default, Viewing::lasting).check_predictable().context("--seconds")?;
     let areas = gazeprint_files::read(&arguments.areas, MAX_AREA_BYTES)?;
     let areas = AreaFile::parse(&text(&areas), &pictures::with_neighbours(&images)).with_context(in_file)?;
     let formats: &[_] = if arguments.json { &[Format::Json] } else { &[Format::Csv, Format::Json] };
@@ -64,8 +66,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let target = block_on(pipeline.target(&target))?;
     // The model's files are inputs too.
     output.check()?;
-    viewers.push((AVERAGE_VIEWER.into(), model.average_viewer()));
-    if seconds != Viewing::default().seconds && !model.config().has_history() {
+    viewers.push(Predicted::average(model, &viewers));
+    if seconds.is_some_and(|seconds| seconds != Viewing::default().seconds) && !model.config().has_history() {
         warn(format!("{} does not read --seconds", model.config().name));
     }
     let mut results = Vec::new();
@@ -75,12 +77,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         images.iter().zip(pictures::names(&images)),
         |(image, name)| {
             let areas = areas.on(&image.to_string_lossy()).with_context(in_file)?;
-            let picture = pipeline.encoder.encode_file(image)?;
-            pictures::warn_of_a_long_page(&name, picture.features.picture);
-            let stimulus = Stimulus::new(model, &picture, &target)?;
-            for (subject, viewer) in &viewers {
-                let attention =
-                    block_on(stimulus.areas(viewer, &areas, seconds, seed)).context(name.clone())?;
+            let picture = pipeline.encoder.encode_page(image, arguments.page.viewport)?;
+            pictures::note_screenfuls(&name, &picture);
+            let page = Page::new(model, &picture, &target)?;
+            for Predicted { subject, viewer, seconds: own } in &viewers {
+                let seconds = seconds.unwrap_or(*own);
+                let attention = block_on(page.areas(viewer, &areas, seconds, seed)).context(name.clone())?;
                 results.extend(areas.iter().zip(attention).map(|(area, attention)| AreaResult {
                     image: name.clone(),
                     area: area.clone(),

@@ -9,7 +9,7 @@ use gazeprint_core::{Problem, Report, Setup};
 use pollster::block_on;
 
 use crate::batch;
-use crate::messages::{say, warn};
+use crate::messages::{say, tell_setup, warn};
 use crate::models::ModelFlag;
 use crate::output::{Format, Output, is_same_viewer};
 use crate::reading::ReadingFlags;
@@ -29,13 +29,13 @@ pub struct Arguments {
     /// Whose scanpaths to use, when the file holds several viewers'. It names a viewer whom the file does not
     #[arg(long, value_name = "ID")]
     subject: Option<String>,
-    /// Make every viewer's profile, in the folder -o. What is wrong with a picture or a viewer stops no other
+    /// Make every viewer's profile, in the folder -o, against the study's other viewers. What is wrong with a picture or a viewer stops no other
     #[arg(long, conflicts_with = "subject", requires = "output")]
     all: bool,
     #[command(flatten)]
     recording: RecordingFlags,
     /// The gaze comes from a webcam of this quality: `good`, `typical` or `poor`, for errors of
-    /// about 4, 8 or 15% of the screen's diagonal
+    /// about 4, 8 or 15% of the screen's diagonal [default: as the file or its samples show]
     #[arg(long, value_name = "QUALITY")]
     webcam: Option<Quality>,
     /// Where to write the profile [default: standard output]
@@ -68,7 +68,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 fn calibrate_all(arguments: &Arguments, setup: Setup, images: &Folder, folder: &Path) -> Result<()> {
     let fixations = &arguments.fixations;
     let reading = Reading { skips_missing: true, ..arguments.reading.get() };
-    let Supports { viewers, missing, warnings } = if read_profile(fixations)?.is_some() {
+    let Supports { mut viewers, missing, warnings } = if read_profile(fixations)?.is_some() {
         Supports {
             viewers: vec![support_in(fixations, None, &reading, setup, images)?],
             ..Supports::default()
@@ -93,6 +93,11 @@ fn calibrate_all(arguments: &Arguments, setup: Setup, images: &Folder, folder: &
     let outputs =
         viewers.iter().map(|support| output_in(folder, support, &mut taken)).collect::<Result<Vec<_>>>()?;
     let mut engine = arguments.runtime.engine()?;
+    if let Some(first) = viewers.first() {
+        let pipeline = block_on(engine.pipeline_for(&arguments.model.choice(), first))?;
+        let progress = batch::progress("Averaging the study", viewers.len());
+        block_on(pipeline.share_study(&mut viewers, images, progress))?;
+    }
     batch::each("Calibrating", "viewers", viewers.into_iter().zip(&outputs), |(support, output)| {
         let label = format!("viewer {}", support.subject);
         let made =
@@ -132,6 +137,7 @@ fn calibrate(
         profile.support.len(),
         profile.model.name
     );
+    tell_setup(&profile.setup_summary());
     Ok(made)
 }
 
@@ -154,13 +160,13 @@ fn output_in(folder: &Path, support: &Support, taken: &mut HashSet<String>) -> R
 }
 
 fn tell(report: &Report) {
-    say!("\nAgainst the average viewer on the same pictures (95% intervals):");
+    say!("\nAgainst {} (95% intervals):", report.reference());
     for (label, description) in report.describe_traits() {
         say!("  {label:20}{description}");
     }
-    say!("\nThe fixations that SE-Net weighed most:");
-    for fixation in &report.telling_fixations {
-        say!("  {fixation}");
+    if report.evidence().next().is_some() {
+        say!("\nThe strongest evidence for the profile:");
+        report.evidence().for_each(|(_, line)| say!("  {line}"));
     }
     say!("\n{}", report.verdict());
 }

@@ -5,7 +5,7 @@ use clap::builder::RangedU64ValueParser;
 use gazeprint::engine::ModelChoice;
 use gazeprint_core::gaze::Quality;
 use gazeprint_core::metrics::Rules;
-use gazeprint_core::{MAX_MANIFEST_BYTES, Split, read_manifest, text};
+use gazeprint_core::{MAX_MANIFEST_BYTES, Scanpath, Split, read_manifest, text};
 use gazeprint_model::Decode;
 use gazeprint_train::DataFolder;
 use gazeprint_train::evaluation::{Adaptation, Options, evaluate};
@@ -94,7 +94,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     };
     let data = DataFolder::open(&arguments.data, &arguments.reading.get())?;
     let mut engine = arguments.runtime.engine()?;
-    let is_search = data.scanpaths.iter().any(|path| path.search.target_image.is_some());
+    let is_search = data.scanpaths.iter().any(Scanpath::has_pictured_target);
     let mut load = |choice: ModelChoice| block_on(engine.pipeline(&choice, None, is_search));
     let pipeline = load(arguments.model.choice())?;
     let control =

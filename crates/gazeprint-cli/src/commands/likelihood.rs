@@ -10,7 +10,7 @@ use pollster::block_on;
 use serde_json::json;
 
 use crate::batch;
-use crate::messages::warn;
+use crate::messages::{say, tell_setup, warn};
 use crate::models::{ModelFlag, read_profile};
 use crate::output::{markdown, print};
 use crate::reading::ReadingFlags;
@@ -58,8 +58,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         [&images, &arguments.targets.beside(&images)],
         progress,
     ));
-    let Likelihood { viewer: own, average, warnings } =
+    let Likelihood { viewer: own, average, setup, warnings } =
         scored.with_context(|| arguments.fixations.display().to_string())?;
+    if !setup.is_empty() {
+        say!("The recording's set-up:");
+        tell_setup(&setup);
+    }
     warnings.into_iter().for_each(warn);
 
     if arguments.json {

@@ -3,16 +3,17 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::builder::RangedU64ValueParser;
-use gazeprint::engine::{Draws, Encoded, Stimulus, unreported};
+use gazeprint::engine::{Draws, Encoded, Page, unreported};
 use gazeprint::native::{encode_ahead, read_picture};
 use gazeprint_core::draw::Layer;
-use gazeprint_core::{Heatmap, Scanpath, Viewing};
-use gazeprint_model::{AVERAGE_VIEWER, Decode};
+use gazeprint_core::{Scanpath, Viewing};
+use gazeprint_model::Decode;
 use pollster::block_on;
 
 use crate::messages::warn;
-use crate::models::{ModelFlag, read_profiles};
+use crate::models::{ModelFlag, Predicted, read_profiles};
 use crate::output::{Format, Output, check_all};
+use crate::pictures::ViewportFlag;
 use crate::plot::Plot;
 use crate::recording::seconds;
 use crate::runtime::Runtime;
@@ -34,12 +35,14 @@ pub struct Arguments {
     /// `paper` copies the paper's released sampler
     #[arg(long, default_value = "typical")]
     decode: Decode,
-    /// How long the picture is shown, up to 60 [default: 3]
+    /// How long the picture is shown, up to 60 [default: the profile's, else 3]
     #[arg(long, value_name = "S", value_parser = seconds)]
     seconds: Option<f64>,
     /// Where the eye is when the picture appears, in pixels [default: the centre]
     #[arg(long, value_name = "X,Y", value_parser = pair)]
     start: Option<[f64; 2]>,
+    #[command(flatten)]
+    page: ViewportFlag,
     /// Scanpaths for each picture and viewer
     #[arg(long, default_value_t = 1, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=10_000))]
     samples: usize,
@@ -76,11 +79,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let target = arguments.target.get()?;
     let viewing = Viewing { start, ..seconds.map_or_else(Viewing::default, Viewing::lasting) };
     viewing.check_predictable().context("--seconds")?;
-    let window = arguments.window.clone().unwrap_or(0.0..viewing.seconds);
+    let own_seconds = profiles.iter().map(|(_, profile)| profile.seconds()).reduce(f64::max);
+    let longest = seconds.or(own_seconds).unwrap_or(viewing.seconds);
+    let window = arguments.window.clone().unwrap_or(0.0..longest);
     ensure!(
-        window.start < viewing.seconds,
-        "--window begins after the viewing time of {} seconds; raise --seconds",
-        viewing.seconds
+        window.start < longest,
+        "--window begins after the viewing time of {longest} seconds; raise --seconds"
     );
     let output = Output::new(arguments.output.as_deref(), Format::TABLES)?;
     let [plots, heatmaps, task_maps] = [&arguments.plot, &arguments.heatmap, &arguments.attention]
@@ -99,48 +103,49 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         warn(format!("{} reads neither --seconds nor --start", model.config().name));
     }
     if viewers.is_empty() {
-        viewers.push((AVERAGE_VIEWER.into(), model.average_viewer()));
+        viewers.push(Predicted::average(model, &[]));
     }
+    let draws_of = |predicted: &Predicted, decode, count| {
+        let viewing = Viewing { seconds: seconds.unwrap_or(predicted.seconds), ..viewing };
+        Draws { viewing, decode, count, seed }
+    };
 
     let target_file = arguments.target.target_image.as_ref().and_then(|file| file.file_name());
     let mut all = Vec::new();
-    let predict_on = |(index, picture): (usize, Result<Encoded>)| {
+    let predict_on = |(index, picture): (usize, Result<Vec<Encoded>>)| {
         let name = &names[index];
         let picture = picture?;
-        pictures::warn_of_a_long_page(name, picture.features.picture);
-        let stimulus = Stimulus::new(model, &picture, &target)?;
-        let predict = |viewer, decode, count| {
-            block_on(stimulus.predict(viewer, Draws { viewing, decode, count, seed }, unreported))
-                .context(name.clone())
-        };
+        pictures::note_screenfuls(name, &picture);
+        let page = Page::new(model, &picture, &target)?;
         let mut scanpaths = Vec::new();
-        let mut heatmap_draws = Vec::new();
-        for (subject, viewer) in &viewers {
-            scanpaths.extend(predict(viewer, decode, samples)?.into_iter().map(|fixations| {
-                let mut scanpath = Scanpath::new(name.clone(), subject.clone(), fixations);
+        for predicted in &viewers {
+            let draws = draws_of(predicted, decode, samples);
+            let whole_seconds = page.seconds(draws.viewing.seconds);
+            let drawn = block_on(page.predict(&predicted.viewer, draws, unreported)).context(name.clone())?;
+            scanpaths.extend(drawn.into_iter().map(|fixations| {
+                let mut scanpath = Scanpath::new(name.clone(), predicted.subject.clone(), fixations);
                 scanpath.task.clone_from(&arguments.target.target);
                 scanpath.search.target_image = target_file.map(|name| name.to_string_lossy().into_owned());
-                scanpath.seconds = seconds;
+                scanpath.seconds = (seconds.is_some() || whole_seconds != Viewing::default().seconds)
+                    .then_some(whole_seconds);
                 scanpath.start = start;
                 scanpath
             }));
-            if !heatmaps.is_empty() {
-                heatmap_draws.extend(predict(viewer, Decode::Sample, HEATMAP_DRAWS)?);
-            }
         }
         if let Some(plot) = heatmaps.get(index) {
-            plot.heatmap(
-                &read_picture(&images[index])?,
-                &Heatmap::new(picture.viewport, &heatmap_draws, window.clone())?,
-            )?;
+            let draws =
+                viewers.iter().map(|each| (&each.viewer, draws_of(each, Decode::Sample, HEATMAP_DRAWS)));
+            let map = block_on(page.heatmap(&Vec::from_iter(draws), window.clone())).context(name.clone())?;
+            plot.heatmap(&read_picture(&images[index])?, &map)?;
         }
         if let Some(plot) = task_maps.get(index) {
-            let map = block_on(stimulus.task_attention())?
+            let whole = page.whole().context("--attention is for one view; give --viewport whole")?;
+            let map = block_on(whole.task_attention())?
                 .context("--attention needs a model of search with a visual-task encoder")?;
             plot.heatmap(&read_picture(&images[index])?, &map)?;
         }
         if let Some(plot) = plots.get(index) {
-            let labels = Vec::from_iter(viewers.iter().map(|(subject, _)| format!("Viewer {subject}")));
+            let labels = Vec::from_iter(viewers.iter().map(|each| format!("Viewer {}", each.subject)));
             let layers = labels.iter().zip(scanpaths.chunks(samples)).map(|(label, draws)| Layer {
                 label,
                 draws: draws.iter().map(|draw| &draw.fixations[..]).collect(),
@@ -150,7 +155,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         all.extend(scanpaths);
         Ok(())
     };
-    let outcome = encode_ahead(&pipeline.encoder, &images, |encoded| {
+    let outcome = encode_ahead(&pipeline.encoder, &images, arguments.page.viewport, |encoded| {
         batch::each("Predicting", "pictures", encoded.enumerate(), predict_on)
     })?;
     output.write_scanpaths(&all).and(outcome)

@@ -5,11 +5,12 @@ use anyhow::{Context, Result, ensure};
 use gazeprint::engine::Reading;
 use gazeprint::native::{Folder, picture_path, picture_size, place, read_recordings};
 use gazeprint_core::metrics::{Rules, Scores, score, score_swapped};
-use gazeprint_core::{Scanpath, Size};
+use gazeprint_core::{Scanpath, Setup, Size};
 
 use crate::messages::{say, warn};
 use crate::output::print;
 use crate::reading::ReadingFlags;
+use crate::recording::StartFlag;
 
 const OSIE_PICTURE: Size = Size::new(800, 600);
 const COCO_PICTURE: Size = Size::new(1680, 1050);
@@ -41,6 +42,8 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    start: StartFlag,
+    #[command(flatten)]
     reading: ReadingFlags,
 }
 
@@ -65,6 +68,21 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let mut predicted = read(&arguments.predicted, Reading::default())?;
     let mut truth = read(&arguments.truth, arguments.reading.get())?;
     let rules = arguments.protocol.unwrap_or_default();
+    let said = Setup { starting_fixation: arguments.start.starting_fixation, ..Setup::default() };
+    // A benchmark's rules say how its scanpaths are read.
+    if arguments.protocol.is_none() || said.starting_fixation.is_some() {
+        let size_of = |name: &str| size.or_else(|| picture_size(&picture_path(&folder, name).ok()?).ok());
+        let recording = said.recording_of(&truth, &size_of);
+        if recording.starting_fixation {
+            say!("note: each true scanpath's first fixation is where the eye started, and is not scored");
+            recording.apply(&mut truth);
+            Setup::default().recording_of(&predicted, &size_of).apply(&mut predicted);
+            ensure!(
+                !truth.is_empty() && !predicted.is_empty(),
+                "no scanpath has more than its starting fixation"
+            );
+        }
+    }
     let mut sizes = HashMap::new();
     let mut size_of = |name: &str| match size.or(sizes.get(name).copied()) {
         Some(size) => Ok(size),

@@ -5,6 +5,7 @@ use gazeprint_train::{DataFolder, Outcome, Run, TrainConfig, train};
 
 use crate::messages::say;
 use crate::reading::ReadingFlags;
+use crate::recording::TrustFlag;
 use crate::runtime::Runtime;
 use crate::training::TrainingFlags;
 
@@ -21,6 +22,8 @@ pub struct Arguments {
     /// Instead of the configuration's seed
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
+    #[command(flatten)]
+    trust: TrustFlag,
     #[command(flatten)]
     training: TrainingFlags,
     #[command(flatten)]
@@ -39,6 +42,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let run = Run {
         config: &config,
         data: data.iter().map(|folder| DataFolder::open(folder, &reading)).collect::<Result<_>>()?,
+        trusts_tracker: arguments.trust.trust_tracker,
         output,
         runtime: gazeprint_train::Runtime { sources, devices, pause_after: training.pause_after },
     };

@@ -12,7 +12,7 @@ mod versioned;
 pub use areas::{AreaResult, write_areas_csv, write_areas_json};
 pub use manifest::{MAX_MANIFEST_BYTES, MAX_SET_PICTURES, ManifestEntry, read_manifest};
 pub use profile::{ModelIdentity, Profile, SupportScanpath};
-pub use report::{Report, TellingFixation, Traits};
+pub use report::{Report, Strength, TellingFixation, Traits};
 pub use scanpaths::{
     MAX_COORDINATE, MAX_SCANPATH_BYTES, MAX_SECONDS, check_length, field, from_record, json_records,
     longest_seconds, record_label, stream_scanpaths, write_fixations_csv, write_scanpaths,

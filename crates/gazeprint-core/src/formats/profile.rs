@@ -9,12 +9,12 @@ use super::report::Report;
 use super::scanpaths::{check_length, from_record, record_label};
 use super::text::text;
 use super::versioned::read_versioned;
-use crate::gaze::Quality;
-use crate::{Scanpath, Subject};
+use crate::gaze::{Quality, quantile};
+use crate::{FoundSetup, Scanpath, Subject, Viewing};
 
 const FORMAT: &str = "gazeprint-profile";
-/// Version 2 added `tilt`, `report`, `webcam` and `pointer`.
-const VERSION: u32 = 2;
+/// Version 2 added `tilt`, `report`, `webcam` and `pointer`, and version 3 `setup`.
+const VERSION: u32 = 3;
 
 /// Which model a profile belongs to.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -56,6 +56,8 @@ pub struct Profile {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub pointer: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub setup: Option<FoundSetup>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub report: Option<Report>,
     /// SE-Net's mean embedding of the support scanpaths.
     #[serde(deserialize_with = "checked_vector")]
@@ -82,6 +84,7 @@ impl Profile {
             tilt: Vec::new(),
             webcam: None,
             pointer: false,
+            setup: None,
             report: None,
             support,
         }
@@ -121,8 +124,25 @@ impl Profile {
 
     /// Whether it was made from searches for pictured targets. One with a report read them as free viewing.
     pub fn is_of_search(&self) -> bool {
-        self.report.is_none()
-            && self.support.iter().any(|support| support.scanpath.search.target_image.is_some())
+        self.report.is_none() && self.support.iter().any(|support| support.scanpath.has_pictured_target())
+    }
+
+    /// `FoundSetup::summary`. Profiles before version 3 have none.
+    pub fn setup_summary(&self) -> Vec<(&'static str, String)> {
+        let lines = self.setup.iter().flat_map(|setup| setup.summary(self.webcam));
+        lines.filter(|(label, _)| !self.pointer || *label != "Tracker").collect()
+    }
+
+    /// The viewing time that it predicts for unless it is given another: that of its own recording, if its model
+    /// reads one.
+    pub fn seconds(&self) -> f64 {
+        let stated = || quantile(self.support.iter().filter_map(|each| each.scanpath.seconds).collect(), 0.5);
+        let own = match &self.setup {
+            Some(setup) => setup.viewing_time.map(|timing| timing.seconds),
+            None => self.report.as_ref().and_then(|_| stated()),
+        };
+        let seconds = own.unwrap_or(Viewing::default().seconds);
+        ((10.0 * seconds).round() / 10.0).clamp(0.5, Viewing::MAX_PREDICTED_SECONDS)
     }
 }
 

@@ -6,13 +6,16 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Report {
     pub traits: Traits,
-    /// The fixations with the most attention from SE-Net, in descending order.
+    /// The strongest evidence for the profile, in descending order.
     pub telling_fixations: Vec<TellingFixation>,
     /// The personal gain in bits per fixation, each picture scored by a profile made without it.
     /// `None` for a single picture, or for a webcam's recording.
     pub held_out_gain: Option<Estimate>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub from_webcam: bool,
+    /// It compares the viewer with this many others of their study, and not with the model's average viewer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub study_viewers: Option<usize>,
 }
 
 /// The viewer minus the average viewer on the same pictures, with intervals across pictures.
@@ -37,11 +40,37 @@ pub struct TellingFixation {
     pub x: f64,
     pub y: f64,
     pub ms: f64,
-    /// SE-Net's attention, where 1 is an even share of its scanpath's.
-    pub weight: f64,
+    #[serde(flatten)]
+    pub strength: Strength,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Strength {
+    /// The log-likelihood ratio of its place and duration, under the profile and under whom it is compared with.
+    Bits(f64),
+    /// In profiles of version 2: SE-Net's attention. It mostly follows the fixation's number, and is not shown.
+    Weight(f64),
 }
 
 impl Report {
+    /// Whom the traits and the gain are against.
+    pub fn reference(&self) -> String {
+        match self.study_viewers {
+            Some(count) => format!("the study's {count} other viewers"),
+            None => "the average viewer on the same pictures".into(),
+        }
+    }
+
+    /// Each fixation that is evidence for the profile, with a line about it.
+    pub fn evidence(&self) -> impl Iterator<Item = (&TellingFixation, String)> {
+        self.telling_fixations.iter().filter_map(|fixation @ TellingFixation { name, number, x, y, ms, strength }| {
+            let Strength::Bits(bits) = strength else { return None };
+            let odds = bits.exp2();
+            Some((fixation, format!("{name}, fixation {number}: {ms:.0} ms at ({x:.0}, {y:.0}), {odds:.1} times as likely for this viewer")))
+        })
+    }
+
     /// A label and a sentence for each trait.
     pub fn describe_traits(&self) -> [(&'static str, String); 4] {
         let Traits { dwell, saccade_size, centre_pull, revisiting } = self.traits;
@@ -70,7 +99,7 @@ impl Report {
         ]
     }
 
-    /// Whether the profile predicts this viewer better than the average viewer does.
+    /// Whether the profile predicts this viewer better than the `reference` does.
     pub fn verdict(&self) -> String {
         if self.from_webcam {
             return "A webcam's recording cannot show whether personalising helped. The intervals allow for its errors.".into();
@@ -81,24 +110,22 @@ impl Report {
         };
         let figures = format!("{mean:+.2} ± {ci95:.2} bits per fixation on pictures left out in turn");
         match (mean > 0.0, gain.excludes_zero()) {
-            (true, true) => format!("Personalising helped: {figures}."),
+            (true, true) if self.study_viewers.is_some() => {
+                format!("Personalising helped, beyond what the study's viewers share: {figures}.")
+            }
+            (true, true) => format!(
+                "Personalising helped: {figures}. One viewer's recording cannot show how much of that is the person, and how much the laboratory."
+            ),
             (true, false) => {
                 format!("Personalising may have helped, but these pictures cannot show it: {figures}.")
             }
-            (false, _) => format!(
-                "Personalising did not help: {figures}. The average viewer predicts this person as well or better."
-            ),
+            (false, _) => {
+                let average = if self.study_viewers.is_some() { "study's average" } else { "average viewer" };
+                format!(
+                    "Personalising did not help: {figures}. The {average} predicts this person as well or better."
+                )
+            }
         }
-    }
-}
-
-impl std::fmt::Display for TellingFixation {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self { name, number, x, y, ms, weight } = self;
-        write!(
-            f,
-            "{name}, fixation {number}: {ms:.0} ms at ({x:.0}, {y:.0}), {weight:.1} times an even share"
-        )
     }
 }
 
@@ -128,6 +155,7 @@ mod tests {
             telling_fixations: Vec::new(),
             held_out_gain: Some(all),
             from_webcam: false,
+            study_viewers: None,
         }
     }
 

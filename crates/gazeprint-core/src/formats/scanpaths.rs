@@ -80,6 +80,7 @@ pub fn from_record(record: &Value) -> Result<Scanpath> {
     }
     scanpath.start_ms =
         field(record, "start_ms")?.and_then(number).filter(|ms| (0.0..=MAX_TOTAL_MS).contains(ms));
+    scanpath.webcam = field(record, "webcam")?.and_then(|quality| quality.as_str()?.parse().ok());
     scanpath.search = search(record)?;
     Ok(scanpath)
 }
@@ -214,18 +215,19 @@ pub fn stream_scanpaths(scanpaths: &[Scanpath], output: &mut dyn Write) -> std::
 /// A row for each fixation. The columns after `duration` are there if any scanpath needs them.
 pub fn write_fixations_csv(scanpaths: &[Scanpath]) -> Result<String> {
     type Column = (&'static str, fn(&Scanpath, usize) -> Option<String>);
-    let optional: [Column; 5] = [
+    let optional: [Column; 6] = [
         ("onset", |path, index| Some(path.onsets.as_ref()?.get(index)?.to_string())),
-        ("seconds", |path, _| {
-            Some(path.seconds.filter(|&seconds| seconds != Viewing::default().seconds)?.to_string())
-        }),
+        ("seconds", |path, _| Some(path.seconds?.to_string())),
         ("task", |path, _| path.task.as_ref().map(as_text)),
         ("target_image", |path, _| path.search.target_image.as_ref().map(as_text)),
         ("split", |path, _| Some(path.split?.to_string())),
+        ("webcam", |path, _| Some(path.webcam?.to_string())),
     ];
-    let optional = Vec::from_iter(
-        optional.iter().filter(|(_, cell)| scanpaths.iter().any(|path| cell(path, 0).is_some())),
-    );
+    let is_usual_time = |path: &Scanpath| path.seconds == Some(Viewing::default().seconds);
+    let is_needed = |(title, cell): &&Column| {
+        scanpaths.iter().any(|path| cell(path, 0).is_some() && !(*title == "seconds" && is_usual_time(path)))
+    };
+    let optional = Vec::from_iter(optional.iter().filter(is_needed));
     let mut table = csv::Writer::from_writer(Vec::new());
     let titles = ["name", "subject", "trial", "x", "y", "duration"];
     table.write_record(titles.into_iter().chain(optional.iter().map(|(title, _)| *title)))?;

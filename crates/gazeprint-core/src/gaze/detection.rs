@@ -64,9 +64,7 @@ pub fn detect_fixations(samples: &[Sample], jitter: f64) -> Vec<Detected> {
 /// The jitter of one tracker from any number of its trials, raised if it is correlated. `None` if none has two samples.
 pub fn estimate_jitter<'a>(trials: impl IntoIterator<Item = &'a [Sample]>) -> Option<f64> {
     let trials: Vec<_> = trials.into_iter().map(downsampled).collect();
-    let count = trials.iter().map(Vec::len).sum::<usize>() as f64;
-    let range = trials.iter().map(|trial| squared_error(trial)).sum::<f64>() / count;
-    let least = (MIN_JITTER * range.sqrt()).max(1e-3);
+    let least = (MIN_JITTER * gaze_range(trials.iter().map(Vec::as_slice))).max(1e-3);
 
     // Most steps are within a fixation, and with white noise their lower tercile is about 1.5 deviations.
     let steps = trials.iter().flat_map(|trial| trial.windows(2));
@@ -95,6 +93,12 @@ pub fn estimate_jitter<'a>(trials: impl IntoIterator<Item = &'a [Sample]>) -> Op
         jitter = (error / degrees_of_freedom * (1.0 + correlation) / (1.0 - correlation)).sqrt().max(least);
     }
     Some(jitter)
+}
+
+/// The samples' root-mean-square distance from their trial's mean.
+pub(super) fn gaze_range<'a>(trials: impl Iterator<Item = &'a [Sample]> + Clone) -> f64 {
+    let count = trials.clone().map(<[_]>::len).sum::<usize>() as f64;
+    (trials.map(squared_error).sum::<f64>() / count).sqrt()
 }
 
 /// How many of `found` overlap one of `truth` for at least half of the time that either takes.

@@ -16,7 +16,7 @@ use super::trial::OpenTrial;
 use super::units::TableUnits;
 use super::zones::Zones;
 use super::{messages, realeye};
-use crate::builder::{BLINKS, NO_PICTURE, OTHER_EVENTS, StudyBuilder};
+use crate::builder::{BLINKS, NO_PICTURE, OTHER_EVENTS, StudyBuilder, Tracker};
 use crate::jspsych;
 use crate::log::Log;
 use crate::options::{Choice, Eye, Role, Setting};
@@ -108,11 +108,18 @@ fn why_onsets_are_unusable(format: &Format, rows: &Lookahead) -> Option<&'static
         .then_some("its starts and ends do not fit its durations, as if they were samples' numbers")
 }
 
+/// The samples of a saved webcam recording of version 1, which does not state its quality.
+const UNGRADED_SAMPLES: [&str; 6] = ["name", "subject", "time", "x", "y", "on_picture"];
+
 /// Tells the builder the table's format, its columns and the settings that apply to it.
 fn describe(Format { header, units, .. }: &Format, builder: &mut StudyBuilder) {
     let layout = header.layout;
     let options = builder.options;
-    builder.study.is_from_webcam |= layout.is_from_webcam;
+    builder.add_tracker(match layout.is_plain {
+        _ if layout.is_from_webcam || header.cells.iter().eq(UNGRADED_SAMPLES) => Tracker::Webcam,
+        true => Tracker::Unstated,
+        false => Tracker::Laboratory,
+    });
     let (timed, unread): (&[Role], &[Role]) = match layout.content {
         Content::Fixations => (&[Role::Time, Role::Onset, Role::Duration], &[Role::Blink]),
         Content::Samples => (&[Role::Time], &[Role::Duration, Role::Onset, Role::End, Role::Id]),

@@ -17,7 +17,7 @@ use crate::unrecognised::Unrecognised;
 pub const HEADER_LINES: usize = 100;
 /// The titles of the CSV that Gazeprint writes, and those that may follow them.
 const OWN_TITLES: [&str; 6] = ["name", "subject", "trial", "x", "y", "duration"];
-const OWN_OPTIONAL_TITLES: [&str; 5] = ["onset", "seconds", "task", "target_image", "split"];
+const OWN_OPTIONAL_TITLES: [&str; 6] = ["onset", "seconds", "task", "target_image", "split", "webcam"];
 
 pub struct Header {
     pub layout: &'static Layout,

@@ -242,6 +242,7 @@ const PLAIN: Layout = Layout {
             (Section, "phase|trial phase|period|epoch|display|screen name"),
             (TargetImage, "target image"),
             (Split, "split"),
+            (Webcam, "webcam"),
         ],
     ],
     space: Space::pixels(Frame::Unspecified),

@@ -104,7 +104,9 @@ fn without_pictures_places_stay_on_the_screen_and_trials_are_numbered() {
 fn webgazers_samples_become_fixations_on_the_element_that_was_measured() {
     let [json, csv] = ["jspsych/webgazer.json", "jspsych/webgazer.csv"].map(|file| {
         let study = gaze(fixture(file), &Options::default()).unwrap();
-        assert!(study.is_from_webcam && summary(&study).contains("trials without webgazer_data: 1"));
+        assert!(summary(&study).contains("trials without webgazer_data: 1"));
+        let placed = study.clone().place(Placement::default(), None).unwrap();
+        assert!(placed.scanpaths.iter().all(|path| path.webcam.is_some()));
         on_picture(study, Placement::default()).unwrap()
     });
     assert_eq!((&json, json[0].fixations.len()), (&csv, 2));

@@ -1,4 +1,5 @@
-use crate::{gaze, remedies, summary};
+use crate::{gaze, remedies, rows_at, summary};
+use gazeprint_core::gaze::Quality;
 use gazeprint_core::{Fixation, Problem, Remedy, Subject, write_scanpaths};
 use gazeprint_import::*;
 
@@ -290,6 +291,54 @@ fn a_viewers_fixations_do_not_depend_on_whose_samples_came_before() {
     };
     let ada = trial("ada", 0, 1500, 12) + &trial("ada", 1, 1500, 900) + &trial("ada", 2, 1500, 900);
     let before = String::from_iter((0..349).map(|picture| trial("bo", picture, 1500, 400)));
-    let read = |rows: &str| scanpaths(format!("name,subject,time,x,y\n{rows}"), &Options::default());
+    let read = |rows: &str| read_scanpaths(format!("name,subject,time,x,y\n{rows}").as_bytes()).unwrap();
     assert_eq!(read(&(before + &ada))[349..], read(&ada));
+}
+
+#[test]
+fn a_webcams_samples_are_known_by_their_rate_and_jitter() {
+    let quality = |header: &str, ms: usize, noise: usize| {
+        let row = |index: usize| {
+            let [x, y] = [37, 61].map(|stride| {
+                300 + 300 * (index * ms / 500 % 2) + index * index * stride % 101 * noise / 100
+            });
+            format!("a.png,{},{x},{y}\n", index * ms)
+        };
+        let study = gaze(format!("{header}\n{}", String::from_iter((0..600).map(row))), &Options::default());
+        study.unwrap().place(Placement::default(), None).unwrap().scanpaths[0].webcam
+    };
+    let plain = "name,time,x,y";
+    assert_eq!([quality(plain, 33, 10), quality(plain, 4, 100)], [None; 2]);
+    assert_eq!(
+        [quality(plain, 33, 100), quality(plain, 66, 100)],
+        [Some(Quality::Typical), Some(Quality::Poor)]
+    );
+    let tobii = "Presented Media name,Recording timestamp [ms],Gaze point X [DACS px],Gaze point Y [DACS px]";
+    assert_eq!(quality(tobii, 33, 100), None);
+}
+
+#[test]
+fn saved_webcam_recordings_of_each_version_are_a_webcams() {
+    let samples = |title: &str, cell: &str| {
+        let rows = rows_at(&format!("a.png,you,{{t}},{{place}},true{cell}"), &["100,100", "300,200"]);
+        format!("name,subject,time,x,y,on_picture{title}\n{rows}")
+    };
+    let fixations = |more: &str| {
+        format!(
+            r#"[{{"name":"a.png","subject":"you","X":[300.0],"Y":[200.0],"T":[385.0],"seconds":3.004,"start":[100.0,100.0],"onset":[405.0]{more}}}]"#
+        )
+    };
+    for (file, quality) in [
+        (samples("", ""), Quality::Typical),
+        (fixations(""), Quality::Typical),
+        (samples(",webcam", ",good"), Quality::Good),
+        (fixations(r#","webcam":"poor""#), Quality::Poor),
+    ] {
+        let paths = read_scanpaths(file.as_bytes()).unwrap();
+        assert_eq!(paths[0].webcam, Some(quality), "{file}");
+        let table = gazeprint_core::write_fixations_csv(&paths).unwrap();
+        assert_eq!(read_scanpaths(table.as_bytes()).unwrap()[0].webcam, Some(quality));
+    }
+    let error = read_scanpaths(samples(",webcam", ",fair").as_bytes()).unwrap_err();
+    assert!(format!("{error:#}").contains("fair"), "{error:#}");
 }

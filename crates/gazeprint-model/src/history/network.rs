@@ -151,7 +151,11 @@ impl Network {
 
     /// The viewing that the network is conditioned on. A search ends when the target is found, not by the clock.
     pub fn effective_viewing(&self, viewing: Viewing) -> Viewing {
-        if self.is_for_search() { Viewing { seconds: SEARCH_SECONDS, ..viewing } } else { viewing }
+        if self.is_for_search() {
+            Viewing { seconds: SEARCH_SECONDS, is_untimed: false, ..viewing }
+        } else {
+            viewing
+        }
     }
 
     pub(super) fn encode(

@@ -6,6 +6,9 @@ use nalgebra::{DMatrix, DVector};
 
 use super::choice::Derivatives;
 use super::replay::Replay;
+use super::tilt::STOP;
+
+pub(super) const DAMAGED: &str = "the model's prior is damaged";
 
 /// What a tilt is estimated from. Anything but `Combined` is an ablation.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,7 +38,6 @@ pub struct Prior {
 impl Prior {
     /// The tilt of a viewer with these scanpaths, whose mean embedding is `embedding`.
     pub fn infer(&self, embedding: &[f32], support: &[&Replay], estimator: Estimator) -> Result<Vec<f32>> {
-        let to_f32 = |tilt: &DVector<f64>| tilt.iter().map(|&weight| weight as f32).collect::<Vec<_>>();
         let shrinkage = support.len() as f64 / (support.len() as f64 + self.half_shots);
         let embedding = DVector::from_iterator(
             embedding.len() + 1,
@@ -48,25 +50,45 @@ impl Prior {
         }
 
         let prior_mean = (&self.mean + regressed * self.trust) * shrinkage;
-        let derivatives = Derivatives::of(support, &to_f32(&initial));
-        let gradient = derivatives.score - &self.precision * (&initial - &prior_mean);
+        self.newton_step(&initial, &prior_mean, support)
+    }
+
+    pub(super) fn newton_step(
+        &self,
+        initial: &DVector<f64>,
+        prior_mean: &DVector<f64>,
+        support: &[&Replay],
+    ) -> Result<Vec<f32>> {
+        if support.is_empty() {
+            return Ok(to_f32(initial));
+        }
+        let derivatives = Derivatives::of(support, &to_f32(initial));
+        let gradient = derivatives.score - &self.precision * (initial - prior_mean);
         let posterior_precision = (derivatives.information + &self.precision).cholesky();
-        let newton_step = posterior_precision.context("the model's prior is damaged")?.solve(&gradient);
+        let newton_step = posterior_precision.context(DAMAGED)?.solve(&gradient);
 
         // The step is exact for a quadratic likelihood, and overshoots for a viewer far from the initial estimate.
         let log_posterior = |tilt: &DVector<f64>| {
             let nats = in_parallel(support, |replay| replay.bits(&to_f32(tilt)).total()).iter().sum::<f64>()
                 * 2_f64.ln();
-            nats - 0.5 * (tilt - &prior_mean).dot(&(&self.precision * (tilt - &prior_mean)))
+            nats - 0.5 * (tilt - prior_mean).dot(&(&self.precision * (tilt - prior_mean)))
         };
         let mut best = (f64::NEG_INFINITY, initial.clone());
         for step_size in [1.0, 0.7, 0.5, 0.25, 0.1, 0.03, 0.0] {
-            let tilt = &initial + &newton_step * step_size;
+            let tilt = initial + &newton_step * step_size;
             match log_posterior(&tilt) {
                 value if value > best.0 => best = (value, tilt),
                 _ => break,
             }
         }
-        Ok(to_f32(&best.1))
+        let mut tilt = to_f32(&best.1);
+        if !support.iter().any(|replay| replay.has_stops) {
+            tilt[STOP].fill(0.0);
+        }
+        Ok(tilt)
     }
+}
+
+fn to_f32(tilt: &DVector<f64>) -> Vec<f32> {
+    tilt.iter().map(|&weight| weight as f32).collect()
 }

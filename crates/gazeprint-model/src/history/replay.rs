@@ -22,17 +22,25 @@ pub struct Replay {
     steps: ObservedSteps,
     step_values: StepValues,
     fixation_logits: FixationLogits,
+    /// Its viewing time is known, so its decisions to go on or to stop count.
+    pub(super) has_stops: bool,
 }
 
 impl PicturePredictor<'_> {
     /// `fixations` has at least one.
     pub fn replay(&self, fixations: &[Fixation], viewing: Viewing) -> Result<Replay> {
-        let steps =
-            ObservedSteps::on(&self.content.geometry, fixations, self.network.effective_viewing(viewing));
+        let viewing = self.network.effective_viewing(viewing);
+        let steps = ObservedSteps::on(&self.content.geometry, fixations, viewing);
         let (step_values, states) = self.forward_step(&steps.histories.iter().collect::<Vec<_>>())?;
         let chosen_cells = Vec::from_iter(steps.chosen_cells());
         let fixation_logits = self.forward_fixation(states.narrow(0, 0, fixations.len()), &chosen_cells)?;
-        Ok(Replay { content: self.content.clone(), steps, step_values, fixation_logits })
+        Ok(Replay {
+            content: self.content.clone(),
+            steps,
+            step_values,
+            fixation_logits,
+            has_stops: !viewing.is_untimed,
+        })
     }
 }
 
@@ -55,7 +63,7 @@ impl Derivatives {
 impl Replay {
     /// Each decision to go on or to stop. Nobody stops before their first fixation.
     fn stops(&self) -> impl Iterator<Item = (StopChoice<'_>, usize)> {
-        self.steps.histories.iter().enumerate().skip(1).map(|(step, history)| {
+        self.steps.histories.iter().enumerate().skip(1).filter(|_| self.has_stops).map(|(step, history)| {
             let outcome = if step < self.steps.outcomes.len() { CONTINUES } else { STOPS };
             (self.step_values.stop(step, history), outcome)
         })
@@ -83,6 +91,19 @@ impl Replay {
             durations += duration.log_probability(tilt, outcome.bin) - BIN_WIDTH.ln();
         }
         Bits::from_nats(self.steps.outcomes.len(), [location, durations, stopping])
+    }
+
+    /// For each fixation, by how many bits its place and duration are likelier under `tilt` than under `other`.
+    pub fn likelihood_ratios(&self, tilt: &[f32], other: &[f32]) -> Vec<f64> {
+        let ratios = self.fixations().map(|(cell, subcell, duration, outcome)| {
+            let nats = |tilt| {
+                cell.log_probability(tilt, outcome.cell)
+                    + subcell.log_probability(tilt, outcome.subcell)
+                    + duration.log_probability(tilt, outcome.bin)
+            };
+            (nats(tilt) - nats(other)) / std::f64::consts::LN_2
+        });
+        ratios.collect()
     }
 
     fn add_derivatives(&self, tilt: &[f32], derivatives: &mut Derivatives) {

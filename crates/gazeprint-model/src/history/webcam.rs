@@ -11,7 +11,7 @@ use nalgebra::{DMatrix, DVector};
 use rand::rngs::ChaCha8Rng;
 
 use super::picture_predictor::PicturePredictor;
-use super::prior::Prior;
+use super::prior::{DAMAGED, Prior};
 use super::tilt::TILT_WEIGHTS;
 use crate::decode::Sampler;
 use crate::random::random_for;
@@ -107,7 +107,6 @@ impl PicturePredictor<'_> {
 impl WebcamNoise {
     /// The posterior mean of the tilt.
     pub fn infer(&self, prior: &Prior, scores: &[&WebcamScore]) -> Result<Vec<f32>> {
-        const DAMAGED: &str = "the model's prior is damaged";
         if scores.is_empty() {
             return Ok(vec![0.0; TILT_WEIGHTS]);
         }

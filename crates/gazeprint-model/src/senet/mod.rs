@@ -72,8 +72,6 @@ pub struct SeNet {
 pub struct SeNetOutput {
     /// `[batch, width]`
     pub embedding: Tensor<2>,
-    /// `[batch, fixations]`: how much the last layer weighed each fixation.
-    pub fixation_weights: Tensor<2>,
     /// `[batch, context cells]`: how much the task attended to each, in the visual-task encoder's last layer.
     pub task_attention: Option<Tensor<2>>,
 }
@@ -131,17 +129,13 @@ impl SeNet {
         let fixations = encoded.values.slice_dim(1, context_length..);
 
         let mut embedding = self.viewer_token.val().expand([batch, 1, width]);
-        let mut last_weights = input.padding.clone();
         let keys = fixations.clone() + fixation_kinds;
         for layer in &self.viewer_decoder {
             let parts = [embedding.clone(), keys.clone(), fixations.clone()];
-            let Attended { output, weights } = layer.forward(embedding, parts, Some(input.padding.clone()));
-            embedding = output;
-            last_weights = weights;
+            embedding = layer.forward(embedding, parts, Some(input.padding.clone())).output;
         }
         SeNetOutput {
             embedding: embedding.squeeze_dim(1),
-            fixation_weights: last_weights.mean_dim(1).flatten(1, 3),
             task_attention: task_weights
                 .map(|weights| weights.narrow(2, 0, 1).narrow(3, 1, cells).mean_dim(1).flatten(1, 3)),
         }

@@ -48,8 +48,14 @@ pub enum Recipe<'a> {
 pub struct DataSettings {
     pub unseen_viewers: Vec<Subject>,
     pub seconds: Option<f64>,
-    pub starting_fixation: bool,
+    /// `None` is as the scanpaths show. A run's record has only `true` or `false`, which finished runs are held against.
+    #[serde(serialize_with = "false_if_unsaid")]
+    pub starting_fixation: Option<bool>,
     pub protocol: Rules,
+}
+
+fn false_if_unsaid<S: serde::Serializer>(said: &Option<bool>, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bool(*said == Some(true))
 }
 
 /// How the data's search targets reach the networks.

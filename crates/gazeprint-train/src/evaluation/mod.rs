@@ -28,6 +28,8 @@ use gazeprint_model::Model;
 use serde::Serialize;
 
 use crate::data::DataFolder;
+use crate::data_offsets::judge;
+use crate::data_setup::DataSetup;
 use queries::Queries;
 
 #[derive(Serialize)]
@@ -67,7 +69,11 @@ pub fn evaluate(
         }),
         "the control must use the same backbone as the model"
     );
+    let is_judged = !options.setup.trusts_tracker;
     let protocol = Protocol::new(options, model, &mut data)?;
+    if is_judged && let Some(judge) = judge(&pipeline.encoder, model.device())? {
+        data.remove_offsets(&data.offsets(&judge, DataSetup::default(), &protocol.viewers)?)?;
+    }
     let viewers = Subject::list(&protocol.viewers);
     status!("Evaluating {} on viewers {viewers} and the {} pictures", config.name, protocol.split);
     let groups = queries::of_every_viewer(&data, &protocol)?;

@@ -95,9 +95,8 @@ impl Protocol {
             Problem::new("simulated webcams are for profiles", [Remedy::Adaptation])
         );
         let trained = data.as_in_training(model);
-        let recording = options.setup.over(trained.recording);
         let unseen = data.viewers().into_iter().filter(|id| !trained.seen_viewers.contains(id)).collect();
-        recording.apply(&mut data.scanpaths);
+        let recording = data.apply_setup(options.setup, model);
 
         let is_stored = adaptation == Adaptation::Stored;
         let viewers = match &options.viewers[..] {

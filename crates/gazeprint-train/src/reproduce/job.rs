@@ -136,7 +136,13 @@ impl Job {
         }
         self.check_folder()?;
         if !self.is_trained() {
-            let run = Run { config: &self.config, data: vec![data.clone()], output: &self.folder, runtime };
+            let run = Run {
+                config: &self.config,
+                data: vec![data.clone()],
+                trusts_tracker: true,
+                output: &self.folder,
+                runtime,
+            };
             if let Outcome::Paused = train(run)? {
                 return Ok(Outcome::Paused);
             }

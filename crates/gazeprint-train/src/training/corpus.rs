@@ -5,15 +5,19 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
-use gazeprint::engine::{Encoder, ScanpathChecks};
+use gazeprint::engine::{Encoder, Pipeline, ScanpathChecks};
 use gazeprint::native::{Native, warn};
 use gazeprint_core::metrics::Rules;
-use gazeprint_core::{Fixation, Problem, Recording, Remedy, Scanpath, Size, Split, Subject, Viewing, sha256};
+use gazeprint_core::{
+    Fixation, Problem, Recording, Remedy, Scanpath, Setup, Size, Split, Subject, Viewing, sha256,
+};
 use gazeprint_files::progress_bar;
 use gazeprint_model::{Features, ModelConfig, StimulusFeatures, Target, Tasks, TrainedOn};
 
 use crate::config::{DataSettings, Targets, TrainConfig};
 use crate::data::DataFolder;
+use crate::data_offsets::Offsets;
+use crate::data_setup::DataSetup;
 use crate::stable_text::{float, list, optional, quoted};
 
 const NO_VALIDATION: &str =
@@ -44,14 +48,8 @@ impl Stimulus {
     }
 
     /// `scanpath` has a fixation on the picture. Those off it are left out.
-    pub fn add(&mut self, viewer: usize, scanpath @ Scanpath { fixations, search, .. }: &Scanpath) {
-        let picture = self.picture();
-        self.trials.push(Trial {
-            viewer,
-            fixations: fixations.iter().copied().filter(|fixation| picture.contains(fixation)).collect(),
-            viewing: Viewing::of(scanpath),
-            missed: search.target_found.or(search.is_reached_by(fixations, 0.0)) == Some(false),
-        });
+    pub fn add(&mut self, viewer: usize, scanpath: &Scanpath) {
+        self.trials.push(Trial::new(viewer, scanpath, self.picture()));
     }
 }
 
@@ -61,6 +59,17 @@ pub struct Trial {
     pub viewing: Viewing,
     /// It is a search that did not find its target.
     pub missed: bool,
+}
+
+impl Trial {
+    fn new(viewer: usize, scanpath @ Scanpath { fixations, search, .. }: &Scanpath, picture: Size) -> Self {
+        Self {
+            viewer,
+            fixations: fixations.iter().copied().filter(|fixation| picture.contains(fixation)).collect(),
+            viewing: Viewing::of(scanpath),
+            missed: search.target_found.or(search.is_reached_by(fixations, 0.0)) == Some(false),
+        }
+    }
 }
 
 pub struct Corpus {
@@ -87,9 +96,11 @@ impl Corpus {
         name: &str,
         config: &TrainConfig,
         encoder: &Encoder<Native>,
+        judge: Option<Pipeline<Native>>,
     ) -> Result<Self> {
         let count = folders.len();
-        let data: Vec<_> = folders.iter_mut().map(|folder| prepare(folder, config, count)).collect();
+        let (data, setups): (Vec<_>, Vec<_>) =
+            folders.iter_mut().map(|folder| prepare(folder, config, count)).unzip();
         let viewers: Vec<_> = data.iter().flat_map(|data| data.seen_viewers.clone()).collect();
         ensure!(
             viewers.len() >= 2,
@@ -98,6 +109,11 @@ impl Corpus {
         );
         let selected = select(&folders, &data)?;
         let tasks = tasks_of(&selected, &config.targets, encoder)?;
+        let offsets = (0..count).map(|index| match &judge {
+            Some(judge) => folders[index].offsets(judge, setups[index], &data[index].seen_viewers),
+            None => Ok(Offsets::new()),
+        });
+        let offsets = offsets.collect::<Result<Vec<_>>>()?;
 
         let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for selected @ Selected { picture, folder, scanpath, .. } in &selected {
@@ -114,12 +130,20 @@ impl Corpus {
             let features = &encoded.features;
             let target = folders[folder].target(encoder, &tasks, first)?;
             let mut stimulus = Stimulus::new(features, &target, &tasks, folder, data[folder].protocol)?;
-            for selected in
-                group.iter().filter(|selected| checks[folder].add(selected.scanpath, features.picture))
-            {
-                stimulus.add(selected.viewer, selected.scanpath);
+            let mut as_configured = Vec::new();
+            for &&Selected { scanpath, viewer, .. } in &group {
+                as_configured.extend(
+                    features.picture.shows(scanpath).then(|| Trial::new(viewer, scanpath, features.picture)),
+                );
+                let mut found = vec![scanpath.clone()];
+                setups[folder].apply(&mut found);
+                if let Some(offset) = offsets[folder].get(&scanpath.subject) {
+                    found.iter_mut().for_each(|path| offset.remove_from(path, features.picture));
+                }
+                found.retain(|path| checks[folder].add(path, features.picture));
+                found.iter().for_each(|path| stimulus.add(viewer, path));
             }
-            hashes += &sha256(digest_text(&encoded.sha256, first, &stimulus.trials).as_bytes());
+            hashes += &sha256(digest_text(&encoded.sha256, first, &as_configured).as_bytes());
             let split = if first.split == Some(Split::Train) { &mut train } else { &mut validation };
             split.extend((!stimulus.trials.is_empty()).then_some(stimulus));
         }
@@ -204,8 +228,8 @@ fn tasks_of(selected: &[Selected], targets: &Targets, encoder: &Encoder<Native>)
     }
 }
 
-/// Applies the configuration's section for one of `count` folders, and says who in it is seen.
-fn prepare(folder: &mut DataFolder, config: &TrainConfig, count: usize) -> TrainedOn {
+/// Applies the configuration's section for one of `count` folders. Says who in it is seen, and what else its scanpaths show.
+fn prepare(folder: &mut DataFolder, config: &TrainConfig, count: usize) -> (TrainedOn, DataSetup) {
     let name = folder.name();
     let pictures_sha256 = folder.training_pictures_sha256();
     let DataSettings { unseen_viewers, seconds, starting_fixation, protocol } =
@@ -215,8 +239,11 @@ fn prepare(folder: &mut DataFolder, config: &TrainConfig, count: usize) -> Train
             ));
             DataSettings::default()
         });
-    let recording = Recording { seconds, starting_fixation };
-    recording.apply(&mut folder.scanpaths);
+    // COCO's benchmark has the starting fixation predicted like any other.
+    let starting_fixation = starting_fixation.or((protocol == Rules::Coco).then_some(false));
+    let said = Setup { seconds, starting_fixation, ..Setup::default() };
+    said.over(Recording::default()).apply(&mut folder.scanpaths);
+    let setup = DataSetup::of(folder, said);
     let viewers = Subject::distinct(folder.in_split(Split::Train).map(|path| &path.subject));
     let (held_out, seen_viewers): (Vec<_>, Vec<_>) =
         viewers.into_iter().partition(|viewer| unseen_viewers.contains(viewer));
@@ -225,7 +252,7 @@ fn prepare(folder: &mut DataFolder, config: &TrainConfig, count: usize) -> Train
         Subject::list(&seen_viewers),
         if held_out.is_empty() { "none".into() } else { Subject::list(&held_out) }
     );
-    TrainedOn { name, pictures_sha256, seen_viewers, recording, protocol }
+    (TrainedOn { name, pictures_sha256, seen_viewers, recording: setup.recording, protocol }, setup)
 }
 
 fn select<'a>(folders: &'a [DataFolder], data: &[TrainedOn]) -> Result<Vec<Selected<'a>>> {

@@ -33,6 +33,7 @@ use serde_json::json;
 
 use crate::config::{Recipe, TrainConfig};
 use crate::data::DataFolder;
+use crate::data_offsets::judge;
 use crate::outputs::refusal;
 use context::TrainingContext;
 use corpus::Corpus;
@@ -44,6 +45,8 @@ const CHECKPOINTS_FOLDER: &str = "checkpoints";
 pub struct Run<'a> {
     pub config: &'a TrainConfig,
     pub data: Vec<DataFolder>,
+    /// `Setup::trusts_tracker`
+    pub trusts_tracker: bool,
     /// The model's folder, which also names it. A run resumes from the checkpoints there.
     pub output: &'a Path,
     pub runtime: Runtime<'a>,
@@ -79,7 +82,7 @@ pub(crate) fn check_model_folder(output: &Path) -> Result<()> {
     checkpoint::check_folder(&checkpoints)
 }
 
-pub fn train(Run { config, data, output, runtime }: Run) -> Result<Outcome> {
+pub fn train(Run { config, data, trusts_tracker, output, runtime }: Run) -> Result<Outcome> {
     let Runtime { sources, devices, pause_after } = runtime;
     let device = &devices[0];
     let encoder = block_on(sources.engine(device)?.encoder(&config.backbone))?;
@@ -90,7 +93,8 @@ pub fn train(Run { config, data, output, runtime }: Run) -> Result<Outcome> {
         "a pixel decoder or an own ResNet needs a ResNet-50 as the backbone"
     );
     let name = output.file_name().unwrap_or_default().to_string_lossy();
-    let corpus = Corpus::load(data, &name, config, &encoder)?;
+    let judge = if trusts_tracker { None } else { judge(&encoder, device)? };
+    let corpus = Corpus::load(data, &name, config, &encoder, judge)?;
     let checkpoints = output.join(CHECKPOINTS_FOLDER);
     std::fs::create_dir_all(&checkpoints)
         .with_context(|| format!("cannot make {}", checkpoints.display()))?;

@@ -1,21 +1,20 @@
 //! From a viewer's support to their profile, with no gradient steps.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail};
 use gazeprint_core::gaze::Quality;
-use gazeprint_core::{Problem, Profile, Remedy, Scanpath, SupportScanpath, Viewing, check_length};
+use gazeprint_core::{FoundSetup, Problem, Profile, StudyAverage};
 use gazeprint_model::history::Estimator;
-use gazeprint_model::{Decode, DeviceFailure, Model, Observation, Scene, Target, Viewer, random_for};
+use gazeprint_model::{Model, Viewer};
 
-use super::checks::ScanpathChecks;
-use super::encoder::Encoded;
-use super::host::{Host, PictureFile, Pictures};
+use super::examples::{Example, Examples};
+use super::host::{Host, Pictures};
 use super::pipeline::Pipeline;
-use super::report::{Example, report};
+use super::report::report;
+use super::setup::SetupFinder;
 use super::support::Support;
-use super::traits::Comparison;
 
-/// Draws of the average viewer that each scanpath's traits are held against.
-const TRAIT_DRAWS: usize = 32;
+/// The share of a scanpath's work that is encoding its picture.
+const ENCODING_SHARE: f64 = 0.8;
 
 pub struct Calibrated {
     pub profile: Profile,
@@ -27,109 +26,69 @@ pub struct Calibrated {
 }
 
 impl<H: Host> Pipeline<H> {
-    /// Scanpaths go in one by one, so only one picture is held at a time.
     pub async fn calibrate<P: Pictures>(
         &self,
-        support: Support,
-        [images, targets]: [&P; 2],
+        mut support: Support,
+        pictures @ [images, _]: [&P; 2],
         progress: impl AsyncFn(f64) -> Result<()>,
     ) -> Result<Calibrated> {
-        let Support { subject, scanpaths, setup, hashes, skips_missing, had_trials, .. } = support;
-        for Scanpath { name, fixations, .. } in &scanpaths {
-            check_length(fixations).with_context(|| format!("viewer {subject} on {name}"))?;
-        }
         let model = &*self.model;
-        let trials = scanpaths.len();
-        let mut checks = ScanpathChecks::default();
-        let mut examples = Vec::new();
-        let mut unreadable = Vec::new();
-        for (index, scanpath) in scanpaths.into_iter().enumerate() {
-            let progress = async |share| progress((index as f64 + share) / trials as f64).await;
-            progress(0.0).await?;
-            let encoded = async {
-                let (_, file) = images.find(&scanpath.name)?;
-                anyhow::Ok((self.encoder.encode(&file, None, &progress).await?, file))
-            };
-            let (picture, file) = match encoded.await {
-                Ok(encoded) => encoded,
-                Err(error) if error.is::<DeviceFailure>() => return Err(error),
-                Err(error) if !skips_missing => bail!(Problem::of(&error).or(Remedy::SkipMissing)),
-                Err(error) => {
-                    // The failure may be a cancellation, which this then repeats.
-                    progress(1.0).await?;
-                    unreadable.push(Problem::of(&error));
-                    continue;
-                }
-            };
-            ensure!(
-                hashes.get(&scanpath.name).is_none_or(|known| *known == picture.sha256),
-                "{} is not the picture that the profile was recorded on; give the original",
-                file.label()
-            );
-            let target = self.target_of(&scanpath, targets).await?;
-            if checks.add(&scanpath, picture.features.picture) {
-                let measured = measure(model, &scanpath, &picture, &target, setup.webcam).await;
-                let (observation, comparison) =
-                    measured.with_context(|| format!("the scanpath on {}", scanpath.name))?;
-                let support = SupportScanpath { scanpath, picture_sha256: picture.sha256 };
-                examples.push(Example { support, observation, comparison });
+        let trials = support.scanpaths.len();
+        let is_found_here = support.found.is_none() && model.config().reads_time();
+        let judged = if is_found_here { support.judged().count() } else { 0 };
+        let early = ENCODING_SHARE * judged as f64 / trials.max(1) as f64;
+        let setup = match support.found.take() {
+            Some(found) => found,
+            None => {
+                let mut finder = SetupFinder::new(self, images);
+                let found = finder.find(&support, async |share| progress(early * share).await).await?;
+                // A study's tilt means nothing under other weights.
+                let is_same_model = support
+                    .model
+                    .as_ref()
+                    .is_some_and(|old| old.weights_sha256 == self.identity.weights_sha256);
+                FoundSetup { study: support.study.take().filter(|_| is_same_model), ..found }
             }
-        }
-
-        let mut warnings = [support.warnings, unreadable.clone(), checks.finish(model.config())?].concat();
-        if examples.is_empty() && had_trials {
+        };
+        let progress = async |share| progress(early + (1.0 - early) * share).await;
+        let Examples { examples, unreadable, warnings } =
+            self.examples(&support, trials, &setup, pictures, progress).await?;
+        if examples.is_empty() && support.had_trials {
             let why = unreadable.first().map(|first| format!(": {first}")).unwrap_or_default();
             bail!("no scanpath is of use, as none has a chosen fixation on a picture that can be read{why}");
         }
+        let mut warnings = [support.warnings, unreadable.clone(), warnings].concat();
         warnings.extend(limits(model, &examples).map(Problem::from));
-        let infer = |examples: &[&Example]| infer(model, examples, setup.webcam);
+
+        let webcam = support.setup.webcam;
+        let study = setup.study.as_ref().filter(|_| webcam.is_none());
+        let infer = |examples: &[&Example]| infer(model, examples, webcam, study);
         let Viewer { embedding, tilt } = infer(&Vec::from_iter(&examples))?;
-        let report = report(&examples, setup.webcam.is_some(), infer)?;
+        let report = report(&examples, &tilt, webcam.is_some(), study, infer)?;
         let is_whole = support.is_whole && examples.len() == trials;
-        let support = examples.into_iter().map(|example| example.support).collect();
-        let mut profile = Profile::new(subject, self.identity.clone(), embedding, support);
+        let scanpaths = examples.into_iter().map(|example| example.support).collect();
+        let mut profile = Profile::new(support.subject, self.identity.clone(), embedding, scanpaths);
         profile.tilt = tilt;
-        profile.webcam = setup.webcam;
-        profile.pointer = setup.pointer;
+        profile.webcam = webcam;
+        profile.pointer = support.setup.pointer;
+        profile.setup = Some(setup);
         profile.report = report;
         Ok(Calibrated { profile, is_whole, unreadable, warnings })
     }
 }
 
-async fn measure(
+/// With no examples, it is whom the viewer is compared with.
+fn infer(
     model: &Model,
-    scanpath: &Scanpath,
-    picture: &Encoded,
-    target: &Target,
+    examples: &[&Example],
     webcam: Option<Quality>,
-) -> Result<(Observation, Option<Comparison>)> {
-    let size = picture.features.picture;
-    let scene = Scene::new(model, &picture.features, target)?;
-    let mut viewing = Viewing::of(scanpath);
-    let mut random = random_for(0, &picture.sha256, 0);
-    if let Some(quality) = webcam {
-        let baseline = scene.webcam_baseline(quality, viewing.seconds, &mut random)?;
-        let observation = scene.observe_webcam(scanpath, &baseline).await?;
-        let comparison =
-            Comparison::with_recordings(&observation.fixations, &baseline.recordings, size, viewing);
-        return Ok((observation, comparison));
-    }
-    let observation = scene.observe(scanpath).await?;
-    if !model.config().reads_time() {
-        return Ok((observation, None));
-    }
-    viewing.seconds = viewing.seconds.min(Viewing::MAX_PREDICTED_SECONDS);
-    let draws =
-        scene.predict(&model.average_viewer(), viewing, Decode::Sample, TRAIT_DRAWS, &mut random).await?;
-    let comparison = Comparison::with_draws(&observation.fixations, &draws, size, viewing);
-    Ok((observation, Some(comparison)))
-}
-
-fn infer(model: &Model, examples: &[&Example], webcam: Option<Quality>) -> Result<Viewer> {
+    study: Option<&StudyAverage>,
+) -> Result<Viewer> {
     let observations = Vec::from_iter(examples.iter().map(|example| &example.observation));
-    match webcam {
-        Some(quality) => model.infer_from_webcam(&observations, quality),
-        None => model.infer(&observations, Estimator::Combined),
+    match (webcam, study) {
+        (Some(quality), _) => model.infer_from_webcam(&observations, quality),
+        (None, Some(study)) => model.infer_in_group(&observations, &study.tilt),
+        (None, None) => model.infer(&observations, Estimator::Combined),
     }
 }
 

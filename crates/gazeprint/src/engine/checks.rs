@@ -23,7 +23,7 @@ impl ScanpathChecks {
         self.off_picture += fixations.iter().filter(|fixation| !picture.contains(fixation)).count();
         self.in_pixels |= fixations.iter().any(|fixation| fixation.x > 1.5 || fixation.y > 1.5);
         self.overlong += usize::from(Viewing::of(scanpath).is_too_short_for(fixations));
-        self.searches += usize::from(scanpath.search.target_image.is_some());
+        self.searches += usize::from(scanpath.has_pictured_target());
         self.last_picture = Some(picture);
         picture.shows(scanpath)
     }
@@ -49,10 +49,10 @@ impl ScanpathChecks {
         let warnings = [
             (off_picture > 0).then(|| format!("{stray} and were left out").into()),
             (overlong > 0 && model.reads_time()).then(|| {
-                let cause = format!(
-                    "{overlong} scanpaths last longer than their viewing time, which is 3 unless given"
-                );
-                Problem::new(cause, [Remedy::Seconds])
+                Problem::new(
+                    format!("{overlong} scanpaths last longer than their viewing time"),
+                    [Remedy::Seconds],
+                )
             }),
             (searches > 0 && !model.tasks.is_search()).then(|| {
                 let cause =

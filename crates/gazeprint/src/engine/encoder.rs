@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use burn::prelude::Device;
-use gazeprint_core::{Picture, Problem, Remedy, Scanpath, Viewport, sha256};
+use gazeprint_core::{Picture, Problem, Remedy, Scanpath, Screenful, Size, Viewport, sha256};
 use gazeprint_model::{Backbone, BackboneConfig, Features, Precision, Target, Tasks, TextTasks};
 
 use super::host::{BackboneFiles, Host, PictureFile, Pictures};
@@ -73,27 +73,66 @@ impl<H: Host> Encoder<H> {
         viewport: Option<Viewport>,
         progress: impl AsyncFn(f64) -> Result<()>,
     ) -> Result<Encoded> {
+        let mut encoded =
+            self.encode_parts(file, |whole| vec![viewport.unwrap_or(whole.into())], progress).await?;
+        Ok(encoded.remove(0))
+    }
+
+    /// From the top. Without a `screenful`, only a long page has several.
+    pub async fn encode_screenfuls(
+        &self,
+        file: &impl PictureFile,
+        screenful: Option<Screenful>,
+        progress: impl AsyncFn(f64) -> Result<()>,
+    ) -> Result<Vec<Encoded>> {
+        let viewports = |whole| screenful.unwrap_or(Screenful::usual_for(whole)).viewports(whole);
+        self.encode_parts(file, viewports, progress).await
+    }
+
+    async fn encode_parts(
+        &self,
+        file: &impl PictureFile,
+        viewports: impl FnOnce(Size) -> Vec<Viewport>,
+        progress: impl AsyncFn(f64) -> Result<()>,
+    ) -> Result<Vec<Encoded>> {
         let bytes = file.read().await?;
-        let whole = Picture::size_of(&bytes).with_context(|| file.label())?;
-        let viewport = viewport.unwrap_or(whole.into());
-        let decode = || Picture::decode(&bytes)?.cropped(viewport);
+        let size = Picture::size_of(&bytes).with_context(|| file.label())?;
+        let viewports = viewports(size);
         let sha256 = sha256(&bytes);
-        let key = self.key(&format!("{sha256} {} {}", viewport.top, viewport.size));
-        if let Some(mut features) = self.host.cached(&key) {
-            let config = self.backbone.config();
-            if config.pixels.is_some() {
-                features.pixels = config.kept_pixels(&decode().with_context(|| file.label())?);
-            }
-            return Ok(Encoded { features, sha256, viewport });
+        let config = self.backbone.config();
+        let mut decoded = None;
+        let mut parts = Vec::new();
+        for (index, &viewport) in viewports.iter().enumerate() {
+            let progress = async |share| progress((index as f64 + share) / viewports.len() as f64).await;
+            let key = self.key(&format!("{sha256} {} {}", viewport.top, viewport.size));
+            let mut decode = || {
+                let whole = decoded.take().map_or_else(|| Picture::decode(&bytes), Ok)?;
+                if viewport == Viewport::from(size) {
+                    Ok(whole)
+                } else {
+                    decoded.insert(whole).cropped(viewport)
+                }
+            };
+            let features = match self.host.cached(&key) {
+                Some(features) if config.pixels.is_none() => features,
+                Some(features) => Features {
+                    pixels: config.kept_pixels(&decode().with_context(|| file.label())?),
+                    ..features
+                },
+                None => {
+                    progress(0.0).await?;
+                    let mut encoding = self.backbone.start(&decode().with_context(|| file.label())?);
+                    while let Some(share) = encoding.step() {
+                        progress(share).await?;
+                    }
+                    let features = encoding.finish().await?;
+                    self.host.cache(&key, &features);
+                    features
+                }
+            };
+            parts.push(Encoded { features, sha256: sha256.clone(), viewport });
         }
-        progress(0.0).await?;
-        let mut encoding = self.backbone.start(&decode().with_context(|| file.label())?);
-        while let Some(share) = encoding.step() {
-            progress(share).await?;
-        }
-        let features = encoding.finish().await?;
-        self.host.cache(&key, &features);
-        Ok(Encoded { features, sha256, viewport })
+        Ok(parts)
     }
 
     /// It is an error if a model of `tasks` cannot take it.

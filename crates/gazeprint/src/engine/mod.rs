@@ -3,16 +3,22 @@
 //!
 //! A `progress` argument hears the share of the work that is done, and may fail in order to cancel it.
 
+mod alignment;
 mod calibration;
 mod checks;
 mod encoder;
+mod examples;
 mod host;
 mod likelihood;
+mod misreading;
 mod models;
+mod page;
 mod pipeline;
 mod placing;
 mod prediction;
 mod report;
+mod setup;
+mod study;
 mod support;
 #[cfg(all(test, feature = "native"))]
 mod tests;
@@ -24,7 +30,9 @@ pub use encoder::{Encoded, Encoder, SearchTarget};
 pub use host::{BackboneFiles, Host, ModelSource, PictureFile, Pictures, TextEmbedding, unreported};
 pub use likelihood::Likelihood;
 pub use models::{Engine, ModelChoice};
+pub use page::Page;
 pub use pipeline::Pipeline;
 pub use placing::Reading;
 pub use prediction::{Draws, Stimulus};
+pub use setup::SetupFinder;
 pub use support::{Support, Supports};

@@ -1,11 +1,10 @@
-//! Scanpaths on one picture, and the attention that they give its areas.
+//! Scanpaths on one picture, or on one screenful of it.
 
 use anyhow::{Result, ensure};
-use gazeprint_core::{Area, Attention, Fixation, Heatmap, Size, Viewing};
+use gazeprint_core::{Fixation, Heatmap, Size, Viewing, Viewport};
 use gazeprint_model::{Decode, Model, Scene, Target, Viewer, random_for};
 
 use super::encoder::Encoded;
-use super::host::unreported;
 
 /// Progress is reported, and a job can be cancelled, between two passes.
 const DRAWS_PER_PASS: usize = 128;
@@ -68,17 +67,8 @@ impl<'a> Stimulus<'a> {
         Ok(draws)
     }
 
-    /// The attention that the viewer gives each area.
-    pub async fn areas(
-        &self,
-        viewer: &Viewer,
-        areas: &[Area],
-        seconds: f64,
-        seed: u64,
-    ) -> Result<Vec<Attention>> {
-        areas.iter().try_for_each(|area| area.check_on(self.picture.viewport))?;
-        let draws = self.predict(viewer, Draws::new(seconds, Some(Area::DRAWS), seed), unreported).await?;
-        Ok(areas.iter().map(|area| area.attention(&draws)).collect())
+    pub fn viewport(&self) -> Viewport {
+        self.picture.viewport
     }
 
     /// Where SE-Net's task attends. `None` without a visual-task encoder.

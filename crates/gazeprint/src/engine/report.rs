@@ -3,27 +3,22 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use gazeprint_core::{Estimate, Fixation, Report, SupportScanpath, TellingFixation};
+use gazeprint_core::{Estimate, Fixation, Report, Strength, StudyAverage, TellingFixation};
 use gazeprint_model::{Bits, Observation, Viewer};
 
-use super::traits::{self, Comparison};
+use super::examples::Example;
+use super::traits;
 
 const TELLING_FIXATIONS: usize = 5;
 /// With more pictures than this, several are left out at once, so that the cost stays linear.
 const MOST_FOLDS: usize = 20;
 
-/// One scanpath of the support, and what the model made of it.
-pub struct Example {
-    pub support: SupportScanpath,
-    pub observation: Observation,
-    /// Only the history-aware model of free viewing gives a report, and so has one.
-    pub comparison: Option<Comparison>,
-}
-
-/// `infer` gives the viewer of some of the examples.
+/// `infer` gives the viewer of some of the examples, and `tilt` is that of all.
 pub fn report(
     examples: &[Example],
+    tilt: &[f32],
     from_webcam: bool,
+    study: Option<&StudyAverage>,
     infer: impl Fn(&[&Example]) -> Result<Viewer>,
 ) -> Result<Option<Report>> {
     let mut by_picture: BTreeMap<_, Vec<&Example>> = BTreeMap::new();
@@ -35,23 +30,34 @@ pub fn report(
         .iter()
         .map(|examples| examples.iter().filter_map(|example| example.comparison.as_ref()).collect())
         .collect();
-    let Some(traits) = traits::summarise(&comparisons) else { return Ok(None) };
-
-    let mut telling_fixations = Vec::from_iter(examples.iter().flat_map(weighed_fixations));
-    telling_fixations.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-    telling_fixations.truncate(TELLING_FIXATIONS);
-    let held_out_gain =
-        if pictures.len() > 1 && !from_webcam { held_out_gain(&pictures, infer)? } else { None };
-    Ok(Some(Report { traits, telling_fixations, held_out_gain, from_webcam }))
+    let reference = study.map_or([0.0; 4], |study| study.traits);
+    let Some(traits) = traits::summarise(&comparisons, reference) else { return Ok(None) };
+    let study_viewers = study.map(|study| study.viewers);
+    let mut report =
+        Report { traits, telling_fixations: Vec::new(), held_out_gain: None, from_webcam, study_viewers };
+    // A webcam's fixations are too far off for their likelihood to mean anything.
+    if from_webcam {
+        return Ok(Some(report));
+    }
+    let average = infer(&[])?;
+    let mut telling =
+        Vec::from_iter(examples.iter().flat_map(|example| evidence(example, tilt, &average.tilt)));
+    telling.sort_by(|a, b| b.0.total_cmp(&a.0));
+    report.telling_fixations =
+        telling.into_iter().take(TELLING_FIXATIONS).map(|(_, fixation)| fixation).collect();
+    if pictures.len() > 1 {
+        report.held_out_gain = held_out_gain(&pictures, &average, infer)?;
+    }
+    Ok(Some(report))
 }
 
-/// Over the average viewer, cross-validated by picture.
+/// Cross-validated by picture.
 fn held_out_gain(
     pictures: &[Vec<&Example>],
+    average: &Viewer,
     infer: impl Fn(&[&Example]) -> Result<Viewer>,
 ) -> Result<Option<Estimate>> {
     let folds = pictures.len().min(MOST_FOLDS);
-    let average = infer(&[])?;
     let mut gains = Vec::new();
     for fold in 0..folds {
         let others = pictures.iter().enumerate().filter(|(index, _)| index % folds != fold);
@@ -59,23 +65,23 @@ fn held_out_gain(
         for examples in pictures.iter().skip(fold).step_by(folds) {
             let replays = || examples.iter().filter_map(|example| example.observation.replay.as_ref());
             let bits = |viewer: &Viewer| replays().map(|replay| replay.bits(&viewer.tilt)).sum::<Bits>();
-            gains.push(bits(&viewer).gain_over(bits(&average)));
+            gains.push(bits(&viewer).gain_over(bits(average)));
         }
     }
     Ok(Estimate::of(gains))
 }
 
-fn weighed_fixations(example: &Example) -> impl Iterator<Item = TellingFixation> {
-    let Observation { fixations, weights, .. } = &example.observation;
-    let scanpath = &example.support.scanpath;
+/// The fixations that are likelier under `tilt` than under `average`, and by how many bits.
+fn evidence(example: &Example, tilt: &[f32], average: &[f32]) -> Vec<(f64, TellingFixation)> {
+    let Observation { fixations, replay, .. } = &example.observation;
+    let ratios = replay.iter().flat_map(|replay| replay.likelihood_ratios(tilt, average));
     // Numbers count the fixations off the picture too, as the viewer's own file does.
-    let numbered = (1..).zip(&scanpath.fixations).filter(|(_, fixation)| fixations.contains(fixation));
-    numbered.zip(weights).map(|((number, &Fixation { x, y, ms }), &weight)| TellingFixation {
-        name: scanpath.name.clone(),
-        number,
-        x,
-        y,
-        ms,
-        weight: f64::from(weight) * weights.len() as f64,
-    })
+    let numbered = (1..).zip(&example.corrected).filter(|(_, fixation)| fixations.contains(fixation));
+    let telling = numbered.zip(ratios).filter(|&(_, bits)| bits > 0.0).map(
+        |((number, &Fixation { x, y, ms }), bits)| {
+            let name = example.support.scanpath.name.clone();
+            (bits, TellingFixation { name, number, x, y, ms, strength: Strength::Bits(bits) })
+        },
+    );
+    telling.collect()
 }

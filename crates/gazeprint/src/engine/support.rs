@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use anyhow::{Result, bail, ensure};
-use gazeprint_core::{ModelIdentity, Problem, Profile, Recording, Remedy, Scanpath, Setup, Subject};
+use gazeprint_core::{
+    FoundSetup, ModelIdentity, Problem, Profile, Remedy, Scanpath, Setup, Size, StudyAverage, Subject,
+};
 use gazeprint_import::{Placed, Study};
 
 use super::host::Pictures;
@@ -13,9 +15,16 @@ pub struct Support {
     pub subject: Subject,
     /// Any starting fixations have become their starts.
     pub scanpaths: Vec<Scanpath>,
+    /// With the webcam's quality, if the scanpaths are marked with one.
     pub(super) setup: Setup,
+    /// Where it was found together with the other viewers'.
+    pub(super) found: Option<FoundSetup>,
+    /// `Placed::is_converted`
+    pub(super) is_converted: bool,
     /// The model of a profile that is being rebuilt.
     pub(super) model: Option<ModelIdentity>,
+    /// The study that it was one of.
+    pub(super) study: Option<StudyAverage>,
     /// Its pictures' SHA-256, by name.
     pub(super) hashes: HashMap<String, String>,
     pub(super) skips_missing: bool,
@@ -37,27 +46,44 @@ pub struct Supports {
 
 impl Support {
     /// `scanpaths` are all the viewer's, and in their pictures' pixels.
-    pub fn new(subject: Subject, mut scanpaths: Vec<Scanpath>, setup: Setup) -> Self {
+    pub fn new(subject: Subject, scanpaths: Vec<Scanpath>, setup: Setup) -> Self {
+        Self::on_pictures(subject, scanpaths, setup, &HashMap::new())
+    }
+
+    /// With the pictures' `sizes`, starting fixations are known from their places too.
+    pub(super) fn on_pictures(
+        subject: Subject,
+        mut scanpaths: Vec<Scanpath>,
+        setup: Setup,
+        sizes: &HashMap<String, Size>,
+    ) -> Self {
         let trials = scanpaths.len();
-        let warnings = Vec::from_iter(apply(setup, &mut scanpaths));
+        let setup = Setup { webcam: setup.webcam_of(&scanpaths), ..setup };
+        setup.recording_of(&scanpaths, &|name| sizes.get(name).copied()).apply(&mut scanpaths);
+        scanpaths.iter_mut().for_each(|path| path.webcam = None);
         Self {
             subject,
             setup,
+            found: None,
+            is_converted: false,
             model: None,
+            study: None,
             hashes: HashMap::new(),
             skips_missing: false,
             had_trials: trials > 0,
             is_whole: scanpaths.len() == trials,
             scanpaths,
-            warnings,
+            warnings: Vec::new(),
         }
     }
 
     /// To rebuild it. What `setup` leaves unsaid stays as it was.
     pub fn of_profile(profile: Profile, setup: Setup, skips_missing: bool) -> Self {
+        let FoundSetup { trusts_tracker, study, .. } = profile.setup.unwrap_or_default();
         let setup = Setup {
-            starting_fixation: Some(setup.over(Recording::default()).starting_fixation),
-            webcam: setup.webcam.or(profile.webcam),
+            starting_fixation: setup.starting_fixation.or(Some(false)),
+            webcam: setup.webcam.or(profile.webcam.filter(|_| !setup.trusts_tracker)),
+            trusts_tracker: setup.trusts_tracker || trusts_tracker,
             pointer: profile.pointer,
             ..setup
         };
@@ -68,6 +94,7 @@ impl Support {
         let (hashes, scanpaths) = each.unzip();
         Self {
             model: Some(profile.model),
+            study,
             hashes,
             skips_missing,
             ..Self::new(profile.subject, scanpaths, setup)
@@ -109,43 +136,29 @@ impl Support {
 
     /// Whether the viewer searched for pictured targets.
     pub(super) fn is_of_search(&self) -> bool {
-        self.scanpaths.iter().any(|path| path.search.target_image.is_some())
+        self.scanpaths.iter().any(Scanpath::has_pictured_target)
     }
 }
 
 impl Supports {
-    pub async fn of(study: Study, reading: &Reading, said: Setup, images: &impl Pictures) -> Result<Self> {
+    pub async fn of(study: Study, reading: &Reading, setup: Setup, images: &impl Pictures) -> Result<Self> {
         let subjects = study.subjects();
-        let setup = study.setup(said);
-        let mut warnings = Vec::from_iter(setup.webcam.filter(|_| said.webcam.is_none()).map(|quality| {
-            Problem::new(
-                format!("it is a webcam's gaze, and is taken to be of {quality} quality"),
-                [Remedy::WebcamQuality],
-            )
-        }));
-        let Placed { scanpaths, missing, notes, .. } = reading.place(study, images).await?;
-        warnings.extend(notes);
+        let Placed { scanpaths, missing, notes, sizes, is_converted, .. } =
+            reading.place(study, images).await?;
         let mut trials: HashMap<_, Vec<_>> = HashMap::new();
         scanpaths.into_iter().for_each(|path| trials.entry(path.subject.clone()).or_default().push(path));
         let support_of = |subject: Subject| {
-            let support = Support::new(subject.clone(), trials.remove(&subject).unwrap_or_default(), setup);
+            let own = trials.remove(&subject).unwrap_or_default();
+            let support = Support::on_pictures(subject, own, setup, &sizes);
             let is_whole = support.is_whole && missing.is_empty();
-            Support { skips_missing: reading.skips_missing, had_trials: true, is_whole, ..support }
+            Support {
+                skips_missing: reading.skips_missing,
+                had_trials: true,
+                is_whole,
+                is_converted,
+                ..support
+            }
         };
-        Ok(Self { viewers: subjects.into_iter().map(support_of).collect(), missing, warnings })
+        Ok(Self { viewers: subjects.into_iter().map(support_of).collect(), missing, warnings: notes })
     }
-}
-
-/// Returns a warning if starting fixations were known from their onsets alone.
-pub(super) fn apply(setup: Setup, scanpaths: &mut Vec<Scanpath>) -> Option<Problem> {
-    let recording = setup.recording_of(scanpaths);
-    recording.apply(scanpaths);
-    let is_inferred =
-        recording.starting_fixation && setup.starting_fixation.is_none() && setup.webcam.is_none();
-    is_inferred.then(|| {
-        Problem::new(
-            "most trials begin with a fixation that was already under way, which is taken as where the eye started",
-            [Remedy::NoStartingFixation],
-        )
-    })
 }

@@ -172,6 +172,7 @@ fn a_rebuilt_profile_keeps_its_source_and_every_fixation() {
         pointer: true,
         starting_fixation: Some(false),
         seconds: Some(2.0),
+        trusts_tracker: false,
     };
     let support = Support::new("ada".into(), support(None).scanpaths, setup);
     let profile = bench.calibrate(&ModelChoice::default(), support).unwrap().profile;
@@ -190,7 +191,6 @@ fn an_exports_onsets_set_its_starting_fixations_apart() {
     let support = read(Setup::default());
     let [path] = &support.scanpaths[..] else { panic!("a trial with no chosen fixation is left out") };
     assert_eq!((&path.name[..], path.start, support.is_whole), ("0.png", Some([21.0, 14.0]), false));
-    assert_eq!(support.warnings[0].remedies, [Remedy::NoStartingFixation]);
     let support = read(Setup { starting_fixation: Some(false), ..Setup::default() });
     assert!(support.scanpaths.len() == 2 && support.is_whole && support.warnings.is_empty());
 }

@@ -44,14 +44,20 @@ impl Comparison {
     }
 }
 
-/// `pictures` holds each picture's scanpaths. `None` if it is empty.
-pub fn summarise(pictures: &[Vec<&Comparison>]) -> Option<Traits> {
+/// `None` if there are no comparisons.
+pub fn means<'a>(comparisons: impl Iterator<Item = &'a Comparison>) -> Option<Measures> {
+    let differences = Vec::from_iter(comparisons.map(|comparison| comparison.difference));
+    (!differences.is_empty()).then(|| mean_of(differences))
+}
+
+/// Less `reference`. `pictures` holds each picture's scanpaths. `None` if it is empty.
+pub fn summarise(pictures: &[Vec<&Comparison>], reference: Measures) -> Option<Traits> {
     let by_picture = |get: &dyn Fn(&Comparison) -> f64| {
         Estimate::of(pictures.iter().map(|each| mean(each.iter().map(|comparison| get(comparison)))))
     };
     let trackers = pictures.first()?.first()?.trackers.len();
     let [dwell, saccade_size, centre_pull, revisiting] = std::array::from_fn(|index| {
-        let mut estimate = by_picture(&|comparison| comparison.difference[index])?;
+        let mut estimate = by_picture(&|comparison| comparison.difference[index] - reference[index])?;
         // A tracker's bias is the same on every picture, so their spread does not show it. The interval
         // is at least as wide as the differences that trackers find in the average viewer.
         let found =

@@ -6,7 +6,7 @@ use std::sync::{Mutex, Once, PoisonError};
 
 use anyhow::{Context, Result};
 use burn::prelude::Device;
-use gazeprint_core::{Problem, Remedy};
+use gazeprint_core::{Problem, Remedy, Screenful};
 use gazeprint_files::{Unavailable, read};
 use gazeprint_model::{BackboneConfig, CONFIG_FILE, Features, ModelFiles, Precision, WEIGHTS_FILE};
 use pollster::block_on;
@@ -108,6 +108,10 @@ impl Encoder<Native> {
     pub fn encode_file(&self, path: &Path) -> Result<Encoded> {
         block_on(self.encode(&path.to_owned(), None, unreported))
     }
+
+    pub fn encode_page(&self, path: &Path, screenful: Option<Screenful>) -> Result<Vec<Encoded>> {
+        block_on(self.encode_screenfuls(&path.to_owned(), screenful, unreported))
+    }
 }
 
 /// Gives `take` each of `paths`, encoded. A thread keeps one picture ahead, so that no core idles while a
@@ -115,11 +119,14 @@ impl Encoder<Native> {
 pub fn encode_ahead<T>(
     encoder: &Encoder<Native>,
     paths: &[PathBuf],
-    take: impl FnOnce(&mut dyn ExactSizeIterator<Item = Result<Encoded>>) -> T,
+    screenful: Option<Screenful>,
+    take: impl FnOnce(&mut dyn ExactSizeIterator<Item = Result<Vec<Encoded>>>) -> T,
 ) -> T {
     std::thread::scope(|scope| {
         let (sender, encoded) = sync_channel(0);
-        scope.spawn(move || paths.iter().all(|path| sender.send(encoder.encode_file(path)).is_ok()));
+        scope.spawn(move || {
+            paths.iter().all(|path| sender.send(encoder.encode_page(path, screenful)).is_ok())
+        });
         take(&mut paths.iter().map(|_| encoded.recv()?))
     })
 }

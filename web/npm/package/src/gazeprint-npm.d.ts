@@ -18,7 +18,7 @@ export type PictureUrls = { files: PictureUrl[] } | { folder: string };
 export interface CalibrateArguments {
   gaze: string;
   subject: string | undefined;
-  setup: { seconds: number | undefined; starting_fixation: boolean | undefined; webcam: string | undefined };
+  setup: { seconds: number | undefined; starting_fixation: boolean | undefined; webcam: string | undefined; trusts_tracker: boolean };
   pictures: PictureUrls;
   targets: PictureUrls;
 }
@@ -27,7 +27,8 @@ export interface PredictArguments {
   picture: PictureUrl;
   target: PictureUrl | undefined;
   profile: string | undefined;
-  seconds: number;
+  viewport: string | undefined;
+  seconds: number | undefined;
   samples: number | undefined;
   seed: number;
 }
@@ -35,6 +36,7 @@ export interface PredictArguments {
 export interface Prediction {
   backend: Backend;
   viewport: { size: { width: number; height: number } };
+  seconds: number;
   draws: { x: number; y: number; ms: number }[][];
 }
 

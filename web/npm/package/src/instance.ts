@@ -33,12 +33,12 @@ export class Instance implements T.Gazeprint {
   }
 
   calibrate(scanpaths: T.Scanpath[] | string, pictures: T.Pictures, options: T.CalibrateOptions = {}): Promise<T.Profile> {
-    const { subject, seconds, webcam, startingFixation, targets = [], onWarning = console.warn } = options;
+    const { subject, seconds, webcam, startingFixation, trustTracker = false, targets = [], onWarning = console.warn } = options;
     return this.#run(options, async (call, _signal, urlOf) => {
       const values = {
         gaze: typeof scanpaths === "string" ? scanpaths : JSON.stringify(scanpaths),
         subject: subject?.toString(),
-        setup: { seconds, starting_fixation: startingFixation, webcam },
+        setup: { seconds, starting_fixation: startingFixation, webcam, trusts_tracker: trustTracker },
         pictures: await urlsOf(pictures, urlOf),
         targets: await urlsOf(targets, urlOf),
       };
@@ -60,15 +60,16 @@ export class Instance implements T.Gazeprint {
   }
 
   predict(picture: T.Picture, options: T.PredictOptions = {}): Promise<T.Prediction> {
-    const { viewer, seconds = 3, samples, seed = 0 } = options;
+    const { viewer, samples, seed = 0 } = options;
     return this.#run(options, async (call, signal, urlOf) => {
       const blob = await blobOf(picture, signal);
       const name = nameOf(picture);
       const subject = viewer?.subject ?? "average";
       const target = options.target ? { name: nameOf(options.target), url: urlOf(await blobOf(options.target, signal)) } : undefined;
       const profile = viewer ? JSON.stringify(viewer) : undefined;
-      const values = { picture: { name, url: urlOf(blob) }, target, profile, seconds, samples, seed };
-      const { backend, viewport, draws } = await this.#core.predict(values, call);
+      const shape = typeof options.viewport === "object" ? `${options.viewport.width}x${options.viewport.height}` : options.viewport;
+      const values = { picture: { name, url: urlOf(blob) }, target, profile, viewport: shape, seconds: options.seconds, samples, seed };
+      const { backend, viewport, seconds, draws } = await this.#core.predict(values, call);
       const scanpaths = draws.map((fixations) => {
         const [X, Y, T] = (["x", "y", "ms"] as const).map((key) => fixations.map((fixation) => fixation[key]));
         return { name, subject, X, Y, T, ...(target && { target_image: target.name }), seconds };

@@ -22,6 +22,8 @@ export interface Scanpath {
   start?: [number, number];
   /** When each fixation began, in milliseconds. */
   onset?: number[];
+  /** The recording's quality, if it came from a webcam. */
+  webcam?: "good" | "typical" | "poor";
   /** In a search, the file name of the target's picture. */
   target_image?: string;
 }
@@ -60,12 +62,14 @@ export interface LoadOptions extends CallOptions {
 export interface CalibrateOptions extends CallOptions {
   /** Whose scanpaths to use, if they are several viewers'. */
   subject?: string | number;
-  /** How long each picture was shown. By default it is each scanpath's `seconds`, or 3. */
+  /** How long each picture was shown. By default it is each scanpath's `seconds`, or as their lengths show. */
   seconds?: number;
-  /** Each scanpath begins with the fixation that was under way when its picture appeared. By default the onsets tell. */
+  /** Each scanpath begins with the fixation that was under way when its picture appeared. By default the onsets or the places tell. */
   startingFixation?: boolean;
-  /** The gaze comes from a webcam tracker of this quality. It implies `startingFixation`. */
+  /** The gaze comes from a webcam tracker of this quality. It implies `startingFixation`. By default the file or its samples tell. */
   webcam?: "good" | "typical" | "poor";
+  /** The places are right as they stand: no webcam's noise, offset or wrong geometry is looked for. */
+  trustTracker?: boolean;
   /** The pictures that the scanpaths name as `target_image`. */
   targets?: Pictures;
   /** Is called with what was doubtful in the scanpaths. By default that goes to the console. */
@@ -97,8 +101,10 @@ export interface PredictOptions extends CallOptions {
   viewer?: Profile;
   /** A closely cropped picture of something to search for. A searcher's profile needs one. */
   target?: Picture;
-  /** How long the picture is shown: 3 by default, and at most 60. */
+  /** How long the picture, or each screenful of it, is shown, up to 60. By default it is the viewer's own time, or 3. */
   seconds?: number;
+  /** The window in which a page is seen, one screenful after another. By default only long pages are split. */
+  viewport?: { width: number; height: number } | "whole";
   /** Draws this many scanpaths at random, up to 10,000, in place of the typical one. */
   samples?: number;
   seed?: number;

@@ -97,6 +97,7 @@ async fn predict(
             picture: photo.link(None),
             target: None,
             viewer,
+            screenful: None,
             seconds: Viewing::default().seconds,
             samples: None,
             seed: 0,

@@ -1,12 +1,16 @@
-//! How scanpaths were recorded.
+//! A recording's set-up: what is true of how it was made, and not of the viewer.
+
+mod found;
+mod start;
+mod timing;
 
 use serde::{Deserialize, Serialize};
 
-use crate::gaze::Quality;
-use crate::{Fixation, Scanpath};
+pub use found::{FoundSetup, Offset, StudyAverage};
+pub use timing::{TimeSource, Timing, are_self_paced};
 
-/// A fixation that begins sooner after the picture appears cannot be a response to it.
-const EARLIEST_CHOICE_MS: f64 = 50.0;
+use crate::gaze::Quality;
+use crate::{Fixation, Scanpath, Size};
 
 /// What a file of scanpaths may not say about itself.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -44,6 +48,8 @@ pub struct Setup {
     pub webcam: Option<Quality>,
     /// A pointer stood in for the eye.
     pub pointer: bool,
+    /// The places are right as they stand: no webcam's noise, offset or wrong geometry is looked for.
+    pub trusts_tracker: bool,
 }
 
 impl Setup {
@@ -55,14 +61,19 @@ impl Setup {
         }
     }
 
-    /// A webcam records from the picture's appearance. Other trackers' onsets show whether they did.
-    pub fn recording_of(self, scanpaths: &[Scanpath]) -> Recording {
-        let was_under_way = |path: &&Scanpath| {
-            path.start.is_none()
-                && path.onsets.iter().flatten().next().is_some_and(|&ms| ms < EARLIEST_CHOICE_MS)
-        };
-        let most_were = 2 * scanpaths.iter().filter(was_under_way).count() > scanpaths.len();
-        self.over(Recording { seconds: None, starting_fixation: self.webcam.is_some() || most_were })
+    /// The worst quality that a scanpath is marked with, unless the user says otherwise.
+    pub fn webcam_of(self, scanpaths: &[Scanpath]) -> Option<Quality> {
+        self.webcam.or(scanpaths.iter().filter_map(|path| path.webcam).max().filter(|_| !self.trusts_tracker))
+    }
+
+    /// A webcam records from the picture's appearance, and so always has starting fixations.
+    pub fn recording_of(self, scanpaths: &[Scanpath], size_of: &dyn Fn(&str) -> Option<Size>) -> Recording {
+        let has_them =
+            || self.webcam_of(scanpaths).is_some() || start::have_starting_fixations(scanpaths, size_of);
+        Recording {
+            seconds: self.seconds,
+            starting_fixation: self.starting_fixation.unwrap_or_else(has_them),
+        }
     }
 }
 
@@ -78,8 +89,9 @@ mod tests {
             path.onsets = Some(vec![onset]);
             path
         };
-        let has_them =
-            |setup: Setup, onsets: [f64; 3]| setup.recording_of(&onsets.map(from)).starting_fixation;
+        let has_them = |setup: Setup, onsets: [f64; 3]| {
+            setup.recording_of(&onsets.map(from), &|_| None).starting_fixation
+        };
         let unsaid = Setup::default();
         assert!(has_them(unsaid, [0.0, 8.0, 240.0]));
         assert!(!has_them(unsaid, [0.0, 210.0, 240.0]));

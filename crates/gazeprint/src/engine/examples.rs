@@ -1,0 +1,118 @@
+//! What the model makes of each scanpath in a viewer's support.
+
+use anyhow::{Context, Result, bail, ensure};
+use gazeprint_core::gaze::Quality;
+use gazeprint_core::{
+    Fixation, FoundSetup, Problem, Remedy, Scanpath, SupportScanpath, Viewing, check_length,
+};
+use gazeprint_model::{Decode, DeviceFailure, Model, Observation, Scene, Target, random_for};
+
+use super::checks::ScanpathChecks;
+use super::encoder::Encoded;
+use super::host::{Host, PictureFile, Pictures};
+use super::pipeline::Pipeline;
+use super::support::Support;
+use super::traits::Comparison;
+
+/// Draws of the average viewer that each scanpath's traits are held against.
+const TRAIT_DRAWS: usize = 32;
+
+pub struct Example {
+    /// As it was recorded.
+    pub support: SupportScanpath,
+    /// Its fixations without the tracker's offset, with those off the picture.
+    pub corrected: Vec<Fixation>,
+    pub observation: Observation,
+    /// Only the history-aware model of free viewing gives a report, and so has one.
+    pub comparison: Option<Comparison>,
+}
+
+pub struct Examples {
+    pub examples: Vec<Example>,
+    /// Why each picture that would not decode was left out.
+    pub unreadable: Vec<Problem>,
+    pub warnings: Vec<Problem>,
+}
+
+impl<H: Host> Pipeline<H> {
+    /// Of the first `most` scanpaths. They go in one by one, so only one picture is held at a time.
+    pub(super) async fn examples<P: Pictures>(
+        &self,
+        support: &Support,
+        most: usize,
+        setup: &FoundSetup,
+        [images, targets]: [&P; 2],
+        progress: impl AsyncFn(f64) -> Result<()>,
+    ) -> Result<Examples> {
+        let scanpaths = &support.scanpaths[..most.min(support.scanpaths.len())];
+        for Scanpath { subject, name, fixations, .. } in scanpaths {
+            check_length(fixations).with_context(|| format!("viewer {subject} on {name}"))?;
+        }
+        let mut checks = ScanpathChecks::default();
+        let mut examples = Vec::new();
+        let mut unreadable = Vec::new();
+        for (index, recorded) in scanpaths.iter().enumerate() {
+            let progress = async |share| progress((index as f64 + share) / scanpaths.len() as f64).await;
+            progress(0.0).await?;
+            let encoded = async {
+                let (_, file) = images.find(&recorded.name)?;
+                anyhow::Ok((self.encoder.encode(&file, None, &progress).await?, file))
+            };
+            let (picture, file) = match encoded.await {
+                Ok(encoded) => encoded,
+                Err(error) if error.is::<DeviceFailure>() => return Err(error),
+                Err(error) if !support.skips_missing => bail!(Problem::of(&error).or(Remedy::SkipMissing)),
+                Err(error) => {
+                    // The failure may be a cancellation, which this then repeats.
+                    progress(1.0).await?;
+                    unreadable.push(Problem::of(&error));
+                    continue;
+                }
+            };
+            ensure!(
+                support.hashes.get(&recorded.name).is_none_or(|known| *known == picture.sha256),
+                "{} is not the picture that the profile was recorded on; give the original",
+                file.label()
+            );
+            let target = self.target_of(recorded, targets).await?;
+            let scanpath = setup.corrected(recorded, picture.features.picture);
+            if checks.add(&scanpath, picture.features.picture) {
+                let measured = measure(&self.model, &scanpath, &picture, &target, support.setup.webcam).await;
+                let (observation, comparison) =
+                    measured.with_context(|| format!("the scanpath on {}", scanpath.name))?;
+                let support = SupportScanpath { scanpath: recorded.clone(), picture_sha256: picture.sha256 };
+                examples.push(Example { support, corrected: scanpath.fixations, observation, comparison });
+            }
+        }
+        Ok(Examples { examples, unreadable, warnings: checks.finish(self.model.config())? })
+    }
+}
+
+async fn measure(
+    model: &Model,
+    scanpath: &Scanpath,
+    picture: &Encoded,
+    target: &Target,
+    webcam: Option<Quality>,
+) -> Result<(Observation, Option<Comparison>)> {
+    let size = picture.features.picture;
+    let scene = Scene::new(model, &picture.features, target)?;
+    let mut viewing = Viewing::of(scanpath);
+    let mut random = random_for(0, &picture.sha256, 0);
+    if let Some(quality) = webcam {
+        let baseline = scene.webcam_baseline(quality, viewing.seconds, &mut random)?;
+        let observation = scene.observe_webcam(scanpath, &baseline).await?;
+        let comparison =
+            Comparison::with_recordings(&observation.fixations, &baseline.recordings, size, viewing);
+        return Ok((observation, comparison));
+    }
+    let observation = scene.observe(scanpath).await?;
+    if !model.config().reads_time() {
+        return Ok((observation, None));
+    }
+    viewing.seconds = viewing.seconds.min(Viewing::MAX_PREDICTED_SECONDS);
+    let draws =
+        scene.predict(&model.average_viewer(), viewing, Decode::Sample, TRAIT_DRAWS, &mut random).await?;
+    let comparison = Comparison::with_draws(&observation.fixations, &draws, size, viewing);
+    Ok((observation, Some(comparison)))
+}
