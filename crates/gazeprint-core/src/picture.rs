@@ -4,9 +4,9 @@ use std::io::Cursor;
 
 use crate::{Size, Viewport};
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use image::codecs::{jpeg::JpegDecoder, png::PngDecoder, webp::WebPDecoder};
+use image::codecs::jpeg::JpegDecoder;
 use image::metadata::Orientation;
-use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits, Rgb, RgbImage};
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Rgb, RgbImage};
 
 pub const MAX_PICTURE_BYTES: usize = 200 << 20;
 const MAX_PIXELS: u64 = 120_000_000;
@@ -22,11 +22,12 @@ pub struct Picture {
 
 impl Picture {
     pub fn decode(bytes: &[u8]) -> Result<Self> {
-        let (_, orientation) = header(bytes)?;
+        let (stored, orientation) = header(bytes)?;
         ensure!(!is_cut_short_jpeg(bytes), "{UNREADABLE}: the file is cut short");
         let decoder =
             ImageReader::new(Cursor::new(bytes)).with_guessed_format()?.into_decoder().map_err(explained)?;
         let mut image = DynamicImage::from_decoder(decoder).map_err(explained)?;
+        ensure!((image.width(), image.height()) == stored, "{UNREADABLE}: it states two sizes");
         image.apply_orientation(orientation);
         let pixels = if image.has_alpha() { over_white(image) } else { image.into_rgb8() };
         Ok(Self { pixels })
@@ -67,7 +68,7 @@ impl Picture {
     }
 }
 
-/// The width and height as stored. Naming each decoder keeps the rest of it out of a page that only asks for sizes.
+/// The width and height as stored. A page only asks for sizes, and each decoder adds to its download.
 fn header(bytes: &[u8]) -> Result<((u32, u32), Orientation)> {
     ensure!(
         bytes.len() <= MAX_PICTURE_BYTES,
@@ -76,27 +77,38 @@ fn header(bytes: &[u8]) -> Result<((u32, u32), Orientation)> {
     );
     let is_heic = matches!(bytes.get(4..12), Some(b"ftypheic" | b"ftypheix" | b"ftypmif1"));
     ensure!(!is_heic, "{UNREADABLE}: it is HEIC; save a copy as JPEG or PNG");
-    match image::guess_format(bytes).context(UNREADABLE)? {
-        ImageFormat::Jpeg => measure(JpegDecoder::new(Cursor::new(bytes))),
-        ImageFormat::Png => measure(PngDecoder::with_limits(Cursor::new(bytes), Limits::default())),
-        ImageFormat::WebP => measure(WebPDecoder::new(Cursor::new(bytes))),
+    let ((width, height), orientation) = match image::guess_format(bytes).context(UNREADABLE)? {
+        // Real files have stray bytes between their segments, which only a decoder steps over.
+        ImageFormat::Jpeg => measure(JpegDecoder::new(Cursor::new(bytes)))?,
+        ImageFormat::Png | ImageFormat::WebP => {
+            let size = imagesize::blob_size(bytes).context(UNREADABLE)?;
+            ((size.width as u32, size.height as u32), orientation(bytes).unwrap_or(Orientation::NoTransforms))
+        }
         #[cfg(not(target_family = "wasm"))]
         other if other.reading_enabled() => {
-            measure(ImageReader::with_format(Cursor::new(bytes), other).into_decoder())
+            measure(ImageReader::with_format(Cursor::new(bytes), other).into_decoder())?
         }
         other => bail!(
             "{UNREADABLE}: it is {}; save a copy as JPEG or PNG",
             other.extensions_str()[0].to_uppercase()
         ),
-    }
+    };
+    let pixels = u64::from(width) * u64::from(height);
+    ensure!((1..=MAX_PIXELS).contains(&pixels), "the picture is {width}x{height} and {}", limit());
+    Ok(((width, height), orientation))
 }
 
 fn measure(decoder: image::ImageResult<impl ImageDecoder>) -> Result<((u32, u32), Orientation)> {
     let mut decoder = decoder.map_err(explained)?;
-    let (width, height) = decoder.dimensions();
-    let pixels = u64::from(width) * u64::from(height);
-    ensure!((1..=MAX_PIXELS).contains(&pixels), "the picture is {width}x{height} and {}", limit());
-    Ok(((width, height), decoder.orientation().map_err(explained)?))
+    Ok((decoder.dimensions(), decoder.orientation().map_err(explained)?))
+}
+
+/// Damage elsewhere in the EXIF does not stop a browser from turning the picture.
+fn orientation(bytes: &[u8]) -> Option<Orientation> {
+    let read = exif::Reader::new().continue_on_error(true).read_from_container(&mut Cursor::new(bytes));
+    let exif = read.or_else(|error| error.distill_partial_result(drop)).ok()?;
+    let value = exif.get_field(exif::Tag::Orientation, exif::In::PRIMARY)?.value.get_uint(0)?;
+    Orientation::from_exif(value.try_into().ok()?)
 }
 
 fn limit() -> String {

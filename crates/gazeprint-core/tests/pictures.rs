@@ -2,7 +2,8 @@ use std::io::Cursor;
 
 use gazeprint_core::{Picture, Size};
 use image::ImageFormat::{Bmp, Gif, Jpeg, Png, Pnm, Tiff, WebP};
-use image::{DynamicImage, ImageFormat, Rgb, RgbImage, Rgba, RgbaImage};
+use image::codecs::{png::PngEncoder, webp::WebPEncoder};
+use image::{DynamicImage, ImageEncoder, ImageFormat, Rgb, RgbImage, Rgba, RgbaImage};
 
 fn encode(image: impl Into<DynamicImage>, format: ImageFormat) -> Vec<u8> {
     let mut bytes = Cursor::new(Vec::new());
@@ -22,6 +23,22 @@ fn a_phone_photo_is_turned_upright() {
     let turned = [&jpeg[..2], exif, &jpeg[2..], b"a motion photo's video"].concat();
     assert_eq!(Picture::decode(&turned).unwrap().size(), Size::new(80, 160));
     assert_eq!(Picture::size_of(&turned).unwrap(), Size::new(80, 160));
+}
+
+#[test]
+fn png_and_webp_are_turned_upright_too() {
+    fn write(mut encoder: impl ImageEncoder) {
+        let exif = b"MM\0\x2a\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0";
+        encoder.set_exif_metadata(exif.to_vec()).unwrap();
+        stripes().write_with_encoder(encoder).unwrap();
+    }
+    let [mut png, mut webp] = [Vec::new(), Vec::new()];
+    write(PngEncoder::new(&mut png));
+    write(WebPEncoder::new_lossless(&mut webp));
+    for bytes in [png, webp] {
+        assert_eq!(Picture::size_of(&bytes).unwrap(), Size::new(80, 160));
+        assert_eq!(Picture::decode(&bytes).unwrap().pixels(), &image::imageops::rotate90(&stripes()));
+    }
 }
 
 #[test]
