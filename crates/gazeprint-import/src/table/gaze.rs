@@ -149,6 +149,11 @@ fn describe(Format { header, units, .. }: &Format, builder: &mut StudyBuilder) {
     builder.study.columns = reported.filter_map(|role| Some((role, header.title(role)?.into()))).collect();
 }
 
+/// For cells that are often empty. With AVX-512, `==` on empty strings takes a third of a row's time.
+fn is_equal(a: &str, b: &str) -> bool {
+    a.len() == b.len() && (a.is_empty() || a == b)
+}
+
 impl Table<'_, '_> {
     fn read(&mut self, rows: &mut Lookahead) -> Result<()> {
         let mut cells = StringRecord::new();
@@ -247,7 +252,7 @@ impl Table<'_, '_> {
 
     /// The messages that close the last viewer's trial stay with it.
     fn turn_to(&mut self, viewer: &str) -> Result<()> {
-        if viewer == self.viewer {
+        if is_equal(viewer, &self.viewer) {
             return Ok(());
         }
         let viewer = composed(viewer);
@@ -323,7 +328,7 @@ impl Table<'_, '_> {
         }
         // Some trackers repeat the last message in every row.
         let message = row.given(Role::Message).unwrap_or_default();
-        if let Some(ms) = time.filter(|_| message != self.last_message) {
+        if let Some(ms) = time.filter(|_| !is_equal(message, &self.last_message)) {
             self.pending = messages::read_text(ms, message, self.builder.options)?;
             message.clone_into(&mut self.last_message);
             self.deliver_pending()?;
@@ -337,8 +342,8 @@ impl Table<'_, '_> {
         let is_same = |trial: &OpenTrial| {
             let label = &trial.recording.label;
             is_same_text(&trial.name, row.text(Role::Name))
-                && label.trial_id == row.text(Role::Trial)
-                && *label.section == *row.given(Role::Section).unwrap_or_default()
+                && is_equal(&label.trial_id, row.text(Role::Trial))
+                && is_equal(&label.section, row.given(Role::Section).unwrap_or_default())
                 && trial.unnamed_rows <= MAX_UNNAMED_ROWS
                 && (layout.is_plain
                     || layout.has_running_clock && layout.quirk != Quirk::Variables
