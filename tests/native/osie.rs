@@ -103,7 +103,7 @@ fn real_fixations_are_found_at_30_hertz_under_20_pixels_of_jitter_with_osie() {
     for paths in scanpaths.chunks(10) {
         let truths: Vec<_> =
             paths.iter().map(|path| timeline(&path.fixations, Viewing::default(), picture)).collect();
-        let tracker = Tracker::with_jitter(20.0, 30.0, picture);
+        let mut tracker = Tracker::with_jitter(20.0, 30.0, picture);
         let trials: Vec<_> = truths.iter().map(|truth| tracker.record(truth, picture, &mut random)).collect();
         let jitter = estimate_jitter(trials.iter().map(Vec::as_slice)).unwrap();
         for ((path, truth), trial) in paths.iter().zip(&truths).zip(&trials) {

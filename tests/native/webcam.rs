@@ -13,7 +13,7 @@ const CALIBRATE: &str = "calibrate --images study/images";
 fn record(workshop: &Workshop, file: &str, ms: f64) {
     let picture = Size::new(42, 28);
     let mut random = random_for(0, "camera", 0);
-    let tracker = Tracker::draw(Quality::Good, &mut random);
+    let mut tracker = Tracker::draw(Quality::Good.conditions(), &mut random);
     let corners = [(10.0, 8.0), (32.0, 8.0), (32.0, 20.0), (10.0, 20.0)].map(|(x, y)| Fixation { x, y, ms });
     let mut table = String::from("name,subject,time,x,y\n");
     for index in 0..10 {

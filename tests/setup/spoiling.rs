@@ -79,7 +79,7 @@ pub fn bare(trials: &[Trial], keeps_start: bool, random: &mut impl Rng) -> Resul
 
 /// A plain table.
 pub fn webcam_samples(trials: &[Trial], quality: Quality, random: &mut impl Rng) -> String {
-    let tracker = Tracker::draw(quality, random);
+    let mut tracker = Tracker::draw(quality.conditions(), random);
     let mut table = String::from("name,time,x,y\n");
     for Trial { path, picture } in trials {
         for sample in

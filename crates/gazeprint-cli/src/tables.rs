@@ -24,9 +24,18 @@ pub fn evaluation(
             [format!("{}, {}-shot", row.quality, row.shots)]
                 .into_iter()
                 .chain(gains.map(|gain| interval(gain, 3)))
+                .chain([row.error_percent, row.recalibrated_error_percent].map(|error| format!("{error:.1}")))
                 .collect()
         };
-        let header = ["Webcam", "Gain", "Another's gaze, same tracker", "Difference", "Without --webcam"];
+        let header = [
+            "Webcam",
+            "Gain",
+            "Another's gaze, same tracker",
+            "Difference",
+            "Without --webcam",
+            "Error %",
+            "Recalibrated",
+        ];
         tables.push(markdown(&header, likelihood.webcams.iter().map(row).collect()));
     }
     if !tempo.is_empty() {

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::gaze::Quality;
+use crate::gaze::{Quality, Sample, detect_fixations};
 use crate::{Fixation, Search};
 
 /// A picture's size in pixels.
@@ -188,6 +188,9 @@ pub struct Scanpath {
     /// The recording's quality, if it came from a webcam.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub webcam: Option<Quality>,
+    /// A webcam's, in order of time. The fixations were detected in them.
+    #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "samples_as_columns")]
+    pub samples: Vec<Sample>,
     /// Its `seconds` is only its own length, so it does not show when the viewer would stop.
     #[serde(skip)]
     pub(crate) is_untimed: bool,
@@ -196,6 +199,11 @@ pub struct Scanpath {
 fn as_columns<S: Serializer>(fixations: &[Fixation], serializer: S) -> Result<S::Ok, S::Error> {
     let column = |get: fn(&Fixation) -> f64| Vec::from_iter(fixations.iter().map(get));
     serializer.collect_map([("X", column(|at| at.x)), ("Y", column(|at| at.y)), ("T", column(|at| at.ms))])
+}
+
+fn samples_as_columns<S: Serializer>(samples: &[Sample], serializer: S) -> Result<S::Ok, S::Error> {
+    let column = |get: fn(&Sample) -> f64| Vec::from_iter(samples.iter().map(get));
+    serializer.collect_map([("time", column(|at| at.ms)), ("x", column(|at| at.x)), ("y", column(|at| at.y))])
 }
 
 impl Scanpath {
@@ -212,8 +220,28 @@ impl Scanpath {
             start_ms: None,
             onsets: None,
             webcam: None,
+            samples: Vec::new(),
             is_untimed: false,
         }
+    }
+
+    /// The fixations in a webcam's samples, with the first as the start. `None` if there is no other.
+    pub fn from_samples(name: &str, subject: Subject, samples: Vec<Sample>, jitter: f64) -> Option<Self> {
+        let found = detect_fixations(&samples, jitter);
+        let (first, rest) = found.split_first().filter(|(_, rest)| !rest.is_empty())?;
+        Some(Self {
+            start: Some([first.fixation.x, first.fixation.y]),
+            onsets: Some(rest.iter().map(|each| each.onset_ms).collect()),
+            samples,
+            ..Self::new(name, subject, rest.iter().map(|each| each.fixation).collect())
+        })
+    }
+
+    /// Moves its fixations, its start and its samples.
+    pub fn move_gaze(&mut self, to: impl Fn([f64; 2]) -> [f64; 2]) {
+        self.fixations.iter_mut().for_each(|at| [at.x, at.y] = to([at.x, at.y]));
+        self.samples.iter_mut().for_each(|sample| *sample = sample.moved(&to));
+        self.start = self.start.map(to);
     }
 
     pub fn has_pictured_target(&self) -> bool {

@@ -1,10 +1,9 @@
 //! BlazeFace, for faces within about two metres.
 
 use anyhow::Result;
-use burn::tensor::activation::relu;
 
-use crate::frame::{Frame, Region, angle_between, planes};
-use crate::layers::{Block, Conv, Weights, cells, input};
+use crate::frame::{Frame, Region, angle_between, crop};
+use crate::layers::{Block, Conv, Weights};
 
 const SIDE: usize = 128;
 const BLOCKS: usize = 16;
@@ -47,30 +46,29 @@ impl Detector {
     }
 
     /// A crop for each face, the most probable first.
-    pub fn faces(&self, frame: &Frame) -> Result<Vec<Region>> {
+    pub fn faces(&self, frame: &Frame) -> Vec<Region> {
         let (width, height) = (frame.width as f32, frame.height as f32);
         let whole = Region { centre: [width / 2.0, height / 2.0], side: width.max(height), angle: 0.0 };
         let colour = |place| match frame.contains(place) {
             true => frame.colour(place).map(|value| value / 127.5 - 1.0),
             false => [-1.0; 3],
         };
-        let mut features = relu(self.stem.forward(input(planes(whole, SIDE, colour), SIDE)));
+        let mut features = self.stem.forward(&crop(whole, SIDE, colour)).relu();
         let mut found = Vec::new();
         let (fine, coarse) = self.blocks.split_at(FINE_BLOCKS);
         for (blocks, head) in [fine, coarse].into_iter().zip(&self.heads) {
-            features = blocks.iter().fold(features, |features, block| relu(block.forward(features)));
-            let [scores, boxes] =
-                [&head.scores, &head.boxes].map(|conv| cells(conv.forward(features.clone())));
-            found.extend(candidates(&scores?, &boxes?, features.dims()[3]));
+            features = blocks.iter().fold(features, |features, block| block.forward(features).relu());
+            let [scores, boxes] = [&head.scores, &head.boxes].map(|conv| conv.forward(&features).values);
+            found.extend(candidates(&scores, &boxes, features.side));
         }
         let place = whole.to_frame();
         let scale = SIDE as f32;
-        let crop = |[x, y, width, height, x1, y1, x2, y2]: FaceBox| Region {
+        let region = |[x, y, width, height, x1, y1, x2, y2]: FaceBox| Region {
             centre: place(x / scale - 0.5, y / scale - 0.5),
             side: MARGIN * width.max(height) * whole.side / scale,
             angle: angle_between([x1, y1], [x2, y2]),
         };
-        Ok(merge(found).into_iter().map(crop).collect())
+        merge(found).into_iter().map(region).collect()
     }
 }
 

@@ -9,6 +9,10 @@ const PATCH: [usize; 2] = [20, 12];
 /// A patch's width, in distances between the eye's corners.
 const PATCH_WIDTH: f32 = 1.3;
 const MAX_SAMPLES_ACROSS_A_CELL: usize = 4;
+/// In cells, across and down. Brows, frames and shadows lie further out.
+const PUPIL_REACH: [f32; 2] = [5.0, 2.5];
+/// A cell that is one standard deviation darker weighs e to this power as much.
+const PUPIL_CONTRAST: f32 = 2.5;
 /// The middle of each eye's upper and lower lid.
 const LIDS: [[usize; 2]; 2] = [[159, 145], [386, 374]];
 const CHEEKS: [usize; 2] = [234, 454];
@@ -22,6 +26,9 @@ pub fn face_features(frame: &Frame, landmarks: &Landmarks) -> Face {
     let [left, right] = EYE_CORNERS.map(|corners| patch(frame, corners.map(|index| landmarks.at(index))));
     let cheeks = CHEEKS.map(|index| landmarks.0[index]);
     let face_width = span(CHEEKS).hypot(cheeks[1][2] - cheeks[0][2]);
+    let brightness = (mean(&left) + mean(&right)) / (2.0 * 255.0);
+    let eyes = [left, right].map(standardised);
+    let [left, right] = eyes.each_ref().map(|eye| pupil(eye));
     Face {
         head: Head {
             place: [x / frame.width as f32, y / frame.height as f32],
@@ -30,9 +37,23 @@ pub fn face_features(frame: &Frame, landmarks: &Landmarks) -> Face {
         },
         eye_width,
         openness: LIDS.map(span).iter().sum::<f32>() / (2.0 * eye_width),
-        brightness: (mean(&left) + mean(&right)) / (2.0 * 255.0),
-        eyes: [standardised(left), standardised(right)].concat(),
+        brightness,
+        pupil: [0, 1].map(|axis| (left[axis] + right[axis]) / 2.0),
+        eyes: eyes.concat(),
     }
+}
+
+/// The centroid of what is dark near the middle of a standardised patch, in its widths from the centre.
+fn pupil(patch: &[f32]) -> [f32; 2] {
+    let mut sums = [0.0; 3];
+    for (cell, value) in patch.iter().enumerate() {
+        let [x, y] = [0, 1]
+            .map(|axis| [cell % PATCH[0], cell / PATCH[0]][axis] as f32 - (PATCH[axis] - 1) as f32 / 2.0);
+        let distance = (x / PUPIL_REACH[0]).powi(2) + (y / PUPIL_REACH[1]).powi(2);
+        let weight = (-PUPIL_CONTRAST * value - 0.5 * distance).exp();
+        sums = [sums[0] + weight * x, sums[1] + weight * y, sums[2] + weight];
+    }
+    [0, 1].map(|axis| sums[axis] / sums[2] / PATCH[0] as f32)
 }
 
 /// Grey, level and centred between the corners. Each cell is the mean of the pixels under it.

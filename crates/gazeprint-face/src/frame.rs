@@ -2,6 +2,8 @@
 
 use anyhow::{Result, ensure};
 
+use crate::layers::Map;
+
 pub type Point = [f32; 2];
 
 /// Not mirrored. Pixel centres are at whole coordinates.
@@ -48,9 +50,10 @@ impl<'a> Frame<'a> {
     }
 
     /// Bilinear RGB from 0 to 255. Places outside the frame get the nearest edge's colour.
+    #[inline]
     pub(crate) fn colour(&self, [x, y]: Point) -> [f32; 3] {
         let split = |place: f32, extent: usize| {
-            let place = place.max(0.0).min((extent - 1) as f32);
+            let place = place.clamp(0.0, (extent - 1) as f32);
             let cell = (place as usize).min(extent - 2);
             (cell, place - cell as f32)
         };
@@ -75,17 +78,13 @@ impl<'a> Frame<'a> {
     }
 }
 
-/// `[3, side, side]`: what `colour` gives across `region`.
-pub(crate) fn planes(region: Region, side: usize, colour: impl Fn(Point) -> [f32; 3]) -> Vec<f32> {
+/// What `colour` gives across `region`.
+pub(crate) fn crop(region: Region, side: usize, colour: impl Fn(Point) -> [f32; 3]) -> Map {
     let place = region.to_frame();
-    let share = |index: usize| index as f32 / side as f32 - 0.5;
-    let mut planes = vec![0.0; 3 * side * side];
-    for row in 0..side {
-        for column in 0..side {
-            for (channel, value) in colour(place(share(column), share(row))).into_iter().enumerate() {
-                planes[(channel * side + row) * side + column] = value;
-            }
-        }
+    let shares = Vec::from_iter((0..side).map(|index| index as f32 / side as f32 - 0.5));
+    let mut cells = Vec::with_capacity(side * side);
+    for &down in &shares {
+        cells.extend(shares.iter().map(|&across| colour(place(across, down))));
     }
-    planes
+    Map { side, values: cells.into_flattened() }
 }

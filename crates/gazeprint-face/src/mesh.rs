@@ -1,12 +1,10 @@
 //! The face mesh: 468 landmarks from a level crop of one face.
 
 use anyhow::Result;
-use burn::prelude::*;
-use burn::tensor::activation::prelu;
 
 use crate::detector::MARGIN;
-use crate::frame::{Frame, Point, Region, angle_between, planes};
-use crate::layers::{Block, Conv, Weights, cells, input};
+use crate::frame::{Frame, Point, Region, angle_between, crop};
+use crate::layers::{Block, Conv, Map, Weights};
 
 const SIDE: usize = 192;
 /// Each eye's corners from left to right in the frame, for the eye on the left and then the other.
@@ -40,12 +38,12 @@ enum Layer {
 }
 
 /// Layers, each with the slopes of the PReLU after it.
-type Stack = Vec<(Layer, Tensor<1>)>;
+type Stack = Vec<(Layer, Vec<f32>)>;
 
-fn forward(stack: &Stack, input: Tensor<4>) -> Tensor<4> {
+fn forward(stack: &Stack, input: Map) -> Map {
     stack.iter().fold(input, |input, (layer, slopes)| match layer {
-        Layer::Conv(conv) => prelu(conv.forward(input), slopes.clone()),
-        Layer::Block(block) => prelu(block.forward(input), slopes.clone()),
+        Layer::Conv(conv) => conv.forward(&input).prelu(slopes),
+        Layer::Block(block) => block.forward(input).prelu(slopes),
     })
 }
 
@@ -77,20 +75,20 @@ impl Mesh {
     }
 
     /// `None` if `region` holds no face.
-    pub fn fit(&self, frame: &Frame, region: Region) -> Result<Option<Landmarks>> {
-        let crop = planes(region, SIDE, |place| frame.colour(place).map(|value| value * (1.0 / 255.0)));
-        let features = forward(&self.trunk, input(crop, SIDE));
-        let read = |(stack, last): &(Stack, Conv)| cells(last.forward(forward(stack, features.clone())));
-        if read(&self.presence)?[0] <= 0.0 {
-            return Ok(None);
+    pub fn fit(&self, frame: &Frame, region: Region) -> Option<Landmarks> {
+        let crop = crop(region, SIDE, |place| frame.colour(place).map(|value| value * (1.0 / 255.0)));
+        let features = forward(&self.trunk, crop);
+        let read = |(stack, last): &(Stack, Conv)| last.forward(&forward(stack, features.clone())).values;
+        if read(&self.presence)[0] <= 0.0 {
+            return None;
         }
-        let values = read(&self.landmarks)?;
+        let values = read(&self.landmarks);
         let place = region.to_frame();
         let points = values.as_chunks::<3>().0.iter().map(|point| {
             let [across, down, depth] = point.map(|pixels| pixels / SIDE as f32);
             let [x, y] = place(across - 0.5, down - 0.5);
             [x, y, depth * region.side]
         });
-        Ok(Some(Landmarks(points.collect())))
+        Some(Landmarks(points.collect()))
     }
 }

@@ -35,39 +35,36 @@ impl FaceTracker {
         })
     }
 
-    pub fn track(&mut self, frame: &Frame) -> Result<Observation> {
+    pub fn track(&mut self, frame: &Frame) -> Observation {
         let fingerprint = Some(frame.fingerprint());
         if std::mem::replace(&mut self.fingerprint, fingerprint) == fingerprint {
-            return Ok(Observation::RepeatedFrame);
+            return Observation::RepeatedFrame;
         }
         self.frames_since_count += 1;
         if self.frames_with_several_faces > 0 || self.frames_since_count >= FRAMES_BETWEEN_COUNTS {
-            self.detect(frame)?;
+            self.detect(frame);
         }
         if self.frames_with_several_faces >= FRAMES_TO_CONFIRM_SECOND_FACE {
             self.tracked = None;
-            return Ok(Observation::SeveralFaces);
+            return Observation::SeveralFaces;
         }
-        let face = self.landmarks(frame)?.map(|landmarks| face_features(frame, &landmarks));
-        Ok(face.map_or(Observation::NoFace, Observation::Face))
+        let face = self.landmarks(frame).map(|landmarks| face_features(frame, &landmarks));
+        face.map_or(Observation::NoFace, Observation::Face)
     }
 
     /// The landmarks of the face tracked in the previous frame, or else of the most probable one.
-    pub fn landmarks(&mut self, frame: &Frame) -> Result<Option<Landmarks>> {
-        let region = match self.tracked {
-            Some(region) => Some(region),
-            None => self.detect(frame)?,
-        };
-        let landmarks = region.map(|region| self.mesh.fit(frame, region)).transpose()?.flatten();
+    pub fn landmarks(&mut self, frame: &Frame) -> Option<Landmarks> {
+        let region = self.tracked.or_else(|| self.detect(frame));
+        let landmarks = region.and_then(|region| self.mesh.fit(frame, region));
         self.tracked = landmarks.as_ref().map(Landmarks::region);
-        Ok(landmarks)
+        landmarks
     }
 
-    fn detect(&mut self, frame: &Frame) -> Result<Option<Region>> {
-        let faces = self.detector.faces(frame)?;
+    fn detect(&mut self, frame: &Frame) -> Option<Region> {
+        let faces = self.detector.faces(frame);
         self.frames_since_count = 0;
         self.frames_with_several_faces =
             if faces.len() > 1 { self.frames_with_several_faces.saturating_add(1) } else { 0 };
-        Ok(faces.first().copied())
+        faces.first().copied()
     }
 }

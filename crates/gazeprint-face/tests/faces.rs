@@ -29,7 +29,7 @@ fn portrait() -> RgbaImage {
 fn face_in(image: &RgbaImage) -> Face {
     let mut tracker = tracker();
     (0..3).for_each(|_| drop(tracker.landmarks(&frame(image))));
-    match tracker.track(&frame(image)).unwrap() {
+    match tracker.track(&frame(image)) {
         Observation::Face(face) => face,
         other => panic!("{other:?}"),
     }
@@ -48,7 +48,7 @@ fn a_patch_follows_the_eye_and_not_the_light_or_the_place() {
 
     dim.iter_mut().for_each(|value| *value /= 2);
     imageops::overlay(&mut moved, &portrait(), 64, 0);
-    let landmarks = tracker().landmarks(&frame(&shut)).unwrap().unwrap().0;
+    let landmarks = tracker().landmarks(&frame(&shut)).unwrap().0;
     for [x, y, _] in [landmarks[159], landmarks[386]] {
         let cheek = imageops::crop_imm(&shut, x as u32 - 20, y as u32 + 30, 40, 20).to_image();
         imageops::overlay(&mut shut, &cheek, x as i64 - 20, y as i64 - 4);
@@ -61,12 +61,26 @@ fn a_patch_follows_the_eye_and_not_the_light_or_the_place() {
 }
 
 #[test]
+fn the_pupil_follows_a_painted_one() {
+    let landmarks = tracker().landmarks(&frame(&portrait())).unwrap().0;
+    let [left, right] = [-6.0, 6.0].map(|shift| {
+        let mut image = portrait();
+        for [x, y, _] in [landmarks[159], landmarks[386]] {
+            let spot = RgbaImage::from_pixel(8, 8, [0, 0, 0, 255].into());
+            imageops::overlay(&mut image, &spot, (x + shift) as i64 - 4, y as i64 + 2);
+        }
+        face_in(&image).pupil[0]
+    });
+    assert!(right > left + 0.05, "{left} and {right}");
+}
+
+#[test]
 fn empty_repeated_and_damaged_input_is_told_apart() {
     let mut tracker = tracker();
     let wall = RgbaImage::from_pixel(64, 48, [90; 4].into());
-    assert!(matches!(tracker.track(&frame(&wall)).unwrap(), Observation::NoFace));
-    assert!(matches!(tracker.track(&frame(&wall)).unwrap(), Observation::RepeatedFrame));
-    assert!(matches!(tracker.track(&frame(&portrait())).unwrap(), Observation::Face(_)));
+    assert!(matches!(tracker.track(&frame(&wall)), Observation::NoFace));
+    assert!(matches!(tracker.track(&frame(&wall)), Observation::RepeatedFrame));
+    assert!(matches!(tracker.track(&frame(&portrait())), Observation::Face(_)));
     assert!(Frame::new(&wall, 64, 47).is_err() && Frame::new(&[], 0, 0).is_err());
     let mesh = public("face/mesh.safetensors");
     for (detector, cause) in [(&mesh[..1000], "cut short"), (&mesh, "lacks")] {
@@ -112,7 +126,7 @@ mod with_webcam {
             let mut errors = Vec::new();
             let size = serde_json::from_value(clip["size"].clone()).unwrap();
             for (index, image) in frames(&folder.join(name), size).enumerate() {
-                let found = tracker.landmarks(&frame(&image)).unwrap();
+                let found = tracker.landmarks(&frame(&image));
                 let Some(expected) = clip["frames"].get(index.to_string()) else { continue };
                 let expected: Vec<[f32; 2]> = serde_json::from_value(expected.clone()).unwrap();
                 let found = found.unwrap_or_else(|| panic!("no face in frame {index} of {name}")).0;
@@ -138,9 +152,7 @@ mod with_webcam {
         let advice = |name: &str, size| -> Vec<_> {
             let mut tracker = tracker();
             let clip = folder.join("intel-sample-videos").join(name);
-            frames(&clip, size)
-                .filter_map(|image| Advice::on(&tracker.track(&frame(&image)).unwrap()))
-                .collect()
+            frames(&clip, size).filter_map(|image| Advice::on(&tracker.track(&frame(&image)))).collect()
         };
         let pair = advice("head-pose-face-detection-female-and-male.gif", [480, 270]);
         assert!(pair[2..].iter().all(|&advice| advice == Advice::Crowd), "{pair:?}");

@@ -27,8 +27,9 @@ const MAX_NOTES: usize = 20;
 const INTERVALS_MS: std::ops::RangeInclusive<f64> = 0.25..=200.0;
 
 /// What the formats so far say of the tracker.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tracker {
+    #[default]
     Laboratory,
     Unstated,
     Webcam,
@@ -39,7 +40,6 @@ pub struct StudyBuilder<'a> {
     pub study: Study,
     /// The viewer of trials that name none, when several files or sheets are read.
     pub default_subject: Option<String>,
-    tracker: Tracker,
     /// The names of the files and sheets so far.
     files: Vec<String>,
     used: HashSet<Setting>,
@@ -61,7 +61,6 @@ impl<'a> StudyBuilder<'a> {
             options,
             study: Study::default(),
             default_subject: None,
-            tracker: Tracker::Laboratory,
             files: Vec::new(),
             used: HashSet::new(),
             spellings: HashMap::new(),
@@ -85,7 +84,7 @@ impl<'a> StudyBuilder<'a> {
     }
 
     pub fn add_tracker(&mut self, tracker: Tracker) {
-        self.tracker = self.tracker.max(tracker);
+        self.detector.tracker = self.detector.tracker.max(tracker);
     }
 
     /// A setting that the user gives and no reader uses is an error.
@@ -151,6 +150,7 @@ impl<'a> StudyBuilder<'a> {
             search: Default::default(),
             split: None,
             webcam: None,
+            samples: Vec::new(),
         };
         let label = Label {
             trial_id: trial_id.into(),
@@ -314,11 +314,10 @@ impl<'a> StudyBuilder<'a> {
             self.note(&format!("{copy} repeats trials of {original}, which are read once"));
         }
         self.number(&mut trials);
-        for Labelled { trial, label } in trials.iter_mut().filter(|_| self.tracker != Tracker::Laboratory) {
-            let graded =
-                self.detector.webcam_of(&trial.subject).filter(|_| label.provenance == Provenance::Samples);
-            trial.webcam =
-                trial.webcam.or(graded).or((self.tracker == Tracker::Webcam).then_some(Quality::Typical));
+        if self.detector.tracker == Tracker::Webcam {
+            trials
+                .iter_mut()
+                .for_each(|each| each.trial.webcam = each.trial.webcam.or(Some(Quality::Typical)));
         }
         if let Some((least, most)) = self.detector.jitters()
             && trials.iter().any(|each| each.label.provenance == Provenance::Samples)

@@ -5,8 +5,10 @@ use std::collections::HashMap;
 use gazeprint_core::gaze::{Detected, Quality, Sample, detect_fixations, estimate_jitter, webcam_quality};
 use gazeprint_core::{Fixation, Subject};
 
+use crate::builder::Tracker;
 use crate::options::Units;
 use crate::recording::Recording;
+use crate::space::rounded;
 use crate::study::Trial;
 use crate::timeline::Cut;
 
@@ -29,6 +31,7 @@ pub fn is_full(recording: &Recording) -> bool {
 
 #[derive(Default)]
 pub struct Detector {
+    pub tracker: Tracker,
     given_jitter: Option<f64>,
     jitters: HashMap<Subject, f64>,
     webcams: HashMap<Subject, Quality>,
@@ -45,11 +48,6 @@ impl Detector {
     pub fn jitters(&self) -> Option<(f64, f64)> {
         let [least, most] = [f64::min, f64::max].map(|pick| self.jitters.values().copied().reduce(pick));
         least.zip(most)
-    }
-
-    /// If the viewer's samples look like a webcam's.
-    pub fn webcam_of(&self, viewer: &Subject) -> Option<Quality> {
-        self.webcams.get(viewer).copied()
     }
 
     /// Trials wait so that a viewer's jitter is estimated from several. This gives any that are done.
@@ -77,7 +75,17 @@ impl Detector {
         self.waiting_samples = 0;
         self.estimate_jitters(batch.iter().map(|cut| (&cut.trial.subject, &cut.samples[..])));
         for Cut { trial, samples, .. } in &mut batch {
-            let found = self.detect(&trial.subject, &std::mem::take(samples));
+            let samples = std::mem::take(samples);
+            let graded = self.webcams.get(&trial.subject).filter(|_| self.tracker != Tracker::Laboratory);
+            trial.webcam = trial.webcam.or(graded.copied());
+            // Of a very long trial, only the last samples are left.
+            if (trial.webcam.is_some() || self.tracker == Tracker::Webcam) && trial.fixations.is_empty() {
+                let [across, down] = trial.space.units.in_pixels(NOMINAL_SCREEN);
+                let in_units =
+                    |&Sample { ms, x, y }: &Sample| Sample { ms: rounded(ms), x: x / across, y: y / down };
+                trial.samples = samples.iter().map(in_units).collect();
+            }
+            let found = self.detect(&trial.subject, &samples);
             add_to(trial, found, 0.0, f64::INFINITY);
         }
         batch

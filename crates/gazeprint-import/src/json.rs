@@ -88,8 +88,20 @@ fn add(mut record: Value, count: &mut usize, builder: &mut StudyBuilder) -> Resu
 
 fn add_scanpath(path: Scanpath, unit: TimeUnit, builder: &mut StudyBuilder) -> Result<()> {
     let webcam = path.webcam.or(is_ungraded_recording(&path).then_some(Quality::Typical));
-    let Scanpath { name, subject, fixations, task, search, split, seconds, start, start_ms, onsets, .. } =
-        path;
+    let Scanpath {
+        name,
+        subject,
+        fixations,
+        task,
+        search,
+        split,
+        seconds,
+        start,
+        start_ms,
+        onsets,
+        samples,
+        ..
+    } = path;
     let space = Space::pixels(Frame::Unspecified);
     let mut recording = builder.open(Some(&subject.to_string()), Some(&name), "", space)?;
     let in_ms = |unit: TimeUnit, value| {
@@ -106,7 +118,7 @@ fn add_scanpath(path: Scanpath, unit: TimeUnit, builder: &mut StudyBuilder) -> R
     let subject = if is_digits { subject } else { recording.trial.subject.clone() };
     recording.label.provenance = Provenance::Converted;
     builder.keep(
-        Trial { subject, task, search, split, seconds, start, start_ms, webcam, ..recording.trial },
+        Trial { subject, task, search, split, seconds, start, start_ms, webcam, samples, ..recording.trial },
         recording.label,
     )
 }

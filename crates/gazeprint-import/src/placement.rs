@@ -138,6 +138,7 @@ impl Study {
                     |place: [f64; 2]| [0, 1].map(|axis| rounded(place[axis] * scale[axis] + shift[axis]));
                 trial.fixations.iter_mut().for_each(|at| [at.x, at.y] = moved([at.x, at.y]));
                 trial.start = trial.start.map(moved);
+                trial.samples.iter_mut().for_each(|sample| *sample = sample.moved(moved));
                 trial.search.bbox = trial.search.bbox.map(|[x, y, width, height]| {
                     let (a, b) = (moved([x, y]), moved([x + width, y + height]));
                     [
@@ -242,7 +243,19 @@ fn check_distinct<'a>(matches: impl Iterator<Item = (&'a str, &'a str)>) -> Resu
 impl From<Trial> for Scanpath {
     fn from(
         Trial {
-            name, subject, fixations, onsets, seconds, start, start_ms, task, search, split, webcam, ..
+            name,
+            subject,
+            fixations,
+            onsets,
+            seconds,
+            start,
+            start_ms,
+            task,
+            search,
+            split,
+            webcam,
+            samples,
+            ..
         }: Trial,
     ) -> Self {
         let mut path = Self::new(name, subject, fixations);
@@ -253,6 +266,7 @@ impl From<Trial> for Scanpath {
         path.start_ms = start_ms;
         path.search = search;
         path.webcam = webcam;
+        path.samples = samples;
         path.onsets = Some(onsets).filter(|onsets| !onsets.is_empty());
         path
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use gazeprint_core::gaze::Quality;
+use gazeprint_core::gaze::{Quality, Sample};
 use gazeprint_core::{Fixation, Problem, Search, Split, Subject};
 use serde::{Deserialize, Serialize};
 
@@ -33,6 +33,8 @@ pub struct Trial {
     pub search: Search,
     pub split: Option<Split>,
     pub webcam: Option<Quality>,
+    /// Only a webcam's are kept.
+    pub samples: Vec<Sample>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

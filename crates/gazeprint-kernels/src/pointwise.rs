@@ -15,7 +15,7 @@ const NEGLIGIBLE: f32 = -30.0;
 
 /// Within 3e-7 of the true value, for powers up to 0.
 #[inline(always)]
-fn exp(power: f32) -> f32 {
+pub fn exp(power: f32) -> f32 {
     /// ln 2 in two parts, of which the first has exact multiples.
     const LN_2: [f32; 2] = [355.0 / 512.0, -2.121_944_4e-4];
     let rounded = power * LOG2_E + ROUNDER;

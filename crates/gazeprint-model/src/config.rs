@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use gazeprint_core::metrics::Rules;
-use gazeprint_core::{Problem, Recording, Remedy, Subject};
+use gazeprint_core::{Problem, Recording, Remedy, Subject, Viewing};
 use serde::{Deserialize, Serialize};
 
 use crate::backbone::{Backbone, BackboneConfig};
@@ -14,6 +14,9 @@ use crate::task::{Inputs, Tasks};
 const FORMAT: &str = "gazeprint-model";
 /// Version 2 added ResNets, ChenLSTM, viewer tables, and targets as text or pictures.
 const VERSION: u32 = 2;
+const SIMULATED_WEBCAMS: usize = 1600;
+/// Fewer cannot show what a tracker's bias does.
+const FEWEST_SIMULATED_PEOPLE: usize = 48;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "architecture", content = "predictor", rename_all = "kebab-case")]
@@ -83,6 +86,9 @@ pub struct ModelConfig {
     pub seen_embeddings: Vec<Vec<f32>>,
     /// The mean of the seen viewers' embeddings.
     pub average_viewer: Vec<f32>,
+    /// How many recordings are simulated to read a webcam's. `None` is the usual number.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub simulated_webcams: Option<usize>,
     /// How the model was made. Only fine-tuning reads it.
     pub training: serde_json::Value,
 }
@@ -112,6 +118,7 @@ impl ModelConfig {
         config.architecture.check(config.senet.as_ref(), &config.backbone)?;
         ensure!((1..=1 << 16).contains(&config.channels), "channels must be from 1 to 65536");
         config.tasks.check(config.channels)?;
+        config.simulated_webcams.into_iter().try_for_each(Self::check_simulated_webcams)?;
         let width =
             config.senet.as_ref().map_or(config.embedding_width().clamp(1, 4096), |senet| senet.width);
         ensure!(
@@ -140,6 +147,17 @@ impl ModelConfig {
     /// A search ends when its target is found, so there the viewing time only cuts a prediction short.
     pub fn reads_time(&self) -> bool {
         self.has_history() && !self.tasks.is_search()
+    }
+
+    pub fn check_simulated_webcams(count: usize) -> Result<()> {
+        ensure!((1..=100_000).contains(&count), "simulated_webcams must be from 1 to 100000");
+        Ok(())
+    }
+
+    /// How many people to simulate, to read a webcam's recording of `seconds` in all.
+    pub fn simulated_people(&self, seconds: f64) -> usize {
+        let pictures = (seconds / Viewing::default().seconds).round().max(1.0) as usize;
+        (self.simulated_webcams.unwrap_or(SIMULATED_WEBCAMS) / pictures).max(FEWEST_SIMULATED_PEOPLE)
     }
 
     pub fn inputs(&self) -> Inputs {

@@ -23,6 +23,7 @@ mod task;
 mod tensors;
 #[cfg(test)]
 mod tests;
+pub mod webcam;
 
 pub use backbone::resnet::ResNet;
 pub use backbone::{Backbone, BackboneConfig, Encoding, Precision};

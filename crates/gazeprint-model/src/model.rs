@@ -3,12 +3,11 @@
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use burn::prelude::*;
 use burn::store::{ModuleSnapshot, SafetensorsStore};
-use gazeprint_core::gaze::Quality;
 use gazeprint_core::{Fixation, ModelIdentity, Problem, Profile, Remedy, sha256};
 
 use crate::config::{Architecture, ModelConfig};
 use crate::embedding::mean_embedding;
-use crate::history::{Estimator, Network, Prior, Replay, StoredPrior, TILT_WEIGHTS, WebcamScore};
+use crate::history::{Estimator, Network, Prior, Replay, StoredPrior, TILT_WEIGHTS};
 use crate::predictor::{ChenLstm, Gazeformer, Predictor};
 use crate::senet::SeNet;
 use crate::tensors::load_weights;
@@ -17,6 +16,9 @@ pub const CONFIG_FILE: &str = "model.json";
 pub const WEIGHTS_FILE: &str = "weights.safetensors";
 /// The subject of a prediction made without a profile.
 pub const AVERAGE_VIEWER: &str = "average";
+
+/// Released models have a fit to three grades of webcam. Calibration now makes its own for each recording.
+pub(crate) const UNREAD_TENSORS: &str = "prior.webcams.";
 
 /// The parameters that make a prediction one person's.
 #[derive(Clone, Debug, PartialEq)]
@@ -34,8 +36,6 @@ pub struct Observation {
     pub fixations: Vec<Fixation>,
     /// `None` under the paper's predictors.
     pub replay: Option<Replay>,
-    /// For a webcam's scanpath.
-    pub webcam_score: Option<WebcamScore>,
 }
 
 pub enum Trained {
@@ -107,10 +107,11 @@ impl Model {
             Architecture::ChenLstm(sizes) => networks.chen_lstm = Some(sizes.init(inputs, width, device)),
             Architecture::History(sizes) => {
                 networks.history = Some(sizes.init(inputs, &Device::flex()));
-                networks.prior = Some(StoredPrior::empty(width, config.reads_time()));
+                networks.prior = Some(StoredPrior::empty(width));
             }
         }
-        let unused = load_weights(&mut networks, SafetensorsStore::from_bytes(Some(files.weights)))?;
+        let mut unused = load_weights(&mut networks, SafetensorsStore::from_bytes(Some(files.weights)))?;
+        unused.retain(|name| !name.starts_with(UNREAD_TENSORS));
         ensure!(unused.is_empty(), "the weights hold {}, which {CONFIG_FILE} has no place for", unused[0]);
         let Networks { senet, predictor, chen_lstm, history, prior } = networks;
         let history =
@@ -214,17 +215,12 @@ impl Model {
         }
     }
 
-    /// `infer` from `Scene::observe_webcam`. SE-Net was not trained on such scanpaths, so its embedding is not used.
-    pub fn infer_from_webcam(&self, support: &[&Observation], quality: Quality) -> Result<Viewer> {
-        let Trained::History(_, prior) = &self.predictor else { bail!(self.no_webcam_noise()) };
-        ensure!(self.config.reads_time(), self.no_webcam_noise());
-        let scores: Vec<_> =
-            support.iter().filter_map(|observation| observation.webcam_score.as_ref()).collect();
-        let tilt = prior.read_webcam(quality)?.infer(&prior.read()?, &scores)?;
-        Ok(Viewer { tilt, ..self.average_viewer() })
+    /// The prior, if this model can read a webcam's gaze.
+    pub fn webcam_prior(&self) -> Result<Prior> {
+        self.prior()?.filter(|_| self.config.reads_time()).ok_or_else(|| self.no_webcams().into())
     }
 
-    pub(crate) fn no_webcam_noise(&self) -> Problem {
+    pub(crate) fn no_webcams(&self) -> Problem {
         unusable(format!("{} cannot allow for a webcam's errors", self.config.name))
     }
 }

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use anyhow::{Context, Result, bail, ensure};
-use gazeprint_core::gaze::Quality;
 use gazeprint_core::metrics::most_typical;
 use gazeprint_core::{Fixation, Scanpath, Viewing};
 use gazeprint_kernels::in_parallel;
@@ -14,12 +13,13 @@ use crate::bits::Bits;
 use crate::decode::{Decode, Sampler};
 use crate::features::Features;
 use crate::grid::Grid;
-use crate::history::{Baseline, PicturePredictor, Replay, SaliencyMap};
+use crate::history::{PicturePredictor, Replay, SaliencyMap};
 use crate::model::{Model, Observation, Trained, Viewer, unusable};
 use crate::predictor::{EncodedImage, Predictor, StepDistributions};
 use crate::senet::{Example, SeNetInput, SeNetOutput};
 use crate::task::{StimulusFeatures, Target};
 use crate::tensors::{read_back, tensor};
+use crate::webcam::WebcamPicture;
 
 /// `Decode::Typical` compares this many sharpened draws with this many plain ones.
 const CANDIDATES: usize = 128;
@@ -136,7 +136,7 @@ impl<'a> Scene<'a> {
                 Prepared::Paper(..) => None,
                 Prepared::History(predictor) => Some(predictor.replay(&fixations, Viewing::of(scanpath))?),
             };
-            Ok(Observation { embedding: row.to_vec(), fixations, replay, webcam_score: None })
+            Ok(Observation { embedding: row.to_vec(), fixations, replay })
         });
         observations.into_iter().collect()
     }
@@ -170,24 +170,12 @@ impl<'a> Scene<'a> {
         Ok(senet.forward(SeNetInput::new(&examples, sizes, &config.duration_edges_ms, &self.model.device)))
     }
 
-    /// The reference for `observe_webcam`, for recordings of this quality and length.
-    pub fn webcam_baseline(
-        &self,
-        quality: Quality,
-        seconds: f64,
-        random: &mut ChaCha8Rng,
-    ) -> Result<Baseline> {
-        let Prepared::History(predictor) = &self.prepared else { bail!(self.model.no_webcam_noise()) };
-        ensure!(self.model.config().reads_time(), self.model.no_webcam_noise());
+    /// For reading a webcam's recording of this many seconds, with so many simulated people.
+    pub fn for_webcam(&self, seconds: f64, people: usize, random: &mut ChaCha8Rng) -> Result<WebcamPicture> {
+        let Prepared::History(predictor) = &self.prepared else { bail!(self.model.no_webcams()) };
+        ensure!(self.model.config().reads_time(), self.model.no_webcams());
         Viewing::lasting(seconds).check_predictable()?;
-        predictor.baseline(quality, seconds, random)
-    }
-
-    pub async fn observe_webcam(&self, scanpath: &Scanpath, baseline: &Baseline) -> Result<Observation> {
-        let mut observation = self.observe(scanpath).await?;
-        observation.webcam_score =
-            observation.replay.as_ref().map(|replay| baseline.subtract_from(replay.webcam_score()));
-        Ok(observation)
+        WebcamPicture::new(predictor, seconds, people, random)
     }
 
     /// Every network's raw output on one scanpath, for comparing devices: the features, the

@@ -61,6 +61,7 @@ pub fn config(tasks: &[&str]) -> ModelConfig {
         tasks: Tasks::Named(tasks.iter().map(ToString::to_string).collect()),
         duration_edges_ms: DurationCoding::Quantiles.bins((0..500).map(f64::from).collect(), 10),
         seen_viewers: vec!["a".into(), "b".into()],
+        simulated_webcams: None,
         data: Vec::new(),
         seen_embeddings: Vec::new(),
         average_viewer: vec![0.5; 16],

@@ -8,14 +8,14 @@ use std::collections::HashSet;
 use anyhow::{Context, Result, ensure};
 use gazeprint::engine::{Encoded, Pipeline, Stimulus};
 use gazeprint::native::Native;
-use gazeprint_core::gaze::{Quality, Tracker};
+use gazeprint_core::gaze::{Quality, Tracker, timeline};
 use gazeprint_core::{ManifestEntry, Problem, Remedy, Scanpath, Setup, Split, Subject, Viewing};
 use gazeprint_files::progress_bar;
 use gazeprint_model::history::{Derivatives, TILT_WEIGHTS};
+use gazeprint_model::webcam::{Reader, Response};
 use gazeprint_model::{Model, Target, random_for};
 use nalgebra::DVector;
 use pollster::block_on;
-use rayon::prelude::*;
 
 use crate::data::DataFolder;
 use crate::osie;
@@ -25,8 +25,8 @@ const SET: usize = 10;
 /// The least noisy quality, so that pictures differ most.
 const QUALITY: Quality = Quality::Good;
 const TRACKERS_EACH: usize = 3;
-/// How many pictures' features are held at once.
-const PICTURES_PER_PASS: usize = 32;
+/// How many pictures are tried together, as one visitor's.
+const PICTURES_PER_PASS: usize = 20;
 
 struct Candidate {
     entry: ManifestEntry,
@@ -60,14 +60,13 @@ pub fn choose_pictures(
     let bar = progress_bar("Trying pictures", shared.len());
     for pass in shared.chunks(PICTURES_PER_PASS) {
         let encoded = pass.iter().map(|paths| data.encode(pipeline, paths[0]));
-        let found =
-            pass.par_iter().zip(encoded.collect::<Result<Vec<_>>>()?).map(|(paths, (picture, target))| {
-                let tilts = block_on(tilts(model, &picture, &target, paths))
-                    .with_context(|| paths[0].name.clone())?;
-                bar.inc(1);
-                Ok(Candidate { entry: osie::manifest_entry(&paths[0].name, picture.sha256), tilts })
-            });
-        candidates.extend(found.collect::<Result<Vec<_>>>()?);
+        let encoded = encoded.collect::<Result<Vec<_>>>()?;
+        let tilts =
+            tilts(model, &encoded, pass).with_context(|| format!("the pictures from {}", pass[0][0].name))?;
+        candidates.extend(pass.iter().zip(encoded).zip(tilts).map(|((paths, (picture, _)), tilts)| {
+            Candidate { entry: osie::manifest_entry(&paths[0].name, picture.sha256), tilts }
+        }));
+        bar.inc(pass.len() as u64);
     }
     let found = candidates.len();
     ensure!(
@@ -107,29 +106,40 @@ fn validation_derivatives(
     Ok(derivatives)
 }
 
-/// Each recording has a new tracker, so that no picture is chosen for undoing one tracker's bias.
-async fn tilts(
+/// `[pictures][viewers]`, as `paths` is. Each is a mean over trackers, so that no picture is chosen for undoing one's bias.
+fn tilts(
     model: &Model,
-    picture: &Encoded,
-    target: &Target,
-    paths: &[&Scanpath],
-) -> Result<Vec<DVector<f64>>> {
-    let scene = Stimulus::new(model, picture, target)?.scene;
-    let mut random = random_for(0, &format!("choice of {}", paths[0].name), 0);
-    let baseline = scene.webcam_baseline(QUALITY, Viewing::of(paths[0]).seconds, &mut random)?;
-    let mut tilts = Vec::new();
-    for path in paths {
-        let mut observations = Vec::new();
-        for _ in 0..TRACKERS_EACH {
-            let tracker = Tracker::draw(QUALITY, &mut random);
-            if let Some(recorded) = tracker.scanpath(path, picture.features.picture, &mut random) {
-                observations.push(scene.observe_webcam(&recorded, &baseline).await?);
-            }
-        }
-        let support: Vec<_> = observations.iter().cycle().take(SET).collect();
-        tilts.push(DVector::from_vec(model.infer_from_webcam(&support, QUALITY)?.tilt).cast());
+    encoded: &[(Encoded, Target)],
+    paths: &[Vec<&Scanpath>],
+) -> Result<Vec<Vec<DVector<f64>>>> {
+    let seconds = |paths: &Vec<&Scanpath>| Viewing::of(paths[0]).seconds;
+    let people = model.config().simulated_people(paths.iter().map(seconds).sum());
+    let pictures = encoded.iter().zip(paths).map(|((picture, target), paths)| {
+        let scene = Stimulus::new(model, picture, target)?.scene;
+        scene.for_webcam(seconds(paths), people, &mut random_for(0, &picture.sha256, 0))
+    });
+    let pictures = pictures.collect::<Result<Vec<_>>>()?;
+    let pictures = Vec::from_iter(&pictures);
+    let record = |viewer: usize, tracker: usize| {
+        let mut random = random_for(viewer as u64, &format!("choice of {}", paths[0][0].name), tracker);
+        let mut tracker = Tracker::draw(QUALITY.conditions(), &mut random);
+        Vec::from_iter(pictures.iter().zip(paths).map(|(picture, paths)| {
+            let (mut path, size) = (paths[viewer].clone(), picture.expectation.picture);
+            path.samples =
+                tracker.record(&timeline(&path.fixations, Viewing::of(&path), size), size, &mut random);
+            path
+        }))
+    };
+    let reader = Reader::new(&pictures, &Vec::from_iter(&record(0, 0)), QUALITY);
+    let response = Response::fit(&reader, &reader.simulate(0..people), &model.webcam_prior()?)?;
+    let mut sums = vec![vec![DVector::zeros(TILT_WEIGHTS); paths[0].len()]; pictures.len()];
+    for (viewer, tracker) in
+        (0..paths[0].len()).flat_map(|viewer| (0..TRACKERS_EACH).map(move |tracker| (viewer, tracker)))
+    {
+        let tilts = response.tilts_by_picture(&reader.measure(&Vec::from_iter(&record(viewer, tracker))));
+        sums.iter_mut().zip(tilts).for_each(|(sums, tilt)| sums[viewer] += tilt / TRACKERS_EACH as f64);
     }
-    Ok(tilts)
+    Ok(sums)
 }
 
 /// The places in a set that are still open count as holding the mean picture.

@@ -1,25 +1,25 @@
-//! The dots: first to fit an estimator, then others to validate it.
+//! The dots: first some to fit an estimator, then others that are scored before they are learnt from.
 
-use crate::estimator::{Estimator, Target};
-use crate::{Advice, Check, Face, Point, Validation, Window};
+use crate::{Advice, Check, Estimator, Face, Point, Validation, Window};
 
-const GRID: [f64; 5] = [0.06, 0.28, 0.5, 0.72, 0.94];
-/// Cells of that grid, from the centre. No two in a row are neighbours, so that slow drift is not confounded
-/// with position.
-const ORDER: [usize; 25] =
-    [12, 0, 18, 6, 24, 2, 15, 9, 21, 4, 11, 23, 5, 14, 20, 8, 17, 1, 19, 10, 3, 22, 7, 16, 13];
+const GRID: [f64; 4] = [0.06, 0.35, 0.65, 0.94];
+/// Cells of that grid. No two in a row are neighbours, so that slow drift is not confounded with position.
+const FIRST: &[usize] = &[5, 15, 0, 10, 3, 9, 7, 13, 2, 8, 14, 6, 12, 1, 11, 4];
+/// One in each row and column, for when the head, the window or the camera has moved.
+const AFTER_A_MOVE: &[usize] = &[1, 14, 7, 8];
 /// Between the grid's lines.
 const VALIDATION: [Point; 9] = [
-    [0.39, 0.39],
-    [0.83, 0.83],
-    [0.17, 0.17],
-    [0.83, 0.39],
-    [0.17, 0.83],
-    [0.61, 0.17],
-    [0.39, 0.83],
-    [0.83, 0.17],
-    [0.17, 0.61],
+    [0.5, 0.5],
+    [0.8, 0.8],
+    [0.2, 0.2],
+    [0.8, 0.5],
+    [0.2, 0.8],
+    [0.5, 0.2],
+    [0.5, 0.8],
+    [0.8, 0.2],
+    [0.2, 0.5],
 ];
+const MIN_FRAMES: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
@@ -29,53 +29,74 @@ pub enum Purpose {
     Start,
 }
 
-#[derive(Default)]
 pub struct Calibrator {
-    targets: Vec<Target>,
-    estimator: Option<Estimator>,
+    estimator: Estimator,
+    /// Those still to be shown before the validation.
+    cells: &'static [usize],
+    is_fitted: bool,
     checks: Vec<Check>,
     validation: Option<Validation>,
+}
+
+impl Default for Calibrator {
+    fn default() -> Self {
+        Self {
+            estimator: Estimator::default(),
+            cells: FIRST,
+            is_fitted: false,
+            checks: Vec::new(),
+            validation: None,
+        }
+    }
 }
 
 impl Calibrator {
     /// The next dot. `None` once there is a verdict.
     pub fn dot(&self, window: Window) -> Option<(Point, Purpose)> {
-        match (&self.estimator, &self.validation) {
+        match (self.cells.first(), &self.validation) {
             (_, Some(_)) => None,
-            (Some(_), None) => Some((window.at(VALIDATION[self.checks.len()]), Purpose::Validation)),
-            (None, None) => {
-                let cell = ORDER[self.targets.len()];
-                Some((window.at([GRID[cell % 5], GRID[cell / 5]]), Purpose::Calibration))
-            }
+            (None, None) => Some((window.at(VALIDATION[self.checks.len()]), Purpose::Validation)),
+            (Some(cell), None) => Some((window.at([GRID[cell % 4], GRID[cell / 4]]), Purpose::Calibration)),
         }
     }
 
-    /// `faces` are those seen in `ms` of looking at that dot.
-    pub fn add(&mut self, window: Window, faces: Vec<Face>, ms: f64, positioning: Option<Advice>) {
-        let Some((place, _)) = self.dot(window) else { return };
-        if let Some(estimator) = &self.estimator {
-            let samples: Vec<_> = faces.iter().filter_map(|face| estimator.gaze(face)).collect();
-            self.checks.push(Check::new(place, &samples, ms));
-        } else {
-            self.targets.push(Target { place, faces });
-            if self.targets.len() < ORDER.len() {
-                return;
-            }
-            self.estimator = Estimator::fit(&std::mem::take(&mut self.targets));
+    /// `faces` are those seen in `ms` of looking at that dot, until `now`.
+    pub fn add(&mut self, window: Window, faces: &[Face], [ms, now]: [f64; 2], positioning: Option<Advice>) {
+        let Some((place, purpose)) = self.dot(window) else { return };
+        match purpose {
+            Purpose::Validation => self.checks.push(self.check(place, faces, ms)),
+            _ => self.cells = &self.cells[1..],
         }
-        if self.estimator.is_none() || self.checks.len() == VALIDATION.len() {
+        self.learn(place, now, faces);
+        if self.cells.is_empty() && (!self.is_fitted || self.checks.len() == VALIDATION.len()) {
             self.validation = Some(Validation::new(window, std::mem::take(&mut self.checks), positioning));
         }
     }
 
-    /// Requires a new validation, as the window or camera has moved. An unfinished calibration starts over.
+    pub fn check(&self, place: Point, faces: &[Face], ms: f64) -> Check {
+        Check::new(place, &Vec::from_iter(faces.iter().filter_map(|face| self.estimator.gaze(face))), ms)
+    }
+
+    pub fn learn(&mut self, place: Point, now: f64, faces: &[Face]) {
+        if faces.len() >= MIN_FRAMES {
+            self.estimator.add(place, now, faces);
+        }
+        if self.cells.is_empty() {
+            self.is_fitted = self.estimator.fit();
+        }
+    }
+
+    /// Requires a few more dots and a new validation. An unfinished calibration starts over.
     pub fn invalidate(&mut self) {
-        *self = Self { estimator: self.estimator.take(), ..Self::default() };
+        let old = std::mem::take(self);
+        if old.is_fitted {
+            *self = Self { cells: AFTER_A_MOVE, checks: Vec::new(), validation: None, ..old };
+        }
     }
 
     /// `None` until a validation has accepted it.
     pub fn estimator(&self) -> Option<&Estimator> {
-        self.validation.as_ref()?.quality().and(self.estimator.as_ref())
+        self.validation.as_ref()?.quality().and(Some(&self.estimator))
     }
 
     pub fn validation(&self) -> Option<&Validation> {

@@ -1,10 +1,10 @@
 //! A recording as files.
 
 use anyhow::Result;
+use gazeprint_core::gaze::Sample;
 use gazeprint_core::{Fixation, as_text, write_scanpaths};
 use serde_json::json;
 
-use crate::recording::tenths;
 use crate::{Geometry, Recording};
 
 impl Recording {
@@ -15,10 +15,9 @@ impl Recording {
         let quality = self.quality();
         for trial in self.trials.values() {
             let name = as_text(&trial.stimulus.name);
-            for sample in &trial.samples {
-                let [x, y] = trial.placement.to_picture([sample.x, sample.y]).map(tenths);
+            for Sample { ms, x, y } in trial.on_picture() {
                 let is_on = trial.stimulus.size.contains(&Fixation { x, y, ms: 0.0 });
-                table.serialize((&name, as_text(subject), tenths(sample.ms), x, y, is_on, quality))?;
+                table.serialize((&name, as_text(subject), ms, x, y, is_on, quality))?;
             }
         }
         Ok(String::from_utf8(table.into_inner()?)?)

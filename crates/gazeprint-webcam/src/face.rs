@@ -20,6 +20,8 @@ pub struct Face {
     pub openness: f32,
     /// The mean grey level around the eyes, from 0 to 1.
     pub brightness: f32,
+    /// The darkest part of the eyes, across and down from their middle, in patch widths.
+    pub pupil: [f32; 2],
     /// A grey patch of each eye, at zero mean and unit variance.
     pub eyes: Vec<f32>,
 }

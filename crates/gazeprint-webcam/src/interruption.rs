@@ -18,6 +18,8 @@ pub enum Interruption {
     HeadMoved,
     Drifted,
     BadPicture,
+    /// After each round of pictures, if more are to come.
+    Rest,
 }
 
 impl fmt::Display for Interruption {
@@ -31,8 +33,9 @@ impl fmt::Display for Interruption {
             }
             Self::Hidden => "Recording paused while this tab was hidden.",
             Self::Resized => "The window changed its size, which moves everything in it.",
-            Self::HeadMoved => "Your head has moved since the dots. Sit as you did then, or calibrate again.",
-            Self::Drifted => "Your gaze no longer lands on the dot. Look right at it, or calibrate again.",
+            Self::HeadMoved => "Your head has moved. Get comfortable, and a few more dots will allow for that.",
+            Self::Drifted => "Your gaze no longer lands on the dot. A few more dots will put that right.",
+            Self::Rest => "Blink and rest your eyes, without moving your head. Going on makes your profile surer. If you finish now, you will see how sure it is, and can still add more.",
             Self::BadPicture => {
                 "Too little of your gaze on that picture was recorded, so it will be shown again."
             }

@@ -18,9 +18,10 @@ mod window;
 
 pub use advice::Advice;
 pub use calibrator::Purpose;
+pub use estimator::Estimator;
 pub use face::{Face, Head, Observation};
 pub use interruption::Interruption;
-pub use procedure::{Procedure, Screen};
+pub use procedure::{Procedure, ROUND, Screen};
 pub use recording::{Recording, Source, Stimulus, Trial};
 pub use validation::{Check, Geometry, Validation, Verdict};
 pub use window::{Placement, Point, Window};

@@ -25,8 +25,8 @@ const BLANK_MS: f64 = 300.0;
 /// As a share of the window's reference length.
 const MAX_DRIFT: f64 = 0.2;
 const MAX_HEAD_MOVEMENT: f64 = 0.4;
-/// One look at a dot is noisy, so only this share of its error is taken off the picture's samples.
-const DRIFT_CORRECTION: f64 = 0.5;
+/// A webcam's visitor gets a rest after this many pictures.
+pub const ROUND: usize = 10;
 const POINTER_REACH_PX: f64 = 40.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,7 +57,10 @@ pub struct Procedure {
     appeared_ms: Option<f64>,
     /// When the current picture appeared.
     onset_ms: f64,
-    drift: Option<Check>,
+    /// The look at the dot before it.
+    start: Option<(Check, Vec<Face>)>,
+    /// Since the last `resume`.
+    pictures_in_a_row: usize,
     may_retry: bool,
     /// The faces observed since the last dot began.
     faces: Vec<(f64, Face)>,
@@ -79,7 +82,8 @@ impl Procedure {
             screen: Screen::Ready,
             appeared_ms: None,
             onset_ms: 0.0,
-            drift: None,
+            start: None,
+            pictures_in_a_row: 0,
             may_retry: true,
             faces: Vec::new(),
             pointer_trail: Vec::new(),
@@ -113,6 +117,7 @@ impl Procedure {
         }
         self.monitor = FrameMonitor::default();
         self.may_retry = true;
+        self.pictures_in_a_row = 0;
         self.advance();
     }
 
@@ -144,7 +149,8 @@ impl Procedure {
     }
 
     pub fn interrupt(&mut self, cause: Interruption) {
-        let has_moved = matches!(cause, Interruption::Unplugged | Interruption::Resized);
+        use Interruption::{Drifted, HeadMoved, Resized, Unplugged};
+        let has_moved = matches!(cause, Unplugged | Resized | HeadMoved | Drifted);
         if has_moved {
             self.calibrator.invalidate();
         }
@@ -199,7 +205,7 @@ impl Procedure {
                 let faces: Vec<_> = self.faces.drain(..).filter(|(ms, _)| *ms >= from).collect();
                 // The latest frames are still in the tracker, and must not count as lost.
                 let ms = faces.last().map_or(now, |(ms, _)| *ms).max(from + (now - from) * 0.8) - from;
-                self.finish_dot(place, purpose, faces.into_iter().map(|(_, face)| face).collect(), ms);
+                self.finish_dot(place, purpose, faces.into_iter().map(|(_, face)| face).collect(), [ms, now]);
             }
             Screen::Picture(_) => {
                 self.onset_ms = appeared;
@@ -228,11 +234,11 @@ impl Procedure {
         self.show(if self.queue.is_empty() { Screen::Finished } else { Screen::Dot(place, purpose) });
     }
 
-    fn finish_dot(&mut self, place: Point, purpose: Purpose, faces: Vec<Face>, ms: f64) {
+    fn finish_dot(&mut self, place: Point, purpose: Purpose, faces: Vec<Face>, times @ [ms, _]: [f64; 2]) {
         if purpose == Purpose::Start {
-            return self.check_drift(place, &faces, ms);
+            return self.check_drift(place, faces, ms);
         }
-        self.calibrator.add(self.window, faces, ms, self.positioning);
+        self.calibrator.add(self.window, &faces, times, self.positioning);
         match self.calibrator.validation() {
             Some(validation) => {
                 self.recording.validations.push(validation.clone());
@@ -242,12 +248,11 @@ impl Procedure {
         }
     }
 
-    fn check_drift(&mut self, place: Point, faces: &[Face], ms: f64) {
+    fn check_drift(&mut self, place: Point, faces: Vec<Face>, ms: f64) {
         let Some(estimator) = self.calibrator.estimator() else { return self.stop() };
-        let samples: Vec<_> = faces.iter().filter_map(|face| estimator.gaze(face)).collect();
-        let check = Check::new(place, &samples, ms);
+        let check = self.calibrator.check(place, &faces, ms);
         if check.error_px.is_some_and(|error| error <= MAX_DRIFT * self.window.reference_length()) {
-            self.drift = Some(check);
+            self.start = Some((check, faces));
             return self.show(Screen::Picture(self.queue[0]));
         }
         let movement = median(faces.iter().map(|face| estimator.head_movement(face)));
@@ -260,15 +265,13 @@ impl Procedure {
     fn finish_picture(&mut self, shown_ms @ [from, to]: [f64; 2]) {
         let index = self.queue[0];
         let time_scale = self.recording.source.time_scale();
-        let drift = self.drift.take();
-        let correct = |gaze: Point| match drift {
-            Some(Check { gaze: Some(measured), target, .. }) => {
-                [0, 1].map(|axis| gaze[axis] - DRIFT_CORRECTION * (measured[axis] - target[axis]))
-            }
-            _ => gaze,
-        };
+        // Fitting takes a few frames' time, which the blank screen hides.
+        let drift_px = self.start.take().and_then(|(check, faces)| {
+            self.calibrator.learn(check.target, from, &faces);
+            check.error_px
+        });
         let estimator = self.calibrator.estimator();
-        let gazes = self.faces.iter().filter_map(|(ms, face)| Some((*ms, correct(estimator?.gaze(face)?))));
+        let gazes = self.faces.iter().filter_map(|(ms, face)| Some((*ms, estimator?.gaze(face)?)));
         let samples =
             gazes.chain(self.pointer_trail.iter().copied()).filter(|(ms, _)| (from..to).contains(ms));
         let trial = Trial {
@@ -277,7 +280,7 @@ impl Procedure {
             shown_ms,
             ms: (to - from) / time_scale,
             samples: samples.map(|(ms, [x, y])| Sample { ms: (ms - from) / time_scale, x, y }).collect(),
-            drift_px: drift.as_ref().and_then(|drift| drift.error_px),
+            drift_px,
             validation: self.recording.validations.len().checked_sub(1),
         };
         if !trial.is_usable() {
@@ -286,6 +289,8 @@ impl Procedure {
         self.recording.trials.insert(index, trial);
         self.queue.pop_front();
         self.may_retry = true;
-        self.advance();
+        self.pictures_in_a_row += 1;
+        let needs_rest = self.recording.source == Source::Webcam && self.pictures_in_a_row == ROUND;
+        if needs_rest && !self.queue.is_empty() { self.interrupt(Interruption::Rest) } else { self.advance() }
     }
 }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use gazeprint_core::gaze::{Quality, Sample, detect_fixations, estimate_jitter};
-use gazeprint_core::{Fixation, Scanpath, Size};
+use gazeprint_core::gaze::{Quality, Sample, estimate_jitter, tenths};
+use gazeprint_core::{Scanpath, Size};
 use serde::Serialize;
 
 use crate::{Placement, Validation};
@@ -58,29 +58,24 @@ impl Trial {
     }
 
     pub(crate) fn is_usable(&self) -> bool {
-        let jitter = estimate_jitter([&self.samples[..]]);
+        let jitter = estimate_jitter([&self.on_picture()[..]]);
         self.coverage() >= MIN_COVERAGE && jitter.is_some_and(|jitter| self.scanpath(jitter).is_some())
     }
 
-    /// In the picture's pixels. The first fixation is where the eye started. `None` if no other lies on the picture.
+    /// The samples in the picture's pixels.
+    pub(crate) fn on_picture(&self) -> Vec<Sample> {
+        let moved =
+            self.samples.iter().map(|sample| sample.moved(|at| self.placement.to_picture(at).map(tenths)));
+        moved.map(|sample| Sample { ms: tenths(sample.ms), ..sample }).collect()
+    }
+
+    /// `None` if no fixation after the first lies on the picture.
     fn scanpath(&self, jitter: f64) -> Option<Scanpath> {
-        let found = detect_fixations(&self.samples, jitter);
-        let (first, rest) = found.split_first()?;
-        let on_picture = |at: Fixation| self.placement.to_picture([at.x, at.y]).map(tenths);
-        let fixations = rest.iter().map(|each| {
-            let [x, y] = on_picture(each.fixation);
-            Fixation { x, y, ..each.fixation }
-        });
-        let mut scanpath = Scanpath::new(&self.stimulus.name, Recording::SUBJECT.into(), fixations.collect());
+        let subject = Recording::SUBJECT.into();
+        let mut scanpath = Scanpath::from_samples(&self.stimulus.name, subject, self.on_picture(), jitter)?;
         scanpath.seconds = Some(self.ms.round() / 1000.0);
-        scanpath.start = Some(on_picture(first.fixation));
-        scanpath.onsets = Some(rest.iter().map(|each| each.onset_ms).collect());
         self.stimulus.size.shows(&scanpath).then_some(scanpath)
     }
-}
-
-pub(crate) fn tenths(value: f64) -> f64 {
-    (10.0 * value).round() / 10.0
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -102,12 +97,15 @@ impl Recording {
         each.max().unwrap_or(Quality::Poor)
     }
 
-    /// By the picture's place in its set. The jitter is estimated over all of them, as it was in training.
+    /// By the picture's place in its set. The jitter is estimated over all of them.
     pub fn scanpaths(&self) -> BTreeMap<usize, Scanpath> {
-        let jitter = estimate_jitter(self.trials.values().map(|trial| &trial.samples[..]));
+        let samples = Vec::from_iter(self.trials.values().map(Trial::on_picture));
+        let jitter = estimate_jitter(samples.iter().map(Vec::as_slice));
         let graded = |trial: &Trial| {
             let mut scanpath = trial.scanpath(jitter?)?;
             scanpath.webcam = Some(self.quality());
+            // A pointer's trail is nothing like a webcam's samples.
+            scanpath.samples.retain(|_| self.source == Source::Webcam);
             Some(scanpath)
         };
         self.trials.iter().filter_map(|(&index, trial)| Some((index, graded(trial)?))).collect()

@@ -6,7 +6,6 @@ use gazeprint_import::read_scanpaths;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
-use crate::estimator::{Estimator, Target};
 use crate::*;
 
 const WINDOW: Window = Window { width: 1600.0, height: 900.0 };
@@ -31,7 +30,7 @@ struct Visitor {
 
 impl Visitor {
     fn new(source: Source) -> Self {
-        let stimuli = (0..12).map(|index| Stimulus { name: format!("{index}.jpg"), size: PICTURE });
+        let stimuli = (0..20).map(|index| Stimulus { name: format!("{index}.jpg"), size: PICTURE });
         Self {
             procedure: Procedure::new(source, stimuli.collect(), 10, WINDOW),
             window: WINDOW,
@@ -58,6 +57,7 @@ impl Visitor {
             eye_width: 30.0,
             openness: 0.3,
             brightness: 0.5,
+            pupil: [0.0; 2],
         }
     }
 
@@ -198,8 +198,8 @@ fn a_moved_window_or_camera_is_validated_again() {
     visitor.procedure.interrupt(Interruption::Hidden);
     assert!(matches!(visitor.run_until(|_| true), Screen::Dot(_, Purpose::Start)));
     visitor.procedure.interrupt(Interruption::Unplugged);
-    assert!(matches!(visitor.run_until(|_| true), Screen::Dot(_, Purpose::Validation)));
-    visitor.run();
+    let started = visitor.now;
+    assert!(visitor.run() == Screen::Validated && visitor.now - started < 21_000.0);
     visitor.window.width = 1500.0;
     visitor.procedure.resize(visitor.window);
     assert_eq!(visitor.procedure.screen(), Screen::Paused(Interruption::Resized));
@@ -212,16 +212,41 @@ fn a_moved_window_or_camera_is_validated_again() {
 }
 
 #[test]
-fn drift_pauses_and_calibrating_again_keeps_the_pictures() {
-    let mut visitor = Visitor::at_the_third_picture();
-    visitor.run_until(|screen| matches!(screen, Screen::Dot(..)));
-    visitor.head_shift = 0.08;
-    assert_eq!(visitor.run(), Screen::Paused(Interruption::Drifted));
-    visitor.head_shift = 0.2;
-    assert_eq!(visitor.run(), Screen::Paused(Interruption::HeadMoved));
-    visitor.procedure.recalibrate();
-    assert_eq!((visitor.run(), visitor.finished()), (Screen::Validated, 3));
-    assert_eq!((visitor.run(), visitor.finished()), (Screen::Finished, 10));
+fn a_few_dots_allow_for_a_moved_head_and_the_pictures_are_kept() {
+    for (shift, cause) in [(0.08, Interruption::Drifted), (0.2, Interruption::HeadMoved)] {
+        let mut visitor = Visitor::at_the_third_picture();
+        visitor.run_until(|screen| matches!(screen, Screen::Dot(..)));
+        visitor.head_shift = shift;
+        assert_eq!(visitor.run(), Screen::Paused(cause));
+        let started = visitor.now;
+        assert!(matches!(visitor.verdict(), Verdict::Accepted(Quality::Good | Quality::Typical)));
+        assert_eq!(visitor.finished(), 3);
+        assert!(visitor.now - started < 21_000.0);
+        assert_eq!((visitor.run(), visitor.finished()), (Screen::Finished, 10));
+    }
+}
+
+#[test]
+fn the_dots_before_the_pictures_follow_a_head_that_sinks_slowly() {
+    let mut visitor = Visitor::new(Source::Webcam);
+    visitor.run();
+    for picture in 0..10 {
+        visitor.head_shift += 0.015;
+        assert_eq!(visitor.run_until(|screen| screen == Screen::Picture(picture)), Screen::Picture(picture));
+    }
+    assert_eq!(visitor.run(), Screen::Finished);
+    // By then the head alone would put the gaze 960 pixels off.
+    assert!(visitor.procedure.recording().trials[&9].drift_px.unwrap() < 150.0);
+}
+
+#[test]
+fn twenty_pictures_have_a_rest_and_take_under_three_minutes() {
+    let mut visitor = Visitor::new(Source::Webcam);
+    (10..20).for_each(|picture| visitor.procedure.enqueue(picture));
+    visitor.run();
+    assert_eq!((visitor.run(), visitor.finished()), (Screen::Paused(Interruption::Rest), 10));
+    assert_eq!((visitor.run(), visitor.finished()), (Screen::Finished, 20));
+    assert!(visitor.now - 5000.0 < 140_000.0);
 }
 
 #[test]
@@ -233,7 +258,7 @@ fn a_bad_picture_is_repeated_alone_and_more_can_follow() {
     visitor.instead = None;
     visitor.run();
     let before = visitor.procedure.recording().trials.clone();
-    [4, 11, 11, 12].into_iter().for_each(|picture| visitor.procedure.enqueue(picture));
+    [4, 11, 11, 20].into_iter().for_each(|picture| visitor.procedure.enqueue(picture));
     assert_eq!(visitor.run_until(|screen| screen == Screen::Picture(11)), Screen::Picture(11));
     visitor.run_until(|screen| screen == Screen::Blank);
     assert_eq!(visitor.run_until(|screen| matches!(screen, Screen::Dot(..))), Screen::Finished);
@@ -257,22 +282,25 @@ fn the_pointer_needs_no_dots_and_is_trusted_least() {
 }
 
 #[test]
-fn the_head_counts_and_blinks_do_not() {
-    // This viewer turns their head instead of their eyes to look sideways, and blinks on every dot.
+fn the_head_and_the_pupil_count_and_blinks_do_not() {
+    // This viewer turns their head to look sideways, shows only by their pupils how high they look, and blinks on
+    // every dot.
     let mut visitor = Visitor::new(Source::Webcam);
     let mut looking = |[x, y]: Point| {
-        let mut face = visitor.face([800.0, y]);
+        let mut face = visitor.face([800.0, 450.0]);
         face.head.angles[0] = (x / 4000.0) as f32;
+        face.pupil[1] = (y / 10_000.0) as f32;
         face
     };
     let shut = |face: Face| Face { eyes: vec![3.0; 24], ..face };
-    let targets = (0..25).map(|cell| {
+    let mut estimator = Estimator::default();
+    for cell in 0..25 {
         let place = [f64::from(cell % 5) * 400.0, f64::from(cell / 5) * 225.0];
         let mut faces: Vec<_> = (0..20).map(|_| looking(place)).collect();
         faces.push(shut(looking(place)));
-        Target { place, faces }
-    });
-    let estimator = Estimator::fit(&targets.collect::<Vec<_>>()).unwrap();
+        estimator.add(place, 0.0, &faces);
+    }
+    assert!(estimator.fit());
     assert!(window::distance(estimator.gaze(&looking([1300.0, 300.0])).unwrap(), [1300.0, 300.0]) < 60.0);
     assert_eq!(estimator.gaze(&shut(looking([1300.0, 300.0]))), None);
 }

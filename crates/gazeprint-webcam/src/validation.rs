@@ -1,4 +1,4 @@
-//! How well gaze is tracked, measured on dots that the estimator was not fitted to.
+//! How well gaze is tracked, measured on dots that the estimator had not yet learnt from.
 
 use gazeprint_core::gaze::Quality;
 use serde::Serialize;
@@ -8,7 +8,7 @@ use crate::window::distance;
 use crate::{Advice, Point, Window};
 
 /// The largest error and jitter, as shares of the window's reference length, and the lowest rate for each
-/// quality. The first two rows lie about halfway between the simulated webcams that the model allows for.
+/// quality. The first two rows lie about halfway between the qualities' own figures.
 const GRADES: [(Quality, f64, f64, f64); 3] = [
     (Quality::Good, 0.055, 0.03, 22.0),
     (Quality::Typical, 0.10, 0.055, 17.0),

@@ -2,10 +2,7 @@
 
 use std::ops::Range;
 
-use gazeprint_webcam::{Interruption, Recording, Screen};
-
-/// How many pictures are shown at first, and then on each request for more.
-pub const ROUND: usize = 10;
+use gazeprint_webcam::{Interruption, ROUND, Recording, Screen, Source};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Page {
@@ -69,8 +66,13 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    pub fn first_round(&self) -> usize {
-        self.held_out.start.min(ROUND)
+    /// How many pictures are shown unasked, if the set has them. The pointer is only a try-out.
+    pub fn usual_count(source: Source) -> usize {
+        if source == Source::Webcam { 2 * ROUND } else { ROUND }
+    }
+
+    pub fn first_count(&self, source: Source) -> usize {
+        self.held_out.start.min(Self::usual_count(source))
     }
 
     pub fn next_round(&self, recording: &Recording) -> Vec<usize> {
@@ -106,7 +108,7 @@ mod tests {
         Procedure::new(
             Source::Pointer,
             stimuli,
-            SCHEDULE.first_round(),
+            SCHEDULE.first_count(Source::Pointer),
             Window { width: 800.0, height: 600.0 },
         )
     }
@@ -156,7 +158,10 @@ mod tests {
     }
 
     #[test]
-    fn a_small_set_is_one_round() {
-        assert_eq!(Schedule { held_out: 3..3 }.first_round(), 3);
+    fn a_webcam_gets_twenty_pictures_if_the_set_has_them() {
+        assert_eq!(
+            [3, 40].map(|count| Schedule { held_out: count..count }.first_count(Source::Webcam)),
+            [3, 20]
+        );
     }
 }

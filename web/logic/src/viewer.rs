@@ -41,7 +41,7 @@ impl Viewer {
     pub fn origin(&self) -> Option<String> {
         let profile = self.profile.as_ref()?;
         let source = match (profile.pointer, profile.webcam) {
-            (true, _) => "pointer, not gaze".into(),
+            (true, _) => "pointer try-out, not gaze".into(),
             (_, Some(quality)) => format!("{quality} webcam"),
             _ => "eye tracker".into(),
         };

@@ -51,7 +51,7 @@ pub fn WebcamPanel(state: State) -> impl IntoView {
                 {label(webcam, "Calibrate with your webcam", "webcam")}
             </button>
             <button class="link" data-pointer on:click=move |_| pointer.open()>
-                {label(pointer, "No camera? Use the pointer", "pointer")}
+                {label(pointer, "No camera? Try it out with the pointer", "pointer")}
             </button>
         </section>
         <FlowDialog flow=webcam />

@@ -51,7 +51,7 @@ impl Faces {
         bitmap.close();
         let pixels = drawn.and_then(|()| self.canvas.get_image_data(0.0, 0.0, width.into(), height.into()));
         let pixels = pixels.map_err(js_error)?.data();
-        let observation = self.tracker.track(&Frame::new(&pixels, width as usize, height as usize)?)?;
+        let observation = self.tracker.track(&Frame::new(&pixels, width as usize, height as usize)?);
         Ok(Reply::Tracked { ms, observation: observation.into() })
     }
 }

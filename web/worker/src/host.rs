@@ -13,7 +13,7 @@ use gazeprint_protocol::{ModelUrls, PictureUrl, PictureUrls, url_in};
 use crate::scope::{download, report};
 
 /// The whole calibration set and a few pictures more, at 2.4 MB each.
-const PICTURES_KEPT: usize = 24;
+const PICTURES_KEPT: usize = 44;
 
 pub struct Browser {
     pub backbone: ModelUrls,

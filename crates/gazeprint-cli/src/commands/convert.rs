@@ -2,15 +2,20 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use gazeprint::native::{Folder, open_study, place, read_picture};
-use gazeprint_core::Scanpath;
 use gazeprint_core::draw::Layer;
+use gazeprint_core::gaze::Quality;
+use gazeprint_core::{Scanpath, Setup};
 use gazeprint_import::Placed;
+use pollster::block_on;
 
-use crate::messages::warn;
+use crate::batch;
+use crate::messages::{say, warn};
+use crate::models::ModelFlag;
 use crate::output::{Format, Output, check_all};
 use crate::pictures;
 use crate::plot::Plot;
 use crate::reading::ReadingFlags;
+use crate::runtime::Runtime;
 
 /// Enough to judge the alignment by.
 const PLOTTED_PICTURES: usize = 12;
@@ -27,14 +32,29 @@ pub struct Arguments {
     /// Draw the gaze over the first pictures, to check the alignment. Several give FILE-PICTURE.png each
     #[arg(long, value_name = "FILE", requires = "images")]
     plot: Option<PathBuf>,
+    /// Take out the tracker's errors, judging by where the model expects people to look. The result must not be used to test such expectations
+    #[arg(long, requires = "images")]
+    recalibrate: bool,
+    /// The gaze comes from a webcam of this quality: `good`, `typical` or `poor` [default: as the file or its samples show]
+    #[arg(long, value_name = "QUALITY", requires = "recalibrate")]
+    webcam: Option<Quality>,
     /// Where to write the scanpaths, as .json or .csv [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
+    model: ModelFlag,
+    #[command(flatten)]
+    runtime: Runtime,
+    #[command(flatten)]
     reading: ReadingFlags,
 }
 
-pub fn run(Arguments { file, images, plot, output, reading }: &Arguments) -> Result<()> {
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let Arguments { file, images, plot, output, reading, recalibrate, .. } = arguments;
+    ensure!(
+        *recalibrate || arguments.model.choice().chosen.is_none(),
+        "--model has no effect without --recalibrate"
+    );
     let output = Output::new(output.as_deref(), Format::TABLES)?;
     gazeprint_files::note_input(file);
     output.check()?;
@@ -48,7 +68,14 @@ pub fn run(Arguments { file, images, plot, output, reading }: &Arguments) -> Res
             study.place(reading.placement, None).inspect(|placed| placed.notes.iter().cloned().for_each(warn))
         }
     };
-    let Placed { scanpaths, off_picture, .. } = placed.with_context(|| file.display().to_string())?;
+    let mut placed = placed.with_context(|| file.display().to_string())?;
+    if let Some(folder) = images.as_ref().filter(|_| *recalibrate) {
+        take_out_errors(arguments, &mut placed, &Folder::new(folder))
+            .with_context(|| file.display().to_string())?;
+        // The model's files are inputs too.
+        output.check()?;
+    }
+    let Placed { scanpaths, off_picture, .. } = placed;
     if off_picture > 0 {
         let count: usize = scanpaths.iter().map(|path| path.fixations.len()).sum();
         warn(format!(
@@ -59,6 +86,22 @@ pub fn run(Arguments { file, images, plot, output, reading }: &Arguments) -> Res
         draw(&scanpaths, folder, plot, &output)?;
     }
     output.write_scanpaths(&scanpaths)
+}
+
+fn take_out_errors(arguments: &Arguments, placed: &mut Placed, images: &Folder) -> Result<()> {
+    let Placed { scanpaths, sizes, off_picture, .. } = placed;
+    let pipeline = block_on(arguments.runtime.engine()?.pipeline(&arguments.model.choice(), None, false))?;
+    let setup = Setup { webcam: arguments.webcam, ..Setup::default() };
+    let progress = batch::progress("Recalibrating", scanpaths.len());
+    for (subject, line) in block_on(pipeline.recalibrate(scanpaths, sizes, setup, images, progress))? {
+        say!("Viewer {subject}: {line}");
+    }
+    say!(
+        "Recalibrating draws gaze towards where the model expects it, so do not test saliency or scanpath models on the result."
+    );
+    let off = |path: &Scanpath| path.fixations.iter().filter(|at| !sizes[&path.name].contains(at)).count();
+    *off_picture = scanpaths.iter().map(off).sum();
+    Ok(())
 }
 
 fn draw(scanpaths: &[Scanpath], folder: &Path, plot: &Path, output: &Output) -> Result<()> {

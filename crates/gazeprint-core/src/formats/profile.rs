@@ -13,7 +13,7 @@ use crate::gaze::{Quality, quantile};
 use crate::{FoundSetup, Scanpath, Subject, Viewing};
 
 const FORMAT: &str = "gazeprint-profile";
-/// Version 2 added `tilt`, `report`, `webcam` and `pointer`, and version 3 `setup`.
+/// Version 2 added `tilt`, `report`, `webcam` and `pointer`, and version 3 `setup` and the support's `samples`.
 const VERSION: u32 = 3;
 
 /// Which model a profile belongs to.
@@ -52,7 +52,7 @@ pub struct Profile {
     /// The recording's quality if it came from a webcam, and `None` if from an eye tracker.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub webcam: Option<Quality>,
-    /// A pointer stood in for the eye, and was read as a webcam of that quality.
+    /// A try-out: a pointer stood in for the eye, and was read as a webcam of that quality.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub pointer: bool,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -13,6 +13,9 @@ pub struct Report {
     pub held_out_gain: Option<Estimate>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub from_webcam: bool,
+    /// For a webcam's: the share of what sets a viewer apart that such a recording is expected to reveal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub certainty: Option<f64>,
     /// It compares the viewer with this many others of their study, and not with the model's average viewer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub study_viewers: Option<usize>,
@@ -99,10 +102,16 @@ impl Report {
         ]
     }
 
+    pub fn how_sure(&self) -> Option<String> {
+        let percent = 100.0 * self.certainty?;
+        Some(format!("A recording like this reveals about {percent:.0}% of what sets a viewer apart."))
+    }
+
     /// Whether the profile predicts this viewer better than the `reference` does.
     pub fn verdict(&self) -> String {
         if self.from_webcam {
-            return "A webcam's recording cannot show whether personalising helped. The intervals allow for its errors.".into();
+            return self.how_sure().map(|line| line + " ").unwrap_or_default()
+                + "A webcam's recording cannot show whether personalising helped. The intervals allow for its errors.";
         }
         let Some(gain @ Estimate { mean, ci95: Some(ci95) }) = self.held_out_gain else {
             return "One picture cannot show whether personalising helps. Add more; about ten is usual."
@@ -155,6 +164,7 @@ mod tests {
             telling_fixations: Vec::new(),
             held_out_gain: Some(all),
             from_webcam: false,
+            certainty: None,
             study_viewers: None,
         }
     }

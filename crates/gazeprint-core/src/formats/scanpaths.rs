@@ -8,6 +8,7 @@ use serde::de::{Deserialize, Deserializer, Error};
 use serde_json::Value;
 
 use crate::formats::spreadsheet::as_text;
+use crate::gaze::Sample;
 
 /// The limit for JSON and workbooks, whose memory use grows with the file's size.
 pub const MAX_SCANPATH_BYTES: usize = 256 << 20;
@@ -80,9 +81,30 @@ pub fn from_record(record: &Value) -> Result<Scanpath> {
     }
     scanpath.start_ms =
         field(record, "start_ms")?.and_then(number).filter(|ms| (0.0..=MAX_TOTAL_MS).contains(ms));
-    scanpath.webcam = field(record, "webcam")?.and_then(|quality| quality.as_str()?.parse().ok());
+    if let Some(quality) = field(record, "webcam")? {
+        let quality = Some(string(quality, "webcam")?).filter(|quality| !quality.is_empty());
+        scanpath.webcam = quality.map(str::parse).transpose()?;
+    }
+    // Other programs use this key for other things, such as a count.
+    if let Some(columns) = field(record, "samples")?.filter(|samples| samples.is_object()) {
+        scanpath.samples = samples(columns).context("its samples")?;
+    }
     scanpath.search = search(record)?;
     Ok(scanpath)
+}
+
+fn samples(columns: &Value) -> Result<Vec<Sample>> {
+    let [times, xs, ys] =
+        ["time", "x", "y"].map(|key| numbers(field(columns, key)?.context("they need time, x and y")?, key));
+    let (times, xs, ys) = (times?, xs?, ys?);
+    let counts = [times.len(), xs.len(), ys.len()];
+    ensure!(counts == [counts[0]; 3], "time, x and y have {counts:?} values; each sample needs all three");
+    ensure!(times.is_sorted(), "time goes backwards; sort them by time");
+    ensure!(
+        xs.iter().chain(&ys).all(|place| place.abs() <= MAX_COORDINATE),
+        "x or y is over {MAX_COORDINATE:e}; give the picture's pixels"
+    );
+    Ok(times.into_iter().zip(xs).zip(ys).map(|((ms, x), y)| Sample { ms, x, y }).collect())
 }
 
 fn search(record: &Value) -> Result<Search> {

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::sample::{Sample, interval_ms, quantile};
+use super::sample::{Sample, interval_ms, quantile, tenths};
 use crate::Fixation;
 
 /// How much one more fixation must reduce the squared error, in variances of the jitter.
@@ -45,14 +45,16 @@ pub fn detect_fixations(samples: &[Sample], jitter: f64) -> Vec<Detected> {
     };
     let spans = segments.into_iter().map(|Range { start, end }| {
         let from = samples[start].ms - margin(start, samples[..start].last());
-        (from.max(0.0)..samples[end - 1].ms + margin(end - 1, samples.get(end)), mean(&samples[start..end]))
+        (
+            from.max(0.0)..samples[end - 1].ms + margin(end - 1, samples.get(end)),
+            Sample::mean(&samples[start..end]),
+        )
     });
     let spans: Vec<_> = spans.filter(|(span, _)| span.end - span.start >= SHORTEST_MS).collect();
     let trim = |earlier: usize| match spans.get(earlier..earlier + 2) {
         Some([(first, _), (second, _)]) => (SACCADE_MS - (second.start - first.end)).max(0.0) / 2.0,
         _ => 0.0,
     };
-    let tenths = |pixels: f64| (10.0 * pixels).round() / 10.0;
     let fixations = spans.iter().enumerate().map(|(index, (span, Sample { x, y, .. }))| {
         let onset_ms = (span.start + index.checked_sub(1).map_or(0.0, trim)).round();
         let ms = (span.end - trim(index)).round() - onset_ms;
@@ -150,16 +152,10 @@ fn segments(samples: &[Sample], jitter: f64) -> Vec<Range<usize>> {
 }
 
 fn downsampled(samples: &[Sample]) -> Vec<Sample> {
-    let slot = |sample: &Sample| (sample.ms / FINEST_MS).floor();
-    samples.chunk_by(|a, b| slot(a) == slot(b)).map(mean).collect()
-}
-
-fn mean(samples: &[Sample]) -> Sample {
-    let mean = |get: fn(&Sample) -> f64| samples.iter().map(get).sum::<f64>() / samples.len() as f64;
-    Sample { ms: mean(|sample| sample.ms), x: mean(|sample| sample.x), y: mean(|sample| sample.y) }
+    Sample::means_over(samples, FINEST_MS)
 }
 
 fn squared_error(samples: &[Sample]) -> f64 {
-    let centre = mean(samples);
+    let centre = Sample::mean(samples);
     samples.iter().map(|sample| (sample.x - centre.x).powi(2) + (sample.y - centre.y).powi(2)).sum()
 }

@@ -1,8 +1,8 @@
 //! Telling a webcam's samples from an eye tracker's, by their rate and jitter.
 
 use super::detection::gaze_range;
+use super::quality::Quality;
 use super::sample::{Sample, interval_ms, quantile};
-use super::simulator::Quality;
 
 const FEWEST_SAMPLES: usize = 200;
 

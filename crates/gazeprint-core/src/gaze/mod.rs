@@ -2,6 +2,7 @@
 
 mod detection;
 mod grading;
+mod quality;
 mod sample;
 mod simulator;
 #[cfg(test)]
@@ -9,6 +10,6 @@ mod tests;
 
 pub use detection::{Detected, agreement, detect_fixations, estimate_jitter};
 pub use grading::webcam_quality;
-pub use sample::Sample;
-pub(crate) use sample::quantile;
-pub use simulator::{Quality, Tracker, screen_diagonal, timeline};
+pub use quality::{Conditions, Quality, from_screen, screen_diagonal, to_screen};
+pub use sample::{Sample, interval_ms, quantile, tenths};
+pub use simulator::{Tracker, timeline};

@@ -1,169 +1,148 @@
-//! What a webcam tracker would have made of a laboratory scanpath. The picture is taken to fill as
-//! much of a 16:9 screen as it can, and errors are shares of that screen's diagonal.
+//! What a webcam tracker would have made of a laboratory scanpath. docs/method.md gives the figures' sources.
 
-use std::f64::consts::{SQRT_2, TAU};
-use std::fmt;
-use std::str::FromStr;
+use std::f64::consts::TAU;
 
-use anyhow::{Context, Result};
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
-use serde::{Deserialize, Serialize};
 
-use super::detection::{Detected, detect_fixations, estimate_jitter};
+use super::detection::Detected;
+use super::quality::{Conditions, from_screen, screen_diagonal, to_screen};
 use super::sample::Sample;
-use crate::{Fixation, Scanpath, Size, Viewing};
+use crate::{Fixation, Size, Viewing};
 
-/// Sizes of the errors for each unit of accuracy, on each axis. Their proportions are the medians
-/// of 72 people's WebGazer validations in WebQAmGaze (Ribeiro et al., 2023).
-const OFFSET: f64 = 0.34;
-const LOST_GAIN: [f64; 2] = [2.0, 3.3];
-const WARP: f64 = 0.62;
-/// Assumed, since that data cannot measure it. The drift is drawn anew for each picture.
-const DRIFT: f64 = 0.15;
+/// Standard deviations of the errors for each unit of accuracy, on each axis.
+const OFFSET: f64 = 0.27;
+const SHEAR: f64 = 0.7;
+const WARP: f64 = 0.45;
+const LOST_GAIN: [f64; 2] = [1.6, 3.1];
+/// The same for what changes from one block of pictures to the next.
+const BLOCK_OFFSET: f64 = 0.2;
+const BLOCK_GAIN: f64 = 1.0;
+const BLOCK_PICTURES: usize = 20;
+/// The same for the slow and the quick drift, each with its time constant in milliseconds.
+const DRIFTS: [(f64, f64); 2] = [(0.27, 45_000.0), (0.28, 4_000.0)];
+const BETWEEN_PICTURES_MS: f64 = 1800.0;
 const WAVES: usize = 4;
 /// The warp's spatial frequency, in cycles across the screen's diagonal.
 const WAVE_NUMBER: f64 = 0.8;
 const SACCADE_MS: f64 = 40.0;
 const GAP_MS: f64 = 150.0;
+/// A stray sample's jitter, over that of the others.
+const STRAY_JITTER: f64 = 4.0;
 
-/// From best to worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Quality {
-    Good,
-    Typical,
-    Poor,
-}
-
-impl Quality {
-    pub const ALL: [Self; 3] = [Self::Good, Self::Typical, Self::Poor];
-
-    /// The median distance from a target to the gaze recorded on it.
-    pub fn accuracy(self) -> f64 {
-        [0.04, 0.08, 0.15][self as usize]
-    }
-}
-
-impl FromStr for Quality {
-    type Err = anyhow::Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let named =
-            Self::ALL.into_iter().find(|quality| quality.to_string().eq_ignore_ascii_case(text.trim()));
-        named.context("expected good, typical or poor")
-    }
-}
-
-impl fmt::Display for Quality {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(["good", "typical", "poor"][*self as usize])
-    }
-}
-
-/// One person's camera and calibration. Its bias stays the same from picture to picture.
-#[derive(Clone, Debug)]
+/// One person's camera and calibration, through a run of pictures.
+#[derive(Clone, Debug, Default)]
 pub struct Tracker {
     hertz: f64,
-    /// The standard deviation on each axis, and its correlation from one sample to the next.
+    accuracy: f64,
     jitter: f64,
     correlation: f64,
-    /// The share of the time that lies in gaps.
     loss: f64,
+    smoothing: f64,
+    stray_share: f64,
+    /// With the viewer's own delay before their first saccade, which no tracker can tell from it.
     lag_ms: f64,
-    drift: f64,
+    lag_spread_ms: f64,
     offset: [f64; 2],
     gain: [f64; 2],
-    /// For each axis and wave: its amplitude, its phase, and its wave numbers across and down.
-    warp: [[[f64; 4]; WAVES]; 2],
+    shear: [f64; 2],
+    /// For each axis and wave: its phase, and its wave numbers across and down.
+    warp: [[[f64; 3]; WAVES]; 2],
+    pictures: usize,
+    /// Standard normal, for each axis: this block's offset and gain, and each of the `DRIFTS`.
+    block: [[f64; 2]; 2],
+    drifts: [[f64; 2]; 2],
 }
 
 impl Tracker {
-    pub fn draw(quality: Quality, random: &mut impl Rng) -> Self {
-        let (hertz, radial_jitter, correlation, loss) =
-            [(30.0, 0.02, 0.5, 0.03), (25.0, 0.04, 0.6, 0.1), (15.0, 0.07, 0.8, 0.25)][quality as usize];
-        let accuracy = quality.accuracy();
-        let amplitude = WARP * accuracy * (2.0 / WAVES as f64).sqrt();
+    pub fn draw(conditions: Conditions, random: &mut impl Rng) -> Self {
+        let Conditions { accuracy, jitter, correlation, hertz, loss, smoothing } = conditions;
         Self {
             hertz,
-            jitter: radial_jitter / SQRT_2 * (0.25 * normal(random)).exp(),
+            accuracy,
+            jitter: jitter * (0.25 * normal(random)).exp(),
             correlation,
             loss,
-            lag_ms: random.random_range(50.0..150.0),
-            drift: DRIFT * accuracy,
-            offset: [(); 2].map(|()| OFFSET * accuracy * normal(random)),
-            gain: LOST_GAIN.map(|lost| (1.0 - lost * accuracy * (1.0 + 0.75 * normal(random))).max(0.1)),
+            smoothing,
+            stray_share: random.random_range(0.0..0.02),
+            lag_ms: random.random_range(20.0..200.0),
+            lag_spread_ms: 40.0,
+            offset: normals(random).map(|offset| OFFSET * accuracy * offset),
+            gain: LOST_GAIN.map(|lost| 1.0 - lost * accuracy * (1.0 + 0.5 * normal(random))),
+            shear: normals(random).map(|shear| SHEAR * accuracy * shear),
             warp: [(); 2].map(|()| {
                 [(); WAVES].map(|()| {
-                    let [across, down] = [(); 2].map(|()| WAVE_NUMBER * normal(random));
-                    [amplitude, random.random(), across, down]
+                    let [across, down] = normals(random).map(|number| WAVE_NUMBER * number);
+                    [random.random(), across, down]
                 })
             }),
+            drifts: [(); 2].map(|()| normals(random)),
+            ..Self::default()
         }
     }
 
     /// A tracker with white noise and no other fault.
     pub fn with_jitter(pixels: f64, hertz: f64, picture: Size) -> Self {
-        Self {
-            hertz,
-            jitter: pixels / screen_diagonal(picture),
-            correlation: 0.0,
-            loss: 0.0,
-            lag_ms: 0.0,
-            drift: 0.0,
-            offset: [0.0; 2],
-            gain: [1.0; 2],
-            warp: Default::default(),
-        }
+        Self { hertz, jitter: pixels / screen_diagonal(picture), gain: [1.0; 2], ..Self::default() }
     }
 
-    /// `truth` is a `timeline`.
-    pub fn record(&self, truth: &[Detected], picture: Size, random: &mut impl Rng) -> Vec<Sample> {
+    /// The next picture's samples. `truth` is a `timeline`.
+    pub fn record(&mut self, truth: &[Detected], picture: Size, random: &mut impl Rng) -> Vec<Sample> {
         let Some(end) = truth.last().map(|last| last.onset_ms + last.fixation.ms) else { return Vec::new() };
-        let diagonal = screen_diagonal(picture);
+        if self.pictures.is_multiple_of(BLOCK_PICTURES) {
+            self.block = [(); 2].map(|()| normals(random));
+        }
+        self.pictures += 1;
+        self.drift(DRIFTS.map(|(_, ms)| (-BETWEEN_PICTURES_MS / ms).exp()), random);
         let interval = 1000.0 / self.hertz;
-        let centre = [picture.width, picture.height].map(|extent| f64::from(extent) / 2.0);
-        let drift = [(); 2].map(|()| self.drift * normal(random));
-        let mut noise = [(); 2].map(|()| normal(random));
+        let kept = DRIFTS.map(|(_, ms)| (-interval / ms).exp());
+        let lag_ms = self.lag_ms + self.lag_spread_ms * normal(random);
+        let mut noise = normals(random);
+        let mut filtered = None;
+        // The warp is costly, and the eye mostly still.
+        let mut last = ([f64::NAN; 2], [0.0; 2]);
         let mut samples = Vec::new();
         let mut is_lost = false;
         let phase = random.random::<f64>();
         for ms in (0..).map(|index| (f64::from(index) + phase) * interval).take_while(|&ms| ms < end) {
-            let fresh = (1.0 - self.correlation.powi(2)).sqrt();
-            noise = noise.map(|noise| self.correlation * noise + fresh * normal(random));
+            noise = noise.map(|noise| follow(noise, self.correlation, random));
+            self.drift(kept, random);
             let switch = interval / GAP_MS * if is_lost { 1.0 } else { self.loss / (1.0 - self.loss) };
             is_lost ^= random.random::<f64>() < switch;
-            let eye = eye_at(truth, ms - self.lag_ms);
-            let seen = self.distort([0, 1].map(|axis| (eye[axis] - centre[axis]) / diagonal));
-            let [x, y] = [0, 1]
-                .map(|axis| centre[axis] + diagonal * (seen[axis] + drift[axis] + self.jitter * noise[axis]));
+            let eye = eye_at(truth, ms - lag_ms);
+            if eye != last.0 {
+                last = (eye, self.distort(to_screen(eye, picture)));
+            }
+            let jitter = self.jitter * if random.random_bool(self.stray_share) { STRAY_JITTER } else { 1.0 };
+            let seen = [0, 1].map(|axis| {
+                let drift = DRIFTS[0].0 * self.drifts[0][axis] + DRIFTS[1].0 * self.drifts[1][axis];
+                last.1[axis] + self.accuracy * drift + jitter * noise[axis]
+            });
+            let earlier = filtered.unwrap_or(seen);
+            let smoothed = [0, 1].map(|axis| seen[axis] + self.smoothing * (earlier[axis] - seen[axis]));
+            let [x, y] = from_screen(*filtered.insert(smoothed), picture);
             samples.extend((!is_lost).then_some(Sample { ms, x, y }));
         }
         samples
     }
 
-    /// The fixations that would be detected in its recording of `real`, with the first fixation as the start.
-    /// `None` if no other lies on the picture.
-    pub fn scanpath(&self, real: &Scanpath, picture: Size, random: &mut impl Rng) -> Option<Scanpath> {
-        let truth = timeline(&real.fixations, Viewing::of(real), picture);
-        // A person's jitter is estimated over several trials.
-        let trials = [(); 4].map(|()| self.record(&truth, picture, random));
-        let found = detect_fixations(&trials[0], estimate_jitter(trials.iter().map(Vec::as_slice))?);
-        let (first, rest) = found.split_first()?;
-        let mut recorded =
-            Scanpath::new(&real.name, real.subject.clone(), rest.iter().map(|each| each.fixation).collect());
-        recorded.seconds = real.seconds;
-        recorded.start = Some([first.fixation.x, first.fixation.y]);
-        picture.shows(&recorded).then_some(recorded)
+    fn drift(&mut self, correlations: [f64; 2], random: &mut impl Rng) {
+        for (drift, correlation) in self.drifts.iter_mut().zip(correlations) {
+            *drift = drift.map(|value| follow(value, correlation, random));
+        }
     }
 
-    /// Applies the gain, offset and warp. Places are in shares of the diagonal, from the screen's centre.
     fn distort(&self, place: [f64; 2]) -> [f64; 2] {
         [0, 1].map(|axis| {
-            let waves = self.warp[axis].iter().map(|[amplitude, phase, across, down]| {
-                amplitude * (TAU * (phase + across * place[0] + down * place[1])).sin()
-            });
-            self.gain[axis] * place[axis] + self.offset[axis] + waves.sum::<f64>()
+            let waves = self.warp[axis]
+                .iter()
+                .map(|[phase, across, down]| (TAU * (phase + across * place[0] + down * place[1])).sin());
+            let warp = WARP * (2.0 / WAVES as f64).sqrt() * waves.sum::<f64>();
+            let [block_offset, block_gain] = self.block[axis];
+            (self.gain[axis] + BLOCK_GAIN * self.accuracy * block_gain).max(0.1) * place[axis]
+                + self.shear[axis] * place[1 - axis]
+                + self.offset[axis]
+                + self.accuracy * (warp + BLOCK_OFFSET * block_offset)
         })
     }
 }
@@ -194,9 +173,13 @@ fn eye_at(truth: &[Detected], ms: f64) -> [f64; 2] {
     [(from.fixation.x, to.x), (from.fixation.y, to.y)].map(|(from, to)| from + share * (to - from))
 }
 
-/// The diagonal of the smallest 16:9 screen that holds the picture, in the picture's pixels.
-pub fn screen_diagonal(picture: Size) -> f64 {
-    (f64::from(picture.width) / 16.0).max(f64::from(picture.height) / 9.0) * 16_f64.hypot(9.0)
+/// The next value of a standard normal process.
+fn follow(value: f64, correlation: f64, random: &mut impl Rng) -> f64 {
+    correlation * value + (1.0 - correlation * correlation).sqrt() * normal(random)
+}
+
+fn normals(random: &mut impl Rng) -> [f64; 2] {
+    [(); 2].map(|()| normal(random))
 }
 
 fn normal(random: &mut impl Rng) -> f64 {

@@ -1,7 +1,6 @@
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 
-use super::sample::quantile;
 use super::*;
 use crate::{Fixation, Size, Viewing};
 
@@ -75,7 +74,7 @@ fn too_little_gaze_gives_no_fixations_and_a_frozen_tracker_gives_one() {
 fn fixations_are_in_order_and_do_not_overlap_under_any_noise() {
     let mut random = ChaCha8Rng::seed_from_u64(0);
     for quality in Quality::ALL.repeat(100) {
-        let samples = Tracker::draw(quality, &mut random).record(&truth(), PICTURE, &mut random);
+        let samples = Tracker::draw(quality.conditions(), &mut random).record(&truth(), PICTURE, &mut random);
         let found = detect_fixations(&samples, estimate_jitter([&samples[..]]).unwrap_or(1.0));
         assert!(
             found
@@ -92,7 +91,7 @@ fn each_quality_has_its_accuracy_on_a_five_point_validation() {
     let mut random = ChaCha8Rng::seed_from_u64(0);
     for quality in Quality::ALL {
         let people = (0..300).map(|_| {
-            let tracker = Tracker::draw(quality, &mut random);
+            let mut tracker = Tracker::draw(quality.conditions(), &mut random);
             let errors = [(400.0, 225.0), (1200.0, 225.0), (800.0, 450.0), (400.0, 675.0), (1200.0, 675.0)]
                 .map(|(x, y)| {
                     let stare = [Detected { onset_ms: 0.0, fixation: Fixation { x, y, ms: 2000.0 } }];
@@ -105,6 +104,23 @@ fn each_quality_has_its_accuracy_on_a_five_point_validation() {
             quantile(errors.to_vec(), 0.5).unwrap()
         });
         let accuracy = quantile(people.collect(), 0.5).unwrap();
-        assert!((accuracy / quality.accuracy() - 1.0).abs() < 0.1, "{quality}: {accuracy}");
+        assert!((accuracy / quality.conditions().accuracy - 1.0).abs() < 0.1, "{quality}: {accuracy}");
     }
+}
+
+#[test]
+fn drift_grows_with_time_and_between_blocks() {
+    let mut random = ChaCha8Rng::seed_from_u64(0);
+    let stare = [Detected { onset_ms: 0.0, fixation: Fixation { x: 400.0, y: 300.0, ms: 1000.0 } }];
+    let conditions = Conditions { jitter: 0.0, ..Quality::Good.conditions() };
+    let people = Vec::from_iter((0..400).map(|_| {
+        let mut tracker = Tracker::draw(conditions, &mut random);
+        [(); 21].map(|()| Sample::mean(&tracker.record(&stare, PICTURE, &mut random)).x)
+    }));
+    let [next, later, next_block] = [(0, 1), (0, 19), (19, 20)].map(|(from, to)| {
+        let squares = people.iter().map(|looks| (looks[to] - looks[from]).powi(2));
+        (squares.sum::<f64>() / 400.0).sqrt() / screen_diagonal(PICTURE) / conditions.accuracy
+    });
+    assert!((0.25..0.35).contains(&next) && later > 1.5 * next, "{next} {later}");
+    assert!(next_block > 1.25 * next, "{next_block}");
 }

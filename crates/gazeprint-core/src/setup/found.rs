@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::timing::{TimeSource, Timing};
-use crate::gaze::Quality;
+use crate::gaze::{Quality, tenths};
 use crate::{Scanpath, Size};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,6 +18,9 @@ pub struct FoundSetup {
     pub unfinished_fixation: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub offset: Option<Offset>,
+    /// The median distance by which recalibrating moved a webcam's gaze, as a share of the screen's diagonal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recalibration: Option<f64>,
     /// `Setup::trusts_tracker`
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub trusts_tracker: bool,
@@ -55,9 +58,7 @@ impl Offset {
     }
 
     pub fn remove_from(self, scanpath: &mut Scanpath, picture: Size) {
-        let undo = |place| self.undo(place, picture).map(|pixels| (10.0 * pixels).round() / 10.0);
-        scanpath.fixations.iter_mut().for_each(|at| [at.x, at.y] = undo([at.x, at.y]));
-        scanpath.start = scanpath.start.map(undo);
+        scanpath.move_gaze(|place| self.undo(place, picture).map(tenths));
     }
 
     fn describe(self) -> String {
@@ -91,6 +92,23 @@ impl FoundSetup {
         scanpath
     }
 
+    /// What was done about the tracker's errors.
+    pub fn tracker(&self, webcam: Option<Quality>) -> String {
+        match (webcam, self.offset) {
+            (Some(quality), _) => {
+                let moved = self.recalibration.map(|share| {
+                    format!(
+                        ". Recalibrating moved its gaze by {:.1}% of the screen's diagonal",
+                        100.0 * share
+                    )
+                });
+                format!("A webcam of {quality} quality{}", moved.unwrap_or_default())
+            }
+            (None, Some(offset)) => offset.describe(),
+            (None, None) => "Taken as it stands".into(),
+        }
+    }
+
     /// A label and a line for each finding. `webcam` is the recording's quality, if it is a webcam's.
     pub fn summary(&self, webcam: Option<Quality>) -> Vec<(&'static str, String)> {
         let time = self.viewing_time.map(|Timing { seconds, source }| match source {
@@ -101,16 +119,11 @@ impl FoundSetup {
             }
         });
         let first = if self.starting_fixation { "Where the eye started" } else { "Chosen by the viewer" };
-        let tracker = match (webcam, self.offset) {
-            (Some(quality), _) => format!("A webcam of {quality} quality"),
-            (None, Some(offset)) => offset.describe(),
-            (None, None) => "Taken as it stands".into(),
-        };
         let time = time.map(|time| ("Viewing time", time));
         let last = self.unfinished_fixation.then(|| {
             ("Last fixation", "Cut short by the picture's end, so it and stopping are left out".into())
         });
-        [time, Some(("First fixation", first.into())), last, Some(("Tracker", tracker))]
+        [time, Some(("First fixation", first.into())), last, Some(("Tracker", self.tracker(webcam)))]
             .into_iter()
             .flatten()
             .collect()

@@ -78,10 +78,8 @@ impl OpenTrial {
         trial.search.target_image = row.given(Role::TargetImage).map(Into::into);
         trial.split = row.given(Role::Split).map(str::parse).transpose()?;
         if let Some(quality) = row.given(Role::Webcam) {
-            trial.webcam = Some(quality.parse().map_err(|expected| {
-                let cause = format!("the webcam's quality is {:.40}: {expected}", format!("{quality:?}"));
-                Problem::new(cause, [Remedy::NoColumn(Role::Webcam.word().into())])
-            })?);
+            let remedy = Remedy::NoColumn(Role::Webcam.word().into());
+            trial.webcam = Some(quality.parse().map_err(|error| Problem::of(&error).or(remedy))?);
         }
 
         let zero = row.ms(Role::TrialStart)?.unwrap_or(0.0);

@@ -27,7 +27,6 @@ mod stored_prior;
 #[cfg(test)]
 mod tests;
 pub(crate) mod tilt;
-mod webcam;
 
 pub use choice::Derivatives;
 pub use group::GroupEvidence;
@@ -39,4 +38,3 @@ pub use replay::Replay;
 pub use saliency::SaliencyMap;
 pub use stored_prior::StoredPrior;
 pub use tilt::{CONTENT_WEIGHTS, TEMPO_WEIGHTS, TILT_WEIGHTS};
-pub use webcam::{Baseline, WebcamNoise, WebcamScore};

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use burn::prelude::*;
+use gazeprint_core::Size;
 
 use super::cell::CellChoice;
 use super::choice::{StopChoice, SubcellChoice};
@@ -14,6 +15,7 @@ use super::geometry::{Geometry, SUBCELLS};
 use super::network::{EncodedPicture, Network};
 use super::spatial_basis::SpatialBasis;
 use super::tilt::{BASIS_MAPS, CONTENT_MAPS};
+use crate::grid::Grid;
 use crate::task::StimulusFeatures;
 use crate::tensors::read_now;
 
@@ -47,6 +49,11 @@ impl<'a> PicturePredictor<'a> {
         let maps = read_now(picture.maps.clone().narrow(0, 0, CONTENT_MAPS))?;
         let content = Arc::new(ContentMaps { geometry: picture.geometry.clone(), maps });
         Ok(Self { network, picture, content })
+    }
+
+    /// The picture's size and grid, and the maps, `[CONTENT_MAPS, cells]`.
+    pub(crate) fn content_maps(&self) -> (Size, Grid, &[f32]) {
+        (self.content.geometry.picture, self.content.geometry.grid, &self.content.maps)
     }
 
     /// Also returns the steps' states, `[steps, hidden]`.

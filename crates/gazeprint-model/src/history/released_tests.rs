@@ -1,13 +1,14 @@
 //! The released models: the code must keep reading their tensors and tilts as they were written.
 
 use burn::prelude::*;
-use gazeprint_core::gaze::Quality;
-use gazeprint_core::{Fixation, Problem, Remedy, Size};
-use pollster::block_on;
+use gazeprint_core::gaze::{Quality, Tracker, timeline};
+use gazeprint_core::{Fixation, Problem, Remedy, Scanpath, Size, Viewing};
 use safetensors::SafeTensors;
 
 use super::{TILT_WEIGHTS, tilt};
+use crate::model::UNREAD_TENSORS;
 use crate::tests::{PATH, assert_differs, observe, scanpath};
+use crate::webcam::{Reader, Response};
 use crate::{Features, Model, ModelFiles, Scene, Target, Trained, random_for};
 
 /// The score of `gazeprint-1` on `picture` and `path`, a value for each weight of a tilt. If it changes, stored
@@ -82,8 +83,9 @@ fn tensors_are_written_under_their_released_names() {
     for name in ["gazeprint-1", "search-1", "isp-senet-2"] {
         let files = [released(name), saved(load(released(name)))];
         let [old, new] = files.each_ref().map(|files| SafeTensors::deserialize(&files.weights).unwrap());
+        let old = Vec::from_iter(old.iter().filter(|(name, _)| !name.starts_with(UNREAD_TENSORS)));
         assert_eq!(old.len(), new.len());
-        assert!(old.iter().all(|(name, tensor)| new.tensor(name).unwrap() == tensor));
+        assert!(old.into_iter().all(|(name, tensor)| new.tensor(name).unwrap() == tensor));
     }
 }
 
@@ -102,17 +104,32 @@ fn checkpoints_use_the_released_names_too() {
 fn every_input_reaches_a_webcams_tilt() {
     let model = load(released("gazeprint-1"));
     let picture = picture();
-    let scene = Scene::new(&model, &picture, &Target::Nothing).unwrap();
-    let tilt = |path: &[Fixation], [simulated, assumed]: [Quality; 2], seconds| {
-        let baseline = scene.webcam_baseline(simulated, seconds, &mut random_for(0, "", 0)).unwrap();
-        let observation = block_on(scene.observe_webcam(&scanpath(path), &baseline)).unwrap();
-        model.infer_from_webcam(&[&observation], assumed).unwrap().tilt
+    let mirrored = Features { values: picture.values.iter().rev().copied().collect(), ..picture.clone() };
+    let tilt = |features: &Features, path: &Scanpath, quality| {
+        let scene = Scene::new(&model, features, &Target::Nothing).unwrap();
+        let shown = scene.for_webcam(Viewing::of(path).seconds, 48, &mut random_for(0, "", 0)).unwrap();
+        let shown = [&shown];
+        let reader = Reader::new(&shown, &[path], quality);
+        let response =
+            Response::fit(&reader, &reader.simulate(0..48), &model.webcam_prior().unwrap()).unwrap();
+        response.evidence(&reader.measure(&[path])).posterior().unwrap().0
     };
-    let good = [Quality::Good; 2];
-    let base = tilt(&PATH, good, 2.0);
-    assert_eq!(base, tilt(&PATH, good, 2.0));
-    assert_differs(&base, &tilt(&path(), good, 2.0), "the scanpath");
-    assert_differs(&base, &tilt(&PATH, [Quality::Poor, Quality::Good], 2.0), "the baseline's quality");
-    assert_differs(&base, &tilt(&PATH, [Quality::Good, Quality::Poor], 2.0), "the noise's quality");
-    assert_differs(&base, &tilt(&PATH, good, 3.0), "the viewing time");
+    let recorded = |fixations: &[Fixation], seconds| {
+        let truth = timeline(fixations, Viewing::default(), picture.picture);
+        let mut tracker = Tracker::with_jitter(5.0, 30.0, picture.picture);
+        let mut path = scanpath(&PATH);
+        path.samples = tracker.record(&truth, picture.picture, &mut random_for(0, "", 0));
+        path.seconds = Some(seconds);
+        path
+    };
+    let usual = recorded(&PATH, 2.0);
+    let base = tilt(&picture, &usual, Quality::Good);
+    assert_eq!(base, tilt(&picture, &usual, Quality::Good));
+    assert_differs(&base, &tilt(&mirrored, &usual, Quality::Good), "the picture");
+    assert_differs(&base, &tilt(&picture, &recorded(&path(), 2.0), Quality::Good), "the samples");
+    assert_differs(&base, &tilt(&picture, &usual, Quality::Poor), "the quality");
+    assert_differs(&base, &tilt(&picture, &recorded(&PATH, 3.0), Quality::Good), "the viewing time");
+    let [short, long] =
+        [&PATH[..], &path()].map(|fixations| tilt(&picture, &scanpath(fixations), Quality::Good));
+    assert_differs(&short, &long, "the fixations, without samples");
 }

@@ -119,20 +119,9 @@ impl Replay {
 
     /// `[TILT_WEIGHTS]`: the gradient of its log-likelihood at the average viewer.
     pub fn score(&self) -> DVector<f64> {
-        let mut score = self.score_of_first(self.steps.outcomes.len());
-        self.stops().for_each(|(stop, outcome)| stop.add_score(outcome, &mut score));
-        score
-    }
-
-    /// The same for what a webcam can measure. It records to the picture's end, so its scanpaths
-    /// never stop, and their last fixation is cut short.
-    pub fn webcam_score(&self) -> DVector<f64> {
-        self.score_of_first(self.steps.outcomes.len() - 1)
-    }
-
-    fn score_of_first(&self, fixations: usize) -> DVector<f64> {
         let mut score = DVector::zeros(TILT_WEIGHTS);
-        for (cell, subcell, duration, outcome) in self.fixations().take(fixations) {
+        self.stops().for_each(|(stop, outcome)| stop.add_score(outcome, &mut score));
+        for (cell, subcell, duration, outcome) in self.fixations() {
             cell.add_score(outcome.cell, &mut score);
             subcell.add_score(outcome.subcell, &mut score);
             duration.add_score(outcome.bin, &mut score);

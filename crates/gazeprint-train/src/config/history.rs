@@ -1,6 +1,7 @@
 //! The `[history]` section.
 
 use anyhow::{Context, Result, ensure};
+use gazeprint_model::ModelConfig;
 use gazeprint_model::history::HistoryConfig;
 use serde::{Deserialize, Serialize};
 
@@ -32,10 +33,7 @@ impl HistoryRecipe {
         let PriorSettings { scanpaths, shrinkage, spread, tempo_variance, ridge, half_shots, trust } =
             self.prior;
         self.schedule.check().context("schedule")?;
-        ensure!(
-            (1..=100_000).contains(&self.simulated_webcams),
-            "simulated_webcams must be from 1 to 100000"
-        );
+        ModelConfig::check_simulated_webcams(self.simulated_webcams)?;
         ensure!(scanpaths > 0, "prior.scanpaths must be at least 1");
         ensure!(
             [shrinkage, tempo_variance, trust].iter().all(|share| (0.0..=1.0).contains(share)),

@@ -128,6 +128,10 @@ impl TrainConfig {
         Some(&self.senet).filter(|_| !self.isp_senet.as_ref().is_some_and(IspRecipe::has_table))
     }
 
+    pub(crate) fn simulated_webcams(&self) -> Option<usize> {
+        self.history.as_ref().map(|recipe| recipe.simulated_webcams)
+    }
+
     pub(crate) fn architecture(&self) -> Result<Architecture> {
         Ok(match self.recipe()? {
             Recipe::IspSenet(recipe) => recipe.architecture(),

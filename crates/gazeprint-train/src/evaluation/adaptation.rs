@@ -74,7 +74,7 @@ fn stored(model: &Model, data: &DataFolder, protocol: &Protocol) -> Result<Calib
     };
     let viewers = viewers(protocol.viewers.iter().map(embedding).collect::<Result<_>>()?);
     let run = Run { source: Source::USUAL, shots: protocol.most_shots(), draw: 0 };
-    Ok(in_every_draw(Profiles { run, viewers, tuned: None, seconds: None }, protocol))
+    Ok(in_every_draw(Profiles { run, viewers, tuned: None, seconds: None, errors: Vec::new() }, protocol))
 }
 
 /// All the viewers are fine-tuned on together, as in the paper.
@@ -103,6 +103,7 @@ fn fine_tuned(pipeline: &Pipeline<Native>, data: &DataFolder, protocol: &Protoco
             run: Run { source: Source::USUAL, shots, draw },
             seconds: Some(started.elapsed().as_secs_f64()),
             viewers: viewers(rows),
+            errors: Vec::new(),
             tuned: is_full.then(|| Arc::new(model.with_predictor(predictor))),
         })
     };

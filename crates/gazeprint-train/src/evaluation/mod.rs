@@ -10,6 +10,7 @@ mod queries;
 mod search;
 mod similarity;
 mod support;
+mod test_webcam;
 mod webcam;
 
 pub use adaptation::AdaptationTime;

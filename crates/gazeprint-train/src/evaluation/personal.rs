@@ -1,7 +1,7 @@
 //! The log-likelihood of each viewer's scanpaths under their own profile, and under controls.
 
 use anyhow::{Context, Result};
-use gazeprint_core::gaze::Quality;
+use gazeprint_core::gaze::{Quality, quantile};
 use gazeprint_core::{Estimate, Subject};
 use gazeprint_model::history::Estimator;
 use gazeprint_model::{Bits, Model};
@@ -34,6 +34,9 @@ pub struct WebcamRow {
     pub gain_over_control: Option<Estimate>,
     /// When the recording is taken for a laboratory's.
     pub naive_gain: Option<Estimate>,
+    /// The median distance of the mean gaze of 200 ms from the truth, in per cent of the screen's diagonal.
+    pub error_percent: f64,
+    pub recalibrated_error_percent: f64,
 }
 
 /// Bits per fixation.
@@ -158,7 +161,21 @@ fn webcam_row(
         runs.map(|run| gain(&all, &[run], 0).total).collect::<Vec<_>>()
     });
     control.retain(|_| protocol.viewers.len() > 1);
+    let errors =
+        calibrations.0.iter().filter(|profiles| profiles.run.source == Source::Webcam(quality, Arm::Own));
+    let [before, after] = [0, 1].map(|stage| {
+        quantile(
+            errors
+                .clone()
+                .flat_map(|profiles| &profiles.errors)
+                .map(|errors| 100.0 * errors[stage])
+                .collect(),
+            0.5,
+        )
+    });
     Some(WebcamRow {
+        error_percent: before?,
+        recalibrated_error_percent: after?,
         quality,
         shots,
         gain_over_control: Estimate::of(own.iter().zip(&control).map(|(own, control)| own - control)),

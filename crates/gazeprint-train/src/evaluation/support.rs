@@ -16,7 +16,7 @@ use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
 use super::protocol::Protocol;
-use super::webcam::{self, Arm};
+use super::webcam::{Arm, Webcams};
 use crate::data::DataFolder;
 
 /// Whole pictures keep the cores busier than the small products within one do.
@@ -47,6 +47,8 @@ pub struct Profiles {
     /// The model that they are for, if fine-tuning changed it.
     pub tuned: Option<Arc<Model>>,
     pub seconds: Option<f64>,
+    /// Of each viewer's webcam, before and after recalibrating.
+    pub errors: Vec<[f64; 2]>,
 }
 
 pub struct Calibrations(pub Vec<Profiles>);
@@ -58,7 +60,7 @@ impl Calibrations {
         let model = &*pipeline.model;
         // `[pictures][viewers]`
         let mut observations = Vec::<Vec<Observation>>::new();
-        let mut recorded = Vec::new();
+        let mut webcams = Webcams::new(model, protocol);
         // Each picture's share of the time.
         let mut seconds = Vec::new();
         for_each_batch(pipeline, data, protocol, |batch| {
@@ -73,56 +75,33 @@ impl Calibrations {
             for ((of_viewers, scene), SupportStimulus { picture, paths, .. }) in
                 observed.into_iter().zip(batch)
             {
-                let draw = observations.len() / protocol.most_shots();
-                let recordings =
-                    block_on(webcam::record(&scene, picture.features.picture, paths, draw, protocol));
-                recorded.push(recordings.with_context(|| paths[0].name.clone())?);
+                webcams.record(&scene, picture, paths).with_context(|| paths[0].name.clone())?;
                 observations.push(of_viewers);
             }
             Ok(())
         })?;
-        let mut runs = Vec::new();
-        for &estimator in [Estimator::Combined, Estimator::SeNetOnly, Estimator::LikelihoodOnly]
-            .iter()
-            .take(if protocol.halves { 3 } else { 1 })
-        {
-            for &shots in &protocol.shots {
-                runs.extend((0..protocol.draws).map(|draw| Run {
-                    source: Source::Laboratory(estimator),
-                    shots,
-                    draw,
-                }));
+        let estimators = [Estimator::Combined, Estimator::SeNetOnly, Estimator::LikelihoodOnly];
+        let mut all = Vec::new();
+        for &estimator in &estimators[..if protocol.halves { 3 } else { 1 }] {
+            for (&shots, draw) in
+                protocol.shots.iter().flat_map(|shots| (0..protocol.draws).map(move |draw| (shots, draw)))
+            {
+                let stride =
+                    if protocol.pictures.is_empty() { shots } else { observations.len() / protocol.draws };
+                let pictures = draw * stride..draw * stride + shots;
+                let started = Instant::now();
+                let viewers = (0..protocol.viewers.len()).into_par_iter().map(|viewer| {
+                    let support = observations[pictures.clone()].iter().map(|picture| &picture[viewer]);
+                    model.infer(&Vec::from_iter(support), estimator)
+                });
+                let viewers = viewers.collect::<Result<_>>()?;
+                let seconds = seconds[pictures].iter().sum::<f64>() + started.elapsed().as_secs_f64();
+                let run = Run { source: Source::Laboratory(estimator), shots, draw };
+                all.push(Profiles { run, viewers, tuned: None, seconds: Some(seconds), errors: Vec::new() });
             }
         }
-        for (&quality, &shots) in protocol.webcams.iter().zip(protocol.shots.last().into_iter().cycle()) {
-            for arm in [Arm::Own, Arm::Control, Arm::Naive] {
-                runs.extend((0..protocol.draws).map(|draw| Run {
-                    source: Source::Webcam(quality, arm),
-                    shots,
-                    draw,
-                }));
-            }
-        }
-        let calibrate = |run: Run| {
-            let stride =
-                if protocol.pictures.is_empty() { run.shots } else { observations.len() / protocol.draws };
-            let pictures = run.draw * stride..run.draw * stride + run.shots;
-            let started = Instant::now();
-            let viewers = (0..protocol.viewers.len()).into_par_iter().map(|viewer| match run.source {
-                Source::Laboratory(estimator) => {
-                    let support: Vec<_> =
-                        observations[pictures.clone()].iter().map(|picture| &picture[viewer]).collect();
-                    model.infer(&support, estimator)
-                }
-                Source::Webcam(quality, arm) => {
-                    webcam::infer(model, &recorded[pictures.clone()], quality, arm, viewer)
-                }
-            });
-            let viewers = viewers.collect::<Result<_>>()?;
-            let seconds = seconds[pictures].iter().sum::<f64>() + started.elapsed().as_secs_f64();
-            Ok(Profiles { run, viewers, tuned: None, seconds: Some(seconds) })
-        };
-        Ok(Self(runs.into_iter().map(calibrate).collect::<Result<_>>()?))
+        all.extend(webcams.profiles);
+        Ok(Self(all))
     }
 
     pub fn index_of(&self, run: Run) -> Option<usize> {

@@ -161,6 +161,7 @@ impl Corpus {
             data,
             seen_embeddings: Vec::new(),
             average_viewer: Vec::new(),
+            simulated_webcams: config.simulated_webcams(),
             training: Default::default(),
         };
         for (checks, TrainedOn { name, .. }) in checks.iter().zip(&model.data) {

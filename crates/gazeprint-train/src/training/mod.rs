@@ -15,7 +15,6 @@ mod steps;
 mod trainer;
 mod triplet;
 mod viewers;
-mod webcam;
 
 pub(crate) use corpus::Stimulus;
 pub(crate) use fine_tuning::fine_tune;

@@ -15,7 +15,7 @@ use super::population::{self, SeenViewer};
 use super::prediction::{Learner, PredictionStage};
 use super::trainer::Trainer;
 use super::viewers::SeenViewers;
-use super::{fine_tuning, prior, webcam};
+use super::{fine_tuning, prior};
 use crate::config::{HistoryRecipe, IspRecipe, PriorSettings};
 
 /// Also returns each seen viewer's embedding. Without `viewers`, it learns a table of them.
@@ -99,11 +99,7 @@ pub fn history(
     lines.iter().for_each(|line| status!("prior: validation {line}"));
     trainer.results.insert("prior".into(), lines.into());
     let prior = prior::fit(&viewers.iter().collect::<Vec<_>>(), &recipe.prior)?;
-    let webcams = match corpus.model.tasks.is_search() {
-        true => Vec::new(),
-        false => webcam::fit(context, &network, recipe.simulated_webcams)?.into(),
-    };
-    Ok(Some(Trained::History(network.into(), StoredPrior::new(&prior, &webcams).into())))
+    Ok(Some(Trained::History(network.into(), StoredPrior::new(&prior).into())))
 }
 
 /// A line about the personal gain in each of `conditions`.

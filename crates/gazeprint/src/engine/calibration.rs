@@ -1,7 +1,6 @@
 //! From a viewer's support to their profile, with no gradient steps.
 
 use anyhow::{Result, bail};
-use gazeprint_core::gaze::Quality;
 use gazeprint_core::{FoundSetup, Problem, Profile, StudyAverage};
 use gazeprint_model::history::Estimator;
 use gazeprint_model::{Model, Viewer};
@@ -12,9 +11,12 @@ use super::pipeline::Pipeline;
 use super::report::report;
 use super::setup::SetupFinder;
 use super::support::Support;
+use super::webcam::WebcamReading;
 
 /// The share of a scanpath's work that is encoding its picture.
 const ENCODING_SHARE: f64 = 0.8;
+/// The share of the work on a webcam's that comes after the last picture.
+const READING_SHARE: f64 = 0.3;
 
 pub struct Calibrated {
     pub profile: Profile,
@@ -37,7 +39,7 @@ impl<H: Host> Pipeline<H> {
         let is_found_here = support.found.is_none() && model.config().reads_time();
         let judged = if is_found_here { support.judged().count() } else { 0 };
         let early = ENCODING_SHARE * judged as f64 / trials.max(1) as f64;
-        let setup = match support.found.take() {
+        let mut setup = match support.found.take() {
             Some(found) => found,
             None => {
                 let mut finder = SetupFinder::new(self, images);
@@ -50,9 +52,11 @@ impl<H: Host> Pipeline<H> {
                 FoundSetup { study: support.study.take().filter(|_| is_same_model), ..found }
             }
         };
-        let progress = async |share| progress(early + (1.0 - early) * share).await;
-        let Examples { examples, unreadable, warnings } =
-            self.examples(&support, trials, &setup, pictures, progress).await?;
+        let webcam = support.setup.webcam;
+        let late = if webcam.is_some() { 1.0 - READING_SHARE } else { 1.0 };
+        let each = async |share| progress(early + (late - early) * share).await;
+        let Examples { mut examples, unreadable, warnings } =
+            self.examples(&support, trials, &setup, pictures, each).await?;
         if examples.is_empty() && support.had_trials {
             let why = unreadable.first().map(|first| format!(": {first}")).unwrap_or_default();
             bail!("no scanpath is of use, as none has a chosen fixation on a picture that can be read{why}");
@@ -60,11 +64,23 @@ impl<H: Host> Pipeline<H> {
         let mut warnings = [support.warnings, unreadable.clone(), warnings].concat();
         warnings.extend(limits(model, &examples).map(Problem::from));
 
-        let webcam = support.setup.webcam;
+        let mut read = None;
+        if let Some(quality) = webcam.filter(|_| !examples.is_empty()) {
+            let progress = async |share| progress(late + READING_SHARE * share).await;
+            let reading = WebcamReading::of_examples(model, &mut examples, quality, progress).await?;
+            setup.recalibration = Some((1000.0 * reading.recalibration.moved).round() / 1000.0);
+            read = Some(reading);
+        }
         let study = setup.study.as_ref().filter(|_| webcam.is_none());
-        let infer = |examples: &[&Example]| infer(model, examples, webcam, study);
-        let Viewer { embedding, tilt } = infer(&Vec::from_iter(&examples))?;
-        let report = report(&examples, &tilt, webcam.is_some(), study, infer)?;
+        let infer = |examples: &[&Example]| infer(model, examples, study);
+        let Viewer { embedding, tilt } = match &read {
+            Some(reading) => reading.viewer.clone(),
+            None => infer(&Vec::from_iter(&examples))?,
+        };
+        let mut report = report(&examples, &tilt, webcam.is_some(), study, infer)?;
+        if let Some((report, reading)) = report.as_mut().zip(read).filter(|_| !support.setup.pointer) {
+            report.certainty = Some((100.0 * reading.certainty).round() / 100.0);
+        }
         let is_whole = support.is_whole && examples.len() == trials;
         let scanpaths = examples.into_iter().map(|example| example.support).collect();
         let mut profile = Profile::new(support.subject, self.identity.clone(), embedding, scanpaths);
@@ -78,17 +94,11 @@ impl<H: Host> Pipeline<H> {
 }
 
 /// With no examples, it is whom the viewer is compared with.
-fn infer(
-    model: &Model,
-    examples: &[&Example],
-    webcam: Option<Quality>,
-    study: Option<&StudyAverage>,
-) -> Result<Viewer> {
+fn infer(model: &Model, examples: &[&Example], study: Option<&StudyAverage>) -> Result<Viewer> {
     let observations = Vec::from_iter(examples.iter().map(|example| &example.observation));
-    match (webcam, study) {
-        (Some(quality), _) => model.infer_from_webcam(&observations, quality),
-        (None, Some(study)) => model.infer_in_group(&observations, &study.tilt),
-        (None, None) => model.infer(&observations, Estimator::Combined),
+    match study {
+        Some(study) => model.infer_in_group(&observations, &study.tilt),
+        None => model.infer(&observations, Estimator::Combined),
     }
 }
 

@@ -1,10 +1,8 @@
 //! What the model makes of each scanpath in a viewer's support.
 
 use anyhow::{Context, Result, bail, ensure};
-use gazeprint_core::gaze::Quality;
-use gazeprint_core::{
-    Fixation, FoundSetup, Problem, Remedy, Scanpath, SupportScanpath, Viewing, check_length,
-};
+use gazeprint_core::{FoundSetup, Problem, Remedy, Scanpath, SupportScanpath, Viewing, check_length};
+use gazeprint_model::webcam::WebcamPicture;
 use gazeprint_model::{Decode, DeviceFailure, Model, Observation, Scene, Target, random_for};
 
 use super::checks::ScanpathChecks;
@@ -20,11 +18,13 @@ const TRAIT_DRAWS: usize = 32;
 pub struct Example {
     /// As it was recorded.
     pub support: SupportScanpath,
-    /// Its fixations without the tracker's offset, with those off the picture.
-    pub corrected: Vec<Fixation>,
+    /// Without the tracker's offset, and with the fixations off the picture.
+    pub corrected: Scanpath,
     pub observation: Observation,
     /// Only the history-aware model of free viewing gives a report, and so has one.
     pub comparison: Option<Comparison>,
+    /// For a webcam's, whose comparison then comes from reading all the examples together.
+    pub webcam: Option<WebcamPicture>,
 }
 
 pub struct Examples {
@@ -48,6 +48,8 @@ impl<H: Host> Pipeline<H> {
         for Scanpath { subject, name, fixations, .. } in scanpaths {
             check_length(fixations).with_context(|| format!("viewer {subject} on {name}"))?;
         }
+        let seconds = scanpaths.len() as f64 * setup.viewing_time.map_or(0.0, |timing| timing.seconds);
+        let people = support.setup.webcam.map(|_| self.model.config().simulated_people(seconds));
         let mut checks = ScanpathChecks::default();
         let mut examples = Vec::new();
         let mut unreadable = Vec::new();
@@ -77,42 +79,36 @@ impl<H: Host> Pipeline<H> {
             let target = self.target_of(recorded, targets).await?;
             let scanpath = setup.corrected(recorded, picture.features.picture);
             if checks.add(&scanpath, picture.features.picture) {
-                let measured = measure(&self.model, &scanpath, &picture, &target, support.setup.webcam).await;
-                let (observation, comparison) =
-                    measured.with_context(|| format!("the scanpath on {}", scanpath.name))?;
-                let support = SupportScanpath { scanpath: recorded.clone(), picture_sha256: picture.sha256 };
-                examples.push(Example { support, corrected: scanpath.fixations, observation, comparison });
+                let example = measure(&self.model, recorded, scanpath, &picture, &target, people).await;
+                examples.push(example.with_context(|| format!("the scanpath on {}", recorded.name))?);
             }
         }
         Ok(Examples { examples, unreadable, warnings: checks.finish(self.model.config())? })
     }
 }
 
+/// `people` is how many to simulate, for a webcam's scanpath.
 async fn measure(
     model: &Model,
-    scanpath: &Scanpath,
+    recorded: &Scanpath,
+    corrected: Scanpath,
     picture: &Encoded,
     target: &Target,
-    webcam: Option<Quality>,
-) -> Result<(Observation, Option<Comparison>)> {
-    let size = picture.features.picture;
+    people: Option<usize>,
+) -> Result<Example> {
     let scene = Scene::new(model, &picture.features, target)?;
-    let mut viewing = Viewing::of(scanpath);
+    let mut viewing = Viewing::of(&corrected);
     let mut random = random_for(0, &picture.sha256, 0);
-    if let Some(quality) = webcam {
-        let baseline = scene.webcam_baseline(quality, viewing.seconds, &mut random)?;
-        let observation = scene.observe_webcam(scanpath, &baseline).await?;
-        let comparison =
-            Comparison::with_recordings(&observation.fixations, &baseline.recordings, size, viewing);
-        return Ok((observation, comparison));
+    let webcam = people.map(|people| scene.for_webcam(viewing.seconds, people, &mut random)).transpose()?;
+    let observation = scene.observe(&corrected).await?;
+    let mut comparison = None;
+    if webcam.is_none() && model.config().reads_time() {
+        viewing.seconds = viewing.seconds.min(Viewing::MAX_PREDICTED_SECONDS);
+        let draws =
+            scene.predict(&model.average_viewer(), viewing, Decode::Sample, TRAIT_DRAWS, &mut random).await?;
+        comparison =
+            Some(Comparison::with_draws(&observation.fixations, &draws, picture.features.picture, viewing));
     }
-    let observation = scene.observe(scanpath).await?;
-    if !model.config().reads_time() {
-        return Ok((observation, None));
-    }
-    viewing.seconds = viewing.seconds.min(Viewing::MAX_PREDICTED_SECONDS);
-    let draws =
-        scene.predict(&model.average_viewer(), viewing, Decode::Sample, TRAIT_DRAWS, &mut random).await?;
-    let comparison = Comparison::with_draws(&observation.fixations, &draws, size, viewing);
-    Ok((observation, Some(comparison)))
+    let support = SupportScanpath { scanpath: recorded.clone(), picture_sha256: picture.sha256.clone() };
+    Ok(Example { support, corrected, observation, comparison, webcam })
 }

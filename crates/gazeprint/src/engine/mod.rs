@@ -16,6 +16,7 @@ mod page;
 mod pipeline;
 mod placing;
 mod prediction;
+mod recalibration;
 mod report;
 mod setup;
 mod study;
@@ -23,6 +24,7 @@ mod support;
 #[cfg(all(test, feature = "native"))]
 mod tests;
 mod traits;
+mod webcam;
 
 pub use calibration::Calibrated;
 pub use checks::ScanpathChecks;
@@ -36,3 +38,4 @@ pub use placing::Reading;
 pub use prediction::{Draws, Stimulus};
 pub use setup::SetupFinder;
 pub use support::{Support, Supports};
+pub use webcam::WebcamReading;

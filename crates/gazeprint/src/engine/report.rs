@@ -33,8 +33,14 @@ pub fn report(
     let reference = study.map_or([0.0; 4], |study| study.traits);
     let Some(traits) = traits::summarise(&comparisons, reference) else { return Ok(None) };
     let study_viewers = study.map(|study| study.viewers);
-    let mut report =
-        Report { traits, telling_fixations: Vec::new(), held_out_gain: None, from_webcam, study_viewers };
+    let mut report = Report {
+        traits,
+        telling_fixations: Vec::new(),
+        held_out_gain: None,
+        from_webcam,
+        certainty: None,
+        study_viewers,
+    };
     // A webcam's fixations are too far off for their likelihood to mean anything.
     if from_webcam {
         return Ok(Some(report));
@@ -76,7 +82,8 @@ fn evidence(example: &Example, tilt: &[f32], average: &[f32]) -> Vec<(f64, Telli
     let Observation { fixations, replay, .. } = &example.observation;
     let ratios = replay.iter().flat_map(|replay| replay.likelihood_ratios(tilt, average));
     // Numbers count the fixations off the picture too, as the viewer's own file does.
-    let numbered = (1..).zip(&example.corrected).filter(|(_, fixation)| fixations.contains(fixation));
+    let numbered =
+        (1..).zip(&example.corrected.fixations).filter(|(_, fixation)| fixations.contains(fixation));
     let telling = numbered.zip(ratios).filter(|&(_, bits)| bits > 0.0).map(
         |((number, &Fixation { x, y, ms }), bits)| {
             let name = example.support.scanpath.name.clone();

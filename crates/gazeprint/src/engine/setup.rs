@@ -72,6 +72,7 @@ impl<'a, H: Host, P: Pictures> SetupFinder<'a, H, P> {
             starting_fixation: 2 * scanpaths.iter().filter(|path| path.start.is_some()).count()
                 > scanpaths.len(),
             offset: alignment.offset()?,
+            recalibration: None,
             trusts_tracker: setup.trusts_tracker,
             study: None,
         })

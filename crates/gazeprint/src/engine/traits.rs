@@ -1,6 +1,6 @@
 //! The readable ways in which a viewer's scanpaths differ from the average viewer's.
 
-use gazeprint_core::{Estimate, Fixation, Scanpath, Size, Traits, Viewing};
+use gazeprint_core::{Estimate, Fixation, Size, Traits, Viewing};
 
 /// Fixations nearer than this share of the picture's diagonal are at one place.
 const SAME_PLACE: f64 = 0.05;
@@ -22,25 +22,24 @@ impl Comparison {
         Self { difference: minus(measure(real, picture, viewing), usual), trackers: Vec::new() }
     }
 
-    /// `average` are simulated recordings, like `real`. `None` if every one of them failed.
-    pub fn with_recordings(
+    /// `average` are simulated recordings, like `real`. Each begins with its start. `None` if `real` or all of them
+    /// have nothing else.
+    pub fn with_recordings<'a>(
         real: &[Fixation],
-        average: &[Option<Scanpath>],
+        average: impl Iterator<Item = &'a [Fixation]>,
         picture: Size,
-        viewing: Viewing,
     ) -> Option<Self> {
-        // The last fixation is cut short.
-        let complete = |fixations: &[Fixation], viewing| {
-            measure(&fixations[..(fixations.len() - 1).max(1)], picture, viewing)
+        let complete = |path: &[Fixation]| {
+            let (start, rest) = path.split_first().filter(|(_, rest)| !rest.is_empty())?;
+            let viewing = Viewing { start: Some([start.x, start.y]), ..Viewing::default() };
+            // The last fixation is cut short.
+            Some(measure(&rest[..(rest.len() - 1).max(1)], picture, viewing))
         };
-        let each: Vec<_> = average
-            .iter()
-            .map(|path| path.as_ref().map(|path| complete(&path.fixations, Viewing::of(path))))
-            .collect();
+        let each = Vec::from_iter(average.map(complete));
         let usual =
             each.iter().any(Option::is_some).then(|| mean_of(each.iter().flatten().copied().collect()))?;
         let trackers = each.into_iter().map(|measures| minus(measures.unwrap_or(usual), usual)).collect();
-        Some(Self { difference: minus(complete(real, viewing), usual), trackers })
+        Some(Self { difference: minus(complete(real)?, usual), trackers })
     }
 }
 

@@ -20,6 +20,11 @@ pub fn Guide(flow: Flow, pause: Option<Interruption>) -> impl IntoView {
         _ => !has_camera,
     };
     let is_first = pause.is_none() && !has_trials && !has_validations;
+    let heading = match pause {
+        Some(Interruption::Rest) => "A short rest",
+        Some(_) => "Paused",
+        None => "Get ready",
+    };
     let skip = move |procedure: &mut Procedure| {
         procedure.skip_picture();
         procedure.resume();
@@ -29,7 +34,7 @@ pub fn Guide(flow: Flow, pause: Option<Interruption>) -> impl IntoView {
         procedure.resume();
     };
     view! {
-        <h2>{if pause.is_some() { "Paused" } else { "Get ready" }}</h2>
+        <h2>{heading}</h2>
         {pause.map(|cause| view! { <p role="alert">{cause.to_string()}</p> })}
         {has_camera.then(|| view! { <CameraControls flow /> })}
         {(has_camera && is_first).then(|| view! {

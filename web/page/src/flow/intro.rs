@@ -1,6 +1,6 @@
 //! What will happen and what stays private, before anything is switched on.
 
-use gazeprint_logic::flow::ROUND;
+use gazeprint_logic::flow::Schedule;
 use gazeprint_webcam::Source;
 use leptos::prelude::*;
 
@@ -8,7 +8,12 @@ use crate::flow::state::Flow;
 
 #[component]
 pub fn Intro(flow: Flow) -> impl IntoView {
-    let count = move || flow.set.get().and_then(Result::ok).map_or(ROUND, |set| set.schedule.first_round());
+    let count = move || {
+        flow.set
+            .get()
+            .and_then(Result::ok)
+            .map_or(Schedule::usual_count(flow.source), |set| set.schedule.first_count(flow.source))
+    };
     let privacy = flow.options().privacy;
     let (explanation, label) = match flow.source {
         Source::Webcam => (
@@ -17,11 +22,11 @@ pub fn Intro(flow: Flow) -> impl IntoView {
                 <ol class="steps">
                     <li>"Allow the camera, and sit so that it sees your face."</li>
                     <li>"Follow a dot with your eyes, for under a minute."</li>
-                    <li>"Look at " {count} " pictures, for three seconds each."</li>
+                    <li>"Look at " {count} " pictures, for three seconds each. You can stop sooner."</li>
                 </ol>
                 <p><strong>"Camera frames are measured on this device, and never saved or sent. "</strong> {privacy}</p>
                 <p class="hint">
-                    "It takes about two minutes, and works best on a laptop with the window at full size. A webcam is a rough tracker, and does not work for everyone. You will see how well it works for you."
+                    "It takes under three minutes, and works best on a laptop with the window at full size. A webcam is a rough tracker, and does not work for everyone. You will see how well it works for you."
                 </p>
             }
             .into_any(),
@@ -29,15 +34,15 @@ pub fn Intro(flow: Flow) -> impl IntoView {
         ),
         Source::Pointer => (
             view! {
-                <h2>"Use the pointer in place of your eyes"</h2>
+                <h2>"Try it out with the pointer"</h2>
                 <ol class="steps">
                     <li>"Move the pointer, or a finger, onto the dot."</li>
                     <li>"A blurred picture appears for six seconds. It is sharp where you point, so point at whatever you want to see."</li>
                     <li>"Do that for " {count} " pictures."</li>
                 </ol>
                 <p>
-                    <strong>"This is a proxy, not your gaze. "</strong>
-                    "Whether it predicts your eyes has not been measured, so the profile stays close to the average viewer's. " {privacy}
+                    <strong>"This is a try-out, not your gaze. "</strong>
+                    "It shows how calibrating works. Pointing has never been shown to say anything about where a person looks. " {privacy}
                 </p>
             }
             .into_any(),

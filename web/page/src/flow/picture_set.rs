@@ -1,7 +1,8 @@
 //! The pictures that a visitor looks at, all downloaded before the first is shown.
 
 use anyhow::Result;
-use gazeprint_logic::flow::{ROUND, Schedule};
+use gazeprint_logic::flow::Schedule;
+use gazeprint_webcam::ROUND;
 
 use crate::{Host, Photo, SAMPLES_FOLDER};
 

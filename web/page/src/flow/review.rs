@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use gazeprint_core::gaze::Quality;
 use gazeprint_webcam::{Recording, Source};
 use leptos::prelude::*;
 
@@ -29,15 +28,14 @@ pub fn Review(flow: Flow, recording: Recording, set: Arc<PictureSet>) -> impl In
         let label = format!("Look at {} more", more.len());
         view! { <button data-more on:click=move |_| flow.show_pictures(more.clone())>{label}</button> }
     });
-    let assessment = match (flow.source, recording.quality()) {
-        (Source::Pointer, _) => "These are your pointer's rests, which only stand in for your gaze.",
-        (_, Quality::Good) => "Your recording was good. More pictures make the profile more personal.",
-        (_, Quality::Typical) => {
-            "Your recording was typical of a webcam, so the profile differs only a little from the average viewer's. More pictures make it more personal."
+    let assessment = match flow.source {
+        Source::Pointer => {
+            "These are your pointer's rests. They are a try-out, and say nothing about your gaze.".into()
         }
-        (_, Quality::Poor) => {
-            "Your recording was poor, so the profile hardly differs from the average viewer's."
-        }
+        Source::Webcam => format!(
+            "Your recording was {}. It is shown as the camera measured it, before its errors are taken out.",
+            recording.quality()
+        ),
     };
     let credits =
         BTreeSet::from_iter(recording.trials.keys().filter_map(|&index| set.photos[index].credit.clone()));
@@ -63,8 +61,11 @@ fn ProfileStatus(flow: Flow) -> impl IntoView {
         match flow.building.get() {
         Building::Idle => ().into_any(),
         Building::Working(progress) => view! { <div role="status"><ProgressView progress /></div> }.into_any(),
-        Building::Done(_, warnings) => view! {
-            <p role="status" data-built><strong>"Your profile is ready."</strong></p>
+        Building::Done(profile, warnings) => view! {
+            <p role="status" data-built>
+                <strong>{if profile.pointer { "Your try-out is ready." } else { "Your profile is ready." }}</strong>
+                {profile.report.and_then(|report| report.how_sure()).map(|line| format!(" {line} More pictures make it surer."))}
+            </p>
             {warnings.into_iter().map(|warning| view! { <p class="hint sentence">{warning.cause}</p> }).collect_view()}
         }
         .into_any(),

@@ -119,7 +119,7 @@ impl Flow {
         self.procedure.set_value(Some(Procedure::new(
             self.source,
             stimuli.collect(),
-            set.schedule.first_round(),
+            set.schedule.first_count(self.source),
             window_size(),
         )));
         self.show_pictures([]);
@@ -191,10 +191,10 @@ impl Flow {
         }
     }
 
-    /// Encodes the first round and `more` during the recording, so that the profile is ready sooner.
+    /// Encodes the first pictures and `more` during the recording, so that the profile is ready sooner.
     fn encode_ahead(self, more: &[usize]) {
         let Some(set) = self.pictures().filter(|_| self.is_open.get_untracked()) else { return };
-        let photos = (0..set.schedule.first_round())
+        let photos = (0..set.schedule.first_count(self.source))
             .chain(more.iter().copied())
             .map(|index| set.photos[index].clone());
         let photos = photos.collect();
