@@ -25,9 +25,12 @@ pub struct Conditions {
     /// The standard deviation on each axis, and its correlation from one sample to the next.
     pub jitter: f64,
     pub correlation: f64,
+    /// The standard deviation of a slower noise, which can pass for small saccades.
+    pub wander: f64,
     pub hertz: f64,
-    /// The share of the time that lies in gaps.
+    /// The share of the time that lies in gaps, and the share of the other frames that are dropped one at a time.
     pub loss: f64,
+    pub dropped: f64,
     /// The share of each sample that a filter takes from the one before.
     pub smoothing: f64,
 }
@@ -42,7 +45,7 @@ impl Quality {
             Self::Poor => (0.15, 0.07, 0.8, 15.0, 0.25),
         };
         let jitter = radial_jitter / std::f64::consts::SQRT_2;
-        Conditions { accuracy, jitter, correlation, hertz, loss, smoothing: 0.0 }
+        Conditions { accuracy, jitter, correlation, wander: 0.0, hertz, loss, dropped: 0.0, smoothing: 0.0 }
     }
 }
 

@@ -1,6 +1,7 @@
 //! What a webcam tracker would have made of a laboratory scanpath. docs/method.md gives the figures' sources.
 
 use std::f64::consts::TAU;
+use std::ops::Range;
 
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
@@ -19,14 +20,16 @@ const LOST_GAIN: [f64; 2] = [1.6, 3.1];
 const BLOCK_OFFSET: f64 = 0.2;
 const BLOCK_GAIN: f64 = 1.0;
 const BLOCK_PICTURES: usize = 20;
-/// The same for the slow and the quick drift, each with its time constant in milliseconds.
-const DRIFTS: [(f64, f64); 2] = [(0.27, 45_000.0), (0.28, 4_000.0)];
+/// The same for the slow and the quick drift.
+const DRIFTS: [f64; 2] = [0.27, 0.28];
+/// Their time constants, and the wander's.
+const DRIFT_MS: [f64; 3] = [45_000.0, 4_000.0, 500.0];
 const BETWEEN_PICTURES_MS: f64 = 1800.0;
 const WAVES: usize = 4;
 /// The warp's spatial frequency, in cycles across the screen's diagonal.
 const WAVE_NUMBER: f64 = 0.8;
 const SACCADE_MS: f64 = 40.0;
-const GAP_MS: f64 = 150.0;
+const GAP_MS: f64 = 200.0;
 /// A stray sample's jitter, over that of the others.
 const STRAY_JITTER: f64 = 4.0;
 
@@ -37,7 +40,10 @@ pub struct Tracker {
     accuracy: f64,
     jitter: f64,
     correlation: f64,
+    /// The shares of the time in which the tracker loses the eyes, and in which they are shut.
     loss: f64,
+    blinking: f64,
+    dropped: f64,
     smoothing: f64,
     stray_share: f64,
     /// With the viewer's own delay before their first saccade, which no tracker can tell from it.
@@ -48,21 +54,27 @@ pub struct Tracker {
     shear: [f64; 2],
     /// For each axis and wave: its phase, and its wave numbers across and down.
     warp: [[[f64; 3]; WAVES]; 2],
+    drift_sizes: [f64; 3],
     pictures: usize,
-    /// Standard normal, for each axis: this block's offset and gain, and each of the `DRIFTS`.
+    /// Standard normal, for each axis: this block's offset and gain, and each drift.
     block: [[f64; 2]; 2],
-    drifts: [[f64; 2]; 2],
+    drifts: [[f64; 2]; 3],
 }
 
 impl Tracker {
     pub fn draw(conditions: Conditions, random: &mut impl Rng) -> Self {
-        let Conditions { accuracy, jitter, correlation, hertz, loss, smoothing } = conditions;
+        let Conditions { accuracy, jitter, correlation, wander, hertz, loss, dropped, smoothing } =
+            conditions;
+        let blinking = loss * random.random::<f64>();
         Self {
             hertz,
             accuracy,
+            drift_sizes: [DRIFTS[0] * accuracy, DRIFTS[1] * accuracy, wander],
             jitter: jitter * (0.25 * normal(random)).exp(),
             correlation,
-            loss,
+            loss: loss - blinking,
+            blinking,
+            dropped,
             smoothing,
             stray_share: random.random_range(0.0..0.02),
             lag_ms: random.random_range(20.0..200.0),
@@ -76,7 +88,7 @@ impl Tracker {
                     [random.random(), across, down]
                 })
             }),
-            drifts: [(); 2].map(|()| normals(random)),
+            drifts: [(); 3].map(|()| normals(random)),
             ..Self::default()
         }
     }
@@ -93,9 +105,10 @@ impl Tracker {
             self.block = [(); 2].map(|()| normals(random));
         }
         self.pictures += 1;
-        self.drift(DRIFTS.map(|(_, ms)| (-BETWEEN_PICTURES_MS / ms).exp()), random);
+        self.drift(DRIFT_MS.map(|ms| (-BETWEEN_PICTURES_MS / ms).exp()), random);
+        let (truth, blinks) = self.with_blinks(truth, random);
         let interval = 1000.0 / self.hertz;
-        let kept = DRIFTS.map(|(_, ms)| (-interval / ms).exp());
+        let kept = DRIFT_MS.map(|ms| (-interval / ms).exp());
         let lag_ms = self.lag_ms + self.lag_spread_ms * normal(random);
         let mut noise = normals(random);
         let mut filtered = None;
@@ -109,24 +122,47 @@ impl Tracker {
             self.drift(kept, random);
             let switch = interval / GAP_MS * if is_lost { 1.0 } else { self.loss / (1.0 - self.loss) };
             is_lost ^= random.random::<f64>() < switch;
-            let eye = eye_at(truth, ms - lag_ms);
+            let eye = eye_at(&truth, ms - lag_ms);
             if eye != last.0 {
                 last = (eye, self.distort(to_screen(eye, picture)));
             }
             let jitter = self.jitter * if random.random_bool(self.stray_share) { STRAY_JITTER } else { 1.0 };
             let seen = [0, 1].map(|axis| {
-                let drift = DRIFTS[0].0 * self.drifts[0][axis] + DRIFTS[1].0 * self.drifts[1][axis];
-                last.1[axis] + self.accuracy * drift + jitter * noise[axis]
+                let drifts = self.drifts.iter().zip(self.drift_sizes).map(|(drift, size)| size * drift[axis]);
+                last.1[axis] + drifts.sum::<f64>() + jitter * noise[axis]
             });
             let earlier = filtered.unwrap_or(seen);
             let smoothed = [0, 1].map(|axis| seen[axis] + self.smoothing * (earlier[axis] - seen[axis]));
             let [x, y] = from_screen(*filtered.insert(smoothed), picture);
-            samples.extend((!is_lost).then_some(Sample { ms, x, y }));
+            let is_shut = blinks.iter().any(|blink| blink.contains(&(ms - lag_ms)));
+            samples.extend((!is_lost && !is_shut && !random.random_bool(self.dropped)).then_some(Sample {
+                ms,
+                x,
+                y,
+            }));
         }
         samples
     }
 
-    fn drift(&mut self, correlations: [f64; 2], random: &mut impl Rng) {
+    /// A blink goes with a saccade and delays all that follows, whereas a tracker's loss only hides it.
+    fn with_blinks(&self, truth: &[Detected], random: &mut impl Rng) -> (Vec<Detected>, Vec<Range<f64>>) {
+        let mut delayed = truth.to_vec();
+        let mut blinks = Vec::new();
+        let mut delay = 0.0;
+        for each in &mut delayed {
+            each.onset_ms += delay;
+            if random.random::<f64>()
+                < self.blinking / (1.0 - self.blinking) * (each.fixation.ms + SACCADE_MS) / GAP_MS
+            {
+                let (from, ms) = (each.onset_ms + each.fixation.ms, GAP_MS * random.random_range(0.5..1.5));
+                blinks.push(from..from + ms);
+                delay += ms;
+            }
+        }
+        (delayed, blinks)
+    }
+
+    fn drift(&mut self, correlations: [f64; 3], random: &mut impl Rng) {
         for (drift, correlation) in self.drifts.iter_mut().zip(correlations) {
             *drift = drift.map(|value| follow(value, correlation, random));
         }

@@ -1,5 +1,7 @@
 //! A webcam's rate, jitter and smoothing, from the steps between its samples.
 
+use std::ops::Range;
+
 use gazeprint_core::gaze::{Conditions, Sample, interval_ms, quantile};
 
 use super::trace::Trace;
@@ -10,6 +12,7 @@ const USUAL_HERTZ: f64 = 30.0;
 const SHORT_STEPS: (f64, f64) = (0.6, 0.397);
 /// The longest are saccades.
 const LONG_STEPS: f64 = 0.05;
+const SHORTEST_GAP_MS: f64 = 105.0;
 const MOST_SMOOTHING: f64 = 0.9;
 /// The eye drifts within a fixation, so no tracker has smaller steps.
 const LEAST_STEP: f64 = 0.0016;
@@ -55,14 +58,28 @@ impl Filter {
         let correlation = ((two / one).powi(2) / 1.15 - 1.0).clamp(0.0, 0.85);
         let samples: usize = traces.iter().map(|trace| trace.samples.len()).sum();
         let ms: f64 = traces.iter().map(|trace| trace.ms).sum();
+        let lost: f64 = traces.iter().flat_map(|trace| self.gaps(trace)).map(|gap| gap.end - gap.start).sum();
         Conditions {
             accuracy,
             jitter: 0.75 * one / (1.0 - correlation).sqrt(),
             correlation,
+            wander: 0.0,
             hertz: 1000.0 / self.interval_ms,
-            loss: (1.0 - samples as f64 * self.interval_ms / ms).clamp(0.01, 0.6),
+            loss: (lost / ms).clamp(0.01, 0.6),
+            dropped: (1.0 - samples as f64 * self.interval_ms / (ms - lost).max(1.0)).clamp(0.0, 0.6),
             smoothing: self.smoothing,
         }
+    }
+
+    /// The times without samples that are long enough to be blinks.
+    pub fn gaps(self, trace: &Trace) -> Vec<Range<f64>> {
+        let times = || trace.samples.iter().map(|sample| sample.ms);
+        let pairs = [-self.interval_ms / 2.0]
+            .into_iter()
+            .chain(times())
+            .zip(times().chain([trace.ms + self.interval_ms / 2.0]));
+        let gaps = pairs.map(|(from, to)| from + self.interval_ms / 2.0..to - self.interval_ms / 2.0);
+        gaps.filter(|gap| gap.end - gap.start > SHORTEST_GAP_MS.max(1.5 * self.interval_ms)).collect()
     }
 
     /// For simulated samples, which are drawn at the averages' rate.

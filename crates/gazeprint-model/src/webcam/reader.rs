@@ -135,7 +135,8 @@ impl<'a> Reader<'a> {
                 }
             };
             let mut sums = [0.0; STATISTICS];
-            drawn.iter().for_each(|path| looked_at.add_statistics(path, &mut sums));
+            let gaps = filter.map_or(Vec::new(), |filter| filter.gaps(trace));
+            drawn.iter().for_each(|path| looked_at.add_statistics(path, &gaps, &mut sums));
             statistics.extend(sums.map(|sum| f64::from(sum) / drawn.len() as f64).into_iter().chain(figures));
             likeliest.iter_mut().for_each(|at| [at.x, at.y] = from_screen([at.x, at.y], expectation.picture));
             scanpaths.push(likeliest);
@@ -160,6 +161,7 @@ fn varied(conditions: Conditions, random: &mut ChaCha8Rng) -> Conditions {
         accuracy: conditions.accuracy * (0.25 * accuracy).exp(),
         correlation: (conditions.correlation + 0.15 * correlation).clamp(0.0, 0.9),
         loss: (conditions.loss * (0.4 * loss).exp()).min(0.7),
+        wander: conditions.jitter * random.random::<f64>(),
         smoothing: (1.0 - unsmoothed).max(0.0),
         ..conditions
     }

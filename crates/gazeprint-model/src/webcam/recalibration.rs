@@ -36,7 +36,7 @@ const ANNEALING: f64 = 0.86;
 const LOOK_WEIGHT: f32 = 0.6;
 const START_WEIGHT: f32 = 1.2;
 /// The exact likelihood has all of the Jacobian. Less of it restores less of a lost gain, and so amplifies less noise.
-const JACOBIAN_SHARE: f32 = 0.6;
+const JACOBIAN_SHARE: f32 = 0.7;
 /// Plain expectation-maximisation takes steps that are too short.
 const OVERSHOOT: f32 = 1.4;
 /// The median distance that gaze is moved, for each unit of accuracy.

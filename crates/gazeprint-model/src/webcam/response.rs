@@ -15,8 +15,13 @@ use crate::history::{Prior, TILT_WEIGHTS};
 const RIDGE: f64 = 0.15;
 /// Real people vary more from picture to picture than simulated ones.
 const RESIDUAL_INFLATION: f64 = 1.3;
+/// The larger a tracker's errors, the more it matters that they are not quite the simulator's. Beyond this accuracy,
+/// every variance is raised.
+const TRUSTED_ACCURACY: f64 = 0.07;
 /// A recording that misfits the simulation by more than this, for each statistic, is trusted less.
 const USUAL_MISFIT: f64 = 1.0;
+/// The prior's mean is itself a noisy estimate, and a webcam says too little to correct it.
+const PRIOR_MEAN_SHARE: f64 = 0.4;
 const FAILED: &str = "the webcam's recording is too unlike any gaze to be read";
 
 pub struct Response {
@@ -81,8 +86,10 @@ impl Response {
             residual.cholesky().and_then(|residual| residual.l().try_inverse()).context(FAILED)?;
         let bias =
             (&whitening * bias * whitening.transpose()).try_symmetric_eigen(1e-12, 10_000).context(FAILED)?;
-        let scales =
-            bias.eigenvalues.map(|bias| (bias.max(0.0) + RESIDUAL_INFLATION / count as f64).powf(-0.5));
+        let caution = (reader.conditions.accuracy / TRUSTED_ACCURACY).max(1.0).powf(1.5);
+        let scales = bias
+            .eigenvalues
+            .map(|bias| (caution * (bias.max(0.0) + RESIDUAL_INFLATION / count as f64)).powf(-0.5));
         let whitening = DMatrix::from_diagonal(&scales) * bias.eigenvectors.transpose() * whitening;
 
         let slopes = &whitening * slopes;
@@ -96,7 +103,7 @@ impl Response {
             whitening,
             slopes,
             fisher,
-            prior_mean: prior.mean.clone(),
+            prior_mean: &prior.mean * PRIOR_MEAN_SHARE,
             prior_covariance,
         })
     }

@@ -1,5 +1,7 @@
 //! What is summed over a noisy scanpath: the tilt's own features, where their detail survives a webcam.
 
+use std::ops::Range;
+
 use gazeprint_core::Fixation;
 use gazeprint_core::gaze::screen_diagonal;
 use gazeprint_kernels::{add_product, exp};
@@ -11,8 +13,9 @@ const DURATION: usize = 13;
 const PLACE: usize = 28;
 /// The content maps, and the log density of fixations at two widths.
 const LOOKED_AT: usize = CONTENT_MAPS + 2;
-/// With the number of fixations and the time before the first.
-pub const STATISTICS: usize = 2 + DURATION + PLACE + LOOKED_AT;
+/// The number of fixations, the time before the first, and the time in gaps.
+const TOTALS: usize = 3;
+pub const STATISTICS: usize = TOTALS + DURATION + PLACE + LOOKED_AT;
 /// How many fixations back a return is looked for.
 const MEMORY: usize = 12;
 
@@ -48,7 +51,7 @@ impl<'a> LookedAt<'a> {
     }
 
     /// `path` is the start and then each fixation, lasting until the next.
-    pub fn add_statistics(&self, path: &[Fixation], sums: &mut [f32; STATISTICS]) {
+    pub fn add_statistics(&self, path: &[Fixation], gaps: &[Range<f64>], sums: &mut [f32; STATISTICS]) {
         let Some(start) = path.first() else { return };
         let picture = self.expectation.picture;
         let [width, height] = picture.sides();
@@ -63,14 +66,17 @@ impl<'a> LookedAt<'a> {
         }));
         sums[0] += (path.len() - 1) as f32;
         sums[1] += (start.ms.max(20.0) as f32 / 300.0).ln();
-        let (durations, rest) = sums[2..].split_at_mut(DURATION);
+        sums[2] += gaps.iter().map(|gap| (gap.end - gap.start) as f32 / 1000.0).sum::<f32>();
+        let (durations, rest) = sums[TOTALS..].split_at_mut(DURATION);
         let (places, looked_at) = rest.split_at_mut(PLACE);
         let mut earlier_duration = 0.0;
+        let mut end = start.ms;
         for (index, at) in path.iter().enumerate().skip(1) {
             let saccade = Saccade::to(&points[..=index]);
             add(places, &saccade.place_features(corner), 1.0);
-            // The picture's end cuts the last one short.
-            if index + 1 < path.len() {
+            end += at.ms;
+            // The picture's end cuts the last one short, and a gap may be a blink or a part of the fixation.
+            if index + 1 < path.len() && gaps.iter().all(|gap| gap.end < end - at.ms || gap.start > end) {
                 let duration = (at.ms.max(20.0) as f32 / 250.0).ln() / 0.45;
                 add(durations, &saccade.duration_features(duration, earlier_duration), 1.0);
                 earlier_duration = duration;
