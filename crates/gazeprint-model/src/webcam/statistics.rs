@@ -13,8 +13,9 @@ const DURATION: usize = 13;
 const PLACE: usize = 28;
 /// The content maps, and the log density of fixations at two widths.
 const LOOKED_AT: usize = CONTENT_MAPS + 2;
-/// The number of fixations, the time before the first, and the time in gaps.
-const TOTALS: usize = 3;
+/// The number of fixations, the time before the first, the time in gaps, and the number and the durations of the
+/// fixations that a gap cuts.
+const TOTALS: usize = 5;
 pub const STATISTICS: usize = TOTALS + DURATION + PLACE + LOOKED_AT;
 /// How many fixations back a return is looked for.
 const MEMORY: usize = 12;
@@ -67,7 +68,8 @@ impl<'a> LookedAt<'a> {
         sums[0] += (path.len() - 1) as f32;
         sums[1] += (start.ms.max(20.0) as f32 / 300.0).ln();
         sums[2] += gaps.iter().map(|gap| (gap.end - gap.start) as f32 / 1000.0).sum::<f32>();
-        let (durations, rest) = sums[TOTALS..].split_at_mut(DURATION);
+        let (totals, rest) = sums.split_at_mut(TOTALS);
+        let (durations, rest) = rest.split_at_mut(DURATION);
         let (places, looked_at) = rest.split_at_mut(PLACE);
         let mut earlier_duration = 0.0;
         let mut end = start.ms;
@@ -75,11 +77,18 @@ impl<'a> LookedAt<'a> {
             let saccade = Saccade::to(&points[..=index]);
             add(places, &saccade.place_features(corner), 1.0);
             end += at.ms;
+            let cut = || {
+                gaps.iter().map(|gap| gap.end.min(end) - gap.start.max(end - at.ms)).filter(|&ms| ms >= 0.0)
+            };
+            let duration = ((at.ms - cut().sum::<f64>()).max(20.0) as f32 / 250.0).ln() / 0.45;
             // The picture's end cuts the last one short, and a gap may be a blink or a part of the fixation.
-            if index + 1 < path.len() && gaps.iter().all(|gap| gap.end < end - at.ms || gap.start > end) {
-                let duration = (at.ms.max(20.0) as f32 / 250.0).ln() / 0.45;
-                add(durations, &saccade.duration_features(duration, earlier_duration), 1.0);
-                earlier_duration = duration;
+            match (index + 1 == path.len(), cut().next()) {
+                (true, _) => {}
+                (false, Some(_)) => add(&mut totals[3..], &[1.0, 2.5 * (duration / 2.5).tanh()], 1.0),
+                (false, None) => {
+                    add(durations, &saccade.duration_features(duration, earlier_duration), 1.0);
+                    earlier_duration = duration;
+                }
             }
             for (cell, share) in self.expectation.cells_around([at.x, at.y]) {
                 add(looked_at, &self.values[cell * LOOKED_AT..][..LOOKED_AT], share);
