@@ -16,10 +16,12 @@ const ALLOW: &str = "--use-fake-ui-for-media-stream";
 /// The page does not see its workers' requests, so they broadcast them.
 const BROADCAST_REQUESTS: &str = "{ const channel = new BroadcastChannel('requests');
     setInterval(() => channel.postMessage(performance.getEntriesByType('resource').map(entry => entry.name)), 1000); }";
-/// A worker reports each picture that it learns from once, and again for each block that it has to run on it.
+/// A worker reports each picture that it learns from once, and again for each block that it has to run on it. Then it
+/// reports each pass of its simulation.
 const RECORD_PROGRESS: &str =
     "window.steps = []; window.Worker = class extends Worker { constructor(...values) {
     super(...values); this.addEventListener('message', ({data}) => steps.push(data.progress?.doing)); } };";
+const PASSES: usize = 8;
 const RECORD_REQUESTS: &str = "(window.requests = new Set(), (window.channel = new BroadcastChannel('requests')).onmessage = event => event.data.forEach(url => requests.add(url)))";
 
 /// With `count` pictures in each set.
@@ -71,14 +73,14 @@ fn a_synthetic_face_gets_a_profile_and_keeps_it_through_interruptions() {
     record_ten_pictures(&actor);
     let fixations = site.saved_json("[download='fixations.json']");
     let learning = "steps.filter(doing => doing?.startsWith('Learning')).length";
-    assert_eq!(site.evaluate(learning), 10, "a backbone pass was left for after the last picture");
+    assert_eq!(site.evaluate(learning), 10 + PASSES, "a backbone pass was left for after the last picture");
     check_the_route(&fixations);
     check_the_profile(&site);
 
     record_two_more_with_interruptions(&actor);
     let profile = site.saved_json("[data-profile]");
     assert_eq!(profile["support"].as_array().unwrap().len(), 12);
-    assert_eq!(site.evaluate(learning), 10 + 12);
+    assert_eq!(site.evaluate(learning), 10 + 12 + 2 * PASSES);
     assert_eq!(site.evaluate("document.querySelectorAll('[data-profile]').length"), 1);
     let report = site.saved_json("[download='quality.json']");
     assert_eq!([9, 11].map(|picture| &report["pictures"][picture]["validation"]), [0, 1]);
@@ -123,10 +125,13 @@ fn record_ten_pictures(actor: &Actor) {
     actor.evaluate("document.querySelectorAll('dialog [type=number]').forEach(field => (field.value = 50, field.dispatchEvent(new Event('input', {bubbles: true}))))");
     actor.wait_until("degrees", || actor.text().contains('°'));
     actor.click("[data-resume]");
+    actor.wait_until("the rest", || actor.text().contains("A short rest"));
+    actor.click("[data-finish]");
     actor.wait_for_page("review");
     let recorded = started.elapsed();
     assert!(recorded < Duration::from_secs(180) && actor.is_released());
     actor.wait_for("[data-built]");
+    assert!(actor.text().contains("% of what sets a viewer apart"), "{}", actor.text());
     eprintln!(
         "The dots and pictures took {recorded:.0?}, and the profile was ready after {:.0?}",
         started.elapsed()
@@ -173,6 +178,7 @@ fn check_the_profile(site: &Site) {
     let expected = native("gazeprint", site.folder.path(), &calibrate);
     let difference = largest_difference(&profile["tilt"], &expected["tilt"]);
     assert!(difference < 0.02, "{difference}");
+    assert!(profile["support"][0]["samples"]["time"].as_array().unwrap().len() > 30);
     assert_eq!(
         native("gazeprint", site.folder.path(), &["convert", "samples.csv"]).as_array().unwrap().len(),
         10
@@ -261,7 +267,7 @@ fn the_pointer_stands_in_on_the_sample_pictures_and_says_so() {
     site.click("[data-pointer]");
     site.wait_for("[data-begin]");
     assert!(
-        site.text().contains("a proxy") && site.text().contains("the sample pictures"),
+        site.text().contains("a try-out") && site.text().contains("the sample pictures"),
         "{}",
         site.text()
     );
@@ -273,5 +279,5 @@ fn the_pointer_stands_in_on_the_sample_pictures_and_says_so() {
         [&profile["pointer"], &profile["support"][1]["name"]],
         [&json!(true), &json!("photographer.jpg")]
     );
-    assert!(site.text().contains("2 pictures, pointer, not gaze"));
+    assert!(site.text().contains("2 pictures, pointer try-out, not gaze"));
 }

@@ -1,7 +1,7 @@
 //! Raw gaze samples, and calibration that allows for their noise.
 
-use gazeprint_core::gaze::{Quality, Tracker, timeline};
-use gazeprint_core::{Fixation, Size, Viewing};
+use gazeprint_core::gaze::{Quality, Tracker, quantile, timeline};
+use gazeprint_core::{Fixation, Scanpath, Size, Split, Viewing, write_scanpaths};
 use gazeprint_model::random_for;
 use serde_json::{Value, json};
 
@@ -70,6 +70,79 @@ fn a_webcams_profile_finds_the_tempo_and_remembers_its_source() {
     workshop.edit_json("slow.json", |profile| profile["pointer"] = json!(true));
     assert_eq!(workshop.run_json(&format!("{CALIBRATE} slow.json"))["pointer"], true);
     workshop.refuses(&format!("{CALIBRATE} slow.json --model isp-senet"), "cannot allow for a webcam");
+}
+
+#[test]
+fn samples_follow_their_fixations_through_a_placement_and_into_the_profile() {
+    let workshop = Workshop::new();
+    record(&workshop, "gaze.csv", 400.0);
+    let [plain, flipped] = ["", "--origin bottom-left"].map(|flag| {
+        workshop.run_json(&format!("convert gaze.csv --images study/images {flag}"))[0]["samples"].clone()
+    });
+    let (down, up) = (numbers(&plain["y"]), numbers(&flipped["y"]));
+    assert!(down.len() > 70 && down.iter().zip(up).all(|(down, up)| (down + up - 28.0).abs() < 0.01));
+    assert_eq!(workshop.run_json(&format!("{CALIBRATE} gaze.csv"))["support"][0]["samples"], plain);
+
+    let refuses = |key: &str, value: Value, cause: &str| {
+        let mut record = json!({"name": "0.png", "X": [1], "Y": [1], "T": [200]});
+        record[key] = value;
+        workshop.write("bad.json", record.to_string());
+        workshop.refuses("convert bad.json", cause);
+    };
+    refuses("webcam", json!("fine"), "expected good, typical or poor");
+    refuses("samples", json!({"time": [0, 33], "x": [1], "y": [1, 2]}), "each sample needs all three");
+    refuses("samples", json!({"time": [33, 0], "x": [1, 2], "y": [1, 2]}), "time goes backwards");
+    refuses("samples", json!({"x": [1], "y": [1]}), "need time, x and y");
+}
+
+#[test]
+fn a_webcams_odd_recordings_give_a_profile_or_a_message() {
+    let workshop = Workshop::new();
+    let times = Vec::from_iter((0..90).map(|frame| 33 * frame));
+    for samples in [
+        json!({"time": [5], "x": [3], "y": [3]}),
+        json!({"time": [-900, -800], "x": [3, 4], "y": [3, 4]}),
+        json!({"time": vec![7; 90], "x": times, "y": times}),
+        json!({"time": times, "x": vec![20; 90], "y": vec![14; 90]}),
+        json!({"time": times, "x": Vec::from_iter(times.iter().map(|ms| ms % 2 * 999_999)), "y": times}),
+    ] {
+        let record = json!({"name": "0.png", "X": [21, 9], "Y": [14, 9], "T": [200, 300], "seconds": 3, "webcam": "poor", "samples": samples});
+        workshop.write("odd.json", record.to_string());
+        let tilt = numbers(&workshop.run_json(&format!("{CALIBRATE} odd.json"))["tilt"]);
+        assert!(tilt.iter().all(|weight| weight.abs() < 1.0), "{samples}: {tilt:.1?}");
+    }
+}
+
+#[test]
+#[ignore = "needs GAZEPRINT_OSIE"]
+fn recalibrating_mends_a_webcams_gaze_and_leaves_a_laboratorys_with_osie() {
+    let workshop = Workshop::new();
+    let osie = data("GAZEPRINT_OSIE");
+    let mut real =
+        gazeprint_import::read_scanpaths(&std::fs::read(osie.join("fixations.json")).unwrap()).unwrap();
+    real.retain(|path| path.subject == "0".into() && path.split == Some(Split::Validation));
+    real.truncate(10);
+    let convert = |paths: &[Scanpath], flags: &str| {
+        workshop.write("in.json", write_scanpaths(paths).unwrap());
+        let images = osie.join("images");
+        let text = workshop.run(&format!("convert in.json --images {} {flags}", images.display()));
+        gazeprint_import::read_scanpaths(text.as_bytes()).unwrap()
+    };
+    assert_eq!(convert(&real, "--recalibrate"), real);
+    let error = |paths: &[Scanpath]| {
+        let pairs =
+            paths.iter().zip(&real).flat_map(|(path, real)| path.fixations.iter().zip(&real.fixations));
+        quantile(pairs.map(|(a, b)| (a.x - b.x).hypot(a.y - b.y)).collect(), 0.5).unwrap()
+    };
+    let mut bent = real.clone();
+    for (index, path) in bent.iter_mut().enumerate() {
+        path.start = Some([400.0, 300.0]);
+        let drift = 40.0 * (index as f64).cos();
+        path.move_gaze(|[x, y]| [0.85 * x + 120.0 + drift, 0.75 * y + 30.0 + 25.0 * (x / 150.0).sin()]);
+    }
+    let mended = convert(&bent, "--recalibrate --webcam typical");
+    assert!(error(&mended) < error(&bent) / 2.0, "{} to {}", error(&bent), error(&mended));
+    assert_eq!(mended[0].webcam, Some(Quality::Typical));
 }
 
 #[test]

@@ -100,7 +100,8 @@ impl Map {
         let slopes = slopes.repeat(self.side);
         for row in self.values.chunks_mut(slopes.len()) {
             for (value, slope) in row.iter_mut().zip(&slopes) {
-                *value *= if *value < 0.0 { *slope } else { 1.0 };
+                let positive = larger(*value, 0.0);
+                *value = positive + slope * (*value - positive);
             }
         }
         self

@@ -10,7 +10,7 @@ mod layers;
 mod mesh;
 mod tracker;
 
-pub use frame::Frame;
+pub use frame::{Frame, Part};
 pub use mesh::Landmarks;
 pub use tracker::FaceTracker;
 

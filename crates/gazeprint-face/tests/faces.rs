@@ -75,6 +75,33 @@ fn the_pupil_follows_a_painted_one() {
 }
 
 #[test]
+fn the_needed_part_of_each_frame_gives_what_the_whole_does() {
+    let [mut whole, mut partial] = [tracker(), tracker()];
+    let portrait = portrait();
+    let mut partial_frames = 0;
+    for step in 0..80 {
+        // Every frame comes twice, as from a slow camera.
+        let mut image = RgbaImage::from_pixel(1280, 720, [90; 4].into());
+        imageops::replace(&mut image, &portrait, 200 + 6 * (step / 2), 100);
+        let part = partial.needed_part(1280, 720);
+        partial_frames += usize::from(part.width < 640);
+        let [left, top, width, height] =
+            [part.left, part.top, part.width, part.height].map(|pixels| pixels as u32);
+        let pixels = imageops::crop_imm(&image, left, top, width, height).to_image();
+        match (whole.track(&frame(&image)), partial.track(&Frame::of_part(&pixels, part, 1280, 720).unwrap()))
+        {
+            (Observation::Face(a), Observation::Face(b)) => {
+                assert!((a.head.place[0] - b.head.place[0]).abs() < 1e-3)
+            }
+            (Observation::RepeatedFrame, Observation::RepeatedFrame | Observation::Face(_))
+                if step % 2 == 1 => {}
+            other => panic!("{step}: {other:?}"),
+        }
+    }
+    assert!(partial_frames > 70, "{partial_frames}");
+}
+
+#[test]
 fn empty_repeated_and_damaged_input_is_told_apart() {
     let mut tracker = tracker();
     let wall = RgbaImage::from_pixel(64, 48, [90; 4].into());

@@ -48,7 +48,7 @@ fn quantise(values: &[f32], levels: &mut [i16]) -> f32 {
     vectorised(
         #[inline(always)]
         || {
-            let length = fold(values, 0.0, |value| value * value, |a, b| a + b).sqrt();
+            let length = squared_length(values).sqrt();
             let scale = (length + 1e-15) / LENGTH;
             let inverse_scale = scale.recip();
             for (level, value) in levels.iter_mut().zip(values) {
@@ -57,6 +57,19 @@ fn quantise(values: &[f32], levels: &mut [i16]) -> f32 {
             scale
         },
     )
+}
+
+#[inline(always)]
+fn squared_length(values: &[f32]) -> f32 {
+    // A convolution's rows may be too short to repay `fold`'s many lanes.
+    if values.len() >= 64 {
+        return fold(values, 0.0, |value| value * value, |a, b| a + b);
+    }
+    let (chunks, rest) = values.as_chunks::<4>();
+    let lanes = chunks.iter().fold([0.0; 4], |sums, chunk| {
+        std::array::from_fn::<_, 4, _>(|lane| sums[lane] + chunk[lane] * chunk[lane])
+    });
+    rest.iter().map(|value| value * value).chain(lanes).sum()
 }
 
 /// A right-hand matrix, laid out once for many products.

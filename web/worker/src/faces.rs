@@ -1,9 +1,9 @@
-//! Camera frames in, and faces out. No frame is kept.
+//! Camera frames in, and faces out. No frame is stored or passed on.
 
 use anyhow::{Context, Result};
 use gazeprint_face::{FaceTracker, Frame};
 use gazeprint_protocol::{Reply, js_error};
-use js_sys::{Array, JSON};
+use js_sys::{Array, JSON, Reflect, Uint8ClampedArray};
 use wasm_bindgen::prelude::*;
 use web_sys::{ImageBitmap, MessageEvent, OffscreenCanvas, OffscreenCanvasRenderingContext2d};
 
@@ -25,6 +25,8 @@ pub async fn serve(weights: [String; 2]) {
 struct Faces {
     tracker: FaceTracker,
     canvas: OffscreenCanvasRenderingContext2d,
+    /// Each frame overwrites the last.
+    pixels: Vec<u8>,
 }
 
 impl Faces {
@@ -34,7 +36,7 @@ impl Faces {
         let canvas = JSON::parse(r#"{"willReadFrequently": true, "alpha": false}"#)
             .and_then(|options| OffscreenCanvas::new(1, 1)?.get_context_with_context_options("2d", &options));
         let canvas = canvas.map_err(js_error)?.context("this browser cannot read frames in a worker")?;
-        Ok(Self { tracker, canvas: canvas.unchecked_into() })
+        Ok(Self { tracker, canvas: canvas.unchecked_into(), pixels: Vec::new() })
     }
 
     fn track(&mut self, message: &Array) -> Result<Reply> {
@@ -47,11 +49,23 @@ impl Faces {
             canvas.set_width(width);
             canvas.set_height(height);
         }
-        let drawn = self.canvas.draw_image_with_image_bitmap(&bitmap, 0.0, 0.0);
+        let part = self.tracker.needed_part(width as usize, height as usize);
+        let [left, top, across, down] =
+            [part.left, part.top, part.width, part.height].map(|pixels| pixels as f64);
+        let drawn = self.canvas.draw_image_with_image_bitmap_and_sw_and_sh_and_dx_and_dy_and_dw_and_dh(
+            &bitmap, left, top, across, down, 0.0, 0.0, across, down,
+        );
         bitmap.close();
-        let pixels = drawn.and_then(|()| self.canvas.get_image_data(0.0, 0.0, width.into(), height.into()));
-        let pixels = pixels.map_err(js_error)?.data();
-        let observation = self.tracker.track(&Frame::new(&pixels, width as usize, height as usize)?);
+        let image = drawn.and_then(|()| self.canvas.get_image_data(0.0, 0.0, across, down));
+        let pixels = image.and_then(|image| Reflect::get(&image, &"data".into())).map_err(js_error)?;
+        let pixels = pixels.unchecked_into::<Uint8ClampedArray>();
+        let count = pixels.length() as usize;
+        if self.pixels.len() < count {
+            self.pixels = vec![0; count];
+        }
+        pixels.copy_to(&mut self.pixels[..count]);
+        let frame = Frame::of_part(&self.pixels[..count], part, width as usize, height as usize)?;
+        let observation = self.tracker.track(&frame);
         Ok(Reply::Tracked { ms, observation: observation.into() })
     }
 }

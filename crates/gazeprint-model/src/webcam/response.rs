@@ -20,8 +20,6 @@ const RESIDUAL_INFLATION: f64 = 1.3;
 const TRUSTED_ACCURACY: f64 = 0.07;
 /// A recording that misfits the simulation by more than this, for each statistic, is trusted less.
 const USUAL_MISFIT: f64 = 1.0;
-/// The prior's mean is itself a noisy estimate, and a webcam says too little to correct it.
-const PRIOR_MEAN_SHARE: f64 = 0.4;
 const FAILED: &str = "the webcam's recording is too unlike any gaze to be read";
 
 pub struct Response {
@@ -103,15 +101,14 @@ impl Response {
             whitening,
             slopes,
             fisher,
-            prior_mean: &prior.mean * PRIOR_MEAN_SHARE,
+            prior_mean: prior.mean.clone(),
             prior_covariance,
         })
     }
 
     pub fn evidence(&self, recording: &Measured) -> Evidence<'_> {
         let values = &self.whitening * (&recording.statistics - &self.baseline).column_mean();
-        let surprise = &values - &self.slopes * &self.prior_mean;
-        let misfit = surprise.dot(&(&self.precision * &surprise)) / values.len() as f64;
+        let misfit = values.dot(&(&self.precision * &values)) / values.len() as f64;
         Evidence { response: self, values, distrust: (misfit / USUAL_MISFIT).max(1.0).powi(2) }
     }
 
@@ -119,21 +116,30 @@ impl Response {
     pub fn tilts_by_picture(&self, recording: &Measured) -> Vec<DVector<f64>> {
         let values = &self.whitening * (&recording.statistics - &self.baseline);
         let gain = &self.prior_covariance * self.slopes.transpose() * &self.precision;
-        let expected = &self.slopes * &self.prior_mean;
-        values.column_iter().map(|values| &self.prior_mean + &gain * (values - &expected)).collect()
+        let prior_mean = &self.prior_mean * self.certainty(&gain);
+        let expected = &self.slopes * &prior_mean;
+        values.column_iter().map(|values| &prior_mean + &gain * (values - &expected)).collect()
+    }
+
+    /// `gain` takes the axes to the posterior mean.
+    fn certainty(&self, gain: &DMatrix<f64>) -> f64 {
+        self.fisher.dot(&(gain * &self.slopes * &self.prior_covariance))
+            / self.fisher.dot(&self.prior_covariance)
     }
 }
 
 impl Evidence<'_> {
     /// The posterior mean of the tilt, and the share of the gain from knowing the tilt that it is expected to have.
     pub fn posterior(&self) -> Result<(Vec<f32>, f64)> {
-        let Response { slopes, fisher, prior_mean, prior_covariance, .. } = self.response;
+        let Response { slopes, prior_mean, prior_covariance, .. } = self.response;
         let covariance = prior_covariance * slopes.transpose();
         let noise = DMatrix::from_diagonal_element(slopes.nrows(), slopes.nrows(), self.distrust);
         let gain = &covariance * inverse(slopes * &covariance + noise)?;
-        let tilt = prior_mean + &gain * (&self.values - slopes * prior_mean);
+        let certainty = self.response.certainty(&gain);
+        // A recording that says nothing must give the average viewer, and the prior's mean is not quite that.
+        let prior_mean = prior_mean * certainty;
+        let tilt = &prior_mean + &gain * (&self.values - slopes * &prior_mean);
         anyhow::ensure!(tilt.iter().all(|weight| weight.is_finite()), FAILED);
-        let certainty = fisher.dot(&(gain * covariance.transpose())) / fisher.dot(prior_covariance);
         Ok((tilt.cast().data.into(), certainty))
     }
 
