@@ -53,6 +53,7 @@ fn memory_over_ten_minutes_of_calibrating() {
         let own = processes.lines().filter(|line| line.contains(&*folder));
         own.filter_map(|line| line.split_whitespace().next()?.parse::<u64>().ok()).sum::<u64>() / 1024
     };
+    println!("Idle, the browser holds {} MB", megabytes());
     Actor::enter(&site).clicks(["[data-webcam]", "[data-begin]"]);
     let started = Instant::now();
     while started.elapsed() < Duration::from_secs(600) {

@@ -8,32 +8,38 @@ use serde_json::{Value, json};
 use crate::workshop::*;
 
 const CALIBRATE: &str = "calibrate --images study/images";
+const PICTURE: Size = Size::new(42, 28);
 
-/// A good webcam's samples of someone who goes round the corners of ten pictures, staying `ms` at each.
-fn record(workshop: &Workshop, file: &str, ms: f64) {
-    let picture = Size::new(42, 28);
-    let mut random = random_for(0, "camera", 0);
-    let mut tracker = Tracker::draw(Quality::Good.conditions(), &mut random);
-    let corners = [(10.0, 8.0), (32.0, 8.0), (32.0, 20.0), (10.0, 20.0)].map(|(x, y)| Fixation { x, y, ms });
+/// A webcam's samples of someone who goes round the corners of ten pictures.
+fn record_corners(workshop: &Workshop) {
+    let corners =
+        [(10.0, 8.0), (32.0, 8.0), (32.0, 20.0), (10.0, 20.0)].map(|(x, y)| Fixation { x, y, ms: 400.0 });
+    let path = |index| corners.into_iter().cycle().skip(index).take(6).collect();
+    record(workshop, Tracker::with_jitter(0.7, 30.0, PICTURE), path);
+}
+
+/// Writes `gaze.csv`. `path` gives each picture's fixations.
+fn record(workshop: &Workshop, mut tracker: Tracker, path: impl Fn(usize) -> Vec<Fixation>) {
+    let mut random = random_for(0, "camera", 1);
     let mut table = String::from("name,subject,time,x,y\n");
     for index in 0..10 {
-        let path: Vec<_> =
-            corners.into_iter().cycle().skip(index).take((2700.0 / (ms + 40.0)) as usize).collect();
-        for sample in tracker.record(&timeline(&path, Viewing::default(), picture), picture, &mut random) {
+        let samples =
+            tracker.record(&timeline(&path(index), Viewing::default(), PICTURE), PICTURE, &mut random);
+        for sample in samples.iter().filter(|sample| sample.ms < 3000.0) {
             table += &format!("{index}.png,ada,{},{},{}\n", sample.ms, sample.x, sample.y);
         }
     }
-    workshop.write(file, table);
+    workshop.write("gaze.csv", table);
 }
 
 #[test]
 fn samples_calibrate_as_their_conversion_does() {
     let workshop = Workshop::new();
-    record(&workshop, "gaze.csv", 400.0);
+    record_corners(&workshop);
     workshop.run("convert gaze.csv -o gaze.json");
-    // The starting fixation is kept, and the lag hides the one that the end cuts short.
+    // The starting fixation is kept, and so is the one that the end cuts short.
     let first = &workshop.json("gaze.json")[0];
-    assert_eq!([numbers(&first["onset"]).len(), numbers(&first["T"]).len()], [1 + 6; 2], "{first}");
+    assert_eq!([numbers(&first["onset"]).len(), numbers(&first["T"]).len()], [1 + 6 + 1; 2], "{first}");
     assert_eq!(
         workshop.run(&format!("{CALIBRATE} gaze.csv")),
         workshop.run(&format!("{CALIBRATE} gaze.json"))
@@ -50,8 +56,14 @@ fn samples_calibrate_as_their_conversion_does() {
 #[test]
 fn a_webcams_profile_finds_the_tempo_and_remembers_its_source() {
     let workshop = Workshop::new();
-    let [quick, slow] = [("quick", 140.0), ("slow", 600.0)].map(|(name, ms)| {
-        record(&workshop, "gaze.csv", ms);
+    let pictures = String::from_iter((0..10).map(|index| format!(" study/images/{index}.png")));
+    let usual = workshop.run(&format!("predict{pictures} --decode sample --seconds 8"));
+    let usual = gazeprint_import::read_scanpaths(usual.as_bytes()).unwrap();
+    let [quick, slow] = [("quick", 0.5), ("slow", 2.0)].map(|(name, factor)| {
+        let path = |index: usize| {
+            usual[index].fixations.iter().map(|&at| Fixation { ms: factor * at.ms, ..at }).collect()
+        };
+        record(&workshop, Tracker::draw(Quality::Good.conditions(), &mut random_for(0, "tracker", 0)), path);
         workshop.run(&format!("{CALIBRATE} gaze.csv --webcam good -o {name}.json"));
         let draws = workshop.run_json(&format!(
             "predict study/images/15.png --decode sample --samples 50 --viewer {name}.json"
@@ -67,6 +79,11 @@ fn a_webcams_profile_finds_the_tempo_and_remembers_its_source() {
     assert_ne!(poor["tilt"], good["tilt"]);
     let ci95 = |profile: &Value| profile["report"]["traits"]["centre_pull"]["ci95"].as_f64().unwrap();
     assert!(ci95(&poor) > ci95(&good));
+    // Gaze that ignores its pictures is unlike anyone's, and little is made of it.
+    record_corners(&workshop);
+    let odd = workshop.run_json(&format!("{CALIBRATE} gaze.csv --webcam good"));
+    let [good, poor, odd] = [good, poor, odd].map(|profile| profile["report"]["certainty"].as_f64().unwrap());
+    assert!(good > poor && good > odd, "{good} {poor} {odd}");
     workshop.edit_json("slow.json", |profile| profile["pointer"] = json!(true));
     assert_eq!(workshop.run_json(&format!("{CALIBRATE} slow.json"))["pointer"], true);
     workshop.refuses(&format!("{CALIBRATE} slow.json --model isp-senet"), "cannot allow for a webcam");
@@ -75,7 +92,7 @@ fn a_webcams_profile_finds_the_tempo_and_remembers_its_source() {
 #[test]
 fn samples_follow_their_fixations_through_a_placement_and_into_the_profile() {
     let workshop = Workshop::new();
-    record(&workshop, "gaze.csv", 400.0);
+    record_corners(&workshop);
     let [plain, flipped] = ["", "--origin bottom-left"].map(|flag| {
         workshop.run_json(&format!("convert gaze.csv --images study/images {flag}"))[0]["samples"].clone()
     });

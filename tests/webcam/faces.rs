@@ -30,7 +30,7 @@ type Sittings = BTreeMap<(usize, usize), Vec<Look>>;
 pub fn run(folder: &Path) -> Result<()> {
     let sittings = track(folder)?;
     let mut errors: BTreeMap<_, Vec<f64>> = BTreeMap::new();
-    let mut score = |row: &'static str, person: usize, first: &[&Look], second: &[&Look], tests: &[&Look]| {
+    let mut score = |row: &str, person: usize, first: &[&Look], second: &[&Look], tests: &[&Look]| {
         let mut estimator = Estimator::default();
         for (sitting, looks) in [first, second].into_iter().enumerate() {
             for (index, Look { face, place, .. }) in looks.iter().enumerate() {
@@ -43,16 +43,28 @@ pub fn run(folder: &Path) -> Result<()> {
         }
         estimator.fit();
         // A frame that is taken for a blink counts as the worst.
-        errors.entry((row, person)).or_default().extend(tests.iter().map(|Look { face, place, sides }| {
-            let miss = |gaze: Point| ((gaze[0] - place[0]) * sides[0]).hypot((gaze[1] - place[1]) * sides[1]);
-            estimator.gaze(face).map_or(f64::INFINITY, miss)
-        }));
+        errors.entry((row.to_owned(), person)).or_default().extend(tests.iter().map(
+            |Look { face, place, sides }| {
+                let miss =
+                    |gaze: Point| ((gaze[0] - place[0]) * sides[0]).hypot((gaze[1] - place[1]) * sides[1]);
+                estimator.gaze(face).map_or(f64::INFINITY, miss)
+            },
+        ));
     };
     for (&(person, number), looks) in &sittings {
         let looks = Vec::from_iter(looks);
         if person == 5 {
             for stretch in looks.windows(LATER + 16).step_by(30) {
                 score("within a sitting", person, &stretch[..STRETCH], &[], &stretch[STRETCH..][..20]);
+                for dots in [10, 16, 25, 34, 50] {
+                    score(
+                        &format!("after {dots} dots"),
+                        person,
+                        &stretch[50 - dots..50],
+                        &[],
+                        &stretch[50..][..20],
+                    );
+                }
                 let (second, tests) = stretch[LATER..].split_at(AFTER_A_MOVE.len());
                 score("across two", person, &stretch[..STRETCH], second, tests);
             }

@@ -67,6 +67,13 @@ impl FaceTracker {
             return Observation::SeveralFaces;
         }
         let face = self.landmarks(frame).map(|landmarks| face_features(frame, &landmarks));
+        if let Some(region) = self.tracked {
+            let [least, usual, most] = PART_MARGINS.map(|margin| frame.part_around(region, margin));
+            if !self.part.is_some_and(|part| part.holds(least) && most.holds(part)) {
+                self.part = Some(usual);
+                self.fingerprint = Some(frame.fingerprint(self.part));
+            }
+        }
         face.map_or(Observation::NoFace, Observation::Face)
     }
 
@@ -75,13 +82,6 @@ impl FaceTracker {
         let region = self.tracked.or_else(|| self.detect(frame));
         let landmarks = region.and_then(|region| self.mesh.fit(frame, region));
         self.tracked = landmarks.as_ref().map(Landmarks::region);
-        if let Some(region) = self.tracked {
-            let [least, usual, most] = PART_MARGINS.map(|margin| frame.part_around(region, margin));
-            if !self.part.is_some_and(|part| part.holds(least) && most.holds(part)) {
-                self.part = Some(usual);
-                self.fingerprint = Some(frame.fingerprint(self.part));
-            }
-        }
         landmarks
     }
 

@@ -109,7 +109,7 @@ impl Response {
     pub fn evidence(&self, recording: &Measured) -> Evidence<'_> {
         let values = &self.whitening * (&recording.statistics - &self.baseline).column_mean();
         let misfit = values.dot(&(&self.precision * &values)) / values.len() as f64;
-        Evidence { response: self, values, distrust: (misfit / USUAL_MISFIT).max(1.0).powi(2) }
+        Evidence { response: self, values, distrust: (misfit / USUAL_MISFIT).max(1.0).powf(1.5) }
     }
 
     /// For each picture, the tilt if every picture had been viewed like that one.
@@ -160,7 +160,7 @@ fn centred(people: &[&DMatrix<f64>]) -> (DMatrix<f64>, DMatrix<f64>) {
 }
 
 fn with_ridge(covariance: &DMatrix<f64>, share: f64) -> DMatrix<f64> {
-    covariance + DMatrix::from_diagonal(&covariance.diagonal().map(|variance| share * variance + 1e-6))
+    covariance + DMatrix::from_diagonal(&covariance.diagonal().map(|variance| share * variance + 1e-8))
 }
 
 fn inverse(matrix: DMatrix<f64>) -> Result<DMatrix<f64>> {

@@ -1,4 +1,4 @@
-//! What is summed over a noisy scanpath: the tilt's own features, where their detail survives a webcam.
+//! What is averaged over a noisy scanpath: the tilt's own features, where their detail survives a webcam.
 
 use std::ops::Range;
 
@@ -65,7 +65,9 @@ impl<'a> LookedAt<'a> {
                 (([at.x, at.y][axis] * scale) as f32).clamp(-1.2 * corner[axis], 1.2 * corner[axis])
             })
         }));
-        sums[0] += (path.len() - 1) as f32;
+        // Plain sums would grow with a quick viewer's many fixations, and show too little of a slow viewer.
+        let share = 1.0 / (path.len() + 1) as f32;
+        sums[0] -= share.ln();
         sums[1] += (start.ms.max(20.0) as f32 / 300.0).ln();
         sums[2] += gaps.iter().map(|gap| (gap.end - gap.start) as f32 / 1000.0).sum::<f32>();
         let (totals, rest) = sums.split_at_mut(TOTALS);
@@ -75,7 +77,7 @@ impl<'a> LookedAt<'a> {
         let mut end = start.ms;
         for (index, at) in path.iter().enumerate().skip(1) {
             let saccade = Saccade::to(&points[..=index]);
-            add(places, &saccade.place_features(corner), 1.0);
+            add(places, &saccade.place_features(corner), share);
             end += at.ms;
             let cut = || {
                 gaps.iter().map(|gap| gap.end.min(end) - gap.start.max(end - at.ms)).filter(|&ms| ms >= 0.0)
@@ -84,14 +86,14 @@ impl<'a> LookedAt<'a> {
             // The picture's end cuts the last one short, and a gap may be a blink or a part of the fixation.
             match (index + 1 == path.len(), cut().next()) {
                 (true, _) => {}
-                (false, Some(_)) => add(&mut totals[3..], &[1.0, 2.5 * (duration / 2.5).tanh()], 1.0),
+                (false, Some(_)) => add(&mut totals[3..], &[1.0, 2.5 * (duration / 2.5).tanh()], share),
                 (false, None) => {
-                    add(durations, &saccade.duration_features(duration, earlier_duration), 1.0);
+                    add(durations, &saccade.duration_features(duration, earlier_duration), share);
                     earlier_duration = duration;
                 }
             }
-            for (cell, share) in self.expectation.cells_around([at.x, at.y]) {
-                add(looked_at, &self.values[cell * LOOKED_AT..][..LOOKED_AT], share);
+            for (cell, weight) in self.expectation.cells_around([at.x, at.y]) {
+                add(looked_at, &self.values[cell * LOOKED_AT..][..LOOKED_AT], share * weight);
             }
         }
     }

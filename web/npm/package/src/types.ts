@@ -24,6 +24,8 @@ export interface Scanpath {
   onset?: number[];
   /** The recording's quality, if it came from a webcam. */
   webcam?: "good" | "typical" | "poor";
+  /** A webcam's gaze, in milliseconds from the picture's appearance and in its pixels. */
+  samples?: { time: number[]; x: number[]; y: number[] };
   /** In a search, the file name of the target's picture. */
   target_image?: string;
 }
@@ -79,7 +81,7 @@ export interface CalibrateOptions extends CallOptions {
 export interface WebcamOptions {
   /** The viewer's id in the result. */
   subject?: string;
-  /** The pointer needs no camera, and is only a proxy for gaze. */
+  /** The pointer needs no camera, and is only a try-out: it says nothing about gaze. */
   source?: "webcam" | "pointer";
   /** The address of a folder with a `manifest.json`, in place of the usual pictures. */
   pictures?: string | URL;
