@@ -159,7 +159,8 @@ fn validation_grades_or_refuses_with_the_cause() {
         visitor.verdict()
     };
     assert_eq!(verdict(|visitor| visitor.noise = 0.05), Verdict::Accepted(Quality::Good));
-    assert_eq!(verdict(|visitor| visitor.ticks_per_frame = 5), Verdict::Accepted(Quality::Poor));
+    assert_eq!(verdict(|visitor| visitor.ticks_per_frame = 5), Verdict::Accepted(Quality::Typical));
+    assert!(matches!(verdict(|visitor| visitor.noise = 0.5), Verdict::Inaccurate | Verdict::Unsteady));
     assert_eq!(verdict(|visitor| visitor.ticks_per_frame = 10), Verdict::TooSlow);
     assert_eq!(verdict(|visitor| visitor.ticks_per_frame = 50), Verdict::EyesNotSeen);
     assert_eq!(verdict(|visitor| visitor.follows_dots = false), Verdict::Inaccurate);

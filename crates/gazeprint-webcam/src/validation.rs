@@ -7,13 +7,10 @@ use crate::median::median;
 use crate::window::distance;
 use crate::{Advice, Point, Window};
 
-/// The largest error and jitter, as shares of the window's reference length, and the lowest rate for each
-/// quality. The first two rows lie about halfway between the qualities' own figures.
-const GRADES: [(Quality, f64, f64, f64); 3] = [
-    (Quality::Good, 0.055, 0.03, 22.0),
-    (Quality::Typical, 0.10, 0.055, 17.0),
-    (Quality::Poor, 0.15, 0.09, 10.0),
-];
+/// The largest error and jitter, as shares of the window's reference length, and the lowest rate for each quality
+/// that is accepted. A poor webcam's profile is no better than the average viewer, and a low rate costs little.
+const GRADES: [(Quality, f64, f64, f64); 2] =
+    [(Quality::Good, 0.055, 0.03, 22.0), (Quality::Typical, 0.10, 0.055, 10.0)];
 
 /// The gaze on one dot.
 #[derive(Clone, Debug, PartialEq, Serialize)]

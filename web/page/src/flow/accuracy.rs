@@ -12,13 +12,9 @@ use crate::flow::state::Flow;
 pub fn Accuracy(flow: Flow, validation: Validation) -> impl IntoView {
     let (heading, meaning) = match validation.verdict {
         Verdict::Accepted(Quality::Good) => ("Tracking is good", "That is about as well as a webcam does."),
-        Verdict::Accepted(Quality::Typical) => {
+        Verdict::Accepted(_) => {
             ("Tracking is typical of a webcam", "It will catch your broad habits, and miss the fine ones.")
         }
-        Verdict::Accepted(Quality::Poor) => (
-            "Tracking is poor",
-            "Your profile would hardly differ from the average viewer's. Another try may do better.",
-        ),
         Verdict::Inaccurate => {
             ("Your gaze could not be tracked", "It landed too far from the dots to make a profile.")
         }
@@ -47,7 +43,6 @@ pub fn Accuracy(flow: Flow, validation: Validation) -> impl IntoView {
         }
     });
     let quality = validation.quality();
-    let is_enough = quality.is_some_and(|quality| quality != Quality::Poor);
     view! {
         <h2 data-quality=quality.map_or("refused".into(), |quality| quality.to_string())>{heading}</h2>
         <p role="alert">{meaning}</p>
@@ -56,9 +51,9 @@ pub fn Accuracy(flow: Flow, validation: Validation) -> impl IntoView {
         {quality.map(|_| view! { <p>"Next, look at each dot, and then at its picture however you like. Keep your head where it is."</p> })}
         <div class="actions">
             {quality.map(|_| view! {
-                <button class:primary=is_enough data-resume on:click=move |_| flow.act(Procedure::resume)>"Show the pictures"</button>
+                <button class="primary" data-resume on:click=move |_| flow.act(Procedure::resume)>"Show the pictures"</button>
             })}
-            <button class:primary=!is_enough data-recalibrate on:click=move |_| flow.act(Procedure::recalibrate)>"Calibrate again"</button>
+            <button class:primary=quality.is_none() data-recalibrate on:click=move |_| flow.act(Procedure::recalibrate)>"Calibrate again"</button>
             <FinishEarly flow />
         </div>
     }
