@@ -24,7 +24,7 @@ const BLINK_PATCH_DISTANCE: f64 = 2.5;
 #[derive(Clone, Default)]
 pub struct Estimator {
     looks: Vec<Look>,
-    /// The sum of each look's covariance over its frames.
+    /// The lower triangle of the sum of each look's covariance over its frames.
     scatter: Option<DMatrix<f64>>,
     fitted: Option<Fitted>,
 }
@@ -77,7 +77,7 @@ impl Estimator {
         let Some(last) = faces.last() else { return };
         let (deviations, mean) = centred(&Vec::from_iter(faces.iter().map(|face| features(face))));
         let scatter = self.scatter.get_or_insert_with(|| DMatrix::zeros(mean.len(), mean.len()));
-        scatter.gemm(1.0 / faces.len() as f64, &deviations, &deviations.transpose(), 1.0);
+        add_products(scatter, &deviations, 1.0 / faces.len() as f64);
         let patch = centred(&Vec::from_iter(faces.iter().map(|face| vector(&face.eyes)))).1;
         self.looks.push(Look {
             place,
@@ -103,14 +103,16 @@ impl Estimator {
         let count = Some(looks.len()).filter(|&count| count >= MIN_LOOKS)?;
         let (deviations, mean) = centred(&Vec::from_iter(looks.iter().map(|look| look.features.clone())));
         let mut gram = self.scatter.clone()?;
-        gram.gemm(1.0, &deviations, &deviations.transpose(), 1.0);
+        add_products(&mut gram, &deviations, 1.0);
         let penalty = PENALTY * deviations.norm_squared() / count as f64 + 1e-9;
         (0..mean.len()).for_each(|feature| gram[(feature, feature)] += penalty);
         let gram = gram.cholesky()?;
         let recency = |look: &Look| ((look.ms - looks[count - 1].ms) / RECENT_MS).exp();
         let axes = [0, 1].map(|axis| {
             let places = DVector::from_iterator(count, looks.iter().map(|look| look.place[axis]));
-            let weights = gram.solve(&(&deviations * &places));
+            let mut weights = DVector::zeros(mean.len());
+            weights.gemv(1.0, &deviations, &places, 0.0);
+            gram.solve_mut(&mut weights);
             let intercept = places.mean() - weights.dot(&mean);
             let error = |look: &Look| look.place[axis] - weights.dot(&look.features) - intercept;
             // One look is noisy, so having no error counts as much as the latest.
@@ -140,6 +142,11 @@ impl Estimator {
         let [x, y, size] = [0, 1, 2].map(|part| now[part] - last.head[part]);
         (x.hypot(y) / last.head[2].exp()).max(2.0 * size.abs()).into()
     }
+}
+
+/// To the lower triangle only. A general product would add to the page's download.
+fn add_products(sum: &mut DMatrix<f64>, columns: &DMatrix<f64>, weight: f64) {
+    columns.column_iter().for_each(|column| sum.syger(weight, &column, &column, 1.0));
 }
 
 /// The vectors as columns about their mean, and that mean.

@@ -4,10 +4,23 @@ use serde::{Deserialize, Serialize};
 
 /// Where a tracker saw the eye, in the picture's pixels, `ms` after the picture appeared.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "[f64; 3]", into = "[f64; 3]")]
 pub struct Sample {
     pub ms: f64,
     pub x: f64,
     pub y: f64,
+}
+
+impl From<[f64; 3]> for Sample {
+    fn from([ms, x, y]: [f64; 3]) -> Self {
+        Self { ms, x, y }
+    }
+}
+
+impl From<Sample> for [f64; 3] {
+    fn from(Sample { ms, x, y }: Sample) -> Self {
+        [ms, x, y]
+    }
 }
 
 impl Sample {
