@@ -7,7 +7,7 @@ use pulp::bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 
 use crate::dispatch::vectorised;
 use crate::pairs::{Pair, Pairs, WithPairs, dispatch};
-use crate::pointwise::{ROUNDER, fold};
+use crate::pointwise::{LANES, ROUNDER, fold};
 use crate::threads::in_parallel;
 
 /// The rows that one thread takes at a time: whole tiles, which stay in its cache.
@@ -61,15 +61,11 @@ fn quantise(values: &[f32], levels: &mut [i16]) -> f32 {
 
 #[inline(always)]
 fn squared_length(values: &[f32]) -> f32 {
-    // A convolution's rows may be too short to repay `fold`'s many lanes.
-    if values.len() >= 64 {
-        return fold(values, 0.0, |value| value * value, |a, b| a + b);
+    // A convolution's rows may be shorter than `fold`'s lanes, which then only cost time.
+    match values.len() < LANES {
+        true => values.iter().fold(0.0, |sum, value| sum + value * value),
+        false => fold(values, 0.0, |value| value * value, |a, b| a + b),
     }
-    let (chunks, rest) = values.as_chunks::<4>();
-    let lanes = chunks.iter().fold([0.0; 4], |sums, chunk| {
-        std::array::from_fn::<_, 4, _>(|lane| sums[lane] + chunk[lane] * chunk[lane])
-    });
-    rest.iter().map(|value| value * value).chain(lanes).sum()
 }
 
 /// A right-hand matrix, laid out once for many products.

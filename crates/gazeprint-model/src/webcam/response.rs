@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use nalgebra::{DMatrix, DVector};
 
 use super::reader::{Measured, Reader};
+use crate::history::tilt::STOP;
 use crate::history::{Prior, TILT_WEIGHTS};
 
 /// Each statistic's residual variance is raised by this share of itself. Many are nearly collinear, and their small
@@ -138,7 +139,9 @@ impl Evidence<'_> {
         let certainty = self.response.certainty(&gain);
         // A recording that says nothing must give the average viewer, and the prior's mean is not quite that.
         let prior_mean = prior_mean * certainty;
-        let tilt = &prior_mean + &gain * (&self.values - slopes * &prior_mean);
+        let mut tilt = &prior_mean + &gain * (&self.values - slopes * &prior_mean);
+        // A webcam records until the picture goes, and so shows no decision to stop.
+        tilt.as_mut_slice()[STOP].fill(0.0);
         anyhow::ensure!(tilt.iter().all(|weight| weight.is_finite()), FAILED);
         Ok((tilt.cast().data.into(), certainty))
     }
