@@ -59,15 +59,16 @@ fn a_webcams_profile_finds_the_tempo_and_remembers_its_source() {
     let pictures = String::from_iter((0..10).map(|index| format!(" study/images/{index}.png")));
     let usual = workshop.run(&format!("predict{pictures} --decode sample --seconds 8"));
     let usual = gazeprint_import::read_scanpaths(usual.as_bytes()).unwrap();
+    // On the study's tiny pictures, scanpaths end long before the time is up, whatever the tempo.
+    workshop.write("photo.jpg", std::fs::read(in_checkout("public/pictures/astronaut.jpg")).unwrap());
     let [quick, slow] = [("quick", 0.5), ("slow", 2.0)].map(|(name, factor)| {
         let path = |index: usize| {
             usual[index].fixations.iter().map(|&at| Fixation { ms: factor * at.ms, ..at }).collect()
         };
         record(&workshop, Tracker::draw(Quality::Good.conditions(), &mut random_for(0, "tracker", 0)), path);
         workshop.run(&format!("{CALIBRATE} gaze.csv --webcam good -o {name}.json"));
-        let draws = workshop.run_json(&format!(
-            "predict study/images/15.png --decode sample --samples 50 --viewer {name}.json"
-        ));
+        let draws = workshop
+            .run_json(&format!("predict photo.jpg --decode sample --samples 50 --viewer {name}.json"));
         draws.as_array().unwrap().iter().map(|draw| numbers(&draw["T"]).len()).sum::<usize>()
     });
     assert!(2 * quick > 3 * slow, "{quick} against {slow}");
