@@ -7,11 +7,12 @@ use pulp::bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 
 use crate::dispatch::vectorised;
 use crate::pairs::{Pair, Pairs, WithPairs, dispatch};
-use crate::pointwise::{LANES, ROUNDER, fold};
+use crate::pointwise::{ROUNDER, fold};
 use crate::threads::in_parallel;
 
 /// The rows that one thread takes at a time: whole tiles, which stay in its cache.
 pub const BLOCK_ROWS: usize = 48;
+const SHORT_ROWS: usize = 64;
 const LENGTH: f32 = 32_000.0;
 /// In bytes. Strips are aligned to it, which suits the widest vectors.
 const CACHE_LINE: usize = 64;
@@ -29,11 +30,27 @@ pub struct Quantised {
 
 impl Quantised {
     pub fn new<'a>(vectors: impl ExactSizeIterator<Item = &'a [f32]>, depth: usize) -> Self {
+        Self::measured_by(vectors, depth, squared_length)
+    }
+
+    pub fn of_rows(matrix: &[f32], depth: usize) -> Self {
+        match depth < SHORT_ROWS {
+            true => Self::measured_by(matrix.chunks(depth), depth, short_squared_length),
+            false => Self::new(matrix.chunks(depth), depth),
+        }
+    }
+
+    fn measured_by<'a>(
+        vectors: impl ExactSizeIterator<Item = &'a [f32]>,
+        depth: usize,
+        squared_length: impl Fn(&[f32]) -> f32 + Copy,
+    ) -> Self {
         let pairs = depth.div_ceil(2);
         let mut levels = vec![[0; 2]; vectors.len().next_multiple_of(ROW_MULTIPLE) * pairs];
         let rows = vectors.zip(levels.chunks_mut(pairs));
-        let scales =
-            rows.map(|(values, levels)| quantise(&values[..depth], levels.as_flattened_mut())).collect();
+        let scales = rows
+            .map(|(values, levels)| quantise(&values[..depth], levels.as_flattened_mut(), squared_length))
+            .collect();
         Self { levels, scales, pairs }
     }
 
@@ -44,7 +61,7 @@ impl Quantised {
 }
 
 /// Returns the value of one level.
-fn quantise(values: &[f32], levels: &mut [i16]) -> f32 {
+fn quantise(values: &[f32], levels: &mut [i16], squared_length: impl Fn(&[f32]) -> f32) -> f32 {
     vectorised(
         #[inline(always)]
         || {
@@ -61,11 +78,17 @@ fn quantise(values: &[f32], levels: &mut [i16]) -> f32 {
 
 #[inline(always)]
 fn squared_length(values: &[f32]) -> f32 {
-    // A convolution's rows may be shorter than `fold`'s lanes, which then only cost time.
-    match values.len() < LANES {
-        true => values.iter().fold(0.0, |sum, value| sum + value * value),
-        false => fold(values, 0.0, |value| value * value, |a, b| a + b),
-    }
+    fold(values, 0.0, |value| value * value, |a, b| a + b)
+}
+
+/// The same for a convolution's rows, which are too short to repay `fold`'s many lanes.
+#[inline(always)]
+fn short_squared_length(values: &[f32]) -> f32 {
+    let (chunks, rest) = values.as_chunks::<4>();
+    let lanes = chunks.iter().fold([0.0; 4], |sums, chunk| {
+        std::array::from_fn::<_, 4, _>(|lane| sums[lane] + chunk[lane] * chunk[lane])
+    });
+    rest.iter().map(|value| value * value).chain(lanes).sum()
 }
 
 /// A right-hand matrix, laid out once for many products.
@@ -106,7 +129,7 @@ impl Packed {
         let mut output = vec![0.0; input.len() / self.depth * columns];
         let blocks = output.chunks_mut(BLOCK_ROWS * columns).zip(input.chunks(BLOCK_ROWS * self.depth));
         in_parallel(blocks, |(output, input)| {
-            let left = &Quantised::new(input.chunks(self.depth), self.depth);
+            let left = &Quantised::of_rows(input, self.depth);
             dispatch(Product { output, stride: columns, left, right: self, bias });
             finish(output);
         });

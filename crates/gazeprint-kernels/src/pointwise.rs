@@ -9,7 +9,7 @@ use crate::dispatch::vectorised;
 /// Adding it rounds to a whole number, which lands in the low bits.
 pub const ROUNDER: f32 = 1.5 * (1 << 23) as f32;
 /// Folds keep this many partial results on every processor, so that all round alike.
-pub const LANES: usize = 32;
+const LANES: usize = 32;
 /// e to a lower power changes no 32-bit sum, and arithmetic on tiny numbers is slow.
 const NEGLIGIBLE: f32 = -30.0;
 

@@ -44,7 +44,7 @@ fn products_hold_for_any_shape() {
         assert_close(&doubled, expected().map(|value| 2.0 * value), 1e-2);
 
         // The plainest instructions give the same bits, in the tiles of each kind of processor.
-        let levels = Quantised::new(left.chunks(depth), depth);
+        let levels = Quantised::of_rows(&left, depth);
         for width in [8, 64] {
             let mut output = sum.clone();
             let right = &Packed::in_strips(by_column.chunks(depth), depth, width);
