@@ -156,7 +156,7 @@ fn predict(model: &Model, viewer: &Viewer) -> Result<()> {
     let target = if is_search { Target::Pictured(features.clone()) } else { Target::Nothing };
     let scene = Scene::new(model, &features, &target)?;
     block_on(scene.observe(&Scanpath::new("", "".into(), vec![Fixation { x: 9.0, y: 9.0, ms: 5000.0 }])))?;
-    block_on(scene.predict(viewer, Viewing::lasting(0.5), Decode::Sample, 1, &mut random_for(0, "", 0)))
+    block_on(scene.predict(&[viewer], Viewing::lasting(0.5), Decode::Sample, 1, &mut random_for(0, "", 0)))
         .map(drop)
 }
 

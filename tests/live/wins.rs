@@ -35,7 +35,7 @@ pub fn run(study: &Study, webcams: usize) -> Result<()> {
         let mut random = random_for(0, "average viewers", picture);
         let scene = study.scene(picture)?;
         let draws = block_on(scene.predict(
-            &model.average_viewer(),
+            &[&model.average_viewer()],
             Viewing::default(),
             Decode::Sample,
             viewers,

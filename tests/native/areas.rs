@@ -81,3 +81,42 @@ fn a_faint_button_gets_at_most_a_fifth_of_a_red_ones_extra_attention() {
         assert!(red > none + 0.05 && faint - none <= (red - none) / 5.0, "{none} {faint} {red}");
     }
 }
+
+#[test]
+fn designs_are_compared_area_by_area_over_time_and_for_a_population() {
+    let workshop = Workshop::new();
+    workshop.write("areas.csv", "name,x,y,width,height\n<b>left,0,0,14,29\nrest,14,0,29,29\n");
+    workshop.run("calibrate study/fixations.json --images study/images --all -o viewers");
+    let asked = "areas study/images/0.png study/images/2.png --areas areas.csv --seconds 1";
+    workshop
+        .run(&format!("{asked} -o all.csv --differences changes.csv --over-time times.csv --report r.html"));
+    let [all, changes, times] =
+        ["all", "changes", "times"].map(|name| workshop.table(&format!("{name}.csv")));
+    let number =
+        |row: &std::collections::HashMap<String, String>, title: &str| row[title].parse::<f64>().unwrap();
+    // The spot is on the left of the first, and on the right of the second.
+    assert!(
+        number(&changes[0], "seen_high") < 0.0 && number(&changes[0], "until_seen_ms_low") > 0.0,
+        "{changes:?}"
+    );
+    assert!((number(&changes[0], "seen") - (number(&all[2], "seen") - number(&all[0], "seen"))).abs() < 1e-9);
+    assert!((number(&all[0], "seen_first") + number(&all[1], "seen_first") - 1.0).abs() < 2e-3);
+    let curve = Vec::from_iter(times[..4].iter().map(|row| number(row, "seen")));
+    assert_eq!([curve[0], curve[3]], [number(&all[0], "seen_first"), number(&all[0], "seen")]);
+    let report = String::from_utf8(workshop.read("r.html")).unwrap();
+    assert!(report.contains("&lt;b&gt;left") && !report.contains("<b>left"));
+
+    let of = |flags: &str| workshop.run_json(&format!("{asked} --json {flags}"));
+    let [prior, study, one, alone] = [
+        "--population prior",
+        "--population viewers",
+        "--population viewers/1.json",
+        "--viewer viewers/1.json",
+    ]
+    .map(of);
+    assert_eq!([&prior[0]["subject"], &prior[2]["subject"]], ["population", "average"]);
+    let dwell = |rows: &Value, row: usize| rows[row]["dwell_share"].clone();
+    assert!(dwell(&prior, 0) != dwell(&prior, 2) && dwell(&study, 0) != dwell(&one, 0));
+    assert_eq!(dwell(&one, 0), dwell(&alone, 0));
+    workshop.refuses("areas study/images/0.png --areas areas.csv --differences d.csv", "two pictures");
+}

@@ -20,19 +20,6 @@ fn after(fixations: &[Fixation]) -> String {
     fixations.iter().map(|at| format!(" --after {},{},{}", at.x, at.y, at.ms)).collect()
 }
 
-/// Its header, and its values.
-fn array(workshop: &Workshop) -> (String, Vec<f64>) {
-    let bytes = workshop.read("next.npy");
-    let (header, values) = bytes[10..].split_at(u16::from_le_bytes([bytes[8], bytes[9]]).into());
-    assert!(
-        bytes.starts_with(b"\x93NUMPY\x01\x00") && header.ends_with(b"\n") && (10 + header.len()) % 64 == 0
-    );
-    (
-        String::from_utf8_lossy(header).into(),
-        values.as_chunks().0.iter().map(|&value| f32::from_le_bytes(value).into()).collect(),
-    )
-}
-
 fn tilt(profile: &Profile) -> Vec<f64> {
     numbers(&profile.to_json().unwrap().parse::<Value>().unwrap()["tilt"])
 }
@@ -53,7 +40,7 @@ fn densities_step_by_step_give_the_bits_of_likelihood() {
             "next photo.jpg --viewer 12.json --seconds 1.5 --json --density next.npy{}",
             after(&fixations[..count])
         ));
-        let (header, pixels) = array(&workshop);
+        let (header, pixels) = npy(&workshop.read("next.npy"));
         assert!(
             header.contains("'<f4'")
                 && header.contains("(400, 600)")
@@ -128,7 +115,8 @@ fn on_a_long_page_the_forecast_is_for_the_last_fixations_screenful() {
         .save(workshop.path("page.png"))
         .unwrap();
     let next = workshop.run_json("next page.png --after 9,9,200 --after 9,100,200 --json --continuations 1 --density next.npy --plot next.png");
-    let rows = Vec::from_iter(array(&workshop).1.chunks(42).map(|row| row.iter().sum::<f64>()));
+    let rows =
+        Vec::from_iter(npy(&workshop.read("next.npy")).1.chunks(42).map(|row| row.iter().sum::<f64>()));
     assert!(rows.len() == 252 && (rows[84..168].iter().sum::<f64>() - 1.0).abs() < 1e-5);
     for place in [&next["peaks"][0], &next["continuations"][0][0]] {
         assert!((84.0..168.0).contains(&place["y"].as_f64().unwrap()), "{next}");

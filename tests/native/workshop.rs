@@ -1,5 +1,6 @@
 //! A scratch folder with a small made-up study, in which the command runs.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -75,6 +76,11 @@ impl Workshop {
         serde_json::from_slice(&self.read(path)).unwrap()
     }
 
+    /// Each row of a CSV file, by its titles.
+    pub fn table(&self, path: &str) -> Vec<HashMap<String, String>> {
+        csv::Reader::from_reader(&self.read(path)[..]).deserialize().map(Result::unwrap).collect()
+    }
+
     pub fn edit_json(&self, path: &str, edit: impl FnOnce(&mut Value)) {
         let mut value = self.json(path);
         edit(&mut value);
@@ -132,6 +138,18 @@ pub fn scanpaths_in(file: &Path) -> anyhow::Result<Vec<gazeprint_core::Scanpath>
 
 pub fn numbers(list: &Value) -> Vec<f64> {
     list.as_array().unwrap().iter().map(|number| number.as_f64().unwrap()).collect()
+}
+
+/// A NumPy file's header, and its values.
+pub fn npy(bytes: &[u8]) -> (String, Vec<f64>) {
+    let (header, values) = bytes[10..].split_at(u16::from_le_bytes([bytes[8], bytes[9]]).into());
+    assert!(
+        bytes.starts_with(b"\x93NUMPY\x01\x00") && header.ends_with(b"\n") && (10 + header.len()) % 64 == 0
+    );
+    (
+        String::from_utf8_lossy(header).into(),
+        values.as_chunks().0.iter().map(|&value| f32::from_le_bytes(value).into()).collect(),
+    )
 }
 
 pub fn largest_difference(a: &[f64], b: &[f64]) -> f64 {

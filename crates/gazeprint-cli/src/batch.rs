@@ -1,62 +1,65 @@
 //! Working through many files, of which a bad one stops no other.
 
-use std::path::PathBuf;
-
-use anyhow::{Result, anyhow, ensure};
-use gazeprint::native::files_in;
-use gazeprint_files::progress_bar;
+use anyhow::{Result, anyhow};
+use gazeprint_files::{ProgressBar, progress_bar};
 
 use crate::messages::{warn, worded};
 
-/// Each folder stands for the files in it that `is_wanted`, by name.
-pub fn expanded(paths: &[PathBuf], what: &str, is_wanted: fn(&str) -> bool) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for path in paths {
-        ensure!(path.exists(), "there is no {what} {}", path.display());
-        let before = files.len();
-        match path.is_dir() {
-            true => {
-                files.extend(files_in(path, 1).filter(|name| is_wanted(name)).map(|name| path.join(name)))
-            }
-            false => files.push(path.clone()),
-        }
-        ensure!(files.len() > before, "there is no {what} in {}", path.display());
-    }
-    Ok(files)
+/// Of several things, each of which is told as it fails.
+pub struct Failures {
+    count: usize,
+    things: &'static str,
+    errors: Vec<anyhow::Error>,
 }
 
-/// It is an error if all fail. Otherwise the inner result says whether any did, for when the rest have been saved.
-pub fn each<T>(
-    doing: &str,
-    things: &str,
+impl Failures {
+    pub fn among(count: usize, things: &'static str) -> Self {
+        Self { count, things, errors: Vec::new() }
+    }
+
+    pub fn add(&mut self, error: anyhow::Error) {
+        if self.count > 1 {
+            warn(worded(&error));
+        }
+        self.errors.push(error);
+    }
+
+    /// It is an error if all failed. Otherwise the inner result says whether any did, for when the rest have been saved.
+    pub fn outcome(self) -> Result<Result<()>> {
+        let Self { count, things, errors } = self;
+        let failed = errors.len();
+        match errors.into_iter().next() {
+            None => Ok(Ok(())),
+            Some(first) if failed == count => Err(first),
+            Some(first) => Ok(Err(anyhow!(
+                "{failed} of {count} {things} failed, and the rest are done. The first: {}",
+                worded(&first)
+            ))),
+        }
+    }
+}
+
+/// Returns `Failures::outcome`.
+pub fn each_picture<T>(
     items: impl ExactSizeIterator<Item = T>,
     mut work: impl FnMut(T) -> Result<()>,
 ) -> Result<Result<()>> {
-    let count = items.len();
-    let mut failures = Vec::new();
-    let bar = progress_bar(doing, count);
+    let mut failures = Failures::among(items.len(), "pictures");
+    let bar = progress_bar("Predicting", items.len());
     for error in bar.wrap_iter(items).filter_map(|item| work(item).err()) {
-        if count > 1 {
-            bar.suspend(|| warn(worded(&error)));
-        }
-        failures.push(error);
+        bar.suspend(|| failures.add(error));
     }
-    let failed = failures.len();
-    match failures.into_iter().next() {
-        None => Ok(Ok(())),
-        Some(first) if failed == count => Err(first),
-        Some(first) => Ok(Err(anyhow!(
-            "{failed} of {count} {things} failed, and the rest are done. The first: {}",
-            worded(&first)
-        ))),
-    }
+    failures.outcome()
 }
 
 /// A bar for the engine's progress through `count` things.
 pub fn progress(doing: &str, count: usize) -> impl AsyncFn(f64) -> Result<()> + use<> {
-    let bar = progress_bar(doing, count);
+    progress_on(progress_bar(doing, count))
+}
+
+pub fn progress_on(bar: ProgressBar) -> impl AsyncFn(f64) -> Result<()> {
     async move |share| {
-        bar.set_position((share * count as f64) as u64);
+        bar.set_position((share * bar.length().unwrap_or(0) as f64) as u64);
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! Progress, warnings and errors on standard error, with remedies worded as flags.
 
 use gazeprint::native::Notice;
-use gazeprint_core::{Problem, Remedy};
+use gazeprint_core::{Problem, Profile, Remedy};
 
 /// `eprintln!`, which goes on when nobody reads standard error.
 macro_rules! say {
@@ -34,6 +34,12 @@ pub fn tell(notice: Notice) {
         Notice::Status(status) => say!("{status}"),
         Notice::Warning(problem) => warn(problem.clone()),
     }
+}
+
+pub fn tell_calibrated(profile: &Profile) {
+    let Profile { subject, support, model, .. } = profile;
+    say!("Calibrated viewer {subject} on {} scanpaths with {}", support.len(), model.name);
+    tell_setup(&profile.setup_summary());
 }
 
 pub fn tell_setup(summary: &[(&str, String)]) {

@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use gazeprint::engine::Encoded;
-use gazeprint::native::{files_in, picture_size};
+use gazeprint::native::{expanded, files_in, picture_size};
 use gazeprint_core::Screenful;
 use gazeprint_import::{Catalogue, is_picture, names_a_picture};
 
-use crate::batch::expanded;
 use crate::messages::say;
 
 /// It fails if none opens, which spares loading a model.
@@ -70,10 +69,7 @@ pub struct ViewportFlag {
 }
 
 pub fn note_screenfuls(name: &str, screenfuls: &[Encoded]) {
-    if let [first, _, ..] = screenfuls {
-        let (count, size) = (screenfuls.len(), first.viewport.size);
-        say!(
-            "note: {name} is seen as {count} screenfuls of {size}, each for the viewing time; --viewport changes that"
-        );
+    if screenfuls.len() > 1 {
+        say!("note: {}; --viewport changes that", Encoded::describe(name, screenfuls));
     }
 }

@@ -37,7 +37,7 @@ pub struct ReadingFlags {
     #[arg(long, value_parser = Eye::parse)]
     eye: Option<Eye>,
     /// For gaze samples: their standard deviation within a fixation, on each axis [default: estimated for each viewer]
-    #[arg(long, value_name = "PIXELS", value_parser = jitter)]
+    #[arg(long, value_name = "PIXELS", value_parser = Options::parse_jitter)]
     jitter: Option<f64>,
     /// Words of the message that the experiment sends as each picture appears
     #[arg(long, value_name = "WORDS", value_parser = words)]
@@ -79,9 +79,4 @@ fn column(text: &str) -> Result<(Role, String)> {
 
 fn words(text: &str) -> Result<String> {
     Some(text.trim().to_owned()).filter(|words| !words.is_empty()).context("expected some words")
-}
-
-fn jitter(text: &str) -> Result<f64> {
-    let pixels = text.trim().parse().ok().filter(|&pixels| pixels > 0.0 && pixels <= 1e6);
-    pixels.context("expected a number of pixels above 0")
 }

@@ -1,18 +1,34 @@
 //! Flags that say what a file of scanpaths may not.
 
-use anyhow::{Context, Result};
 use gazeprint_core::Setup;
+use gazeprint_core::gaze::Quality;
 
 #[derive(clap::Args)]
 pub struct RecordingFlags {
     /// How long each picture was shown [default: the records' `seconds`, else as the scanpaths show]
-    #[arg(long, value_name = "S", value_parser = seconds)]
+    #[arg(long, value_name = "S", value_parser = Setup::parse_seconds)]
     seconds: Option<f64>,
     #[command(flatten)]
     start: StartFlag,
     /// The places are right as they stand: look for no webcam's noise, offset or wrong geometry
     #[arg(long)]
     trust_tracker: bool,
+}
+
+#[derive(clap::Args)]
+pub struct CalibrationFlags {
+    #[command(flatten)]
+    recording: RecordingFlags,
+    /// The gaze comes from a webcam of this quality: `good`, `typical` or `poor`, for errors of
+    /// about 4, 8 or 15% of the screen's diagonal [default: as the file or its samples show]
+    #[arg(long, value_name = "QUALITY")]
+    webcam: Option<Quality>,
+}
+
+impl CalibrationFlags {
+    pub fn setup(&self) -> Setup {
+        Setup { webcam: self.webcam, ..self.recording.setup() }
+    }
 }
 
 #[derive(clap::Args)]
@@ -32,9 +48,4 @@ impl RecordingFlags {
             ..Setup::default()
         }
     }
-}
-
-pub fn seconds(text: &str) -> Result<f64> {
-    let seconds = text.trim().parse().ok().filter(|&seconds| seconds > 0.0 && seconds <= 600.0);
-    seconds.context("expected seconds, not milliseconds: a number above 0 and at most 600")
 }

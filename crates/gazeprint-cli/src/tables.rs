@@ -6,7 +6,7 @@ use gazeprint_train::evaluation::{
     PersonalRow, Reach, Row, SaliencyRow, Search, ViewerTempo, WebcamRow,
 };
 
-use crate::output::markdown;
+use crate::printing::markdown;
 
 pub fn evaluation(
     Evaluation {
@@ -109,7 +109,7 @@ fn search_tables(Search { reach, task_attention }: &Search) -> Vec<String> {
 }
 
 fn saliency_row(
-    SaliencyRow { map, viewer, shots, information_gain, auc, nss, cc }: &SaliencyRow,
+    SaliencyRow { map, viewer, shots, information_gain, auc, nss, cc, .. }: &SaliencyRow,
 ) -> Vec<String> {
     let scores = [(Some(*information_gain), 2), (Some(*auc), 3), (Some(*nss), 2), (*cc, 3)];
     let scores = scores.map(|(score, digits)| interval(score, digits));

@@ -23,6 +23,10 @@ impl TargetFlags {
             None => self.target.clone().map_or(SearchTarget::Nothing, SearchTarget::Text),
         })
     }
+
+    pub fn file_name(&self) -> Option<String> {
+        Some(self.target_image.as_ref()?.file_name()?.to_string_lossy().into_owned())
+    }
 }
 
 #[derive(clap::Args)]

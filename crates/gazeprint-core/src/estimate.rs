@@ -10,6 +10,34 @@ pub struct Estimate {
     pub ci95: Option<f64>,
 }
 
+/// A figure with its 95% interval.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Interval {
+    pub mean: f64,
+    pub low: f64,
+    pub high: f64,
+}
+
+impl Interval {
+    /// Wilson's interval, which keeps a width at shares of 0 and 1.
+    pub fn of_share(mean: f64, trials: f64) -> Self {
+        /// The normal quantile of a 95% interval.
+        const Z: f64 = 1.96;
+        let centre = (mean * trials + Z * Z / 2.0) / (trials + Z * Z);
+        let half_width = Z * (mean * (1.0 - mean) * trials + Z * Z / 4.0).max(0.0).sqrt() / (trials + Z * Z);
+        Self { mean, low: centre - half_width, high: centre + half_width }.map(|share| share.clamp(0.0, 1.0))
+    }
+
+    /// `convert` keeps their order.
+    pub fn map(self, convert: impl Fn(f64) -> f64) -> Self {
+        Self { mean: convert(self.mean), low: convert(self.low), high: convert(self.high) }
+    }
+
+    pub fn excludes_zero(self) -> bool {
+        self.low > 0.0 || self.high < 0.0
+    }
+}
+
 impl Estimate {
     /// `None` if there are no values.
     pub fn of(values: impl IntoIterator<Item = f64>) -> Option<Self> {
@@ -22,8 +50,12 @@ impl Estimate {
         })
     }
 
+    pub fn interval(self) -> Option<Interval> {
+        Some(Interval { mean: self.mean, low: self.mean - self.ci95?, high: self.mean + self.ci95? })
+    }
+
     pub fn excludes_zero(self) -> bool {
-        self.ci95.is_some_and(|ci95| ci95 < self.mean.abs())
+        self.interval().is_some_and(Interval::excludes_zero)
     }
 }
 

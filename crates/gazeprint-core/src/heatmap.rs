@@ -2,13 +2,11 @@
 
 use std::ops::Range;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use crate::{Fixation, Size, Viewing, Viewport};
 
 const LONGER_SIDE: f64 = 256.0;
-/// The blur's standard deviation as a share of the picture's diagonal: about a degree on a monitor.
-const SIGMA: f64 = 0.022;
 /// The Gaussian is cut off here, where it adds nothing visible.
 const RADIUS_SIGMAS: f64 = 4.0;
 /// Draws are split this many ways to estimate a difference's standard error.
@@ -59,6 +57,9 @@ impl Scale {
 }
 
 impl Heatmap {
+    /// A standard deviation, as a share of the picture's diagonal: about a degree on a monitor.
+    pub const BLUR: f64 = 0.022;
+
     /// `window` is in seconds from the picture's appearance.
     pub fn new(viewport: Viewport, draws: &[Vec<Fixation>], window: Range<f64>) -> Result<Self> {
         Self::of_page(viewport, viewport.size, draws, window)
@@ -71,12 +72,8 @@ impl Heatmap {
         draws: &[Vec<Fixation>],
         window: Range<f64>,
     ) -> Result<Self> {
+        Viewing::shares_in(draws, &window)?;
         let (size, values) = Self::shares(page, screen, draws, window);
-        ensure!(
-            largest(&values) > 0.0,
-            "no fixation falls in that window; the first begins {} s after the picture appears",
-            Viewing::LATENCY_SECONDS
-        );
         Ok(Self::of_weights(size, values))
     }
 
@@ -93,7 +90,7 @@ impl Heatmap {
     pub fn difference(viewport: Viewport, first: &[Vec<Fixation>], second: &[Vec<Fixation>]) -> Self {
         let batch = |draws: &[Vec<Fixation>], index: usize| {
             let part = &draws[index * draws.len() / BATCHES..(index + 1) * draws.len() / BATCHES];
-            Self::shares(viewport, viewport.size, part, 0.0..f64::MAX)
+            Self::shares(viewport, viewport.size, part, Viewing::ALWAYS)
         };
         let pairs: [_; BATCHES] = std::array::from_fn(|index| [batch(first, index), batch(second, index)]);
         let count = BATCHES as f32;
@@ -119,7 +116,7 @@ impl Heatmap {
         let side =
             |extent: f64| (extent * LONGER_SIDE / f64::from(screen.width.max(screen.height))).ceil() as u32;
         let size = Size::new(side(width), side(height));
-        let sigma = SIGMA * screen.diagonal();
+        let sigma = Self::BLUR * screen.diagonal();
         let gaussian = |centre: f64, extent: f64, count: u32| {
             let step = extent / f64::from(count);
             let [first, last] =

@@ -1,6 +1,7 @@
 //! Scanpaths, profiles and pictures, the metrics that compare scanpaths, and their drawing.
 
 mod areas;
+mod attention;
 mod bits;
 pub mod draw;
 mod estimate;
@@ -18,9 +19,10 @@ mod setup;
 mod viewing;
 mod viewport;
 
-pub use areas::{Area, Attention, Interval};
+pub use areas::Area;
+pub use attention::{Attention, Change, SeenBy};
 pub use bits::Bits;
-pub use estimate::Estimate;
+pub use estimate::{Estimate, Interval};
 pub use fixation::Fixation;
 pub use formats::*;
 pub use heatmap::{Heatmap, Scale};

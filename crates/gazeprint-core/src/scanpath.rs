@@ -130,6 +130,20 @@ impl Subject {
         }))
     }
 
+    /// A name that is safe on every file system. Other viewers may have the same.
+    pub fn file_stem(&self) -> String {
+        let safe = |mark: char| if mark.is_alphanumeric() || mark == '-' { mark } else { '_' };
+        let stem = String::from_iter(self.to_string().chars().take(60).map(safe));
+        if stem.is_empty() { "_".into() } else { stem }
+    }
+
+    /// Names for the viewer's file, to try in turn until one is free.
+    pub fn file_names(&self, ending: &str) -> impl Iterator<Item = String> {
+        let stem = self.file_stem();
+        std::iter::once(format!("{stem}.{ending}"))
+            .chain((2..).map(move |copy| format!("{stem}_{copy}.{ending}")))
+    }
+
     /// The ids as a short list for a message.
     pub fn list(subjects: &[Subject]) -> String {
         const SHOWN: usize = 20;

@@ -27,6 +27,8 @@ impl Default for Viewing {
 }
 
 impl Viewing {
+    /// A window of seconds that holds every fixation.
+    pub const ALWAYS: Range<f64> = 0.0..f64::INFINITY;
     /// Typical times, since most recordings hold durations only: from the picture's appearance to
     /// the first chosen fixation, and from the end of one fixation to the next.
     pub const LATENCY_SECONDS: f64 = 0.25;
@@ -57,6 +59,25 @@ impl Viewing {
             *onset = time.end + Self::SACCADE_SECONDS;
             Some((fixation, time))
         })
+    }
+
+    pub fn window([from, to]: [f64; 2]) -> Result<Range<f64>> {
+        ensure!(0.0 <= from && from < to, "the window must end after it begins");
+        Ok(from..to)
+    }
+
+    /// The share of each of the draws' fixations that lies in a `window` of seconds. It is an error if none does.
+    pub fn shares_in(draws: &[Vec<Fixation>], window: &Range<f64>) -> Result<Vec<f64>> {
+        let times = draws.iter().flat_map(|draw| Self::timeline(draw));
+        let shares = Vec::from_iter(times.map(|(_, Range { start, end })| {
+            (end.min(window.end) - start.max(window.start)).max(0.0) / (end - start).max(f64::MIN_POSITIVE)
+        }));
+        ensure!(
+            shares.iter().any(|&share| share > 0.0),
+            "no fixation falls in that window; the first begins {} s after the picture appears, and none after it goes",
+            Self::LATENCY_SECONDS
+        );
+        Ok(shares)
     }
 
     /// Whether `fixations` could not have fitted into the time, give or take a last one that ran over.

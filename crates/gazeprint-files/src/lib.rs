@@ -15,6 +15,7 @@ pub use disk::{
     write_atomically,
 };
 pub use download::{Downloader, download_pinned};
+pub use indicatif::ProgressBar;
 pub use integrity::sha256;
 pub use pretrained::{Pretrained, Unavailable, pretrained, pretrained_with_tokenizer};
 pub use progress::{byte_bar, progress_bar};

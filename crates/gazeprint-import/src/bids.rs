@@ -42,10 +42,10 @@ fn folder<'a>(source: &'a Source<'_>) -> &'a str {
     source.name.rfind('/').map_or("", |slash| &source.name[..=slash])
 }
 
-pub fn read(sources: &[Source], builder: &mut StudyBuilder) -> Result<()> {
+pub fn read<'b>(sources: &[Source<'b>], chosen: &[&Source<'b>], builder: &mut StudyBuilder) -> Result<()> {
     let is_raw = |source: &&Source| !folder(source).split('/').any(|name| OTHER_DATA_SETS.contains(&name));
     let (raw, derived): (Vec<_>, Vec<_>) =
-        sources.iter().filter(|source| is_recording(source)).partition(is_raw);
+        chosen.iter().copied().filter(|source| is_recording(source)).partition(is_raw);
     if !raw.is_empty() {
         builder.leave_out("recordings in derivatives or sourcedata", derived.len());
     }

@@ -31,6 +31,6 @@ pub use areas::{AreaFile, MAX_AREA_BYTES, MAX_AREAS_PER_PICTURE};
 pub use catalogue::{Catalogue, is_picture, names_a_picture};
 pub use options::{Choice, Eye, Options, Origin, Role, TimeUnit, Units};
 pub use placement::{Fit, Pictures, Placed, Placement};
-pub use read::{ENDINGS, read, read_scanpaths, titles};
+pub use read::{ENDINGS, read, read_readable, read_scanpaths, titles};
 pub use source::Source;
 pub use study::Study;

@@ -192,6 +192,11 @@ pub enum Setting {
 }
 
 impl Options {
+    pub fn parse_jitter(text: &str) -> Result<f64> {
+        let pixels = text.trim().parse().ok().filter(|&pixels| pixels > 0.0 && pixels <= 1e6);
+        pixels.context("expected a number of pixels above 0")
+    }
+
     pub fn column(&self, role: Role) -> Option<&str> {
         self.columns.iter().rfind(|(mapped, _)| *mapped == role).map(|(_, title)| title.trim())
     }

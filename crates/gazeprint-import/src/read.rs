@@ -8,7 +8,7 @@ use crate::options::Options;
 use crate::placement::Placement;
 use crate::source::Source;
 use crate::study::Study;
-use crate::unrecognised::Unrecognised;
+use crate::unrecognised::{Unrecognised, WithoutGaze};
 use crate::{asc, bids, json, table};
 
 /// The endings of the files in a folder that may hold gaze. The format is recognised from the content.
@@ -31,22 +31,50 @@ pub fn read_scanpaths(bytes: &[u8]) -> Result<Vec<Scanpath>> {
 
 /// With several files, a file's name is its default viewer.
 pub fn read(sources: &[Source], options: &Options) -> Result<Study> {
+    read_chosen(sources, &Vec::from_iter(sources), options)
+}
+
+/// The same, but among several files a bad one stops no other. `Study::unreadable` says why it was left out.
+pub fn read_readable(sources: &[Source], options: &Options) -> Result<Study> {
+    let error = match read(sources, options) {
+        Err(error) if sources.len() > 1 => error,
+        whole => return whole,
+    };
+    let mut readable = Vec::new();
+    let mut unreadable = Vec::new();
+    let is_bids = sources.iter().any(bids::is_recording);
+    for source in sources.iter().filter(|source| !is_bids || bids::is_recording(source)) {
+        match read_chosen(sources, &[source], options) {
+            Err(error) if !error.is::<WithoutGaze>() => {
+                let Problem { cause, remedies } = Problem::of(&error);
+                let cause = cause.trim_start_matches(&format!("{}: ", source.name));
+                unreadable.push(Problem::new(format!("{} is left out: {cause}", source.name), remedies));
+            }
+            _ => readable.push(source),
+        }
+    }
+    let rest = (!readable.is_empty()).then(|| read_chosen(sources, &readable, options).ok()).flatten();
+    Ok(Study { unreadable, ..rest.ok_or(error)? })
+}
+
+/// BIDS explains the `chosen` recordings in the other `sources`.
+fn read_chosen<'a>(sources: &[Source<'a>], chosen: &[&Source<'a>], options: &Options) -> Result<Study> {
     let mut builder = StudyBuilder::new(options);
     match sources {
-        _ if sources.iter().any(bids::is_recording) => bids::read(sources, &mut builder)?,
+        _ if sources.iter().any(bids::is_recording) => bids::read(sources, chosen, &mut builder)?,
         [source] => try_read(source, &mut builder)?.map_or(Ok(()), |why| Err(Problem::from(why)))?,
         _ => {
             let mut others = Vec::new();
-            for source in sources {
+            for source in chosen {
                 builder.default_subject = source.name.rsplit_once('.').map(|(stem, _)| stem.into());
                 let problem = try_read(source, &mut builder).with_context(|| source.name.clone())?;
                 others.extend(problem.map(|problem| (&source.name, problem)));
             }
             ensure!(!sources.is_empty(), "no file in it ends in {}", ENDINGS.join(", "));
-            if others.len() == sources.len() {
+            if others.len() == chosen.len() {
                 let known = others.iter().position(|(_, why)| matches!(why, Unrecognised::SceneCamera(_)));
                 let (name, why) = others.swap_remove(known.unwrap_or(0));
-                return Err(Problem::from(why)).context(name.clone());
+                return Err(Problem::from(why)).context(WithoutGaze(name.clone()));
             }
             for (name, why) in others {
                 builder.note(&match why {

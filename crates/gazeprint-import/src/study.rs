@@ -48,6 +48,8 @@ pub struct Study {
     pub(crate) left_out: BTreeMap<String, u64>,
     pub(crate) notes: Vec<Problem>,
     pub(crate) are_units_given: bool,
+    /// Why `read_readable` left out each file that it did.
+    pub unreadable: Vec<Problem>,
 }
 
 impl Study {

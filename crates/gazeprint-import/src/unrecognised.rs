@@ -24,3 +24,13 @@ impl std::fmt::Display for Unrecognised {
 }
 
 impl std::error::Error for Unrecognised {}
+
+/// The name of such a file, as an error's context.
+#[derive(Debug)]
+pub struct WithoutGaze(pub String);
+
+impl std::fmt::Display for WithoutGaze {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.0.fmt(formatter)
+    }
+}

@@ -61,6 +61,12 @@ impl Grid {
         }
     }
 
+    /// In the picture's pixels.
+    pub fn centre_of(self, cell: usize, picture: Size) -> [f64; 2] {
+        let ((column, row), [width, height]) = (self.place(cell), picture.sides());
+        [(column as f64 + 0.5) * width / self.columns as f64, (row as f64 + 0.5) * height / self.rows as f64]
+    }
+
     /// A cell's column and row.
     pub fn place(self, cell: usize) -> (usize, usize) {
         (cell % self.columns, cell / self.columns)

@@ -9,6 +9,7 @@ use crate::config::{Architecture, ModelConfig};
 use crate::embedding::mean_embedding;
 use crate::history::{Estimator, Network, Prior, Replay, StoredPrior, TILT_WEIGHTS};
 use crate::predictor::{ChenLstm, Gazeformer, Predictor};
+use crate::random::random_for;
 use crate::senet::SeNet;
 use crate::tensors::load_weights;
 
@@ -217,6 +218,14 @@ impl Model {
             _ => mean_embedding(support.iter().map(|observation| &observation.embedding[..])),
         };
         Ok(Viewer { embedding, tilt: prior.infer_in_group(mean, &replays)? })
+    }
+
+    /// `count` viewers who differ as those of the model's training did.
+    pub fn population(&self, count: usize, seed: u64) -> Result<Vec<Viewer>> {
+        let name = &self.config.name;
+        let prior = self.prior()?.with_context(|| unusable(format!("{name} has no prior over viewers")))?;
+        let tilts = prior.draw(count, &mut random_for(seed, "population", 0))?;
+        Ok(tilts.into_iter().map(|tilt| Viewer { tilt, ..self.average_viewer() }).collect())
     }
 
     /// Over viewers' tilts. `None` for the paper's predictors.

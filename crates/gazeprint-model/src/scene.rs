@@ -1,12 +1,13 @@
 //! A model on one picture, with the same interface for every predictor.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use anyhow::{Context, Result, bail, ensure};
 use gazeprint_core::live::Density;
 use gazeprint_core::metrics::most_typical;
-use gazeprint_core::{Fixation, Problem, Scanpath, Viewing};
+use gazeprint_core::{Fixation, Heatmap, Problem, Scanpath, Viewing};
 use gazeprint_kernels::in_parallel;
 use rand::rngs::ChaCha8Rng;
 
@@ -14,7 +15,7 @@ use crate::Bits;
 use crate::decode::{Decode, Sampler};
 use crate::features::Features;
 use crate::grid::Grid;
-use crate::history::{PicturePredictor, Replay, SaliencyMap};
+use crate::history::{PicturePredictor, Replay, SUBCELLS_ACROSS, SaliencyMap};
 use crate::live::Forecaster;
 use crate::model::{Model, Observation, Trained, Viewer, unusable};
 use crate::predictor::{EncodedImage, Predictor, StepDistributions};
@@ -29,6 +30,7 @@ const REFERENCES: usize = 96;
 /// Bounds the memory of one pass of the paper's predictors, which grows with its viewers.
 const VIEWERS_PER_PASS: usize = 16;
 const MOST_CACHED_VIEWERS: usize = 256;
+const DENSITY_DRAWS: usize = 4096;
 
 pub struct Scene<'a> {
     model: &'a Model,
@@ -56,26 +58,17 @@ impl<'a> Scene<'a> {
         Ok(Self { model, stimulus, prepared, cache: Mutex::default() })
     }
 
-    /// `count` scanpaths. Places are in tenths of a pixel, and durations in whole milliseconds.
+    /// `count` scanpaths, drawn from each of the `viewers` in turn. Places are in tenths of a pixel, and durations in whole
+    /// milliseconds.
     pub async fn predict(
         &self,
-        viewer: &Viewer,
+        viewers: &[&Viewer],
         viewing: Viewing,
         decode: Decode,
         count: usize,
         random: &mut ChaCha8Rng,
     ) -> Result<Vec<Vec<Fixation>>> {
-        viewing.check_predictable()?;
-        let mut draw = async |sampler, count| match &self.prepared {
-            Prepared::Paper(predictor, image) => {
-                let distributions = self.step_distributions(predictor, image, &[viewer]).await?;
-                let most = viewing.most_fixations.unwrap_or(usize::MAX);
-                Ok((0..count)
-                    .map(|_| distributions[0].draw(sampler, random).into_iter().take(most).collect())
-                    .collect())
-            }
-            Prepared::History(predictor) => predictor.draw(&viewer.tilt, viewing, sampler, count, random),
-        };
+        let mut draw = async |sampler, count| self.draw(viewers, viewing, sampler, count, random).await;
         match decode {
             Decode::Sample => draw(Sampler::Sample, count).await,
             Decode::Paper => draw(Sampler::Paper, count).await,
@@ -92,30 +85,67 @@ impl<'a> Scene<'a> {
         }
     }
 
-    /// For each viewer, the likelihood of each scanpath. Fixations off the picture are left out.
-    pub async fn likelihoods(&self, viewers: &[&Viewer], scanpaths: &[&Scanpath]) -> Result<Vec<Vec<Bits>>> {
-        let kept = scanpaths.iter().map(|path| self.on_picture(path)).collect::<Result<Vec<_>>>()?;
-        let mut bits = vec![Vec::new(); viewers.len()];
+    async fn draw(
+        &self,
+        viewers: &[&Viewer],
+        viewing: Viewing,
+        sampler: Sampler,
+        count: usize,
+        random: &mut ChaCha8Rng,
+    ) -> Result<Vec<Vec<Fixation>>> {
+        viewing.check_predictable()?;
         match &self.prepared {
             Prepared::Paper(predictor, image) => {
-                for (viewers, bits) in viewers.chunks(VIEWERS_PER_PASS).zip(bits.chunks_mut(VIEWERS_PER_PASS))
-                {
-                    for (step_distributions, bits) in
-                        self.step_distributions(predictor, image, viewers).await?.iter().zip(bits)
-                    {
+                let mut distributions = Vec::new();
+                for viewers in viewers.chunks(VIEWERS_PER_PASS) {
+                    distributions.extend(self.step_distributions(predictor, image, viewers).await?);
+                }
+                let most = viewing.most_fixations.unwrap_or(usize::MAX);
+                let each = distributions.iter().cycle().take(count);
+                Ok(each.map(|steps| steps.draw(sampler, random).into_iter().take(most).collect()).collect())
+            }
+            Prepared::History(predictor) => {
+                let tilts = Vec::from_iter(viewers.iter().map(|viewer| &viewer.tilt[..]));
+                predictor.draw_from(&[predictor.start(viewing)], &tilts, viewing, sampler, count, random)
+            }
+        }
+    }
+
+    /// For each viewer, the likelihood of each scanpath. Fixations off the picture are left out.
+    pub async fn likelihoods(&self, viewers: &[&Viewer], scanpaths: &[&Scanpath]) -> Result<Vec<Vec<Bits>>> {
+        let each = self.likelihoods_of_each(viewers, scanpaths).await?.into_iter();
+        Ok(each.map(|paths| paths.into_iter().map(|bits| bits.into_iter().sum()).collect()).collect())
+    }
+
+    /// The same for each of their fixations, with the decision that follows it.
+    pub async fn likelihoods_of_each(
+        &self,
+        viewers: &[&Viewer],
+        scanpaths: &[&Scanpath],
+    ) -> Result<Vec<Vec<Vec<Bits>>>> {
+        let kept = scanpaths.iter().map(|path| self.on_picture(path)).collect::<Result<Vec<_>>>()?;
+        let mut bits = Vec::new();
+        match &self.prepared {
+            Prepared::Paper(predictor, image) => {
+                for viewers in viewers.chunks(VIEWERS_PER_PASS) {
+                    for steps in self.step_distributions(predictor, image, viewers).await? {
                         let paths = kept.iter().zip(scanpaths);
-                        bits.extend(paths.map(|(fixations, path)| {
-                            step_distributions.bits(fixations, path.search.was_cut())
-                        }));
+                        bits.push(
+                            paths
+                                .map(|(kept, path)| steps.bits_of_each(kept, path.search.was_cut()))
+                                .collect(),
+                        );
                     }
                 }
             }
             Prepared::History(predictor) => {
-                for (fixations, scanpath) in kept.iter().zip(scanpaths) {
-                    let replay = predictor.replay(fixations, Viewing::of(scanpath))?;
-                    bits.iter_mut()
-                        .zip(viewers)
-                        .for_each(|(bits, viewer)| bits.push(replay.bits(&viewer.tilt)));
+                bits.resize(viewers.len(), Vec::new());
+                let scored = in_parallel(kept.iter().zip(scanpaths), |(kept, path)| {
+                    let replay = predictor.replay(kept, Viewing::of(path))?;
+                    anyhow::Ok(Vec::from_iter(viewers.iter().map(|viewer| replay.bits_of_each(&viewer.tilt))))
+                });
+                for path in scored {
+                    bits.iter_mut().zip(path?).for_each(|(bits, own)| bits.push(own));
                 }
             }
         }
@@ -143,16 +173,24 @@ impl<'a> Scene<'a> {
         observations.into_iter().collect()
     }
 
-    /// Where the viewer's fixations fall, whenever they are made.
-    pub fn fixation_density(
+    /// Where the viewer's fixations in a `window` of seconds fall. The paper's predictors give blurred draws.
+    pub async fn fixation_density(
         &self,
         viewer: &Viewer,
         viewing: Viewing,
+        window: &Range<f64>,
         random: &mut ChaCha8Rng,
     ) -> Result<Density> {
         viewing.check_predictable()?;
-        let Prepared::History(predictor) = &self.prepared else { bail!(self.no_forecasts()) };
-        predictor.fixation_density(&viewer.tilt, viewing, random)
+        if let Prepared::History(predictor) = &self.prepared {
+            return predictor.fixation_density(&viewer.tilt, viewing, window, random);
+        }
+        let Features { picture, grid, .. } = *self.stimulus.features;
+        let draws = self.draw(&[viewer], viewing, Sampler::Sample, DENSITY_DRAWS, random).await?;
+        let places = draws.iter().flatten().map(|at| [at.x, at.y]).zip(Viewing::shares_in(&draws, window)?);
+        let fine = Grid { columns: SUBCELLS_ACROSS * grid.columns, rows: SUBCELLS_ACROSS * grid.rows };
+        Ok(Density::of_weighted(picture.into(), fine.into(), places)
+            .blurred(Heatmap::BLUR * picture.diagonal()))
     }
 
     /// Only the history-aware model of free viewing has one, and not for a small or plain picture.

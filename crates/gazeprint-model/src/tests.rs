@@ -383,9 +383,10 @@ fn the_likelihood_is_the_distributions_own_probability() {
     // One deviation above the mean, three times: the third is past the last step.
     let duration = (-0.5 - (0.4 * std::f64::consts::TAU.sqrt()).ln()) / 2_f64.ln();
     let expected = [1.6_f64.log2(), duration, -1.0];
-    let found = step_distributions().bits(&[fixation; 3], false).per_fixation();
+    let bits = |was_cut| step_distributions().bits_of_each(&[fixation; 3], was_cut).into_iter().sum::<Bits>();
+    let found = bits(false).per_fixation();
     assert!(expected.iter().zip(found).all(|(expected, found)| (expected - found).abs() < 1e-5), "{found:?}");
-    assert!((step_distributions().bits(&[fixation; 3], true).per_fixation()[2] + 2.0 / 3.0).abs() < 1e-5);
+    assert!((bits(true).per_fixation()[2] + 2.0 / 3.0).abs() < 1e-5);
 }
 
 #[test]
@@ -396,13 +397,19 @@ fn isp_senet_answers_the_shared_interface() {
     let viewer = model.infer(&[&observe(&scene, &PATH)], Estimator::Combined).unwrap();
     let bits = block_on(scene.likelihoods(&[&viewer, &model.average_viewer()], &[&scanpath(&PATH)])).unwrap();
     assert!(bits[0][0].fixations == 3 && bits[0] != bits[1]);
-    let typical =
-        block_on(scene.predict(&viewer, Viewing::default(), Decode::Typical, 2, &mut random_for(0, "", 0)));
+    let typical = block_on(scene.predict(
+        &[&viewer],
+        Viewing::default(),
+        Decode::Typical,
+        2,
+        &mut random_for(0, "", 0),
+    ));
     assert_eq!(typical.unwrap().iter().filter(|path| !path.is_empty()).count(), 2);
 
     let draws = |seed, most_fixations| {
         let viewing = Viewing { most_fixations, ..Viewing::default() };
-        block_on(scene.predict(&viewer, viewing, Decode::Sample, 20, &mut random_for(seed, "", 0))).unwrap()
+        block_on(scene.predict(&[&viewer], viewing, Decode::Sample, 20, &mut random_for(seed, "", 0)))
+            .unwrap()
     };
     assert_eq!(draws(0, None), draws(0, None));
     assert_ne!(draws(0, None), draws(1, None));

@@ -12,7 +12,8 @@ use gazeprint_model::{Bits, Target, Viewer};
 use pollster::block_on;
 
 use crate::engine::{
-    self, Draws, Encoded, Engine, ModelChoice, Page, Pipeline, Reading, SearchTarget, Support, unreported,
+    self, Draws, Encoded, Engine, ModelChoice, Page, Pipeline, Reading, Scoring, SearchTarget, Support,
+    unreported,
 };
 use crate::native::{Folder, Native, Sources, read_picture, support_in};
 
@@ -94,9 +95,7 @@ impl Gazeprint {
     }
 
     fn open(chosen: Option<String>) -> Result<Self> {
-        let [backbone, text_encoder] =
-            ["GAZEPRINT_BACKBONE", "GAZEPRINT_TEXT_ENCODER"].map(|name| std::env::var(name).ok());
-        let mut engine = Sources { backbone, text_encoder, ..Sources::default() }.engine(&Device::flex())?;
+        let mut engine = Sources::from_environment().engine(&Device::flex())?;
         let choice = ModelChoice { chosen, is_required: false };
         block_on(engine.pipeline(&choice, None, false))?;
         Ok(Self { engine, choice, target: SearchTarget::Nothing, screenful: None, setup: Setup::default() })
@@ -198,17 +197,13 @@ impl Gazeprint {
     ) -> Result<Likelihood> {
         let images = Folder::new(folder.as_ref());
         let scanpaths = block_on(Reading::default().place(checked(scanpaths)?, &images))?.for_a_model()?;
-        let profile = viewer.map(|profile| &profile.0);
+        let profiles = viewer.map_or(&[][..], |profile| std::slice::from_ref(&profile.0));
+        let scoring = Scoring { profiles, setup: self.setup, keeps_fixations: false };
         let pictures = [&images, &images.targets()];
-        let scored = block_on(self.engine.likelihood(
-            &self.choice,
-            profile,
-            scanpaths,
-            self.setup,
-            pictures,
-            unreported,
-        ))?;
-        Ok(Likelihood { viewer: scored.viewer, average: scored.average, warnings: causes(scored.warnings) })
+        let scored =
+            block_on(self.engine.likelihood(&self.choice, scoring, scanpaths, pictures, unreported))?;
+        let [viewer, average] = scored.totals();
+        Ok(Likelihood { viewer, average, warnings: causes(scored.warnings) })
     }
 
     fn predict(
@@ -224,11 +219,11 @@ impl Gazeprint {
         &mut self,
         picture: &Path,
         viewer: Option<&Profile>,
-        work: impl FnOnce(&Page, &Viewer) -> Result<T>,
+        work: impl FnOnce(&Page, &[Viewer]) -> Result<T>,
     ) -> Result<T> {
         let (pipeline, screenfuls, target) = self.encode(picture, viewer)?;
         let viewer = pipeline.model.viewer(viewer.map(|profile| &profile.0))?;
-        work(&Page::new(&pipeline.model, &screenfuls, &target)?, &viewer)
+        work(&Page::new(&pipeline.model, &screenfuls, &target)?, &[viewer])
     }
 
     /// The viewer's model, the picture's screenfuls, and what is searched for.

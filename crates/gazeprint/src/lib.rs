@@ -47,7 +47,8 @@ pub use api::{Calibrated, Gazeprint, Likelihood, Profile};
 pub use gazeprint_core::gaze::{Quality, Sample};
 pub use gazeprint_core::live::{Density, Forecast, Peak, Score, Standing, Tally, Verdict};
 pub use gazeprint_core::{
-    Area, Attention, Fixation, Interval, Scanpath, Search, Size, Split, Subject, Viewport, write_scanpaths,
+    Area, Attention, Change, Fixation, Interval, Scanpath, Search, SeenBy, Size, Split, Subject, Viewport,
+    write_scanpaths,
 };
 pub use gazeprint_import::read_scanpaths;
 pub use gazeprint_model::Bits;

@@ -1,19 +1,19 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use gazeprint::native::{Folder, open_study, place, read_picture};
+use gazeprint::native::{Folder, Format, Output, check_all, open_study, place, read_picture};
 use gazeprint_core::draw::Layer;
 use gazeprint_core::gaze::Quality;
 use gazeprint_core::{Scanpath, Setup};
 use gazeprint_import::Placed;
+use gazeprint_report::Figure;
 use pollster::block_on;
 
 use crate::batch;
 use crate::messages::{say, warn};
 use crate::models::ModelFlag;
-use crate::output::{Format, Output, check_all};
 use crate::pictures;
-use crate::plot::Plot;
+use crate::plot::plot;
 use crate::reading::ReadingFlags;
 use crate::runtime::Runtime;
 
@@ -82,7 +82,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             "{off_picture} of {count} fixations lie off their pictures. They are kept, and no model reads them"
         ));
     }
-    if let Some((plot, folder)) = plot.as_ref().zip(images.as_ref()) {
+    if let Some(folder) = images.as_ref().filter(|_| plot.is_some()) {
         draw(&scanpaths, folder, plot, &output)?;
     }
     output.write_scanpaths(&scanpaths)
@@ -104,7 +104,7 @@ fn take_out_errors(arguments: &Arguments, placed: &mut Placed, images: &Folder) 
     Ok(())
 }
 
-fn draw(scanpaths: &[Scanpath], folder: &Path, plot: &Path, output: &Output) -> Result<()> {
+fn draw(scanpaths: &[Scanpath], folder: &Path, file: &Option<PathBuf>, output: &Output) -> Result<()> {
     let mut names = Vec::new();
     for path in scanpaths {
         if names.len() < PLOTTED_PICTURES && !names.contains(&&path.name) {
@@ -112,15 +112,15 @@ fn draw(scanpaths: &[Scanpath], folder: &Path, plot: &Path, output: &Output) -> 
         }
     }
     let files = Vec::from_iter(names.iter().map(|name| folder.join(name)));
-    let plots = Plot::for_each(plot, &pictures::names(&files))?;
+    let plots = Output::for_each(file, &pictures::names(&files), Format::PLOTS)?;
     // Those that this recording does not use are the study's too.
     Folder::new(folder).names().for_each(|name| gazeprint_files::note_input(&folder.join(name)));
-    check_all(plots.iter().map(|plot| &plot.0).chain([output]))?;
-    for ((name, file), plot) in names.into_iter().zip(&files).zip(plots) {
+    check_all(plots.iter().chain([output]))?;
+    for ((name, file), output) in names.into_iter().zip(&files).zip(plots) {
         let trials = scanpaths.iter().filter(|path| path.name == *name).take(PLOTTED_TRIALS);
         let draws =
             trials.map(|path| &path.fixations[..path.fixations.len().min(PLOTTED_FIXATIONS)]).collect();
-        plot.scanpaths(&read_picture(file)?, &[Layer { label: "", draws }])?;
+        plot(&output, &Figure::of_scanpaths(&read_picture(file)?, vec![Layer { label: "", draws }]))?;
     }
     Ok(())
 }

@@ -12,7 +12,7 @@ use gazeprint_train::evaluation::{Adaptation, Options, evaluate};
 use pollster::block_on;
 
 use crate::models::ModelFlag;
-use crate::output::print;
+use crate::printing::print;
 use crate::reading::ReadingFlags;
 use crate::recording::RecordingFlags;
 use crate::runtime::Runtime;

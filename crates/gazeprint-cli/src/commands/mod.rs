@@ -9,4 +9,5 @@ pub mod next;
 pub mod predict;
 pub mod reproduce;
 pub mod score;
+pub mod study;
 pub mod train;

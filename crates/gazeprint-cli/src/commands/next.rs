@@ -2,23 +2,23 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::builder::RangedU64ValueParser;
-use gazeprint::engine::Watch;
-use gazeprint::native::read_picture;
+use gazeprint::engine::{Wanted, Watch};
+use gazeprint::native::{Format, Output, check_all, read_picture, read_profiles};
 use gazeprint_core::live::{Forecast, GazeSoFar};
-use gazeprint_core::{Fixation, Viewing};
+use gazeprint_core::{Fixation, Setup, Viewing};
 use gazeprint_model::Bits;
 use gazeprint_model::live::Situation;
+use gazeprint_report::Figure;
 use pollster::block_on;
 use serde_json::{Value, json};
 
 use crate::messages::warn;
-use crate::models::{ModelFlag, Predicted, read_profile};
+use crate::models::ModelFlag;
 use crate::npy;
 use crate::numbers::{numbers, pair};
-use crate::output::{Format, Output, check_all, markdown, print};
 use crate::pictures::{self, ViewportFlag};
-use crate::plot::Plot;
-use crate::recording::seconds;
+use crate::plot::plot;
+use crate::printing::{markdown, print};
 use crate::runtime::Runtime;
 use crate::targets::TargetFlags;
 
@@ -33,7 +33,7 @@ pub struct Arguments {
     #[arg(long, value_name = "PROFILE")]
     viewer: Option<PathBuf>,
     /// How long the picture is shown, up to 60 [default: the profile's, else 3]
-    #[arg(long, value_name = "S", value_parser = seconds)]
+    #[arg(long, value_name = "S", value_parser = Setup::parse_seconds)]
     seconds: Option<f64>,
     /// Where the eye was when the picture appeared, in pixels [default: the centre]
     #[arg(long, value_name = "X,Y", value_parser = pair)]
@@ -65,57 +65,41 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let Arguments { image, after, .. } = arguments;
     let picture = read_picture(image)?;
-    let profiles = arguments.viewer.iter().map(|file| Ok((file.clone(), read_profile(file)?)));
-    let profiles = profiles.collect::<Result<_>>()?;
+    let profiles = read_profiles(arguments.viewer.as_slice())?;
+    ensure!(profiles.len() < 2, "--viewer takes one profile here, and that folder has {}", profiles.len());
+    let wanted = Wanted { profiles: &profiles, seconds: arguments.seconds, ..Wanted::default() };
     let target = arguments.target.get()?;
     arguments
         .seconds
         .map_or_else(Viewing::default, Viewing::lasting)
         .check_predictable()
         .context("--seconds")?;
-    let mut gaze = GazeSoFar::default();
-    after.iter().try_for_each(|&fixation| gaze.add_fixation(fixation)).context("--after")?;
-    let off = after.iter().filter(|fixation| !picture.size().contains(fixation)).count();
-    ensure!(
-        off == 0 || off < after.len(),
-        "no fixation of --after lies on the picture, which is {}",
-        picture.size()
-    );
-    if off > 0 {
-        warn(format!("{off} of {} fixations lie off the picture and were left out", after.len()));
-    }
-    let output = |file: &Option<PathBuf>, formats| {
-        file.as_deref().map(|file| Output::new(Some(file), formats)).transpose()
-    };
-    let (plot, array) =
-        (output(&arguments.plot, Format::PLOTS)?, output(&arguments.density, &[Format::Npy])?);
-    check_all(plot.iter().chain(&array))?;
+    let (gaze, warning) = GazeSoFar::on_picture(after, picture.size()).context("--after")?;
+    warning.into_iter().for_each(warn);
+    let figure = Output::optional(&arguments.plot, Format::PLOTS)?;
+    let array = Output::optional(&arguments.density, &[Format::Npy])?;
+    check_all(figure.iter().chain(&array))?;
 
-    let (pipeline, mut viewers) =
-        arguments.model.load(&mut arguments.runtime.engine()?, profiles, &target)?;
+    let pipeline = arguments.model.load(&arguments.runtime, wanted, &target)?;
     let model = &*pipeline.model;
     let target = block_on(pipeline.target(&target))?;
     // The model's files are inputs too.
-    check_all(plot.iter().chain(&array))?;
-    let predicted = viewers.pop().unwrap_or_else(|| Predicted::average(model, &[]));
+    check_all(figure.iter().chain(&array))?;
+    let audience = wanted.audiences(model)?.remove(0);
     let screenfuls = pipeline.encoder.encode_page(image, arguments.page.viewport)?;
     pictures::note_screenfuls(&image.to_string_lossy(), &screenfuls);
     let mut watch = Watch::new(model, &screenfuls, &target)?;
-    let viewing = Viewing {
-        start: arguments.start,
-        ..Viewing::lasting(arguments.seconds.unwrap_or(predicted.seconds))
-    };
+    let viewing = Viewing { start: arguments.start, ..Viewing::lasting(audience.seconds) };
     watch.check_start(viewing)?;
-    let situation = Situation { tilt: &predicted.viewer.tilt, viewing, gaze: &gaze, webcam: None };
+    let situation = Situation { tilt: &audience.viewers[0].tilt, viewing, gaze: &gaze, webcam: None };
     let forecast = watch.forecast(situation)?;
     let likelihood = watch.likelihood(situation, false)?;
 
     if let Some(array) = array {
         array.write(&|output| npy::write(picture.size(), forecast.density.pixels(picture.size()), output))?;
     }
-    if let Some(plot) = plot {
-        let caption = format!("{}: where the next fixation may fall", predicted.label());
-        Plot(plot).forecast(&picture, &forecast, after, &caption)?;
+    if let Some(output) = figure {
+        plot(&output, &Figure::of_forecast(&picture, &forecast, after, &audience.label)?)?;
     }
     if !arguments.json {
         return print(&table(&forecast, likelihood));

@@ -8,7 +8,7 @@ use gazeprint_train::Outcome;
 use gazeprint_train::reproduce::{Plan, Request, TABLES, Table};
 
 use crate::messages::say;
-use crate::output::{markdown, print};
+use crate::printing::{markdown, print};
 use crate::reading::ReadingFlags;
 use crate::runtime::Runtime;
 use crate::training::TrainingFlags;

@@ -8,7 +8,7 @@ use gazeprint_core::metrics::{Rules, Scores, score, score_swapped};
 use gazeprint_core::{Scanpath, Setup, Size};
 
 use crate::messages::{say, warn};
-use crate::output::print;
+use crate::printing::print;
 use crate::reading::ReadingFlags;
 use crate::recording::StartFlag;
 

@@ -14,7 +14,7 @@ use key::Key;
 use marks::Marks;
 
 const INK: &str = "#14181f";
-const FONT: &str = r#"font-family="DejaVu Sans, Verdana, sans-serif" font-weight="bold""#;
+pub const FONT: &str = r#"font-family="DejaVu Sans, Verdana, sans-serif" font-weight="bold""#;
 /// Makes the picture under a difference grey and a little darker, so that its only colours are the map's.
 const GREY: &str = r#"<filter id="grey" color-interpolation-filters="sRGB"><feColorMatrix values=".17 .57 .06 0 0 .17 .57 .06 0 0 .17 .57 .06 0 0 0 0 0 1 0"/></filter>"#;
 /// The opacity of fixations that a replay has not reached yet.
@@ -198,7 +198,7 @@ fn colour(index: usize, count: usize) -> String {
 }
 
 /// XML cannot represent most control characters, so they are dropped.
-fn escape(text: &str) -> String {
+pub fn escape(text: &str) -> String {
     text.replace(char::is_control, "")
         .replace('&', "&amp;")
         .replace('<', "&lt;")

@@ -1,13 +1,16 @@
 //! Tables of the attention that areas of interest get.
 
-use crate::{Area, Attention, Subject};
-use anyhow::Result;
-use serde::Serialize;
+use std::collections::HashMap;
 
-use crate::formats::spreadsheet::as_text;
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::table::Table;
+use crate::{Area, Attention, Change, Interval, Subject};
 
 /// One viewer's attention to one area.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AreaResult {
     pub image: String,
     #[serde(flatten)]
@@ -18,21 +21,77 @@ pub struct AreaResult {
     pub attention: Attention,
 }
 
-pub fn write_areas_json(results: &[AreaResult]) -> Result<String> {
-    Ok(serde_json::to_string_pretty(results)? + "\n")
+/// An area on a later picture, and its namesake on the first.
+pub struct AreaChange<'a> {
+    pub result: &'a AreaResult,
+    pub baseline: &'a AreaResult,
+    pub change: Change,
 }
 
-pub fn write_areas_csv(results: &[AreaResult]) -> Result<String> {
-    let mut table = csv::Writer::from_writer(Vec::new());
-    let titles = ["seen", "first_look_ms", "dwell_share"]
-        .map(|figure| ["", "_low", "_high"].map(|end| format!("{figure}{end}")));
-    table.serialize((["image", "name", "x", "y", "width", "height", "subject", "seconds"], titles))?;
-    for AreaResult { image, area, subject, seconds, attention } in results {
-        let figures = [Some(attention.seen), attention.first_look_ms, attention.dwell_share].map(|figure| {
-            figure.map_or([None; 3], |figure| [figure.mean, figure.low, figure.high].map(Some))
-        });
-        let sides = [area.x, area.y, area.width, area.height];
-        table.serialize((as_text(image), as_text(&area.name), sides, as_text(subject), seconds, figures))?;
+impl AreaResult {
+    /// Each later picture against the first. Several areas of one name are paired in their order.
+    pub fn changes(results: &[Self]) -> Vec<AreaChange<'_>> {
+        let mut namesakes = HashMap::<_, usize>::new();
+        let mut baselines = HashMap::new();
+        let mut changes = Vec::new();
+        for result @ Self { image, area, subject, attention, .. } in results {
+            let count = namesakes.entry((image, &area.name, subject)).or_default();
+            *count += 1;
+            let key = (&area.name, subject, *count);
+            if *image == results[0].image {
+                baselines.insert(key, result);
+            } else if let Some(&baseline) = baselines.get(&key) {
+                changes.push(AreaChange { result, baseline, change: attention.minus(&baseline.attention) });
+            }
+        }
+        changes
     }
-    Ok(String::from_utf8(table.into_inner()?)?)
+
+    pub fn table(results: &[Self]) -> Table<'_> {
+        let rows = results.iter().map(|Self { image, area, subject, seconds, attention }| {
+            let mut row = vec![image[..].into(), area.name[..].into()];
+            row.extend([area.x, area.y, area.width, area.height].map(Value::from));
+            row.extend([subject.into(), (*seconds).into()]);
+            let Attention { seen, first_look_ms, dwell_share, until_seen_ms, seen_first, .. } = *attention;
+            let figures = [Some(seen), first_look_ms, dwell_share, until_seen_ms, Some(seen_first)];
+            row.extend(figures.into_iter().flat_map(Interval::cells));
+            row
+        });
+        Table::new(
+            &["image", "name", "x", "y", "width", "height", "subject", "seconds"],
+            &["seen", "first_look_ms", "dwell_share", "until_seen_ms", "seen_first"],
+            rows,
+        )
+    }
+
+    pub fn table_over_time(results: &[Self]) -> Table<'_> {
+        let rows = results.iter().flat_map(|Self { image, area, subject, attention, .. }| {
+            attention.seen_by.iter().map(move |by| {
+                let row = [image[..].into(), area.name[..].into(), subject.into(), by.seconds.into()];
+                row.into_iter().chain(Interval::cells(Some(by.seen))).collect()
+            })
+        });
+        Table::new(&["image", "name", "subject", "seconds"], &["seen"], rows)
+    }
+
+    pub fn table_of_changes(results: &[Self]) -> Table<'_> {
+        let rows = Self::changes(results).into_iter().map(|AreaChange { result, baseline, change }| {
+            let mut row =
+                [&result.image, &baseline.image, &result.area.name].map(|name| name[..].into()).to_vec();
+            row.push(Value::from(&result.subject));
+            let figures =
+                [Some(change.seen), change.until_seen_ms, Some(change.seen_first), change.dwell_share];
+            row.extend(figures.into_iter().flat_map(Interval::cells));
+            row
+        });
+        Table::new(
+            &["image", "baseline", "name", "subject"],
+            &["seen", "until_seen_ms", "seen_first", "dwell_share"],
+            rows,
+        )
+    }
+}
+
+pub fn write_areas_json(results: &[AreaResult]) -> Result<String> {
+    Ok(serde_json::to_string_pretty(results)? + "\n")
 }

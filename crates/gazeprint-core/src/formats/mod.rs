@@ -6,19 +6,21 @@ mod profile;
 mod report;
 mod scanpaths;
 mod spreadsheet;
+mod table;
 mod text;
 mod versioned;
 
-pub use areas::{AreaResult, write_areas_csv, write_areas_json};
+pub use areas::{AreaChange, AreaResult, write_areas_json};
 pub use manifest::{MAX_MANIFEST_BYTES, MAX_SET_PICTURES, ManifestEntry, read_manifest};
 pub use profile::{ModelIdentity, Profile, SupportScanpath};
 pub use report::{Report, Strength, TellingFixation, Traits};
 pub use scanpaths::{
-    MAX_COORDINATE, MAX_SCANPATH_BYTES, MAX_SECONDS, check_length, field, from_record, json_records,
-    longest_seconds, record_label, stream_scanpaths, write_fixations_csv, write_scanpaths,
+    MAX_COORDINATE, MAX_SCANPATH_BYTES, MAX_SECONDS, check_length, field, fixation_table, from_record,
+    json_records, longest_seconds, record_label, stream_scanpaths, write_scanpaths,
 };
 pub use spreadsheet::{as_text, unguarded};
-pub use text::{text, text_reader};
+pub use table::{Table, rounded};
+pub use text::{counted, text, text_reader};
 pub use versioned::read_versioned;
 
 use sha2::{Digest, Sha256};

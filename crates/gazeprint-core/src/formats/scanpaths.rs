@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::de::{Deserialize, Deserializer, Error};
 use serde_json::Value;
 
-use crate::formats::spreadsheet::as_text;
+use super::table::Table;
 use crate::gaze::Sample;
 
 /// The limit for JSON and workbooks, whose memory use grows with the file's size.
@@ -235,29 +235,29 @@ pub fn stream_scanpaths(scanpaths: &[Scanpath], output: &mut dyn Write) -> std::
 }
 
 /// A row for each fixation. The columns after `duration` are there if any scanpath needs them.
-pub fn write_fixations_csv(scanpaths: &[Scanpath]) -> Result<String> {
-    type Column = (&'static str, fn(&Scanpath, usize) -> Option<String>);
+pub fn fixation_table(scanpaths: &[Scanpath]) -> Table<'_> {
+    type Column = (&'static str, fn(&Scanpath, usize) -> Option<Value>);
     let optional: [Column; 6] = [
-        ("onset", |path, index| Some(path.onsets.as_ref()?.get(index)?.to_string())),
-        ("seconds", |path, _| Some(path.seconds?.to_string())),
-        ("task", |path, _| path.task.as_ref().map(as_text)),
-        ("target_image", |path, _| path.search.target_image.as_ref().map(as_text)),
-        ("split", |path, _| Some(path.split?.to_string())),
-        ("webcam", |path, _| Some(path.webcam?.to_string())),
+        ("onset", |path, index| Some((*path.onsets.as_ref()?.get(index)?).into())),
+        ("seconds", |path, _| Some(path.seconds?.into())),
+        ("task", |path, _| Some(path.task.as_deref()?.into())),
+        ("target_image", |path, _| Some(path.search.target_image.as_deref()?.into())),
+        ("split", |path, _| Some(path.split?.to_string().into())),
+        ("webcam", |path, _| Some(path.webcam?.to_string().into())),
     ];
     let is_usual_time = |path: &Scanpath| path.seconds == Some(Viewing::default().seconds);
-    let is_needed = |(title, cell): &&Column| {
+    let is_needed = |(title, cell): &Column| {
         scanpaths.iter().any(|path| cell(path, 0).is_some() && !(*title == "seconds" && is_usual_time(path)))
     };
-    let optional = Vec::from_iter(optional.iter().filter(is_needed));
-    let mut table = csv::Writer::from_writer(Vec::new());
-    let titles = ["name", "subject", "trial", "x", "y", "duration"];
-    table.write_record(titles.into_iter().chain(optional.iter().map(|(title, _)| *title)))?;
-    for (trial, path) in (1..).zip(scanpaths) {
-        for (index, Fixation { x, y, ms }) in path.fixations.iter().enumerate() {
-            let more = Vec::from_iter(optional.iter().map(|(_, cell)| cell(path, index)));
-            table.serialize((as_text(&path.name), as_text(&path.subject), trial, x, y, ms, more))?;
-        }
-    }
-    Ok(String::from_utf8(table.into_inner()?)?)
+    let (more, cells): (Vec<_>, Vec<_>) = optional.into_iter().filter(is_needed).unzip();
+    let each = (1_u32..).zip(scanpaths).flat_map(|(trial, path)| {
+        path.fixations.iter().enumerate().map(move |(index, fixation)| (trial, path, index, fixation))
+    });
+    let rows = each.map(move |(trial, path, index, &Fixation { x, y, ms })| {
+        let mut row = vec![path.name[..].into(), (&path.subject).into(), trial.into()];
+        row.extend([x, y, ms].map(Value::from));
+        row.extend(cells.iter().map(|cell| cell(path, index).unwrap_or_default()));
+        row
+    });
+    Table::new(&[&["name", "subject", "trial", "x", "y", "duration"], &more[..]].concat(), &[], rows)
 }

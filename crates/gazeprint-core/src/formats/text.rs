@@ -15,6 +15,11 @@ pub fn text_reader(bytes: impl Read) -> impl Read {
     DecodeReaderBytesBuilder::new().encoding(Some(UTF_8)).bom_override(true).build(bytes)
 }
 
+/// Such as "1 viewer" and "2 viewers".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -43,13 +43,32 @@ impl Density {
 
     /// Each cell's share of the `places`.
     pub fn of_places(viewport: Viewport, grid: Size, places: &[[f64; 2]]) -> Self {
+        Self::of_weighted(viewport, grid, places.iter().map(|&place| (place, 1.0)))
+    }
+
+    pub fn of_weighted(
+        viewport: Viewport,
+        grid: Size,
+        places: impl Iterator<Item = ([f64; 2], f64)>,
+    ) -> Self {
         let mut counts =
             Self { viewport, grid, probabilities: vec![0.0; (grid.width * grid.height) as usize] };
-        for &place in places {
+        for (place, weight) in places {
             let [column, row] = counts.cell_at(place);
-            counts.probabilities[row * grid.width as usize + column] += 1.0;
+            counts.probabilities[row * grid.width as usize + column] += weight as f32;
         }
         Self::new(viewport, grid, counts.probabilities)
+    }
+
+    /// The mean of the `pixels` of several, such as a page's screenfuls.
+    pub fn mean_pixels(all: &[Self], picture: Size) -> impl Iterator<Item = Vec<f32>> {
+        let mut each = Vec::from_iter(all.iter().map(|density| density.pixels(picture)));
+        (0..picture.height).map(move |_| {
+            let mut mean = vec![0.0; picture.width as usize];
+            let rows = each.iter_mut().filter_map(Iterator::next);
+            rows.for_each(|row| add_scaled(&mut mean, 1.0 / all.len() as f32, &row));
+            mean
+        })
     }
 
     /// The log-likelihood of a place, over that under a uniform density on the viewport.

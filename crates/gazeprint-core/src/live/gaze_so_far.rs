@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::gaze::Sample;
-use crate::{Fixation, MAX_COORDINATE, Viewing, check_length};
+use crate::{Fixation, MAX_COORDINATE, Size, Viewing, check_length};
 
 const MIXED: &str = "a viewing takes fixations or samples, and not both";
 /// Older samples are forgotten, so a viewing can go on for ever.
@@ -28,6 +28,18 @@ impl Default for GazeSoFar {
 }
 
 impl GazeSoFar {
+    /// From fixations that a user gives, with a warning if some lie off the picture.
+    pub fn on_picture(fixations: &[Fixation], picture: Size) -> Result<(Self, Option<String>)> {
+        let mut gaze = Self::default();
+        fixations.iter().try_for_each(|&fixation| gaze.add_fixation(fixation))?;
+        let (off, all) = (fixations.iter().filter(|at| !picture.contains(at)).count(), fixations.len());
+        ensure!(off == 0 || off < all, "no fixation lies on the picture, which is {picture}");
+        Ok((
+            gaze,
+            (off > 0).then(|| format!("{off} of {all} fixations lie off the picture and were left out")),
+        ))
+    }
+
     /// A forecast reads the samples of this long.
     pub const RECENT_MS: f64 = 4000.0;
 

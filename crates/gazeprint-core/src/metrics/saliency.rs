@@ -7,6 +7,8 @@ use crate::live::Density;
 /// Means over fixations.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SaliencyScores {
+    /// Bits over a uniform density.
+    pub log_likelihood: f64,
     /// Bits over a baseline's density.
     pub information_gain: f64,
     /// The chance that a fixation's place is likelier than a uniformly drawn one. Half of any tie counts.
@@ -22,11 +24,11 @@ impl SaliencyScores {
             let deviation = values(density).population_std_dev();
             let above = f64::from(density.at(place)) - values(density).mean();
             let nss = if deviation > 0.0 { above / deviation } else { 0.0 };
-            [density.bits(place) - baseline.bits(place), 1.0 - density.rank(place), nss]
+            [density.bits(place), density.bits(place) - baseline.bits(place), 1.0 - density.rank(place), nss]
         }));
-        let [information_gain, auc, nss] =
-            [0, 1, 2].map(|score| each.iter().map(|scores| scores[score]).mean());
-        Self { information_gain, auc, nss }
+        let [log_likelihood, information_gain, auc, nss] =
+            [0, 1, 2, 3].map(|score| each.iter().map(|scores| scores[score]).mean());
+        Self { log_likelihood, information_gain, auc, nss }
     }
 }
 
@@ -61,7 +63,7 @@ mod tests {
         for (weights, places, expected) in cases {
             let size = Size::new(16, 12);
             let [density, baseline] = weights.map(|weights| Density::new(size.into(), size, weights));
-            let SaliencyScores { information_gain, auc, nss } =
+            let SaliencyScores { information_gain, auc, nss, .. } =
                 SaliencyScores::of(places.iter().map(|&place| (&density, place)), &baseline);
             let found = [information_gain, auc, nss, map_correlation(&density, &places, 1.5).unwrap()];
             assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-4), "{found:?} {expected:?}");

@@ -4,6 +4,7 @@ mod found;
 mod start;
 mod timing;
 
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 pub use found::{FoundSetup, Offset, StudyAverage};
@@ -53,6 +54,11 @@ pub struct Setup {
 }
 
 impl Setup {
+    pub fn parse_seconds(text: &str) -> Result<f64> {
+        let seconds = text.trim().parse().ok().filter(|&seconds| seconds > 0.0 && seconds <= 600.0);
+        seconds.context("expected seconds, not milliseconds: a number above 0 and at most 600")
+    }
+
     /// `usual` holds for whatever is unsaid.
     pub fn over(self, usual: Recording) -> Recording {
         Recording {

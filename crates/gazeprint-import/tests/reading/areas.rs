@@ -1,5 +1,5 @@
 use gazeprint_core::*;
-use gazeprint_core::{Area, Fixation, Scanpath};
+use gazeprint_core::{Area, Attention, Fixation, Scanpath};
 use gazeprint_import::{AreaFile, Catalogue, read_scanpaths};
 
 fn area(name: &str) -> Area {
@@ -66,11 +66,11 @@ fn formulas_are_written_as_text_and_read_back_whole() {
             area: area(name),
             subject: subject.into(),
             seconds: 3.0,
-            attention: area(name).attention(std::slice::from_ref(&fixations)),
+            attention: Attention::of(&[&area(name)], std::slice::from_ref(&fixations), 3.0).remove(0),
         };
         let results = [result(name), result("average")];
-        assert!(has_no_formula(&write_areas_csv(&results).unwrap()));
-        for file in [write_areas_csv(&results).unwrap(), write_areas_json(&results).unwrap()] {
+        assert!(has_no_formula(&AreaResult::table(&results).csv().unwrap()));
+        for file in [AreaResult::table(&results).csv().unwrap(), write_areas_json(&results).unwrap()] {
             assert_eq!(
                 AreaFile::parse(&file, &Catalogue::new([name.into()])).unwrap().on(name).unwrap(),
                 [area(name)]
@@ -78,7 +78,7 @@ fn formulas_are_written_as_text_and_read_back_whole() {
         }
 
         let draws = vec![Scanpath::new(name, name.into(), fixations.clone()); 2];
-        let table = write_fixations_csv(&draws).unwrap();
+        let table = fixation_table(&draws).csv().unwrap();
         assert!(has_no_formula(&table));
         assert_eq!(read_scanpaths(table.as_bytes()).unwrap(), draws);
     }

@@ -1,6 +1,6 @@
 //! A folder that holds one recording twice.
 
-use gazeprint_core::{Subject, write_fixations_csv, write_scanpaths};
+use gazeprint_core::{Subject, fixation_table, write_scanpaths};
 use gazeprint_import::*;
 
 use crate::{outline, rows_at, scanpaths};
@@ -20,7 +20,7 @@ fn a_viewing_is_read_once_in_its_best_form() {
     let mut converted = scanpaths(FIXATIONS, &Options::default());
     converted[0].fixations.iter_mut().for_each(|at| at.x -= 50.0);
     let json = write_scanpaths(&converted).unwrap();
-    let csv = write_fixations_csv(&converted).unwrap();
+    let csv = fixation_table(&converted).csv().unwrap();
     let scene = "timestamp [ns],gaze x [px],gaze y [px]\n1,2,3";
     for files in [
         &[("p1_all_gaze.csv", &samples[..]), ("p1_fixations.csv", FIXATIONS)][..],

@@ -1,7 +1,7 @@
 use std::io::Write;
 
 use flate2::write::GzEncoder;
-use gazeprint_core::{Fixation, Scanpath, Subject, write_fixations_csv, write_scanpaths};
+use gazeprint_core::{Fixation, Scanpath, Subject, fixation_table, write_scanpaths};
 use gazeprint_import::read_scanpaths;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
@@ -40,7 +40,7 @@ fn a_search_survives_csv() {
     path.seconds = Some(5.0);
     path.task = Some("cup".into());
     path.search.target_image = Some("cup.png".into());
-    assert_eq!(read_scanpaths(write_fixations_csv(&[path.clone()]).unwrap().as_bytes()).unwrap(), [path]);
+    assert_eq!(read_scanpaths(fixation_table(&[path.clone()]).csv().unwrap().as_bytes()).unwrap(), [path]);
     assert!(read_scanpaths(b"target_image,x,y,duration\ncup.png,5,5,90").is_err());
 }
 
@@ -49,7 +49,7 @@ fn any_scanpaths_survive_json_and_csv_in_any_wrapping() {
     let mut random = ChaCha8Rng::seed_from_u64(6);
     for _ in 0..200 {
         let paths = scanpaths(&mut random);
-        for file in [write_scanpaths(&paths).unwrap(), write_fixations_csv(&paths).unwrap()] {
+        for file in [write_scanpaths(&paths).unwrap(), fixation_table(&paths).csv().unwrap()] {
             let file = file.replace('\n', ["\n", "\r\n", "\r", "\n\n"].choose(&mut random).unwrap());
             let marked = format!("\u{feff}{file}");
             let mut packed = GzEncoder::new(Vec::new(), flate2::Compression::fast());

@@ -336,7 +336,7 @@ fn saved_webcam_recordings_of_each_version_are_a_webcams() {
     ] {
         let paths = read_scanpaths(file.as_bytes()).unwrap();
         assert_eq!(paths[0].webcam, Some(quality), "{file}");
-        let table = gazeprint_core::write_fixations_csv(&paths).unwrap();
+        let table = gazeprint_core::fixation_table(&paths).csv().unwrap();
         assert_eq!(read_scanpaths(table.as_bytes()).unwrap()[0].webcam, Some(quality));
     }
     let error = read_scanpaths(samples(",webcam", ",fair").as_bytes()).unwrap_err();

@@ -1,5 +1,7 @@
 //! Where a viewer's fixations fall, whenever they are made: what saliency research calls a static map.
 
+use std::ops::Range;
+
 use anyhow::Result;
 use gazeprint_core::Viewing;
 use gazeprint_core::live::Density;
@@ -21,11 +23,13 @@ const MOST_DRAWS: f64 = 256.0;
 const HISTORIES_PER_CELL: usize = 8;
 
 impl PicturePredictor {
-    /// The mean forecast along drawn scanpaths, which is far steadier than a count of their fixations.
+    /// The mean forecast along drawn scanpaths, which is far steadier than a count of their fixations. Each counts
+    /// by the share of its fixation that is in the `window` of seconds.
     pub(crate) fn fixation_density(
         &self,
         tilt: &[f32],
         viewing: Viewing,
+        window: &Range<f64>,
         random: &mut ChaCha8Rng,
     ) -> Result<Density> {
         let geometry = &self.content.geometry;
@@ -33,11 +37,16 @@ impl PicturePredictor {
         let draws = self.draw(tilt, viewing, Sampler::Sample, count, random)?;
         let before_each =
             |draw: &Vec<_>| ObservedSteps::after(self.start(viewing), geometry, draw, true).histories;
-        let histories = Vec::from_iter(draws.iter().flat_map(before_each));
+        let shares = Viewing::shares_in(&draws, window)?;
+        let (histories, shares): (Vec<_>, Vec<_>) =
+            draws.iter().flat_map(before_each).zip(shares).filter(|&(_, share)| share > 0.0).unzip();
         let (values, states) = self.forward_step(&Vec::from_iter(&histories))?;
         let forecasts =
-            histories.iter().enumerate().map(|(row, history)| values.cell(row, &self.content, history));
-        let forecasts = Vec::from_iter(forecasts.map(|choice| choice.probabilities(tilt)));
+            Vec::from_iter(histories.iter().zip(shares).enumerate().map(|(row, (history, share))| {
+                let mut forecast = values.cell(row, &self.content, history).probabilities(tilt);
+                forecast.iter_mut().for_each(|probability| *probability *= share as f32);
+                forecast
+            }));
         let mut totals = vec![0.0; geometry.grid.cells()];
         forecasts.iter().for_each(|forecast| add_scaled(&mut totals, 1.0, forecast));
 

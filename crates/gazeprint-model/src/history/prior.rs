@@ -3,6 +3,9 @@
 use anyhow::{Context, Result};
 use gazeprint_kernels::in_parallel;
 use nalgebra::{DMatrix, DVector};
+use rand::RngExt;
+use rand::rngs::ChaCha8Rng;
+use rand_distr::StandardNormal;
 
 use super::choice::Derivatives;
 use super::replay::Replay;
@@ -51,6 +54,20 @@ impl Prior {
 
         let prior_mean = (&self.mean + regressed * self.trust) * shrinkage;
         self.newton_step(&initial, &prior_mean, support)
+    }
+
+    /// The tilts of `count` new viewers.
+    pub fn draw(&self, count: usize, random: &mut ChaCha8Rng) -> Result<Vec<Vec<f32>>> {
+        let root = self.covariance_root()?;
+        let mut normal = || DVector::from_fn(self.mean.len(), |_, _| random.sample(StandardNormal));
+        Ok((0..count).map(|_| to_f32(&(&self.mean + &root * normal()))).collect())
+    }
+
+    /// A matrix whose product with its transpose is the tilts' covariance.
+    pub(super) fn covariance_root(&self) -> Result<DMatrix<f64>> {
+        let identity = DMatrix::identity(self.mean.len(), self.mean.len());
+        let lower = self.precision.clone().cholesky().context(DAMAGED)?.unpack();
+        lower.tr_solve_lower_triangular(&identity).context(DAMAGED)
     }
 
     pub(super) fn newton_step(

@@ -8,7 +8,7 @@ use gazeprint_core::{Fixation, Viewing};
 use gazeprint_kernels::in_parallel;
 use nalgebra::DVector;
 
-use super::cell::{CellChoice, CellDerivatives};
+use super::cell::{CellChoice, CellDerivatives, content_tilt};
 use super::choice::{CONTINUES, Choice, Derivatives, STOPS, StopChoice, SubcellChoice};
 use super::duration::{BIN_WIDTH, DurationChoice};
 use super::fixation_history::FixationHistory;
@@ -16,7 +16,7 @@ use super::geometry::SUBCELLS;
 use super::observed_steps::{ObservedSteps, Outcome};
 use super::picture_predictor::{ContentMaps, FixationLogits, PicturePredictor, StepValues};
 use super::tilt::TILT_WEIGHTS;
-use crate::Bits;
+use crate::{Bits, Grid};
 
 pub struct Replay {
     content: Arc<ContentMaps>,
@@ -25,6 +25,15 @@ pub struct Replay {
     fixation_logits: FixationLogits,
     /// Its viewing time is known, so its decisions to go on or to stop count.
     pub(super) has_stops: bool,
+}
+
+/// The choice of a cell, given the real fixations before it.
+pub struct Expectation<'a> {
+    /// `[cells]`
+    pub probabilities: Vec<f32>,
+    /// `[cells]`: the part of their logits that depends on what they show.
+    pub saliency: &'a [f32],
+    pub chosen: usize,
 }
 
 impl PicturePredictor {
@@ -72,12 +81,12 @@ impl Derivatives {
 }
 
 impl Replay {
-    /// Each decision to go on or to stop. Nobody stops before their first fixation.
-    fn stops(&self) -> impl Iterator<Item = (StopChoice<'_>, usize)> {
+    /// Each decision to go on or to stop, with its step. Nobody stops before their first fixation.
+    fn stops(&self) -> impl Iterator<Item = (usize, StopChoice<'_>, usize)> {
         let steps = self.steps.histories.iter().enumerate();
         steps.filter(|(_, history)| self.has_stops && history.count > 0).map(|(step, history)| {
             let outcome = if step < self.steps.outcomes.len() { CONTINUES } else { STOPS };
-            (self.step_values.stop(step, history), outcome)
+            (step, self.step_values.stop(step, history), outcome)
         })
     }
 
@@ -93,33 +102,43 @@ impl Replay {
     }
 
     pub fn bits(&self, tilt: &[f32]) -> Bits {
-        let uniform = -((self.content.geometry.grid.cells() * SUBCELLS) as f64).ln();
-        let [mut location, mut durations, mut stopping] = [0.0; 3];
-        self.stops().for_each(|(stop, outcome)| stopping += stop.log_probability(tilt, outcome));
-        for (cell, subcell, duration, outcome) in self.fixations() {
-            location += cell.log_probability(tilt, outcome.cell)
-                + subcell.log_probability(tilt, outcome.subcell)
-                - uniform;
-            durations += duration.log_probability(tilt, outcome.bin) - BIN_WIDTH.ln();
-        }
-        Bits::from_nats(self.steps.outcomes.len(), [location, durations, stopping])
+        self.bits_of_each(tilt).into_iter().sum()
     }
 
-    /// For each fixation, by how many bits its place and duration are likelier under `tilt` than under `other`.
-    pub fn likelihood_ratios(&self, tilt: &[f32], other: &[f32]) -> Vec<f64> {
-        let ratios = self.fixations().map(|(cell, subcell, duration, outcome)| {
-            let nats = |tilt| {
-                cell.log_probability(tilt, outcome.cell)
-                    + subcell.log_probability(tilt, outcome.subcell)
-                    + duration.log_probability(tilt, outcome.bin)
-            };
-            (nats(tilt) - nats(other)) / std::f64::consts::LN_2
-        });
-        ratios.collect()
+    /// For each fixation, with the decision that follows it.
+    pub fn bits_of_each(&self, tilt: &[f32]) -> Vec<Bits> {
+        let uniform = -((self.grid().cells() * SUBCELLS) as f64).ln();
+        let mut nats = Vec::from_iter(self.fixations().map(|(cell, subcell, duration, outcome)| {
+            let place =
+                cell.log_probability(tilt, outcome.cell) + subcell.log_probability(tilt, outcome.subcell);
+            [place - uniform, duration.log_probability(tilt, outcome.bin) - BIN_WIDTH.ln(), 0.0]
+        }));
+        for (step, stop, outcome) in self.stops() {
+            nats[step.saturating_sub(1)][2] += stop.log_probability(tilt, outcome);
+        }
+        nats.into_iter().map(|nats| Bits::from_nats(1, nats)).collect()
+    }
+
+    pub fn grid(&self) -> Grid {
+        self.content.geometry.grid
+    }
+
+    /// What the average viewer would have done in place of each fixation.
+    pub fn expectations(&self) -> impl Iterator<Item = Expectation<'_>> {
+        self.fixations().map(|(cell, _, _, outcome)| Expectation {
+            probabilities: cell.probabilities(&[0.0; TILT_WEIGHTS]),
+            saliency: cell.saliency,
+            chosen: outcome.cell,
+        })
+    }
+
+    /// `[cells]`: what `tilt` adds to each cell's logit for what it shows.
+    pub fn preference(&self, tilt: &[f32]) -> Vec<f32> {
+        content_tilt(&self.content.maps, tilt)
     }
 
     fn add_derivatives(&self, tilt: &[f32], derivatives: &mut Derivatives) {
-        self.stops().for_each(|(stop, outcome)| stop.add_derivatives(tilt, outcome, derivatives));
+        self.stops().for_each(|(_, stop, outcome)| stop.add_derivatives(tilt, outcome, derivatives));
         let mut cells = CellDerivatives::on(&self.content.maps);
         for (cell, subcell, duration, outcome) in self.fixations() {
             cells.add(&cell, tilt, outcome.cell, derivatives);
@@ -132,7 +151,7 @@ impl Replay {
     /// `[TILT_WEIGHTS]`: the gradient of its log-likelihood at the average viewer.
     pub fn score(&self) -> DVector<f64> {
         let mut score = DVector::zeros(TILT_WEIGHTS);
-        self.stops().for_each(|(stop, outcome)| stop.add_score(outcome, &mut score));
+        self.stops().for_each(|(_, stop, outcome)| stop.add_score(outcome, &mut score));
         for (cell, subcell, duration, outcome) in self.fixations() {
             cell.add_score(outcome.cell, &mut score);
             subcell.add_score(outcome.subcell, &mut score);

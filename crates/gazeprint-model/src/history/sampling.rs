@@ -24,6 +24,8 @@ const OVERTIME_SECONDS: f32 = 1.0;
 struct Draw<'a> {
     history: FixationHistory,
     fixations: Vec<Fixation>,
+    tilt: &'a [f32],
+    content_tilt: &'a [f32],
     /// Each draw has its own, so that it does not depend on the others.
     random: &'a mut ChaCha8Rng,
 }
@@ -37,14 +39,14 @@ impl PicturePredictor {
         count: usize,
         random: &mut ChaCha8Rng,
     ) -> Result<Vec<Vec<Fixation>>> {
-        self.draw_from(&[self.start(viewing)], tilt, viewing, sampler, count, random)
+        self.draw_from(&[self.start(viewing)], &[tilt], viewing, sampler, count, random)
     }
 
-    /// The fixations that follow each of the `histories` in turn.
+    /// The fixations that follow each of the `histories` in turn, by each of the `tilts` in turn.
     pub(crate) fn draw_from(
         &self,
         histories: &[FixationHistory],
-        tilt: &[f32],
+        tilts: &[&[f32]],
         viewing: Viewing,
         sampler: Sampler,
         count: usize,
@@ -59,20 +61,24 @@ impl PicturePredictor {
         let is_over = |history: &FixationHistory| {
             history.seconds_left < last_second || Some(history.count) == viewing.most_fixations
         };
-        let content_tilt = content_tilt(&self.content.maps, tilt);
-        let starts = histories.iter().cycle().take(count);
+        let viewers =
+            Vec::from_iter(tilts.iter().map(|&tilt| (tilt, content_tilt(&self.content.maps, tilt))));
+        let starts = histories.iter().cycle().zip(viewers.iter().cycle()).take(count);
         let mut starts = Vec::from_iter(starts.map(|start| (start, ChaCha8Rng::from_rng(random))));
         let per_pass = count.div_ceil(count.div_ceil(DRAWS_PER_PASS).max(1)).max(1);
         let passes = in_parallel(starts.chunks_mut(per_pass), |starts| {
-            let mut draws = Vec::from_iter(starts.iter_mut().map(|(start, random)| Draw {
-                history: (*start).clone(),
-                fixations: Vec::new(),
-                random,
-            }));
+            let mut draws =
+                Vec::from_iter(starts.iter_mut().map(|((start, (tilt, content_tilt)), random)| Draw {
+                    history: (*start).clone(),
+                    fixations: Vec::new(),
+                    tilt,
+                    content_tilt,
+                    random,
+                }));
             let mut active = Vec::from_iter(&mut draws);
             active.retain(|draw| draw.history.count == 0 || !is_over(&draw.history));
             while !active.is_empty() {
-                active = self.step(active, tilt, &content_tilt, sampler)?;
+                active = self.step(active, sampler)?;
                 active.retain(|draw| !is_over(&draw.history));
             }
             Ok(Vec::from_iter(draws.into_iter().map(|draw| draw.fixations)))
@@ -81,19 +87,13 @@ impl PicturePredictor {
     }
 
     /// Gives each draw a fixation or ends it. Returns those that continue.
-    fn step<'d, 'r>(
-        &self,
-        draws: Vec<&'d mut Draw<'r>>,
-        tilt: &[f32],
-        content_tilt: &[f32],
-        sampler: Sampler,
-    ) -> Result<Vec<&'d mut Draw<'r>>> {
+    fn step<'d, 'r>(&self, draws: Vec<&'d mut Draw<'r>>, sampler: Sampler) -> Result<Vec<&'d mut Draw<'r>>> {
         let [temperature, duration_temperature] = sampler.temperatures();
         let (step_values, states) =
             self.forward_step(&Vec::from_iter(draws.iter().map(|draw| &draw.history)))?;
         let mut active = Vec::new();
         for (row, draw) in draws.into_iter().enumerate() {
-            let Draw { history, random, .. } = draw;
+            let Draw { history, tilt, content_tilt, random, .. } = draw;
             let stops = step_values.stop(row, history).draw(tilt, temperature, random) == STOPS;
             if history.count == 0 || !stops {
                 let logits = step_values.cell(row, &self.content, history).logits_given(content_tilt, tilt);
@@ -107,7 +107,7 @@ impl PicturePredictor {
         let chosen_cells = Vec::from_iter(active.iter().map(|(_, cell, draw)| (&draw.history, *cell)));
         let fixation_logits = self.forward_fixation(states.select(0, rows), &chosen_cells)?;
         let geometry = &self.content.geometry;
-        for (row, (_, cell, Draw { history, fixations, random })) in active.iter_mut().enumerate() {
+        for (row, (_, cell, Draw { history, fixations, tilt, random, .. })) in active.iter_mut().enumerate() {
             let (subcell, duration) = fixation_logits.choices(row, geometry, history, *cell);
             let (within, bin) = if sampler == Sampler::Paper {
                 let (mean, variance) = duration.moments(tilt);

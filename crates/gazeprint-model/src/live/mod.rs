@@ -79,7 +79,7 @@ impl Forecaster {
         };
         self.predictor.draw_from(
             &histories,
-            situation.tilt,
+            &[situation.tilt],
             situation.viewing,
             Sampler::Sample,
             count,

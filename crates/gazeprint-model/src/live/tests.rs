@@ -67,7 +67,7 @@ fn continuations_follow_the_forecast() {
 fn the_static_density_is_that_of_drawn_fixations() {
     let ([forecaster], tilt) = (forecasters(), some_tilt(0.3));
     let (predictor, mut random) = (&forecaster.predictor, random_for(0, "", 0));
-    let density = predictor.fixation_density(&tilt, VIEWING, &mut random).unwrap();
+    let density = predictor.fixation_density(&tilt, VIEWING, &Viewing::ALWAYS, &mut random).unwrap();
     let draws = predictor.draw(&tilt, VIEWING, Sampler::Sample, 12_000, &mut random).unwrap();
     let places = Vec::from_iter(draws.iter().flatten().map(|at| [at.x, at.y]));
     let counted = Density::of_places(density.viewport, density.grid, &places);
@@ -75,7 +75,8 @@ fn the_static_density_is_that_of_drawn_fixations() {
         density.probabilities.iter().zip(&counted.probabilities).map(|(a, b)| (a - b).abs()).sum::<f32>()
             / 2.0
     };
-    let average = predictor.fixation_density(&vec![0.0; tilt.len()], VIEWING, &mut random).unwrap();
+    let average =
+        predictor.fixation_density(&vec![0.0; tilt.len()], VIEWING, &Viewing::ALWAYS, &mut random).unwrap();
     let distances = [&density, &average].map(distance);
     assert!(distances[0] < 0.1 && 2.0 * distances[0] < distances[1], "{distances:?}");
 }

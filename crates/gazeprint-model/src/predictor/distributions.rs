@@ -91,23 +91,30 @@ impl StepDistributions {
         self.steps.iter().map_while(fixation).collect()
     }
 
-    /// Fixations past the last step are scored as that step is. A trial that `was_cut` has no stop.
-    pub(crate) fn bits(&self, fixations: &[Fixation], was_cut: bool) -> Bits {
+    /// For each fixation, with the decision that follows it. Those past the last step are scored as that step is. A
+    /// trial that `was_cut` has no stop.
+    pub(crate) fn bits_of_each(&self, fixations: &[Fixation], was_cut: bool) -> Vec<Bits> {
         let step = |index: usize| &self.steps[index.min(self.steps.len() - 1)];
-        let [mut location, mut duration] = [0.0; 2];
-        let mut stop = if was_cut { 0.0 } else { f64::from(step(fixations.len()).values[STOP]) };
-        for (index, fixation) in fixations.iter().enumerate() {
-            let cells = &step(index).values[1..=self.grid.cells()];
-            let log_continue =
-                cells.iter().map(|&cell| f64::from(cell).exp()).sum::<f64>().max(f64::MIN_POSITIVE).ln();
-            stop += if index > 0 { log_continue } else { 0.0 };
-            location += f64::from(cells[self.grid.cell_at(fixation, self.picture)]) - log_continue
-                + (cells.len() as f64).ln();
+        let cells = |index: usize| &step(index).values[1..=self.grid.cells()];
+        let log_continue = |index: usize| {
+            cells(index).iter().map(|&cell| f64::from(cell).exp()).sum::<f64>().max(f64::MIN_POSITIVE).ln()
+        };
+        let bits = |(index, fixation): (usize, &Fixation)| {
+            let location = f64::from(cells(index)[self.grid.cell_at(fixation, self.picture)])
+                - log_continue(index)
+                + (self.grid.cells() as f64).ln();
             let [mean, log_variance] = step(index).duration();
             let log_seconds = (fixation.ms.clamp(DURATIONS_MS.0, DURATIONS_MS.1) / 1000.0).ln();
-            duration -= 0.5 * (TAU.ln() + log_variance + (log_seconds - mean).powi(2) / log_variance.exp());
-        }
-        Bits::from_nats(fixations.len(), [location, duration, stop])
+            let duration =
+                -0.5 * (TAU.ln() + log_variance + (log_seconds - mean).powi(2) / log_variance.exp());
+            let stop = match index + 1 {
+                next if next < fixations.len() => log_continue(next),
+                _ if was_cut => 0.0,
+                next => f64::from(step(next).values[STOP]),
+            };
+            Bits::from_nats(1, [location, duration, stop])
+        };
+        fixations.iter().enumerate().map(bits).collect()
     }
 }
 

@@ -33,10 +33,13 @@ pub type Tile = [Attention; 2];
 pub fn measure(scene: &Scene, average: &Viewer, queries: &[Query], seed: u64) -> Result<Vec<Tile>> {
     let Query { real, picture, .. } = queries[0];
     let mut random = random_for(seed, &real.name, 0);
-    let draws = scene.predict(average, static_viewing(queries), Decode::Sample, Area::DRAWS, &mut random);
-    let draws = block_on(draws)?;
+    let viewing = static_viewing(queries);
+    let draws = block_on(scene.predict(&[average], viewing, Decode::Sample, Area::DRAWS, &mut random))?;
     let real: Vec<Vec<Fixation>> = queries.iter().map(|query| query.real.fixations.clone()).collect();
-    Ok(tiles(picture).map(|tile| [tile.attention(&real), tile.attention(&draws)]).collect())
+    let tiles = Vec::from_iter(tiles(picture));
+    let [real, drawn] =
+        [real, draws].map(|paths| Attention::of(&Vec::from_iter(&tiles), &paths, viewing.seconds));
+    Ok(real.into_iter().zip(drawn).map(Tile::from).collect())
 }
 
 fn tiles(picture: Size) -> impl Iterator<Item = Area> {
@@ -49,8 +52,10 @@ fn tiles(picture: Size) -> impl Iterator<Item = Area> {
 
 pub fn summarise(pictures: &[Vec<Tile>]) -> Vec<AreaRow> {
     type Figure = (&'static str, fn(&Attention) -> Option<Interval>);
-    let figures: [Figure; 3] = [
+    let figures: [Figure; 5] = [
         ("seen", |attention| Some(attention.seen)),
+        ("until_seen_ms", |attention| attention.until_seen_ms),
+        ("seen_first", |attention| Some(attention.seen_first)),
         ("first_look_ms", |attention| attention.first_look_ms),
         ("dwell_share", |attention| attention.dwell_share),
     ];

@@ -245,5 +245,5 @@ async fn predict(
 ) -> Result<Vec<Fixation>> {
     let stream = format!("{name} {}", optional(task.as_deref().map(quoted)));
     let mut random = random_for(protocol.seed, &stream, draw);
-    Ok(scene.predict(viewer, Viewing::of(real), decode, 1, &mut random).await?.concat())
+    Ok(scene.predict(&[viewer], Viewing::of(real), decode, 1, &mut random).await?.concat())
 }

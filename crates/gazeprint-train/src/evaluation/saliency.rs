@@ -6,6 +6,7 @@ use gazeprint_core::metrics::{SaliencyScores, map_correlation};
 use gazeprint_core::{Estimate, Fixation, Size, Viewing};
 use gazeprint_model::live::Situation;
 use gazeprint_model::{Scene, Viewer, random_for};
+use pollster::block_on;
 use serde::Serialize;
 
 use super::centre_prior::CentrePrior;
@@ -24,6 +25,9 @@ pub struct SaliencyRow {
     /// `centre prior`, `average`, `personal`, or `swapped` for another viewer's profile.
     pub viewer: &'static str,
     pub shots: usize,
+    /// Bits over a uniform density.
+    pub log_likelihood: Estimate,
+    /// Bits over the centre prior.
     pub information_gain: Estimate,
     pub auc: Estimate,
     pub nss: Estimate,
@@ -66,7 +70,8 @@ impl SaliencyScorer<'_> {
 
         let viewing = static_viewing(queries);
         let maps = viewers.iter().map(|viewer| {
-            scene.fixation_density(viewer, viewing, &mut random_for(self.protocol.seed, &real.name, 0))
+            let mut random = random_for(self.protocol.seed, &real.name, 0);
+            block_on(scene.fixation_density(viewer, viewing, &Viewing::ALWAYS, &mut random))
         });
         let maps = maps.collect::<Result<Vec<_>>>()?;
         let all_places = Vec::from_iter(queries.iter().flat_map(|query| places(query, picture)));
@@ -130,6 +135,7 @@ pub fn summarise(pictures: &[Vec<PictureRow>]) -> Vec<SaliencyRow> {
             map,
             viewer,
             shots,
+            log_likelihood: mean(|row| Some(row.scores.log_likelihood))?,
             information_gain: mean(|row| Some(row.scores.information_gain))?,
             auc: mean(|row| Some(row.scores.auc))?,
             nss: mean(|row| Some(row.scores.nss))?,

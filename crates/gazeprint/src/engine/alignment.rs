@@ -55,10 +55,13 @@ impl Alignment<'_> {
     fn check(&self, evidence: f64, fixations: usize) -> Result<()> {
         let least = least_evidence(fixations);
         let is_unfitting = evidence < least && fixations >= FEWEST_FIXATIONS && !self.may_have_task;
+        let is_fitting = evidence >= least && self.trials.len() > 1;
         let needed = f64::max(evidence + MARGIN, least + if is_unfitting { 3.0 } else { 2.0 * MARGIN });
         let judged = Misreading::all().map(|misreading| {
             let evidence = self.evidence(|place, picture| misreading.undo(place, picture));
-            (evidence - misreading.penalty(), misreading)
+            // One picture of another size must not stop a recording that fits the rest.
+            let odd = if is_fitting { self.largest_gain(misreading) } else { 0.0 };
+            (evidence - odd - misreading.penalty(), misreading)
         });
         if let Some((_, misreading)) =
             judged.filter(|(own, _)| *own > needed).max_by(|a, b| a.0.total_cmp(&b.0))
@@ -91,9 +94,16 @@ impl Alignment<'_> {
 
     /// The log-likelihood ratio, in nats, that the gaze follows its pictures once each place is `moved`.
     fn evidence(&self, moved: impl Fn([f64; 2], Size) -> [f64; 2]) -> f64 {
-        self.places()
-            .map(|(place, map)| (STRAY + (1.0 - STRAY) * map.at(moved(place, map.picture))).ln())
-            .sum()
+        self.trials.iter().map(|&(path, map)| evidence_on(path, map, &moved)).sum()
+    }
+
+    /// The most that `misreading` adds to the evidence on any one picture.
+    fn largest_gain(&self, misreading: Misreading) -> f64 {
+        let gains = self.trials.iter().map(|&(path, map)| {
+            evidence_on(path, map, |place, picture| misreading.undo(place, picture))
+                - evidence_on(path, map, |place, _| place)
+        });
+        gains.fold(0.0, f64::max)
     }
 
     fn evidence_of(&self, offset: Offset) -> f64 {
@@ -127,6 +137,13 @@ impl Alignment<'_> {
         let judged = offsets.map(|offset| (offset, self.evidence_of(offset)));
         judged.max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or((Offset::NONE, f64::NEG_INFINITY))
     }
+}
+
+fn evidence_on(path: &Scanpath, map: &SaliencyMap, moved: impl Fn([f64; 2], Size) -> [f64; 2]) -> f64 {
+    path.fixations
+        .iter()
+        .map(|at| (STRAY + (1.0 - STRAY) * map.at(moved([at.x, at.y], map.picture))).ln())
+        .sum()
 }
 
 /// Rightly placed gaze gives 0.5 to 1.3 nats for each fixation, and gaze from other pictures less than 0.

@@ -6,7 +6,7 @@ use gazeprint_model::history::Estimator;
 use gazeprint_model::{Model, Viewer};
 
 use super::examples::{Example, Examples};
-use super::host::{Host, Pictures};
+use super::host::{Host, Pictures, part_of};
 use super::pipeline::Pipeline;
 use super::report::report;
 use super::setup::{SaliencyMaps, SetupFinder};
@@ -32,7 +32,7 @@ pub struct Calibrated {
 pub(super) struct Memory {
     /// Of the last fit.
     pub examples: Vec<Example>,
-    maps: SaliencyMaps,
+    pub maps: SaliencyMaps,
 }
 
 /// A profile that has no report yet.
@@ -87,7 +87,7 @@ impl<H: Host> Pipeline<H> {
             None => {
                 let mut finder = SetupFinder::new(self, images);
                 finder.maps = std::mem::take(&mut memory.maps);
-                let found = finder.find(&support, async |share| progress(early * share).await).await?;
+                let found = finder.find(&support, part_of(&progress, 0.0..early)).await?;
                 memory.maps = finder.maps;
                 // A study's tilt means nothing under other weights.
                 let is_same_model = support
@@ -99,7 +99,7 @@ impl<H: Host> Pipeline<H> {
         };
         let webcam = support.setup.webcam;
         let late = if webcam.is_some() { 1.0 - READING_SHARE } else { 1.0 };
-        let each = async |share| progress(early + (late - early) * share).await;
+        let each = part_of(&progress, early..late);
         let known = std::mem::take(&mut memory.examples);
         let Examples { examples, unreadable, warnings } =
             self.examples(&support, trials, &setup, known, pictures, each).await?;
@@ -114,7 +114,7 @@ impl<H: Host> Pipeline<H> {
 
         let mut read = None;
         if let Some(quality) = webcam.filter(|_| !examples.is_empty()) {
-            let progress = async |share| progress(late + READING_SHARE * share).await;
+            let progress = part_of(&progress, late..1.0);
             let reading = WebcamReading::of_examples(model, examples, quality, progress).await?;
             setup.recalibration = Some((1000.0 * reading.recalibration.moved).round() / 1000.0);
             read = Some(reading);
@@ -136,7 +136,7 @@ impl<H: Host> Pipeline<H> {
 }
 
 /// With no examples, it is whom the viewer is compared with.
-fn infer(model: &Model, examples: &[&Example], study: Option<&StudyAverage>) -> Result<Viewer> {
+pub(super) fn infer(model: &Model, examples: &[&Example], study: Option<&StudyAverage>) -> Result<Viewer> {
     let observations = Vec::from_iter(examples.iter().map(|example| &example.observation));
     match study {
         Some(study) => model.infer_in_group(&observations, &study.tilt),

@@ -17,6 +17,14 @@ pub struct Encoded {
     pub viewport: Viewport,
 }
 
+impl Encoded {
+    /// For telling a user how the page called `name` was split.
+    pub fn describe(name: &str, screenfuls: &[Self]) -> String {
+        let (count, size) = (screenfuls.len(), screenfuls[0].viewport.size);
+        format!("{name} is seen as {count} screenfuls of {size}, each for the viewing time")
+    }
+}
+
 /// What a viewer is asked to find, as a user gives it.
 #[derive(Default)]
 pub enum SearchTarget {

@@ -1,5 +1,7 @@
 //! What the model makes of each scanpath in a viewer's support.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result, bail, ensure};
 use gazeprint_core::{FoundSetup, Problem, Remedy, Scanpath, Size, SupportScanpath, Viewing, check_length};
 use gazeprint_model::webcam::WebcamPicture;
@@ -7,13 +9,18 @@ use gazeprint_model::{Decode, DeviceFailure, Model, Observation, Scene, Target, 
 
 use super::checks::ScanpathChecks;
 use super::encoder::Encoded;
-use super::host::{Host, PictureFile, Pictures};
+use super::host::{Host, PictureFile, Pictures, unreported};
 use super::pipeline::Pipeline;
 use super::support::Support;
-use super::traits::Comparison;
+use super::traits::{self, Comparison, Measures};
 
 /// Draws of the average viewer that each scanpath's traits are held against.
 const TRAIT_DRAWS: usize = 32;
+/// Those draws start at one of this many steps along each side, which include the centre.
+const START_STEPS: f64 = 4.0;
+const TIME_STEP: f64 = 0.25;
+/// Bounds SE-Net's memory.
+const SCANPATHS_PER_PASS: usize = 16;
 
 pub struct Example {
     /// As it was recorded.
@@ -93,36 +100,110 @@ impl<H: Host> Pipeline<H> {
             let target = self.target_of(recorded, targets).await?;
             let scanpath = setup.corrected(recorded, picture.features.picture);
             if checks.add(&scanpath, picture.features.picture) {
-                let example = measure(&self.model, recorded, scanpath, &picture, &target, people).await;
-                examples.push(example.with_context(|| format!("the scanpath on {}", recorded.name))?);
+                let example = measure(&self.model, &[(recorded, scanpath)], &picture, &target, people).await;
+                examples.extend(example.with_context(|| format!("the scanpath on {}", recorded.name))?);
             }
         }
         Ok(Examples { examples, unreadable, warnings: checks.finish(self.model.config())? })
     }
+
+    /// What `examples` will find `known`, for each viewer whose set-up is found. It goes picture by picture, so that
+    /// viewers share the work on each. What fails is left for `examples` to report.
+    pub(super) async fn examples_of_all<P: Pictures>(
+        &self,
+        viewers: &[Support],
+        most: usize,
+        [images, targets]: [&P; 2],
+        progress: impl AsyncFn(f64) -> Result<()>,
+    ) -> Result<Vec<Vec<Example>>> {
+        let mut stimuli: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (viewer, Support { scanpaths, found, .. }) in viewers.iter().enumerate() {
+            let Some(setup) = found else { continue };
+            for (place, path) in scanpaths.iter().enumerate().take(most) {
+                stimuli.entry(path.stimulus()).or_default().push(((viewer, place), (path, setup)));
+            }
+        }
+        let mut measured = BTreeMap::new();
+        for (done, ((name, ..), trials)) in stimuli.iter().enumerate() {
+            progress(done as f64 / stimuli.len() as f64).await?;
+            let work = async {
+                let picture = self.encoder.encode(&images.find(name)?.1, None, unreported).await?;
+                let size = picture.features.picture;
+                let (_, (first, _)) = trials[0];
+                let target = self.target_of(first, targets).await?;
+                let corrected =
+                    trials.iter().map(|&(key, (path, setup))| (key, (path, setup.corrected(path, size))));
+                let (keys, paths): (Vec<_>, Vec<_>) = corrected
+                    .filter(|(_, (_, path))| size.shows(path) && check_length(&path.fixations).is_ok())
+                    .unzip();
+                anyhow::Ok(keys.into_iter().zip(measure(&self.model, &paths, &picture, &target, None).await?))
+            };
+            match work.await {
+                Err(error) if error.is::<DeviceFailure>() => return Err(error),
+                examples => measured.extend(examples.into_iter().flatten()),
+            }
+        }
+        let mut each = Vec::from_iter(viewers.iter().map(|_| Vec::new()));
+        measured.into_iter().for_each(|((viewer, _), example)| each[viewer].push(example));
+        Ok(each)
+    }
 }
 
-/// `people` is how many to simulate, for a webcam's scanpath.
+/// Each scanpath is given as it was recorded, and corrected. `people` is how many to simulate, for a webcam's.
 async fn measure(
     model: &Model,
-    recorded: &Scanpath,
-    corrected: Scanpath,
+    scanpaths: &[(&Scanpath, Scanpath)],
     picture: &Encoded,
     target: &Target,
     people: Option<usize>,
-) -> Result<Example> {
+) -> Result<Vec<Example>> {
     let scene = Scene::new(model, &picture.features, target)?;
-    let mut viewing = Viewing::of(&corrected);
-    let mut random = random_for(0, &picture.sha256, 0);
-    let webcam = people.map(|people| scene.for_webcam(viewing.seconds, people, &mut random)).transpose()?;
-    let observation = scene.observe(&corrected).await?;
-    let mut comparison = None;
-    if webcam.is_none() && model.config().reads_time() {
-        viewing.seconds = viewing.seconds.min(Viewing::MAX_PREDICTED_SECONDS);
-        let draws =
-            scene.predict(&model.average_viewer(), viewing, Decode::Sample, TRAIT_DRAWS, &mut random).await?;
-        comparison =
-            Some(Comparison::with_draws(&observation.fixations, &draws, picture.features.picture, viewing));
+    let size = picture.features.picture;
+    let random = || random_for(0, &picture.sha256, 0);
+    let mut usuals: Vec<(Viewing, Measures)> = Vec::new();
+    let mut examples = Vec::new();
+    for batch in scanpaths.chunks(SCANPATHS_PER_PASS) {
+        let observations =
+            scene.observe_all(&Vec::from_iter(batch.iter().map(|(_, corrected)| corrected))).await?;
+        for ((recorded, corrected), observation) in batch.iter().zip(observations) {
+            let viewing = Viewing::of(corrected);
+            let webcam =
+                people.map(|people| scene.for_webcam(viewing.seconds, people, &mut random())).transpose()?;
+            let mut comparison = None;
+            if webcam.is_none() && model.config().reads_time() {
+                let like = coarsely(viewing, size);
+                let known = usuals.iter().position(|(known, _)| *known == like).unwrap_or(usuals.len());
+                if known == usuals.len() {
+                    let draws = scene
+                        .predict(&[&model.average_viewer()], like, Decode::Sample, TRAIT_DRAWS, &mut random())
+                        .await?;
+                    usuals.push((like, traits::of_draws(&draws, size, like)));
+                }
+                comparison =
+                    Some(Comparison::with_usual(&observation.fixations, usuals[known].1, size, viewing));
+            }
+            let support = SupportScanpath {
+                scanpath: Scanpath::clone(recorded),
+                picture_sha256: picture.sha256.clone(),
+            };
+            examples.push(Example {
+                support,
+                corrected: corrected.clone(),
+                picture: size,
+                observation,
+                comparison,
+                webcam,
+            });
+        }
     }
-    let support = SupportScanpath { scanpath: recorded.clone(), picture_sha256: picture.sha256.clone() };
-    Ok(Example { support, corrected, picture: picture.features.picture, observation, comparison, webcam })
+    Ok(examples)
+}
+
+/// Viewers who began near one place and looked for about one time then share the average viewer's draws.
+fn coarsely(viewing: Viewing, picture: Size) -> Viewing {
+    let stepped = |value: f64, step: f64| (value / step).round() * step;
+    let start = viewing.start.unwrap_or(picture.centre());
+    let start = [0, 1].map(|axis| stepped(start[axis], picture.sides()[axis] / START_STEPS));
+    let seconds = stepped(viewing.seconds, TIME_STEP).clamp(TIME_STEP, Viewing::MAX_PREDICTED_SECONDS);
+    Viewing { start: Some(start), ..Viewing::lasting(seconds) }
 }

@@ -1,6 +1,8 @@
 //! What the engine needs of the place where it runs: a disk, or a browser.
 #![expect(async_fn_in_trait, reason = "each future is awaited on the thread that made it")]
 
+use std::ops::Range;
+
 use anyhow::Result;
 use gazeprint_model::{BackboneConfig, Features, ModelFiles};
 
@@ -63,4 +65,12 @@ pub trait Pictures {
 /// For a `progress` that nobody shows.
 pub async fn unreported(_share: f64) -> Result<()> {
     Ok(())
+}
+
+/// The progress of a part of the work, which takes this `range` of the whole.
+pub(super) fn part_of(
+    progress: &impl AsyncFn(f64) -> Result<()>,
+    Range { start, end }: Range<f64>,
+) -> impl AsyncFn(f64) -> Result<()> {
+    async move |share| progress(start + (end - start) * share).await
 }

@@ -4,8 +4,10 @@
 //! A `progress` argument hears the share of the work that is done, and may fail in order to cancel it.
 
 mod alignment;
+mod audience;
 mod calibration;
 mod checks;
+mod designs;
 mod encoder;
 mod examples;
 mod host;
@@ -19,6 +21,7 @@ mod placing;
 mod prediction;
 mod recalibration;
 mod report;
+mod scored;
 mod setup;
 mod study;
 mod support;
@@ -28,17 +31,20 @@ mod traits;
 mod watch;
 mod webcam;
 
+pub use audience::{Audience, Population, Wanted};
 pub use calibration::Calibrated;
 pub use checks::ScanpathChecks;
+pub use designs::Comparison;
 pub use encoder::{Encoded, Encoder, SearchTarget};
 pub use host::{BackboneFiles, Host, ModelSource, PictureFile, Pictures, TextEmbedding, unreported};
 pub use learner::{Beginning, Learner};
-pub use likelihood::Likelihood;
+pub use likelihood::Scoring;
 pub use models::{Engine, ModelChoice};
 pub use page::Page;
 pub use pipeline::Pipeline;
 pub use placing::Reading;
 pub use prediction::{Draws, Stimulus};
+pub use scored::{Likelihood, Pairing};
 pub use setup::SetupFinder;
 pub use support::{Support, Supports};
 pub use watch::{Watch, webcam_behind};

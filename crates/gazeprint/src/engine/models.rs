@@ -25,6 +25,13 @@ pub struct ModelChoice {
     pub is_required: bool,
 }
 
+impl ModelChoice {
+    /// A model that is named is the one for every profile.
+    pub fn named(chosen: Option<String>) -> Self {
+        Self { is_required: chosen.is_some(), chosen }
+    }
+}
+
 #[derive(Clone)]
 struct Loaded {
     source: ModelSource,

@@ -1,11 +1,14 @@
 //! A picture as it is looked at: whole or, if it is a long page, one screenful after another.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
-use gazeprint_core::{Area, Attention, Fixation, Heatmap, Viewing, Viewport};
+use gazeprint_core::live::Density;
+use gazeprint_core::{Area, Attention, Fixation, Heatmap, Scanpath, Viewing, Viewport};
 use gazeprint_model::{Model, Target, Viewer};
 
+use super::audience::Audience;
 use super::encoder::Encoded;
 use super::host::unreported;
 use super::prediction::{Draws, Stimulus};
@@ -34,48 +37,106 @@ impl<'a> Page<'a> {
     /// Each scanpath goes through every screenful in turn. Any start is on the first.
     pub async fn predict(
         &self,
-        viewer: &Viewer,
+        viewers: &[Viewer],
         draws: Draws,
         progress: impl AsyncFn(f64) -> Result<()>,
     ) -> Result<Vec<Vec<Fixation>>> {
         let mut scanpaths = Vec::new();
-        for part in self.predict_each(viewer, draws, progress).await? {
+        for part in self.predict_each(viewers, draws, progress).await? {
             scanpaths.resize(part.len(), Vec::new());
             scanpaths.iter_mut().zip(part).for_each(|(scanpath, part)| scanpath.extend(part));
         }
         Ok(scanpaths)
     }
 
-    /// Where `viewers` spend the `window` of each screenful's time, all together.
-    pub async fn heatmap(&self, viewers: &[(&Viewer, Draws)], window: Range<f64>) -> Result<Heatmap> {
-        let mut all = Vec::new();
-        for &(viewer, draws) in viewers {
-            all.extend(self.predict_each(viewer, draws, unreported).await?.into_iter().flatten());
-        }
-        Heatmap::of_page(self.viewport, self.screenfuls[0].viewport().size, &all, window)
+    /// The same as records of the picture called `name`.
+    pub async fn scanpaths(&self, name: &str, audience: &Audience, draws: Draws) -> Result<Vec<Scanpath>> {
+        let seconds = self.seconds(draws.viewing.seconds);
+        let record = |fixations| {
+            let mut scanpath = Scanpath::new(name, audience.subject.clone(), fixations);
+            (scanpath.seconds, scanpath.start) = (Some(seconds), draws.viewing.start);
+            scanpath
+        };
+        Ok(self.predict(&audience.viewers, draws, unreported).await?.into_iter().map(record).collect())
     }
 
-    /// The attention that the viewer gives each area, on the first screenful that holds the most of it.
+    /// Where the audiences spend the `window` of each screenful's time, all together, with a caption.
+    pub async fn heatmap(
+        &self,
+        audiences: &[Audience],
+        start: Option<[f64; 2]>,
+        seed: u64,
+        window: &Range<f64>,
+    ) -> Result<(Heatmap, String)> {
+        let mut all = Vec::new();
+        for audience in audiences {
+            all.extend(
+                self.predict_each(&audience.viewers, audience.draws(start, seed), unreported).await?.concat(),
+            );
+        }
+        let end = audiences.iter().map(|each| each.seconds).fold(0.0, f64::max);
+        let window = window.start..if window.end.is_finite() { window.end } else { end };
+        let caption = format!(
+            "{}: where the time goes from {} to {} s",
+            Audience::pooled(audiences),
+            window.start,
+            window.end
+        );
+        Ok((Heatmap::of_page(self.viewport, self.screenfuls[0].viewport().size, &all, window)?, caption))
+    }
+
+    /// Where their fixations in that `window` fall: a density for each screenful.
+    pub async fn densities(
+        &self,
+        audiences: &[Audience],
+        start: Option<[f64; 2]>,
+        seed: u64,
+        window: &Range<f64>,
+    ) -> Result<Vec<Density>> {
+        let mut densities = Vec::new();
+        for (index, screenful) in self.screenfuls.iter().enumerate() {
+            let mut each = Vec::new();
+            for audience in audiences {
+                let draws = audience.draws(start.filter(|_| index == 0), seed);
+                for viewer in &audience.viewers {
+                    each.push(screenful.density(viewer, draws, window).await?);
+                }
+            }
+            let sum = |cell: usize| each.iter().map(|density| density.probabilities[cell]).sum();
+            densities.push(Density::new(
+                each[0].viewport,
+                each[0].grid,
+                (0..each[0].probabilities.len()).map(sum).collect(),
+            ));
+        }
+        Ok(densities)
+    }
+
+    /// The attention that each area gets, on the first screenful that holds the most of it.
     pub async fn areas(
         &self,
-        viewer: &Viewer,
+        viewers: &[Viewer],
         areas: &[Area],
         seconds: f64,
         seed: u64,
     ) -> Result<Vec<Attention>> {
-        let mut drawn = vec![Vec::new(); self.screenfuls.len()];
-        let mut attention = Vec::new();
-        for area in areas {
+        let mut by_screenful: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (place, area) in areas.iter().enumerate() {
             area.check_on(self.viewport)?;
             let pixels = |index: &usize| area.pixels_in(self.screenfuls[*index].viewport());
-            let index = (0..drawn.len()).min_by(|a, b| pixels(b).total_cmp(&pixels(a))).unwrap_or(0);
-            if drawn[index].is_empty() {
-                let draws = Draws::new(seconds, Some(Area::DRAWS), seed);
-                drawn[index] = self.screenfuls[index].predict(viewer, draws, unreported).await?;
-            }
-            attention.push(area.attention(&drawn[index]));
+            let index =
+                (0..self.screenfuls.len()).min_by(|a, b| pixels(b).total_cmp(&pixels(a))).unwrap_or(0);
+            by_screenful.entry(index).or_default().push(place);
         }
-        Ok(attention)
+        let mut attention = BTreeMap::new();
+        for (index, places) in by_screenful {
+            let draws = Draws::new(seconds, Some(Area::DRAWS), seed);
+            let draws = self.screenfuls[index].predict(viewers, draws, unreported).await?;
+            let own =
+                Attention::of(&Vec::from_iter(places.iter().map(|&place| &areas[place])), &draws, seconds);
+            attention.extend(places.into_iter().zip(own));
+        }
+        Ok(attention.into_values().collect())
     }
 
     /// `None` if there are several screenfuls.
@@ -85,7 +146,7 @@ impl<'a> Page<'a> {
 
     async fn predict_each(
         &self,
-        viewer: &Viewer,
+        viewers: &[Viewer],
         mut draws: Draws,
         progress: impl AsyncFn(f64) -> Result<()>,
     ) -> Result<Vec<Vec<Vec<Fixation>>>> {
@@ -93,7 +154,7 @@ impl<'a> Page<'a> {
         for (index, screenful) in self.screenfuls.iter().enumerate() {
             let progress =
                 async |share| progress((index as f64 + share) / self.screenfuls.len() as f64).await;
-            each.push(screenful.predict(viewer, draws, progress).await?);
+            each.push(screenful.predict(viewers, draws, progress).await?);
             draws.viewing = Viewing { start: None, ..draws.viewing };
         }
         Ok(each)

@@ -1,7 +1,10 @@
 //! Scanpaths on one picture, or on one screenful of it.
 
+use std::ops::Range;
+
 use anyhow::{Result, ensure};
 use gazeprint_core::gaze::tenths;
+use gazeprint_core::live::Density;
 use gazeprint_core::{Fixation, Heatmap, Size, Viewing, Viewport};
 use gazeprint_model::{Decode, Model, Scene, Target, Viewer, random_for};
 
@@ -40,11 +43,11 @@ impl<'a> Stimulus<'a> {
         Ok(Self { scene: Scene::new(model, &picture.features, target)?, picture })
     }
 
-    /// In the whole picture's pixels. The random numbers are the picture's own, so its prediction does
+    /// By each of the `viewers` in turn, in the whole picture's pixels. The random numbers are the picture's own, so its prediction does
     /// not depend on what else is asked for, and viewers' scanpaths differ only as the viewers do.
     pub async fn predict(
         &self,
-        viewer: &Viewer,
+        viewers: &[Viewer],
         Draws { viewing, decode, count, seed }: Draws,
         progress: impl AsyncFn(f64) -> Result<()>,
     ) -> Result<Vec<Vec<Fixation>>> {
@@ -55,10 +58,20 @@ impl<'a> Stimulus<'a> {
         while draws.len() < count {
             progress(draws.len() as f64 / count as f64).await?;
             let pass = DRAWS_PER_PASS.min(count - draws.len());
-            draws.extend(self.scene.predict(viewer, viewing, decode, pass, &mut random).await?);
+            let next = viewers.iter().cycle().skip(draws.len() % viewers.len()).take(pass.min(viewers.len()));
+            draws
+                .extend(self.scene.predict(&Vec::from_iter(next), viewing, decode, pass, &mut random).await?);
         }
         draws.iter_mut().flatten().for_each(|at| lower(at, self.picture.viewport.top));
         Ok(draws)
+    }
+
+    /// Where the viewer's fixations in a `window` of seconds fall.
+    pub async fn density(&self, viewer: &Viewer, draws: Draws, window: &Range<f64>) -> Result<Density> {
+        check_start(draws.viewing, self.picture.features.picture)?;
+        let mut random = random_for(draws.seed, &self.picture.sha256, 0);
+        let density = self.scene.fixation_density(viewer, draws.viewing, window, &mut random).await?;
+        Ok(Density { viewport: self.picture.viewport, ..density })
     }
 
     pub fn viewport(&self) -> Viewport {

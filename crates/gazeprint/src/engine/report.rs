@@ -10,8 +10,10 @@ use super::examples::Example;
 use super::traits;
 
 const TELLING_FIXATIONS: usize = 5;
-/// With more pictures than this, several are left out at once, so that the cost stays linear.
-const MOST_FOLDS: usize = 20;
+/// Each fold goes through nearly all the pictures. With many, several are left out at once, so that there are about
+/// this many passes of a picture.
+const PICTURE_PASSES: usize = 400;
+const FEWEST_FOLDS: usize = 4;
 
 /// `infer` gives the viewer of some of the examples, and `tilt` is that of all.
 pub fn report(
@@ -63,7 +65,7 @@ fn held_out_gain(
     average: &Viewer,
     infer: impl Fn(&[&Example]) -> Result<Viewer>,
 ) -> Result<Option<Estimate>> {
-    let folds = pictures.len().min(MOST_FOLDS);
+    let folds = pictures.len().min((PICTURE_PASSES / pictures.len()).max(FEWEST_FOLDS));
     let mut gains = Vec::new();
     for fold in 0..folds {
         let others = pictures.iter().enumerate().filter(|(index, _)| index % folds != fold);
@@ -80,7 +82,10 @@ fn held_out_gain(
 /// The fixations that are likelier under `tilt` than under `average`, and by how many bits.
 fn evidence(example: &Example, tilt: &[f32], average: &[f32]) -> Vec<(f64, TellingFixation)> {
     let Observation { fixations, replay, .. } = &example.observation;
-    let ratios = replay.iter().flat_map(|replay| replay.likelihood_ratios(tilt, average));
+    let each = replay
+        .iter()
+        .flat_map(|replay| replay.bits_of_each(tilt).into_iter().zip(replay.bits_of_each(average)));
+    let ratios = each.map(|(own, other)| own.location + own.duration - other.location - other.duration);
     // Numbers count the fixations off the picture too, as the viewer's own file does.
     let numbered =
         (1..).zip(&example.corrected.fixations).filter(|(_, fixation)| fixations.contains(fixation));

@@ -38,7 +38,12 @@ pub struct Support {
 /// Each viewer's in a study.
 #[derive(Default)]
 pub struct Supports {
+    /// In the order of their ids.
     pub viewers: Vec<Support>,
+    /// What was understood of the files, each as a label and a line.
+    pub read: Vec<(&'static str, String)>,
+    /// Why each file was left out.
+    pub unreadable: Vec<Problem>,
     /// Why each picture was left out.
     pub missing: Vec<Problem>,
     pub warnings: Vec<Problem>,
@@ -128,7 +133,8 @@ impl Support {
             }
             None => {}
         }
-        let Supports { mut viewers, missing, warnings } = Supports::of(study, reading, setup, images).await?;
+        let Supports { mut viewers, missing, warnings, .. } =
+            Supports::of(study, reading, setup, images).await?;
         let mut support = viewers.remove(0);
         support.warnings.splice(..0, missing.into_iter().chain(warnings));
         Ok(support)
@@ -141,8 +147,24 @@ impl Support {
 }
 
 impl Supports {
+    /// Without the trials whose picture is missing or unreadable.
+    pub async fn of_readable(
+        study: Study,
+        reading: &Reading,
+        setup: Setup,
+        images: &impl Pictures,
+    ) -> Result<Self> {
+        ensure!(!study.is_empty(), "there are no scanpaths in it");
+        Self::of(study, &Reading { skips_missing: true, ..reading.clone() }, setup, images).await
+    }
+
     pub async fn of(study: Study, reading: &Reading, setup: Setup, images: &impl Pictures) -> Result<Self> {
-        let subjects = study.subjects();
+        let mut subjects = study.subjects();
+        subjects.sort_by_cached_key(Subject::order);
+        let notes = study.notes().iter().map(|note| ("Note", note.cause.clone()));
+        let read =
+            study.summary().into_iter().filter(|(label, _)| *label != "Viewers").chain(notes).collect();
+        let unreadable = study.unreadable.clone();
         let Placed { scanpaths, missing, notes, sizes, is_converted, .. } =
             reading.place(study, images).await?;
         let mut trials: HashMap<_, Vec<_>> = HashMap::new();
@@ -159,6 +181,12 @@ impl Supports {
                 ..support
             }
         };
-        Ok(Self { viewers: subjects.into_iter().map(support_of).collect(), missing, warnings: notes })
+        Ok(Self {
+            viewers: subjects.into_iter().map(support_of).collect(),
+            read,
+            unreadable,
+            missing,
+            warnings: notes,
+        })
     }
 }

@@ -223,7 +223,7 @@ fn a_screenfuls_prediction_is_in_the_whole_pictures_pixels() {
         block_on(pipeline.encoder.encode(&bench.picture("0.png"), Some(viewport), unreported)).unwrap();
     let stimulus = Stimulus::new(&pipeline.model, &picture, &Target::Nothing).unwrap();
     let draws = Draws::new(3.0, Some(130), 0);
-    let draws = block_on(stimulus.predict(&pipeline.model.average_viewer(), draws, unreported)).unwrap();
+    let draws = block_on(stimulus.predict(&[pipeline.model.average_viewer()], draws, unreported)).unwrap();
     assert!(draws.len() == 130 && draws.concat().iter().all(|at| (14.0..=28.0).contains(&at.y)));
     assert_ne!(draws[0], draws[128]);
 }

@@ -6,19 +6,18 @@ use gazeprint_core::{Estimate, Fixation, Size, Traits, Viewing};
 const SAME_PLACE: f64 = 0.05;
 
 /// In the order of `Traits`, and in its units.
-type Measures = [f64; 4];
+pub type Measures = [f64; 4];
 
 /// One scanpath against the average viewer on its picture.
 pub struct Comparison {
-    difference: Measures,
+    pub difference: Measures,
     /// For a webcam's: how far each simulated tracker alone put the average viewer from that mean.
     trackers: Vec<Measures>,
 }
 
 impl Comparison {
-    /// `average` are draws on the same picture.
-    pub fn with_draws(real: &[Fixation], average: &[Vec<Fixation>], picture: Size, viewing: Viewing) -> Self {
-        let usual = mean_of(average.iter().map(|draw| measure(draw, picture, viewing)).collect());
+    /// `usual` is `of_draws` on the same picture.
+    pub fn with_usual(real: &[Fixation], usual: Measures, picture: Size, viewing: Viewing) -> Self {
         Self { difference: minus(measure(real, picture, viewing), usual), trackers: Vec::new() }
     }
 
@@ -41,6 +40,10 @@ impl Comparison {
         let trackers = each.into_iter().map(|measures| minus(measures.unwrap_or(usual), usual)).collect();
         Some(Self { difference: minus(complete(real)?, usual), trackers })
     }
+}
+
+pub fn of_draws(draws: &[Vec<Fixation>], picture: Size, viewing: Viewing) -> Measures {
+    mean_of(draws.iter().map(|draw| measure(draw, picture, viewing)).collect())
 }
 
 /// `None` if there are no comparisons.
@@ -115,9 +118,15 @@ mod tests {
             [-reach, reach, last * reach].map(|x| Fixation { x: 400.0 + x, y: 300.0, ms }).to_vec()
         };
         let against_average = |real: Vec<_>| {
-            Comparison::with_draws(&real, &[path(100.0, 1.0, 200.0)], Size::new(800, 600), Viewing::default())
-                .difference
-                .map(|value| (100.0 * value).round())
+            let (picture, viewing) = (Size::new(800, 600), Viewing::default());
+            Comparison::with_usual(
+                &real,
+                of_draws(&[path(100.0, 1.0, 200.0)], picture, viewing),
+                picture,
+                viewing,
+            )
+            .difference
+            .map(|value| (100.0 * value).round())
         };
         assert_eq!(against_average(path(100.0, 1.0, 400.0)), [69.0, 0.0, 0.0, 0.0]);
         assert_eq!(against_average(path(200.0, 1.0, 200.0)), [0.0, 46.0, -69.0, 0.0]);

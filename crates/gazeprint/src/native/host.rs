@@ -38,6 +38,13 @@ pub struct Native {
 }
 
 impl Sources {
+    /// For a library, whose users have no flags.
+    pub fn from_environment() -> Self {
+        let [backbone, text_encoder] =
+            ["GAZEPRINT_BACKBONE", "GAZEPRINT_TEXT_ENCODER"].map(|name| std::env::var(name).ok());
+        Self { backbone, text_encoder, ..Self::default() }
+    }
+
     pub fn engine(&self, device: &Device) -> Result<Engine<Native>> {
         let host = Native {
             sources: self.clone(),

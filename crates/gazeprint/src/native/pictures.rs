@@ -75,6 +75,23 @@ pub fn files_in(folder: &Path, depth: usize) -> impl Iterator<Item = String> {
     })
 }
 
+/// Each folder stands for the files in it that `is_wanted`, by name.
+pub fn expanded(paths: &[PathBuf], what: &str, is_wanted: fn(&str) -> bool) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in paths {
+        ensure!(path.exists(), "there is no {what} {}", path.display());
+        let before = files.len();
+        match path.is_dir() {
+            true => {
+                files.extend(files_in(path, 1).filter(|name| is_wanted(name)).map(|name| path.join(name)))
+            }
+            false => files.push(path.clone()),
+        }
+        ensure!(files.len() > before, "there is no {what} in {}", path.display());
+    }
+    Ok(files)
+}
+
 pub fn read_picture_file(path: &Path) -> Result<Vec<u8>> {
     gazeprint_files::read(path, MAX_PICTURE_BYTES)
 }

@@ -7,25 +7,28 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use gazeprint_core::{MAX_SCANPATH_BYTES, Profile, Scanpath, Setup, text};
 use gazeprint_files::byte_bar;
-use gazeprint_import::{ENDINGS, Placed, Source, Study};
+use gazeprint_import::{ENDINGS, Options, Placed, Source, Study};
 use pollster::block_on;
 
 use super::notices::{Notice, notify};
-use super::pictures::{DEEPEST, Folder, files_in};
-use crate::engine::{Reading, Support};
+use super::pictures::{DEEPEST, files_in};
+use crate::engine::{Pictures, Reading, Support, Supports};
 
 const BAR_FROM_BYTES: u64 = 50 << 20;
 
 /// A file, or a folder of them.
 pub fn open_study(path: &Path, reading: &Reading) -> Result<Study> {
-    let study = gazeprint_import::read(&sources(path)?, &reading.options)
-        .with_context(|| path.display().to_string())?;
+    open(path, reading, gazeprint_import::read)
+}
+
+fn open(path: &Path, reading: &Reading, read: fn(&[Source], &Options) -> Result<Study>) -> Result<Study> {
+    let study = read(&sources(path)?, &reading.options).with_context(|| path.display().to_string())?;
     notify(Notice::Read(path, &study));
     Ok(study)
 }
 
 /// `Reading::place`, with its warnings told.
-pub fn place(study: Study, reading: &Reading, images: &Folder) -> Result<Placed> {
+pub fn place(study: Study, reading: &Reading, images: &impl Pictures) -> Result<Placed> {
     let placed = block_on(reading.place(study, images))?;
     placed.missing.iter().chain(&placed.notes).for_each(|warning| notify(Notice::Warning(warning)));
     Ok(placed)
@@ -50,7 +53,7 @@ pub fn support_in(
     subject: Option<&str>,
     reading: &Reading,
     setup: Setup,
-    images: &Folder,
+    images: &impl Pictures,
 ) -> Result<Support> {
     let Some(profile) = read_profile(path)? else {
         let study = open_study(path, reading)?;
@@ -62,6 +65,18 @@ pub fn support_in(
         ensure!(*own == id.into(), "{}: it has no subject {id}; it is the profile of {own}", path.display());
     }
     Ok(Support::of_profile(profile, setup, reading.skips_missing))
+}
+
+/// Every viewer's. What cannot be read is left out.
+pub fn supports_in(path: &Path, reading: &Reading, setup: Setup, images: &impl Pictures) -> Result<Supports> {
+    if let Some(profile) = read_profile(path)? {
+        return Ok(Supports {
+            viewers: vec![Support::of_profile(profile, setup, true)],
+            ..Supports::default()
+        });
+    }
+    let study = open(path, reading, gazeprint_import::read_readable)?;
+    block_on(Supports::of_readable(study, reading, setup, images)).with_context(|| path.display().to_string())
 }
 
 /// `None` if there is no such file, or it does not say that it is a profile. It does not count as an input.

@@ -5,12 +5,11 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use gazeprint::engine::Calibrated;
-use gazeprint::native::read_profile;
-use gazeprint_core::{Profile, Scanpath, Subject, stream_scanpaths, write_fixations_csv};
+use gazeprint_core::{Profile, Scanpath, Subject, fixation_table, stream_scanpaths};
 use gazeprint_files::{check_writable, destination, is_input, stream_atomically};
 
-use crate::messages::warn;
+use super::notices::warn;
+use super::recordings::read_profile;
 
 type Writing<'a> = &'a dyn Fn(&mut dyn Write) -> std::io::Result<()>;
 
@@ -21,6 +20,7 @@ pub enum Format {
     Png,
     Svg,
     Npy,
+    Html,
 }
 
 impl Format {
@@ -34,6 +34,7 @@ impl Format {
             Self::Png => "png",
             Self::Svg => "svg",
             Self::Npy => "npy",
+            Self::Html => "html",
         }
     }
 }
@@ -52,17 +53,28 @@ impl Output {
             Some((file, ending)) => *formats
                 .iter()
                 .find(|format| ending.eq_ignore_ascii_case(format.ending()))
-                .with_context(|| {
-                    let endings = Vec::from_iter(formats.iter().map(|format| format.ending()));
-                    format!(
-                        "cannot write {}; its name must end in .{}",
-                        file.display(),
-                        endings.join(" or .")
-                    )
-                })?,
+                .with_context(|| must_end(file, formats))?,
             None => formats[0],
         };
         Ok(Self { file: file.map(Path::to_owned), format })
+    }
+
+    /// For a result that is only written if it is asked for.
+    pub fn optional(file: &Option<PathBuf>, formats: &[Format]) -> Result<Option<Self>> {
+        file.as_deref().map(|file| Self::new(Some(file), formats)).transpose()
+    }
+
+    /// One for each of the pictures called `names`, or none. Several give FILE-PICTURE.ENDING each.
+    pub fn for_each(file: &Option<PathBuf>, names: &[String], formats: &[Format]) -> Result<Vec<Self>> {
+        let Some(file) = file else { return Ok(Vec::new()) };
+        let ending = file.extension().with_context(|| must_end(file, formats))?;
+        let stem = |path: &Path| path.with_extension("").to_string_lossy().into_owned();
+        let of_picture = |name: &String| match names.len() {
+            1 => file.to_owned(),
+            _ => format!("{}-{}.{}", stem(file), stem(name.as_ref()).replace('/', "-"), ending.display())
+                .into(),
+        };
+        names.iter().map(|name| Self::new(Some(&of_picture(name)), formats)).collect()
     }
 
     /// Whether a result that is no profile may go here. Inputs that are opened later count from then on.
@@ -95,7 +107,7 @@ impl Output {
                 "a table has no place for where the eye started or a target lay; JSON keeps them".to_owned(),
             );
         }
-        self.write_bytes(write_fixations_csv(scanpaths)?.as_bytes())
+        self.write(&|output| fixation_table(scanpaths).write_csv(output))
     }
 
     /// Whether the profile of `subject`, to be made from `scanpaths`, may go here. Returns the one that it would replace.
@@ -114,7 +126,8 @@ impl Output {
         Ok(old)
     }
 
-    pub fn write_profile(&self, Calibrated { profile, is_whole, .. }: &Calibrated) -> Result<()> {
+    /// `is_whole` says that no trial was left out of it.
+    pub fn write_profile(&self, profile: &Profile, is_whole: bool) -> Result<()> {
         let scanpaths = profile.support.iter().map(|support| &support.scanpath);
         if let Some(old) = self.check_for_profile(&profile.subject, scanpaths.clone())?
             && (!is_whole || profile.support.is_empty())
@@ -157,6 +170,11 @@ impl std::fmt::Display for Output {
     }
 }
 
+fn must_end(file: &Path, formats: &[Format]) -> String {
+    let endings = Vec::from_iter(formats.iter().map(|format| format.ending()));
+    format!("cannot write {}; its name must end in .{}", file.display(), endings.join(" or ."))
+}
+
 /// Checks them all, and that no two are one file.
 pub fn check_all<'a>(outputs: impl IntoIterator<Item = &'a Output>) -> Result<()> {
     let mut files = HashSet::new();
@@ -170,7 +188,7 @@ pub fn check_all<'a>(outputs: impl IntoIterator<Item = &'a Output>) -> Result<()
 }
 
 /// Viewers whom no file names are told apart by their gaze, with or without its starting fixation.
-pub fn is_same_viewer<'a>(
+pub(super) fn is_same_viewer<'a>(
     old: &Profile,
     subject: &Subject,
     scanpaths: impl Iterator<Item = &'a Scanpath> + Clone,
@@ -182,24 +200,4 @@ pub fn is_same_viewer<'a>(
         .iter()
         .map(|support| &support.scanpath.fixations)
         .all(|old| scanpaths.clone().any(|new| new.fixations.ends_with(old) || old.ends_with(&new.fixations)))
-}
-
-/// To standard output.
-pub fn print(text: &str) -> Result<()> {
-    Output { file: None, format: Format::Json }.write_bytes(text.as_bytes())
-}
-
-/// A table with aligned columns.
-pub fn markdown(header: &[impl AsRef<str>], rows: Vec<Vec<String>>) -> String {
-    let header: Vec<_> = header.iter().map(|title| title.as_ref().to_owned()).collect();
-    let width = |column: usize| {
-        rows.iter().chain([&header]).map(|row| row[column].chars().count()).max().unwrap_or(0)
-    };
-    let widths: Vec<_> = (0..header.len()).map(width).collect();
-    let rule = widths.iter().map(|&width| "-".repeat(width)).collect();
-    let line = |row: &Vec<String>| {
-        let cells: Vec<_> = row.iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$}")).collect();
-        format!("| {} |\n", cells.join(" | "))
-    };
-    [&header, &rule].into_iter().chain(&rows).map(line).collect()
 }
