@@ -36,7 +36,7 @@ fn every_view_passes_axe_and_fits_a_narrow_window() {
     site.calibrate();
     site.evaluate("$$('details').forEach(details => details.open = true)");
     site.tab.set_bounds(Bounds::Normal { left: None, top: None, width: Some(500.0), height: None }).unwrap();
-    for mode in ["scanpath", "heatmap", "draws", "compare", "areas"] {
+    for mode in ["scanpath", "heatmap", "draws", "compare", "areas", "designs"] {
         site.show(mode);
         if mode == "areas" {
             site.clicks(["[data-add-area]", "[data-rename]"]);

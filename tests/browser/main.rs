@@ -18,6 +18,7 @@ mod live_package;
 mod package;
 mod pictures;
 mod profiles;
+mod reports;
 mod search;
 mod site;
 mod speed;

@@ -76,6 +76,18 @@ impl Drop for Running {
 }
 
 #[test]
+fn the_guides_page_draws_a_scanpath_and_offers_a_calibration() {
+    let guide = std::fs::read_to_string(in_checkout("docs/guides/page.md")).unwrap();
+    let page = guide.split("```html\n").nth(1).unwrap().split("```").next().unwrap();
+    std::fs::write(shared_project().join("guide.html"), page).unwrap();
+    picture(10).save(shared_project().join("new.png")).unwrap();
+    let site = Site::serve(shared_project().into(), Gpu::Absent, &[], |_, body| Some(body));
+    site.visit("guide.html");
+    site.wait_for("main [data-fixation]");
+    assert_eq!(site.evaluate("$('gazeprint-calibration').matches(':defined')"), true);
+}
+
+#[test]
 fn the_readmes_lines_calibrate_and_predict_in_a_vite_project() {
     let readme = std::fs::read_to_string(in_checkout("web/npm/package/README.md")).unwrap();
     let code = readme.split("```js\n").nth(1).unwrap().split("```").next().unwrap();

@@ -8,7 +8,3 @@ pub mod support;
 pub mod target;
 pub mod view;
 pub mod viewer;
-
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}

@@ -3,7 +3,7 @@
 use gazeprint_core::live::{Forecast, Standing, Step, Tally, Verdict};
 use gazeprint_core::{Fixation, Profile, Viewport};
 
-use crate::counted;
+use gazeprint_core::counted;
 
 /// Learning from one more picture takes longer the more there are.
 pub const MOST_PICTURES: usize = 100;

@@ -13,23 +13,26 @@ pub enum Mode {
     Draws,
     Compare,
     Areas,
+    /// Two pictures, which asks for its own figures.
+    Designs,
 }
 
 impl Mode {
-    pub const ALL: [Self; 5] = [Self::Scanpath, Self::Heatmap, Self::Draws, Self::Compare, Self::Areas];
+    pub const ALL: [Self; 6] =
+        [Self::Scanpath, Self::Heatmap, Self::Draws, Self::Compare, Self::Areas, Self::Designs];
 
     pub fn label(self) -> &'static str {
-        ["Scanpath", "Heatmap", "Draws", "Compare", "Areas"][self as usize]
+        ["Scanpath", "Heatmap", "Draws", "Compare", "Areas", "Designs"][self as usize]
     }
 
     pub fn has_numbered_scanpath(self) -> bool {
-        !matches!(self, Self::Heatmap | Self::Areas)
+        !matches!(self, Self::Heatmap | Self::Areas | Self::Designs)
     }
 
     /// How many random scanpaths it needs besides the numbered one.
     pub fn draws(self) -> Option<usize> {
         match self {
-            Self::Scanpath => None,
+            Self::Scanpath | Self::Designs => None,
             Self::Draws => Some(OVERLAID_DRAWS),
             Self::Heatmap | Self::Compare | Self::Areas => Some(Area::DRAWS),
         }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use gazeprint_core::{Profile, Subject};
 
-use crate::counted;
 use crate::view::Mode;
+use gazeprint_core::counted;
 
 #[derive(Clone, PartialEq)]
 pub struct Viewer {

@@ -1,7 +1,7 @@
 use anyhow::Result;
+use gazeprint_core::counted;
 use gazeprint_core::draw::{Drawing, Layer, Map};
 use gazeprint_core::{Heatmap, Scanpath, Size};
-use gazeprint_logic::counted;
 use gazeprint_page::paint::{map_url, picture_url};
 use wasm_bindgen::prelude::*;
 

@@ -2,6 +2,7 @@
 //! together. Files travel as URLs, which for a visitor's own are `blob:` ones.
 
 mod live;
+mod reports;
 
 use gazeprint_core::{
     Area, Attention, Bits, Fixation, ModelIdentity, Problem, Profile, Scanpath, Screenful, Setup, Viewport,
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use wasm_bindgen::{JsCast, JsValue};
 
 pub use live::{Lesson, Next, NextRequest, RunRequest, RunStart, RunTask, Wants};
+pub use reports::{Compared, DesignsRequest, Studied, StudyRequest};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -93,7 +95,9 @@ pub enum Job {
         areas: Vec<Area>,
         seed: u32,
     },
+    Designs(Box<DesignsRequest>),
     Calibrate(CalibrateRequest),
+    Study(Box<StudyRequest>),
     /// Without a profile, the viewer is the average one.
     Likelihood {
         study: Box<Study>,
@@ -243,7 +247,9 @@ pub enum Answer {
     Next(Next),
     Lesson(Lesson),
     Attention(Vec<Attention>),
+    Compared(Compared),
     Profile(Calibrated),
+    Studied(Studied),
     Likelihood(Likelihood),
     Speed(Speed),
     Trace(Backend, [Vec<f32>; 3]),
@@ -268,7 +274,9 @@ answers!(
     Next(Next),
     Lesson(Lesson),
     Attention(Vec<Attention>),
+    Compared(Compared),
     Profile(Calibrated),
+    Studied(Studied),
     Likelihood(Likelihood),
     Speed(Speed)
 );

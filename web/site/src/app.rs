@@ -57,7 +57,7 @@ pub fn App() -> impl IntoView {
                 <Viewers state />
                 <SearchPanel state />
                 <div class="card more">
-                    <SupportPanel support />
+                    <SupportPanel state support />
                     <ModelPanel state />
                     <SpeedPanel state />
                 </div>

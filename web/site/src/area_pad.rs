@@ -6,13 +6,13 @@ use leptos::html::Div;
 use leptos::prelude::*;
 
 use crate::frame::shares_of;
-use crate::state::State;
 
 /// As a share of the picture. Anything smaller was a click.
 const SMALLEST_SIDE: f64 = 0.01;
 
+/// `on_drag` gets two corners, in the picture's pixels.
 #[component]
-pub fn AreaPad(state: State) -> impl IntoView {
+pub fn AreaPad(viewport: Signal<Option<Viewport>>, on_drag: Callback<([f64; 2], [f64; 2])>) -> impl IntoView {
     let pad = NodeRef::<Div>::new();
     let corners = RwSignal::new(None::<[[f64; 2]; 2]>);
     let place = move |event: &PointerEvent| Some(shares_of(event, &*pad.get()?));
@@ -29,12 +29,11 @@ pub fn AreaPad(state: State) -> impl IntoView {
     let end = move |_| {
         let is_drag =
             |[from, to]: &[[f64; 2]; 2]| (0..2).all(|axis| (from[axis] - to[axis]).abs() >= SMALLEST_SIDE);
-        if let (Some(corners), Some(Viewport { top, size })) =
-            (corners.get().filter(is_drag), state.gallery.viewport())
+        if let (Some(corners), Some(Viewport { top, size })) = (corners.get().filter(is_drag), viewport.get())
         {
             let [from, to] = corners
                 .map(|[x, y]| [x * f64::from(size.width), f64::from(top) + y * f64::from(size.height)]);
-            state.areas.add(from, to);
+            on_drag.run((from, to));
         }
         corners.set(None);
     };

@@ -1,26 +1,20 @@
-//! Each area's figures, and editing areas without a pointer.
+//! The areas on the picture, each with its place and its figures.
 
 use std::sync::Arc;
 
 use anyhow::{Context, ensure};
-use gazeprint_core::{Area, Attention, Interval, Viewport};
+use gazeprint_core::{Area, AreaResult, Viewport};
 use gazeprint_import::{AreaFile, Catalogue, MAX_AREA_BYTES, MAX_AREAS_PER_PICTURE};
 use gazeprint_page::read_text;
 use leptos::prelude::*;
 
+use crate::area_fields::{NameField, SideFields};
+use crate::area_figures::{attention_row, figure_table};
 use crate::files::FileButton;
 use crate::forecast::Forecast;
 use crate::keyed::keyed_rows;
 use crate::state::State;
 use crate::work::{Work, WorkView};
-
-type Side = (&'static str, fn(&mut Area) -> &mut f64);
-const SIDES: [Side; 4] = [
-    ("Left", |area| &mut area.x),
-    ("Top", |area| &mut area.y),
-    ("Width", |area| &mut area.width),
-    ("Height", |area| &mut area.height),
-];
 
 /// `work` outlives the table.
 #[component]
@@ -58,11 +52,13 @@ pub fn AreaTable(state: State, forecast: Memo<Option<Arc<Forecast>>>, work: Work
             Ok(())
         })
     };
+    let results =
+        Memo::new(move |_| forecast.get().map(|forecast| areas.results(&forecast)).unwrap_or_default());
     let row = move |index: usize| {
         let area = Memo::new(move |_| {
             shown.read().iter().find(|(place, _)| *place == index).map(|(_, area)| area.clone())
         });
-        view! { <AreaRow state index area forecast /> }
+        view! { <AreaRow state index area forecast results /> }
     };
     let places = move || Vec::from_iter(shown.read().iter().map(|&(index, _)| index));
     view! {
@@ -81,69 +77,32 @@ fn AreaRow(
     index: usize,
     area: Memo<Option<Area>>,
     forecast: Memo<Option<Arc<Forecast>>>,
+    results: Memo<Vec<AreaResult>>,
 ) -> impl IntoView {
-    let name = move || area.get().map(|area| area.name).unwrap_or_default();
-    // A change that would lose the area is undone. Returns the area as it then is.
-    let change = move |change: &dyn Fn(&mut Area)| {
-        let (old, viewport) = area.get().zip(state.gallery.viewport())?;
-        let mut new = old.clone();
-        change(&mut new);
-        if new.name.is_empty() || !(new.width > 0.0 && new.height > 0.0 && new.overlaps(viewport)) {
-            return Some(old);
-        }
-        state.areas.edit(|areas| areas[index] = new.clone());
-        Some(new)
-    };
-    let sides = SIDES.map(|(label, side)| {
-        let changed = move |input: web_sys::HtmlInputElement| {
-            if let Some(mut area) = change(&|area| *side(area) = input.value_as_number()) {
-                input.set_value_as_number(*side(&mut area));
-            }
-        };
-        let value = move || area.get().map_or(0.0, |mut area| *side(&mut area));
-        view! { <label>{label} <input type="number" step="any" prop:value=value on:change:target=move |event| changed(event.target()) /></label> }
-    });
-    let rename = move |input: web_sys::HtmlInputElement| {
-        if let Some(area) = change(&|area| area.name = input.value().trim().into()) {
-            input.set_value(&area.name);
+    let name = Signal::derive(move || area.get().map(|area| area.name).unwrap_or_default());
+    let put = move |new: Area| {
+        if state.gallery.viewport().is_some_and(|viewport| new.overlaps(viewport)) {
+            state.areas.edit(|areas| areas[index] = new);
         }
     };
+    let rename = move |name| state.areas.edit(|areas| areas[index].name = name);
     let figures = move || {
-        let (area, forecast) = area.get().zip(forecast.get())?;
-        let rows =
-            forecast.selection.viewers.all.iter().zip(&forecast.predictions).map(|(viewer, predicted)| {
-                let Attention { seen, first_look_ms, dwell_share } = area.attention(&predicted.draws);
-                let percent = |share: f64| format!("{:.0}", 100.0 * share);
-                view! {
-                    <tr>
-                        <th scope="row">{viewer.name()}</th>
-                        {cell(Some(seen), percent, "%")}
-                        {cell(first_look_ms, |ms| format!("{:.2}", ms / 1000.0), " s")}
-                        {cell(dwell_share, percent, "%")}
-                    </tr>
-                }
-            });
-        Some(view! {
-            <table>
-                <thead><tr><th scope="col">"Viewer"</th><th scope="col">"Seen"</th><th scope="col">"First look"</th><th scope="col">"Share of dwell"</th></tr></thead>
-                <tbody>{rows.collect_view()}</tbody>
-            </table>
-        })
+        let (area, forecast, results) = (area.get()?, forecast.get()?, results.read());
+        let rows = forecast.selection.viewers.all.iter().filter_map(|viewer| {
+            let own =
+                results.iter().find(|result| result.area == area && result.subject == viewer.subject())?;
+            Some(attention_row(&viewer.name(), &own.attention))
+        });
+        Some(figure_table("Viewer", rows.collect()))
     };
     view! {
         <div class="area" role="group" aria-label=name data-area>
             <div class="sides">
-                <label>"Name" <input type="text" maxlength="100" prop:value=name on:change:target=move |event| rename(event.target()) /></label>
-                {sides}
+                <NameField name on_change=Callback::new(rename) />
+                <SideFields area on_change=Callback::new(put) />
                 <button class="small" on:click=move |_| state.areas.edit(|areas| drop(areas.remove(index)))>"Remove"</button>
             </div>
             {figures}
         </div>
     }
-}
-
-fn cell(figure: Option<Interval>, shown: fn(f64) -> String, unit: &str) -> impl IntoView + use<> {
-    let mean = figure.map_or("Too rare".into(), |figure| shown(figure.mean) + unit);
-    let interval = figure.map(|figure| format!("{}–{}", shown(figure.low), shown(figure.high)));
-    view! { <td><strong>{mean}</strong> " " <small>{interval}</small></td> }
 }

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
-use gazeprint_core::{Area, AreaResult};
+use gazeprint_core::{Area, AreaResult, Attention};
 use gazeprint_import::MAX_AREAS_PER_PICTURE;
 use gazeprint_logic::view::area_between;
+use gazeprint_page::Photo;
 use leptos::prelude::*;
 
 use crate::forecast::Forecast;
@@ -24,7 +25,11 @@ impl Areas {
 
     /// On the chosen picture.
     pub fn get(self) -> Vec<Area> {
-        self.gallery.photo().and_then(|photo| self.all.read().get(&photo.url.0).cloned()).unwrap_or_default()
+        self.gallery.photo().map(|photo| self.on(&photo)).unwrap_or_default()
+    }
+
+    pub fn on(self, photo: &Photo) -> Vec<Area> {
+        self.all.read().get(&photo.url.0).cloned().unwrap_or_default()
     }
 
     /// Those on the screenful that is shown, with their places among the picture's.
@@ -39,8 +44,12 @@ impl Areas {
 
     pub fn edit(self, edit: impl FnOnce(&mut Vec<Area>)) {
         if let Some(photo) = untrack(|| self.gallery.photo()) {
-            edit(self.all.write().entry(photo.url.0.clone()).or_default());
+            self.edit_on(&photo, edit);
         }
+    }
+
+    pub fn edit_on(self, photo: &Photo, edit: impl FnOnce(&mut Vec<Area>)) {
+        edit(self.all.write().entry(photo.url.0.clone()).or_default());
     }
 
     /// Between two corners, in the picture's pixels.
@@ -53,14 +62,16 @@ impl Areas {
 
     /// In the command line's order.
     pub fn results(self, Forecast { selection, predictions, .. }: &Forecast) -> Vec<AreaResult> {
-        let areas = self.shown();
+        let shown = self.shown();
+        let areas = Vec::from_iter(shown.iter().map(|(_, area)| area));
         let each = selection.viewers.all.iter().zip(predictions).flat_map(|(viewer, predicted)| {
-            areas.iter().map(|(_, area)| AreaResult {
+            let attention = Attention::of(&areas, &predicted.draws, selection.seconds);
+            areas.iter().zip(attention).map(|(&area, attention)| AreaResult {
                 image: selection.photo.name.clone(),
                 area: area.clone(),
                 subject: viewer.subject(),
                 seconds: selection.seconds,
-                attention: area.attention(&predicted.draws),
+                attention,
             })
         });
         each.collect()

@@ -41,7 +41,7 @@ pub fn Canvas(
                 <Frame shown is_grey=Signal::derive(move || panel.read().scale() == Some(Scale::Difference))>
                     <div inner_html=drawing aria-hidden="true"></div>
                     <Show when=move || state.mode.get() == Mode::Areas>
-                        <AreaPad state />
+                        <AreaPad viewport=Signal::derive(move || state.gallery.viewport()) on_drag=Callback::new(move |(from, to)| state.areas.add(from, to)) />
                     </Show>
                     <Show when=move || state.search.is_picking.get()>
                         <TargetPad state />

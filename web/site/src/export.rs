@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use gazeprint_core::draw::{Drawing, sheet};
-use gazeprint_core::{write_areas_csv, write_areas_json, write_fixations_csv, write_scanpaths};
+use gazeprint_core::{AreaResult, fixation_table, write_areas_json, write_scanpaths};
 use gazeprint_logic::export::Export;
 use gazeprint_logic::view::Mode;
 use gazeprint_page::ObjectUrl;
@@ -69,9 +69,13 @@ async fn export(
         (_, Mode::Areas) => {
             let results = untrack(|| state.areas.results(&forecast));
             ensure!(!results.is_empty(), "there are no areas to save; draw one first");
-            if format == Format::Csv { write_areas_csv(&results)? } else { write_areas_json(&results)? }
+            if format == Format::Csv {
+                AreaResult::table(&results).csv()?
+            } else {
+                write_areas_json(&results)?
+            }
         }
-        (Format::Csv, _) => write_fixations_csv(&scanpaths())?,
+        (Format::Csv, _) => fixation_table(&scanpaths()).csv()?,
         (Format::Json, _) => write_scanpaths(&scanpaths())?,
     };
     let url = if format == Format::Png { png(&text).await? } else { ObjectUrl::new(text.as_bytes())? };

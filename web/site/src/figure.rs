@@ -67,7 +67,7 @@ pub fn panels(
     };
     match selection.mode {
         Mode::Scanpath | Mode::Draws => vec![scanpath(0, true)],
-        Mode::Areas => vec![Panel { caption: name(0), areas, ..Panel::default() }],
+        Mode::Areas | Mode::Designs => vec![Panel { caption: name(0), areas, ..Panel::default() }],
         Mode::Heatmap => {
             let caption = format!("{}, {:.1} to {:.1} s", name(0), window.start, window.end);
             vec![Panel::mapped(

@@ -35,7 +35,7 @@ pub struct Selection {
 
 impl Selection {
     fn of(state: State) -> Option<Self> {
-        if state.live.read().is_some() {
+        if state.live.read().is_some() || state.mode.get() == Mode::Designs {
             return None;
         }
         let library = state.library;

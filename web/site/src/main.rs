@@ -1,11 +1,14 @@
 //! The Gazeprint site. The model runs in a worker, and this crate knows nothing of Burn.
 
 mod app;
+mod area_fields;
+mod area_figures;
 mod area_pad;
 mod area_table;
 mod areas;
 mod canvas;
 mod corrections;
+mod designs;
 mod export;
 mod figure;
 mod files;
@@ -27,6 +30,7 @@ mod speed;
 mod state;
 mod status;
 mod store;
+mod study;
 mod support;
 mod support_panel;
 mod surroundings;

@@ -10,6 +10,7 @@ use leptos::prelude::*;
 
 use crate::area_table::AreaTable;
 use crate::canvas::Canvas;
+use crate::designs::{Designs, DesignsView};
 use crate::export::Exports;
 use crate::figure::panels;
 use crate::forecast::{Forecast, Forecaster, Outcome};
@@ -37,8 +38,11 @@ pub fn ResultView(state: State, sitting: Sitting) -> impl IntoView {
     let loading_areas = Work::default();
     let live = LiveStatus::default();
     let is_live = Memo::new(move |_| state.live.read().is_some());
+    let designs = Designs::new(state);
+    let is_of_designs = Memo::new(move |_| state.mode.get() == Mode::Designs);
     let progress = Memo::new(move |_| match (is_live.get(), forecaster.outcome(), forecast.get()) {
         (true, ..) => live.state(),
+        _ if is_of_designs.get() => designs.phase(),
         (_, Outcome::Failed(_), _) => ("error", None),
         (_, _, Some(forecast)) => ("done", Some(forecast.backend)),
         _ => ("working", None),
@@ -70,7 +74,7 @@ pub fn ResultView(state: State, sitting: Sitting) -> impl IntoView {
         Mode::Scanpath => view! { <ReplayControls replay /> }.into_any(),
         Mode::Compare => view! { <ReplayControls replay /> <RivalField state forecaster /> }.into_any(),
         Mode::Heatmap => view! { <WindowSliders state /> }.into_any(),
-        Mode::Draws | Mode::Areas => ().into_any(),
+        Mode::Draws | Mode::Areas | Mode::Designs => ().into_any(),
     };
     let prediction = move || {
         view! {
@@ -95,6 +99,7 @@ pub fn ResultView(state: State, sitting: Sitting) -> impl IntoView {
                 <p class="hint">{credit}</p>
         }
     };
+    let still = move || view! { <Show when=move || is_of_designs.get() fallback=prediction><DesignsView designs /></Show> };
     let go_live = move |_| {
         // Someone who has chosen a picture or a target wants to see that one.
         let has_chosen = state.gallery.choices.get() > 0 || state.search.target.read().is_some();
@@ -110,7 +115,7 @@ pub fn ResultView(state: State, sitting: Sitting) -> impl IntoView {
                 <button data-mode="live" aria-pressed=move || is_live.get().to_string() on:click=go_live>"Live"</button>
                 {modes}
             </div>
-            <Show when=move || is_live.get() fallback=prediction>
+            <Show when=move || is_live.get() fallback=still>
                 <LiveView state sitting status=live />
             </Show>
         </section>

@@ -1,8 +1,8 @@
 //! The prediction in words, or the wait or the failure in its place.
 
 use gazeprint_core::Area;
+use gazeprint_core::counted;
 use gazeprint_core::draw::scale_svg;
-use gazeprint_logic::counted;
 use gazeprint_logic::view::{Mode, OVERLAID_DRAWS};
 use gazeprint_page::flow::ProgressView;
 use gazeprint_protocol::Backend;
@@ -71,7 +71,7 @@ fn summary(Forecast { selection, backend, predictions }: &Forecast) -> String {
         Mode::Compare => format!(
             "The map's colour shows who spends more of their time in each place, over {draws} predicted viewings each. It is grey where chance could explain the difference."
         ),
-        Mode::Areas => format!(
+        Mode::Areas | Mode::Designs => format!(
             "Drag over the picture to mark an area. Figures come from {draws} predicted viewings. Their 95% intervals cover the chance in those, and not the model's own error."
         ),
     }

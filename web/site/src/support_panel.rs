@@ -1,13 +1,15 @@
 //! Adding a viewer from an eye tracker's files, with a summary of them.
 
-use gazeprint_core::Subject;
+use gazeprint_core::{Subject, counted};
 use gazeprint_import::{ENDINGS, Placed};
-use gazeprint_logic::{counted, remedies};
+use gazeprint_logic::remedies;
 use gazeprint_page::flow::scanpath_thumbnail;
 use leptos::prelude::*;
 
 use crate::corrections::Corrections;
 use crate::files::{FileButton, PICTURE_TYPES};
+use crate::state::State;
+use crate::study::StudyPanel;
 use crate::support::Support;
 use crate::viewing::SecondsField;
 use crate::work::WorkView;
@@ -17,7 +19,7 @@ const PREVIEWS: usize = 2;
 const PREVIEWED_FIXATIONS: usize = 20;
 
 #[component]
-pub fn SupportPanel(support: Support) -> impl IntoView {
+pub fn SupportPanel(state: State, support: Support) -> impl IntoView {
     let subjects = Memo::new(move |_| support.study.get().map(|study| study.subjects()).unwrap_or_default());
     let chooser = move || {
         let option = |subject: Subject| view! { <option selected=support.subject.get_untracked().as_ref() == Some(&subject)>{subject.to_string()}</option> };
@@ -37,7 +39,13 @@ pub fn SupportPanel(support: Support) -> impl IntoView {
         let notes = study.notes().iter().map(|note| ("Note", note.message(remedies::site)));
         let lines = study.summary().into_iter().filter(|(label, _)| *label != "Columns").chain(notes);
         let lines = lines.map(|(label, line)| view! { <dt>{label}</dt><dd>{line}</dd> });
-        Some(view! { <dl class="understood" data-understood>{lines.collect_view()}</dl> })
+        let unreadable = study
+            .unreadable
+            .iter()
+            .map(|why| view! { <p class="error" role="alert">{why.message(remedies::site)}</p> });
+        Some(
+            view! { <dl class="understood" data-understood>{lines.collect_view()}</dl> {unreadable.collect_view()} },
+        )
     };
     let readiness = move || match support.placed.get() {
         Some(Ok(placed)) => view! { <Ready support placed /> }.into_any(),
@@ -54,10 +62,10 @@ pub fn SupportPanel(support: Support) -> impl IntoView {
 
     view! {
         <details data-calibration prop:open=support.is_open>
-            <summary>"Add a viewer from an eye tracker"</summary>
+            <summary>"Add a viewer or a study from an eye tracker"</summary>
             <div class="stack">
                 <p class="hint">
-                    "Choose an export from Tobii, EyeLink, Gazepoint, Pupil, SMI or jsPsych, or any table of fixations or samples, together with about ten of its pictures. For a search, add the targets' pictures too."
+                    "Choose an export from Tobii, EyeLink, Gazepoint, Pupil, SMI or jsPsych, or any table of fixations or samples, together with about ten of its pictures. With several viewers, you also get a report that compares them. For a search, add the targets' pictures too."
                 </p>
                 <FileButton label=remedies::FILES kind="support" accept=format!("{},{PICTURE_TYPES}", ENDINGS.join(",")) on_files=move |files| support.add(files) />
                 <WorkView work=support.opening />
@@ -70,6 +78,7 @@ pub fn SupportPanel(support: Support) -> impl IntoView {
                 {readiness}
                 <WorkView work=support.calibrating />
                 {move || support.notes.get().into_iter().map(|note| view! { <p class="hint sentence" role="status">{note}</p> }).collect_view()}
+                <StudyPanel state support viewers=Signal::derive(move || subjects.read().len()) />
                 {move || (!support.files.read().is_empty()).then(|| view! { <Corrections support /> })}
             </div>
         </details>

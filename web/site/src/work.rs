@@ -38,7 +38,7 @@ impl Work {
         self.error.read().is_some()
     }
 
-    fn cancel(self) {
+    pub fn cancel(self) {
         self.task.set_value(None);
         self.progress.set(None);
     }

@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result, ensure};
 use gazeprint::engine::{
-    Draws, Encoded, Engine, ModelChoice, Page, PictureFile, Pipeline, Reading, SearchTarget, Stimulus,
-    Support,
+    Draws, Encoded, Engine, ModelChoice, Page, PictureFile, Pipeline, Reading, Scoring, SearchTarget,
+    Stimulus, Support,
 };
 use gazeprint_core::{Picture, Remedy, Viewing};
 use gazeprint_model::Target;
@@ -46,7 +46,7 @@ impl Jobs {
                 let (pipeline, screenfuls, target) = self.encode_page(&choice, &viewing).await?;
                 let viewer = pipeline.model.viewer(viewing.viewer.profile())?;
                 let page = Page::new(&pipeline.model, &screenfuls, &target)?;
-                Answer::Attention(page.areas(&viewer, &areas, viewing.seconds, seed.into()).await?)
+                Answer::Attention(page.areas(&[viewer], &areas, viewing.seconds, seed.into()).await?)
             }
             Job::Likelihood { study, profile, setup, pictures, targets } => {
                 let pictures = [
@@ -55,16 +55,14 @@ impl Jobs {
                 ];
                 let scanpaths = Reading::default().place(*study, pictures[0]).await?.for_a_model()?;
                 let progress = async |share| self.inbox.checkpoint("Scoring", share).await;
-                let scored = self
-                    .engine
-                    .likelihood(&choice, profile.as_deref(), scanpaths, setup, pictures, progress)
-                    .await?;
-                Answer::Likelihood(Likelihood {
-                    viewer: scored.viewer,
-                    average: scored.average,
-                    warnings: scored.warnings,
-                })
+                let profile = profile.map(|profile| *profile);
+                let scoring = Scoring { profiles: profile.as_slice(), setup, keeps_fixations: false };
+                let scored = self.engine.likelihood(&choice, scoring, scanpaths, pictures, progress).await?;
+                let [viewer, average] = scored.totals();
+                Answer::Likelihood(Likelihood { viewer, average, warnings: scored.warnings })
             }
+            Job::Designs(request) => Answer::Compared(self.compare(&choice, *request).await?),
+            Job::Study(request) => Answer::Studied(self.study(&choice, *request).await?),
             Job::Calibrate(request) => Answer::Profile(self.calibrate(&choice, request).await?),
             Job::Benchmark(request) => Answer::Speed(self.benchmark(&choice, request).await?),
             Job::Trace { picture, fixations } => {
@@ -85,7 +83,7 @@ impl Jobs {
         let viewer = pipeline.model.viewer(viewing.viewer.profile())?;
         let page = Page::new(&pipeline.model, &screenfuls, &target)?;
         let progress = async |share| self.inbox.checkpoint("Drawing scanpaths", share).await;
-        let draws = page.predict(&viewer, draws, progress).await?;
+        let draws = page.predict(&[viewer], draws, progress).await?;
         Ok(Prediction {
             backend: self.backend,
             viewport: page.viewport,
@@ -145,7 +143,7 @@ impl Jobs {
     }
 }
 
-async fn search_target(target: Option<TargetUrl>) -> Result<SearchTarget> {
+pub async fn search_target(target: Option<TargetUrl>) -> Result<SearchTarget> {
     let Some(TargetUrl { picture, part }) = target else { return Ok(SearchTarget::Nothing) };
     let file = Linked(picture);
     let Some(part) = part else { return SearchTarget::pictured_in(&file).await };

@@ -9,6 +9,7 @@ mod inbox;
 mod jobs;
 mod live;
 mod reader;
+mod reports;
 mod scope;
 
 use gazeprint::engine::Engine;

@@ -28,7 +28,7 @@ pub async fn serve(files: Vec<(String, String)>, options: Options) {
             sources.push(Source { name, bytes, open: Box::new(open) });
         }
         titles = sources.iter().find_map(|source| gazeprint_import::titles(source).ok()).unwrap_or_default();
-        gazeprint_import::read(&sources, &options).map(Box::new)
+        gazeprint_import::read_readable(&sources, &options).map(Box::new)
     };
     let study = study.await.map_err(|error| Problem::of(&error));
     post(&Reply::Read { titles, study });

@@ -51,6 +51,9 @@ export interface Prediction {
 
 interface Attention {
   seen: Interval;
+  until_seen_ms: Interval | null;
+  seen_first: Interval;
+  seen_by: { seconds: number; seen: Interval }[];
   first_look_ms: Interval | null;
   dwell_share: Interval | null;
 }

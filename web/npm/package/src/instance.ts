@@ -94,7 +94,15 @@ export class Instance implements T.Gazeprint {
     return this.#run(options, async (call, signal, urlOf) => {
       const [viewing] = await viewingOf(picture, options, signal, urlOf);
       const found = await this.#core.areas(viewing, typeof areas === "string" ? areas : JSON.stringify(areas), options.seed ?? 0, call);
-      return found.map(([area, { seen, first_look_ms: firstLookMs, dwell_share: dwellShare }]) => ({ ...area, seen, firstLookMs, dwellShare }));
+      return found.map(([area, figures]) => ({
+        ...area,
+        seen: figures.seen,
+        untilSeenMs: figures.until_seen_ms,
+        seenFirst: figures.seen_first,
+        dwellShare: figures.dwell_share,
+        firstLookMs: figures.first_look_ms,
+        seenBy: figures.seen_by,
+      }));
     });
   }
 

@@ -163,7 +163,13 @@ export interface Interval {
 export interface AreaAttention extends Required<Area> {
   /** The share of 512 drawn scanpaths with a fixation in the area. */
   seen: Interval;
-  /** From the picture's appearance, over the scanpaths that see it. It is `null` if under two do. */
+  /** The mean time from the picture's appearance to that fixation. A scanpath that has none counts the whole viewing time. */
+  untilSeenMs: Interval | null;
+  /** The chance that it is seen before the other areas. */
+  seenFirst: Interval;
+  /** `seen` at every quarter of a second. */
+  seenBy: { seconds: number; seen: Interval }[];
+  /** The mean time over only the scanpaths that see it, so a rarely seen area may have a short one. It is `null` if under two do. */
   firstLookMs: Interval | null;
   /** The area's share of the time in fixations. */
   dwellShare: Interval | null;

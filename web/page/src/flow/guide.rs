@@ -1,6 +1,6 @@
 //! Getting into position: before the dots, and after whatever stopped them.
 
-use gazeprint_logic::counted;
+use gazeprint_core::counted;
 use gazeprint_webcam::{Interruption, Procedure, Recording, Source};
 use leptos::prelude::*;
 

@@ -1,6 +1,6 @@
 //! The webcam's card in the Live view, and its dialog.
 
-use gazeprint_logic::counted;
+use gazeprint_core::counted;
 use gazeprint_page::flow::RecorderDialog;
 use leptos::prelude::*;
 
