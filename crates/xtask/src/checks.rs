@@ -7,13 +7,13 @@ use anyhow::{Context, Result};
 
 use crate::shell::{command, root, run, step, target_folder};
 use crate::tools::{WASM, WebTools, node_tool};
-use crate::{package, trunk};
+use crate::{package, python, trunk};
 
 /// The worker is linted with the native crates, whose check of Burn's GPU code it then shares.
 const PAGE_CRATES: [&str; 4] = ["gazeprint-page", "gazeprint-npm", "gazeprint-protocol", "gazeprint-site"];
 const BROWSER_TESTS: &str = "gazeprint-browser-tests";
 /// A test that needs the folder in `GAZEPRINT_OSIE` is ignored and has `with_osie` in its name, and so on.
-const DATA_SETS: [&str; 5] = ["coco", "exports", "interiors", "osie", "webcam"];
+const DATA_SETS: [&str; 6] = ["coco", "exports", "fiwi", "interiors", "osie", "webcam"];
 /// Linting uses the tests' profiles, so that macros and build scripts are built once.
 pub const NATIVE_PROFILE: &str = "native-test";
 const WEB_PROFILE: &str = "web-test";
@@ -50,7 +50,10 @@ pub fn test(also_lints: bool) -> Result<()> {
                 .args(arguments))
         };
         tests(&[], &without_data)?;
-        if with_data.is_empty() { Ok(()) } else { tests(&["--tests"], &only_data) }
+        if !with_data.is_empty() {
+            tests(&["--tests"], &only_data)?;
+        }
+        python::test(NATIVE_PROFILE, &[])
     };
     let browser_builds = || {
         trunk(&["build", "--cargo-profile", WEB_PROFILE])?;
@@ -126,9 +129,11 @@ pub fn lint() -> Result<()> {
         .args(each("--package", &PAGE_CRATES))
         .args(DENY))?;
 
-    step("Checking the scripts' types, and the workflow");
+    python::lint()?;
+
+    step("Checking the scripts' types, and the workflows");
     for project in [".", "web/site", package::FOLDER] {
         run(node_tool("tsc")?.args(["--noEmit", "--project", project]))?;
     }
-    run(tools.actionlint()?.arg(".github/workflows/pages.yml"))
+    run(tools.actionlint()?.args([".github/workflows/pages.yml", ".github/workflows/release.yml"]))
 }

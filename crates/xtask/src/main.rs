@@ -8,6 +8,7 @@ mod fuzz;
 mod osie;
 mod package;
 mod pinned;
+mod python;
 mod shell;
 mod tflite;
 mod tools;
@@ -32,11 +33,17 @@ enum Task {
     Build,
     /// Build the site, and pack the npm package into gazeprint-VERSION.tgz
     Pack,
-    /// Run every test: native, then in Chromium
+    /// Run every test: native, in Python and in Chromium
     Test {
         /// Also lint, beside the browser tests. It needs `nice`
         #[arg(long)]
         lint: bool,
+    },
+    /// Build the Python package's wheel, install it and run only its tests
+    Pytest {
+        /// For pytest
+        #[arg(allow_hyphen_values = true)]
+        arguments: Vec<String>,
     },
     /// Measure speed, memory and downloads beside the peers
     Bench {
@@ -51,7 +58,7 @@ enum Task {
         #[arg(long, default_value_t = 300)]
         seconds: u32,
     },
-    /// Run rustfmt, clippy (native, wgpu, CUDA and wasm), tsc and actionlint
+    /// Run rustfmt, clippy (native, wgpu, CUDA and wasm), ruff, mypy, tsc and actionlint
     Lint,
 }
 
@@ -64,6 +71,7 @@ fn main() -> ExitCode {
         Task::Build => trunk(&["build", "--release"]),
         Task::Pack => trunk(&["build", "--release"]).and_then(|()| package::pack("page")),
         Task::Test { lint } => checks::test(lint),
+        Task::Pytest { arguments } => python::test(checks::NATIVE_PROFILE, &arguments),
         Task::Bench { parts } => bench::bench(&parts),
         Task::Fuzz { targets, seconds } => fuzz::fuzz(&targets, seconds),
         Task::Lint => checks::lint(),

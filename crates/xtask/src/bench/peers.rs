@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use gazeprint_files::cache_folder;
 
 use crate::backbone;
+use crate::python::Environment;
 use crate::shell::{command, output, root, run};
 
 const FOLDER: &str = "tests/peers";
@@ -22,14 +23,7 @@ impl Python {
         if let Some(python) = std::env::var_os("GAZEPRINT_PYTHON") {
             return Ok(Self(python.into()));
         }
-        let folder = cache_folder()?.join("tools/peers");
-        let python = folder.join("bin/python");
-        if !python.exists() {
-            run(command("python3").args(["-m", "venv"]).arg(&folder))?;
-        }
-        let requirements = Path::new(FOLDER).join("requirements.txt");
-        run(command(&python).args(["-m", "pip", "install", "--quiet", "--requirement"]).arg(requirements))?;
-        Ok(Self(python))
+        Ok(Self(Environment::for_folder(FOLDER)?.python))
     }
 
     fn script(&self, name: &str) -> Command {
