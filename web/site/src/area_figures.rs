@@ -24,8 +24,8 @@ pub fn change_row(label: &str, Change { seen, until_seen_ms, seen_first, dwell_s
 }
 
 fn row(label: &str, figures: [Option<Interval>; 4], is_change: bool) -> AnyView {
-    let share = (100.0, 0, if is_change { " points" } else { "%" });
-    let cells = figures.into_iter().zip([share, (1e-3, 2, " s"), share, share]).filter_map(|(figure, (scale, places, unit))| {
+    let share = (100.0, 0, if is_change { "\u{a0}pt" } else { "%" });
+    let cells = figures.into_iter().zip([share, (1e-3, 2, "\u{a0}s"), share, share]).filter_map(|(figure, (scale, places, unit))| {
         let figure = figure?;
         let [mean, low, high] = [figure.mean, figure.low, figure.high].map(|value| {
             let value = rounded(scale * value, places as i32);

@@ -65,7 +65,7 @@ pub fn StudyPanel(state: State, support: Support, viewers: Signal<usize>) -> imp
     };
     view! {
         <Show when=move || { viewers.get() > 1 && !support.pictures.read().is_empty() }>
-            <button class="primary" data-study disabled=move || work.is_busy() on:click=start>
+            <button data-study disabled=move || work.is_busy() on:click=start>
                 {move || format!("Report on all {} viewers", viewers.get())}
             </button>
             <WorkView work />

@@ -92,10 +92,17 @@ impl Marks {
 
     pub fn area(&self, Area { name, x, y, width, height }: &Area) -> String {
         let outline = format!(r#"<rect x="{x}" y="{y}" width="{width}" height="{height}"/>"#);
-        let corner = [x.max(0.0) + 8.0 * self.unit, y.max(self.viewport.top.into()) + 24.0 * self.unit];
+        let (top, right) = (f64::from(self.viewport.top), f64::from(self.viewport.size.width));
+        // The name stands above its area if there is room, and runs towards the picture's middle.
+        let row =
+            if y - top > 26.0 * self.unit { y - 8.0 * self.unit } else { y.max(top) + 24.0 * self.unit };
+        let (column, anchor) = match *x > right / 2.0 {
+            true => ((x + width).min(right) - 4.0 * self.unit, "end"),
+            false => (x.max(0.0) + 4.0 * self.unit, "start"),
+        };
         self.stroked(&outline, INK, 6.0, 1.0)
             + &self.stroked(&outline, WHITE, 2.5, 1.0)
-            + &self.label(corner, name, WHITE, 18.0, "start")
+            + &self.label([column, row], name, WHITE, 18.0, anchor)
     }
 
     fn ring_radius(&self, fixation: &Fixation) -> f64 {

@@ -19,8 +19,6 @@ const TRAIT_DRAWS: usize = 32;
 /// Those draws start at one of this many steps along each side, which include the centre.
 const START_STEPS: f64 = 4.0;
 const TIME_STEP: f64 = 0.25;
-/// Bounds SE-Net's memory.
-const SCANPATHS_PER_PASS: usize = 16;
 
 pub struct Example {
     /// As it was recorded.
@@ -162,39 +160,34 @@ async fn measure(
     let random = || random_for(0, &picture.sha256, 0);
     let mut usuals: Vec<(Viewing, Measures)> = Vec::new();
     let mut examples = Vec::new();
-    for batch in scanpaths.chunks(SCANPATHS_PER_PASS) {
-        let observations =
-            scene.observe_all(&Vec::from_iter(batch.iter().map(|(_, corrected)| corrected))).await?;
-        for ((recorded, corrected), observation) in batch.iter().zip(observations) {
-            let viewing = Viewing::of(corrected);
-            let webcam =
-                people.map(|people| scene.for_webcam(viewing.seconds, people, &mut random())).transpose()?;
-            let mut comparison = None;
-            if webcam.is_none() && model.config().reads_time() {
-                let like = coarsely(viewing, size);
-                let known = usuals.iter().position(|(known, _)| *known == like).unwrap_or(usuals.len());
-                if known == usuals.len() {
-                    let draws = scene
-                        .predict(&[&model.average_viewer()], like, Decode::Sample, TRAIT_DRAWS, &mut random())
-                        .await?;
-                    usuals.push((like, traits::of_draws(&draws, size, like)));
-                }
-                comparison =
-                    Some(Comparison::with_usual(&observation.fixations, usuals[known].1, size, viewing));
+    for (recorded, corrected) in scanpaths {
+        // One at a time, since a batch would round each embedding by its neighbours.
+        let observation = scene.observe(corrected).await?;
+        let viewing = Viewing::of(corrected);
+        let webcam =
+            people.map(|people| scene.for_webcam(viewing.seconds, people, &mut random())).transpose()?;
+        let mut comparison = None;
+        if webcam.is_none() && model.config().reads_time() {
+            let like = coarsely(viewing, size);
+            let known = usuals.iter().position(|(known, _)| *known == like).unwrap_or(usuals.len());
+            if known == usuals.len() {
+                let draws = scene
+                    .predict(&[&model.average_viewer()], like, Decode::Sample, TRAIT_DRAWS, &mut random())
+                    .await?;
+                usuals.push((like, traits::of_draws(&draws, size, like)));
             }
-            let support = SupportScanpath {
-                scanpath: Scanpath::clone(recorded),
-                picture_sha256: picture.sha256.clone(),
-            };
-            examples.push(Example {
-                support,
-                corrected: corrected.clone(),
-                picture: size,
-                observation,
-                comparison,
-                webcam,
-            });
+            comparison = Some(Comparison::with_usual(&observation.fixations, usuals[known].1, size, viewing));
         }
+        let support =
+            SupportScanpath { scanpath: Scanpath::clone(recorded), picture_sha256: picture.sha256.clone() };
+        examples.push(Example {
+            support,
+            corrected: corrected.clone(),
+            picture: size,
+            observation,
+            comparison,
+            webcam,
+        });
     }
     Ok(examples)
 }

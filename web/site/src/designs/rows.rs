@@ -40,7 +40,7 @@ pub fn AreaRow(designs: Designs, name: String, moving: RwSignal<Option<String>>)
             });
             let changes = AreaResult::changes(&own)
                 .into_iter()
-                .map(|AreaChange { change, .. }| change_row("B less A", change));
+                .map(|AreaChange { change, .. }| change_row("B − A", change));
             figure_table(label, each.chain(changes).collect())
         });
         Some(tables.collect_view())
