@@ -25,6 +25,7 @@ pub struct Recordings {
 
 /// A profile's JSON, and whether no trial was left out of it.
 type Made = (String, bool);
+type Lines = Vec<(&'static str, String)>;
 
 fn open(gaze: &Content, reading: &Reading) -> Result<Study> {
     let study = match gaze {
@@ -145,7 +146,7 @@ pub fn likelihood(py: Python, recordings: Recordings, viewers: Vec<String>, each
 
 /// Its text, its viewing time, and what people read about it as labelled lines.
 #[pyfunction]
-pub fn describe_profile(py: Python, bytes: &[u8]) -> PyResult<(String, f64, Vec<(&'static str, String)>)> {
+pub fn describe_profile(py: Python, bytes: &[u8]) -> PyResult<(String, f64, Lines)> {
     plainly(py, || {
         let profile = Profile::read(bytes)?;
         let mut lines = profile.setup_summary();

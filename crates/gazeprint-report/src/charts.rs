@@ -81,7 +81,7 @@ pub fn over_time(title: &str, curves: &[(&str, &[SeenBy])]) -> String {
     }));
     for (index, (name, curve)) in curves.iter().enumerate() {
         let colour = COLOURS[index % COLOURS.len()];
-        let dashes = if index / COLOURS.len() % 2 == 0 { "none" } else { "5 3" };
+        let dashes = if (index / COLOURS.len()).is_multiple_of(2) { "none" } else { "5 3" };
         let line = |value: fn(&Interval) -> f64| {
             let points = curve.iter().map(move |by| (by.seconds, value(&by.seen)));
             Vec::from_iter(

@@ -14,7 +14,8 @@ pub type ByTrait<T> = [Option<T>; TRAITS.len()];
 
 #[derive(Default)]
 pub struct Findings {
-    pub model: String,
+    /// `None` if no profile was made.
+    pub model: Option<String>,
     /// What was understood of the files, each as a label and a line.
     pub read: Vec<(&'static str, String)>,
     /// The files and the pictures that were left out, and why.

@@ -15,11 +15,13 @@ impl Findings {
     pub fn html(&self) -> String {
         let fixations = self.recordings().map(|recording| recording.fixations).sum();
         let about = format!(
-            "{}, {} and {}, read by Gazeprint's model {}. Intervals are 95% ones.",
+            "{}, {} and {}, read by {}. Intervals are 95% ones.",
             counted(self.viewers.len(), "viewer"),
             counted(self.pictures, "picture"),
             counted(fixations, "fixation"),
-            text(&self.model)
+            self.model
+                .as_ref()
+                .map_or("Gazeprint".into(), |model| format!("Gazeprint's model {}", text(model)))
         );
         let panels =
             Vec::from_iter(self.viewers.iter().enumerate().map(|(index, viewer)| panel::of(index, viewer)));

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use gazeprint_files::cache_folder;
 
 use crate::backbone;
 use crate::python::Environment;

@@ -90,7 +90,7 @@ impl<H: Host> Engine<H> {
             findings.viewers[*index].concerns.push(concern);
         }
         let model = &compared[0].1.profile.model;
-        findings.model = model.name.clone();
+        findings.model = Some(model.name.clone());
         let prior = self.pipeline(choice, Some(model), false).await?.model.prior()?;
         comparison::compare(&mut findings, &compared, &names, prior)?;
         cut_patches(&mut findings, &compared, &names, pictures[0], part_of(&progress, LEARNING_SHARE..1.0))
