@@ -3,12 +3,12 @@
 use std::ops::RangeInclusive;
 
 use anyhow::{Context, Result};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use gazeprint_core::{Heatmap, Picture};
 use image::codecs::jpeg::JpegEncoder;
 use image::imageops::{FilterType, resize};
 use image::{ImageBuffer, Luma, RgbImage};
-
-use crate::html::data_url;
 
 pub struct Backdrop(pub RgbImage);
 
@@ -39,8 +39,17 @@ impl Backdrop {
 
     /// A JPEG, with none of the picture's metadata.
     pub fn url(&self) -> Result<String> {
+        self.jpeg(90)
+    }
+
+    /// A coarser one, for a report that has hundreds.
+    pub fn thumbnail_url(picture: &Picture, longer_side: f64) -> Result<String> {
+        Self::of(picture, 1.0..=longer_side).jpeg(70)
+    }
+
+    fn jpeg(&self, quality: u8) -> Result<String> {
         let mut bytes = Vec::new();
-        JpegEncoder::new_with_quality(&mut bytes, 85).encode_image(&self.0)?;
-        Ok(data_url("image/jpeg", &bytes))
+        JpegEncoder::new_with_quality(&mut bytes, quality).encode_image(&self.0)?;
+        Ok(format!("data:image/jpeg;base64,{}", STANDARD.encode(bytes)))
     }
 }

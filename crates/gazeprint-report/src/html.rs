@@ -2,10 +2,9 @@
 
 use std::fmt::Display;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use gazeprint_core::draw::escape;
 use gazeprint_core::{Interval, rounded};
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
 
@@ -78,7 +77,9 @@ pub fn table(titles: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> St
 
 /// With a link that saves it as `file`.svg.
 pub fn figure(svg: &str, caption: &str, file: &str) -> String {
-    let (url, file) = (data_url("image/svg+xml", svg.as_bytes()), escape(file));
+    // Most of it is pictures in base64 already, which a second round would enlarge by a third.
+    const RESERVED: &AsciiSet = &CONTROLS.add(b'%').add(b'#').add(b'"').add(b'&').add(b'<').add(b'>');
+    let (url, file) = (format!("data:image/svg+xml,{}", utf8_percent_encode(svg, RESERVED)), escape(file));
     format!(
         r#"<figure>{svg}<figcaption>{caption} <a class="save" download="{file}.svg" href="{url}">Save as SVG</a></figcaption></figure>"#
     )
@@ -87,10 +88,6 @@ pub fn figure(svg: &str, caption: &str, file: &str) -> String {
 /// Side by side, where there is room.
 pub fn columns(parts: impl IntoIterator<Item = String>) -> String {
     format!(r#"<div class="columns">{}</div>"#, String::from_iter(parts))
-}
-
-pub fn data_url(kind: &str, bytes: &[u8]) -> String {
-    format!("data:{kind};base64,{}", STANDARD.encode(bytes))
 }
 
 /// How a quantity is written.

@@ -1,5 +1,7 @@
 //! A study's report.
 
+use std::collections::BTreeSet;
+
 use gazeprint_core::counted;
 
 use super::{Findings, Identification, Recording, Reliability, TRAITS, Viewer, panel};
@@ -7,6 +9,8 @@ use crate::charts;
 use crate::html::{Unit, columns, document, figure, list, note, paragraph, section, table, text};
 
 const BITS: Unit = Unit { suffix: " bits", ..Unit::PLAIN };
+/// The labels of `Recording::setup`.
+const SETUP: [&str; 4] = ["Viewing time", "First fixation", "Last fixation", "Tracker"];
 const PRIVACY: &str = "<strong>Gaze can identify people.</strong> Treat the recordings, the profiles and this report as personal \
     data, even without names. These traits describe how someone looked at these pictures, through this tracker. They measure \
     neither health nor ability.";
@@ -90,32 +94,24 @@ impl Findings {
         };
         let doubtful = viewers.iter().filter(|(_, viewer)| !viewer.concerns.is_empty());
         let concerns = doubtful.map(|&(index, viewer)| vec![link(index, viewer), panel::concerns(viewer)]);
+        let (shared, differing): (Vec<_>, Vec<_>) = SETUP.into_iter().partition(|label| {
+            BTreeSet::from_iter(self.recordings().map(|recording| line(recording, label))).len() < 2
+        });
+        let shared = shared.into_iter().filter_map(|label| {
+            Some(format!("{label}, for all: {}", text(line(self.recordings().next()?, label)?)))
+        });
         let rows = viewers.iter().filter_map(|&(index, viewer)| {
             let recording = viewer.recording.as_ref()?;
             let mut row =
                 vec![link(index, viewer), recording.pictures.to_string(), recording.fixations.to_string()];
             row.push(Unit::PERCENT.number(recording.in_fixations));
             row.push(Unit { places: 1, ..Unit::PERCENT }.number(recording.off_picture));
-            let line = |label| {
-                recording
-                    .setup
-                    .iter()
-                    .find(|(own, _)| *own == label)
-                    .map_or("–".into(), |(_, line)| text(line))
-            };
-            row.extend(["Viewing time", "First fixation", "Tracker"].map(line));
+            row.extend(differing.iter().map(|label| line(recording, label).map_or("–".into(), text)));
             Some(row)
         });
-        let titles = [
-            "Viewer",
-            "Pictures",
-            "Fixations",
-            "Time in fixations",
-            "Off the picture",
-            "Viewing time",
-            "First fixation",
-            "Tracker",
-        ];
+        let titles =
+            [&["Viewer", "Pictures", "Fixations", "Time in fixations", "Off the picture"], &differing[..]]
+                .concat();
         let left_out =
             self.left_out.iter().map(|why| format!(r#"<span class="concern">{}</span>"#, text(why)));
         let read = Vec::from_iter(self.read.iter().map(|(label, line)| format!("{label}: {}.", text(line))));
@@ -124,6 +120,7 @@ impl Findings {
             &[
                 list(left_out),
                 table(&["Viewer", "Needs a look"], concerns),
+                list(shared),
                 table(&titles, rows),
                 note(&read.join(" ")),
             ],
@@ -158,7 +155,7 @@ impl Findings {
                 let verdict = match found.value.mean {
                     Reliability::GOOD.. => "Good",
                     0.6.. => "Fair: for comparing groups",
-                    _ => r#"<span class="concern">Poor: mostly chance</span>"#,
+                    _ => r#"<span class="concern">Poor</span>"#,
                 };
                 Some(vec![
                     label.into(),
@@ -227,6 +224,10 @@ impl Findings {
              draws, and nobody looks the same way twice.{patches}"
         ))
     }
+}
+
+fn line<'a>(recording: &'a Recording, label: &str) -> Option<&'a str> {
+    recording.setup.iter().find(|(own, _)| *own == label).map(|(_, line)| &line[..])
 }
 
 fn chance(viewers: usize) -> String {

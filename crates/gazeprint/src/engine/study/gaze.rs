@@ -13,7 +13,7 @@ use crate::engine::examples::Example;
 use crate::engine::host::{Host, PictureFile, Pictures, unreported};
 use crate::engine::prediction::{Draws, Stimulus};
 
-const LONGER_SIDE: f64 = 560.0;
+const LONGER_SIDE: f64 = 480.0;
 
 /// What the viewers who saw one picture for one time share: its URL, and the average viewer's scanpath.
 #[derive(Default)]
@@ -43,7 +43,7 @@ impl GazeFigures {
         let typical = Draws::new(profile.seconds(), None, 0);
         let key = format!("{:?}", (real.stimulus(), profile.seconds()));
         if !self.0.contains_key(&key) {
-            let url = Backdrop::of(&Picture::decode(&file.read().await?)?, 1.0..=LONGER_SIDE).url()?;
+            let url = Backdrop::thumbnail_url(&Picture::decode(&file.read().await?)?, LONGER_SIDE)?;
             let average = stimulus.predict(&[model.average_viewer()], typical, unreported).await?;
             self.0.insert(key.clone(), (url, average.concat()));
         }

@@ -26,7 +26,7 @@ use gaze::GazeFigures;
 use member::Member;
 use profiles::{Learnt, survivable};
 
-const PATCH_PIXELS: f64 = 112.0;
+const PATCH_PIXELS: f64 = 96.0;
 /// The share of the work that is making the profiles.
 const LEARNING_SHARE: f64 = 0.95;
 
@@ -132,7 +132,7 @@ async fn cut_patches(
         progress(done as f64 / wanted.len() as f64).await?;
         let picture = Picture::decode(&images.find(&names[picture])?.1.read().await?)?;
         for &(index, kind, rank, patch) in patches {
-            let url = Backdrop::of(&patch.cut_from(&picture)?, 1.0..=PATCH_PIXELS).url()?;
+            let url = Backdrop::thumbnail_url(&patch.cut_from(&picture)?, PATCH_PIXELS)?;
             findings.viewers[index].patches[kind][rank] = url;
         }
     }
