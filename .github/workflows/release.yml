@@ -28,8 +28,9 @@ jobs:
         with:
           python-version: "3.11"
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      - run: cargo xtask notices
       - run: cargo build --release --locked
-      - run: python -m pip wheel --no-deps --wheel-dir out .
+      - run: python -m pip install maturin && python -m maturin build --release --out out
       - run: python -m pip install out/*.whl pillow pytest
       - run: python -m pytest tests/python
       - name: Pack the command

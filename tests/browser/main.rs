@@ -22,5 +22,6 @@ mod reports;
 mod search;
 mod site;
 mod speed;
+mod updates;
 mod views;
 mod webcam;

@@ -13,7 +13,8 @@ use crate::actor::{Actor, point_along_the_route};
 use crate::site::*;
 
 const TARBALL: &str = concat!("gazeprint-", env!("CARGO_PKG_VERSION"), ".tgz");
-const VITE: &str = "vite@8.3.4";
+/// Version 7 bundles dependencies for its dev server in another way.
+const BUNDLERS: [&str; 4] = ["vite@8.3.4", "vite7@npm:vite@7", "webpack@5", "webpack-cli@6"];
 
 fn run(folder: &Path, program: impl AsRef<Path>, arguments: &[&str]) {
     let output = Command::new(program.as_ref()).args(arguments).current_dir(folder).output().unwrap();
@@ -88,13 +89,13 @@ fn the_guides_page_draws_a_scanpath_and_offers_a_calibration() {
 }
 
 #[test]
-fn the_readmes_lines_calibrate_and_predict_in_a_vite_project() {
+fn the_readmes_lines_calibrate_and_predict_with_vite_and_webpack() {
     let readme = std::fs::read_to_string(in_checkout("web/npm/package/README.md")).unwrap();
     let code = readme.split("```js\n").nth(1).unwrap().split("```").next().unwrap();
     assert!(code.lines().count() <= 10);
-    let project = project(&[VITE]);
+    let project = project(&BUNDLERS);
     let root = project.path();
-    let vite = project.path().join("node_modules/.bin/vite");
+    let [vite, vite7] = ["vite", "vite7"].map(|name| root.join(format!("node_modules/{name}/bin/vite.js")));
     let site = Site::serve(root.join("dist"), Gpu::Absent, &[], |_, body| Some(body));
     std::fs::create_dir_all(root.join("public/pictures")).unwrap();
     let pictures = (0..10).map(|index| (format!("{index}.png"), format!("pictures/{index}.png")));
@@ -103,8 +104,10 @@ fn the_readmes_lines_calibrate_and_predict_in_a_vite_project() {
     {
         std::fs::copy(site.folder.path().join(from), root.join("public").join(to)).unwrap();
     }
-    std::fs::write(root.join("main.ts"), code).unwrap();
-    std::fs::write(root.join("index.html"), r#"<body><script>onerror = error => document.body.textContent = window.failure = error</script><script type="module" src="main.ts"></script>"#).unwrap();
+    let code = format!("import \"gazeprint/element\";\n{code}");
+    ["main.ts", "main.mjs"].iter().for_each(|file| std::fs::write(root.join(file), &code).unwrap());
+    let page = r#"<body><script>onerror = error => document.body.textContent = window.failure = error</script><script type="module" src="main.ts"></script>"#;
+    std::fs::write(root.join("index.html"), page).unwrap();
     run(
         root,
         in_checkout("node_modules/.bin/tsc"),
@@ -123,18 +126,54 @@ fn the_readmes_lines_calibrate_and_predict_in_a_vite_project() {
             "window.failure ?? $$('[data-fixation]').map(mark => parseFloat(mark.dataset.fixation))",
         );
         assert!(drawn.is_array() && largest_difference(&drawn, &expected[0]["X"]) < 0.11, "{drawn}");
+        assert_eq!(site.evaluate("!!customElements.get('gazeprint-calibration')"), true);
     };
     run(root, &vite, &["build", "--base", "./"]);
     site.visit("");
     check();
 
-    let mut serving = Command::new(vite);
-    serving.args(["--host", "127.0.0.1"]).env("NO_COLOR", "1").current_dir(root).stdout(Stdio::piped());
-    let mut server = Running(serving.spawn().unwrap());
-    let mut lines = BufReader::new(server.0.stdout.take().unwrap()).lines();
-    let url = lines.find_map(|line| Some(line.unwrap().split_once("Local:")?.1.trim().to_owned())).unwrap();
-    site.go_to(&url);
+    let config = "module.exports = {mode: 'production', entry: './main.mjs', optimization: {minimize: false}, output: {publicPath: 'auto'}}";
+    std::fs::write(root.join("webpack.config.js"), config).unwrap();
+    run(root, root.join("node_modules/.bin/webpack"), &[]);
+    std::fs::write(
+        root.join("dist/index.html"),
+        page.replace(r#"type="module" src="main.ts""#, r#"src="main.js""#),
+    )
+    .unwrap();
+    site.visit("index.html");
     check();
+
+    for vite in [vite, vite7] {
+        let mut serving = Command::new(vite);
+        serving.args(["--host", "127.0.0.1"]).env("NO_COLOR", "1").current_dir(root).stdout(Stdio::piped());
+        let mut server = Running(serving.spawn().unwrap());
+        let mut lines = BufReader::new(server.0.stdout.take().unwrap()).lines();
+        let url =
+            lines.find_map(|line| Some(line.unwrap().split_once("Local:")?.1.trim().to_owned())).unwrap();
+        site.go_to(&url);
+        check();
+    }
+}
+
+#[test]
+fn a_server_can_import_it_and_it_carries_its_notices() {
+    run(
+        shared_project(),
+        "node",
+        &["--input-type=module", "--eval", "import 'gazeprint'; import 'gazeprint/element'"],
+    );
+    let notices =
+        std::fs::read_to_string(shared_project().join("node_modules/gazeprint/dist/NOTICES.txt")).unwrap();
+    for words in [
+        "DINOv2-small is by Meta",
+        "MediaPipe's face",
+        "2014 NUS VIP",
+        "danielbuechele",
+        "leptos v",
+        "burn v",
+    ] {
+        assert!(notices.contains(words), "{words}");
+    }
 }
 
 /// With one picture to calibrate on.

@@ -18,10 +18,15 @@ struct State {
     sent_bytes: usize,
     headers: Vec<Header>,
     is_down: bool,
+    /// While it is silent, the requests that get no answer.
+    unanswered: Option<Vec<Request>>,
 }
 
 impl State {
     fn respond(&mut self, request: Request, path: &str, body: Option<Vec<u8>>) {
+        if let Some(unanswered) = &mut self.unanswered {
+            return unanswered.push(request);
+        }
         if self.is_down {
             // Chromium takes this for a network error. With "HTTP" in it, it would wait for a body.
             let mut writer = request.into_writer();
@@ -80,6 +85,11 @@ impl Server {
     /// Adds a header to every later response.
     pub fn add_header(&self, name: &str, value: &str) {
         self.state.lock().unwrap().headers.push(header(name, value));
+    }
+
+    /// Leaves every later request waiting, as a dead connection does.
+    pub fn fall_silent(&self) {
+        self.state.lock().unwrap().unanswered = Some(Vec::new());
     }
 
     /// Makes every later request fail with a network error.

@@ -1,10 +1,23 @@
 // Starts the page's wasm, and the service worker that keeps the site for offline use.
 
+/**
+ * The style sheet shows the lines that go with it.
+ * @param {"offline" | "outdated" | "unprotected"} state
+ */
+function mark(state) {
+  document.documentElement.toggleAttribute(`data-${state}`, true);
+}
+
+/** Otherwise a browser may clear a site's storage, and Safari does after seven days without a visit. */
+async function protectStorage() {
+  if (!(await navigator.storage?.persist?.().catch(() => false))) mark("unprotected");
+}
+
 /** A browser without one, or a page without https, goes on without it. */
 async function startOffline() {
   const { serviceWorker } = navigator;
   const claimed = new Promise((resolve) => serviceWorker.addEventListener("controllerchange", resolve));
-  serviceWorker.onmessage = () => document.documentElement.toggleAttribute("data-offline", true);
+  serviceWorker.onmessage = ({ data }) => mark(data === "kept" ? "offline" : "outdated");
   addEventListener("predicted", keepTheRest, { once: true });
   const registration = await serviceWorker.register("offline.js");
   // Until it controls the page, the model would bypass its cache and be downloaded twice.
@@ -15,6 +28,8 @@ async function keepTheRest() {
   const loaded = performance.getEntriesByType("resource").map((entry) => entry.name);
   (await navigator.serviceWorker.ready).active?.postMessage([location.href, ...loaded]);
 }
+
+addEventListener("profiled", protectStorage, { once: true });
 
 try {
   const patience = new Promise((resolve) => setTimeout(resolve, 1500));

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use crate::shell::{command, root, run, step, target_folder};
 use crate::tools::{WASM, WebTools, node_tool};
-use crate::{package, python, trunk};
+use crate::{package, python, site};
 
 /// The worker is linted with the native crates, whose check of Burn's GPU code it then shares.
 const PAGE_CRATES: [&str; 4] = ["gazeprint-page", "gazeprint-npm", "gazeprint-protocol", "gazeprint-site"];
@@ -56,7 +56,7 @@ pub fn test(also_lints: bool) -> Result<()> {
         python::test(NATIVE_PROFILE, &[])
     };
     let browser_builds = || {
-        trunk(&["build", "--cargo-profile", WEB_PROFILE])?;
+        site::build(&["--cargo-profile", WEB_PROFILE])?;
         package::pack(WEB_PROFILE)?;
         run(command("cargo").args(["test", "--locked", "--no-run", "--package", BROWSER_TESTS]))
     };

@@ -5,21 +5,19 @@ mod bench;
 mod checks;
 mod face;
 mod fuzz;
+mod notices;
 mod osie;
 mod package;
 mod pinned;
 mod python;
 mod shell;
+mod site;
 mod tflite;
 mod tools;
 
 use std::process::ExitCode;
 
-use anyhow::Result;
 use clap::Parser;
-
-use shell::{run, step};
-use tools::WebTools;
 
 #[derive(Parser)]
 #[command(name = "cargo xtask")]
@@ -33,6 +31,8 @@ enum Task {
     Build,
     /// Build the site, and pack the npm package into gazeprint-VERSION.tgz
     Pack,
+    /// Write LICENSE-THIRD-PARTY, which a wheel or a binary that is handed on must carry
+    Notices,
     /// Run every test: native, in Python and in Chromium
     Test {
         /// Also lint, beside the browser tests. It needs `nice`
@@ -67,9 +67,10 @@ fn main() -> ExitCode {
         return fuzz::wrap_rustc();
     }
     let result = match Task::parse() {
-        Task::Serve { port } => trunk(&["serve", "--port", &port.to_string()]),
-        Task::Build => trunk(&["build", "--release"]),
-        Task::Pack => trunk(&["build", "--release"]).and_then(|()| package::pack("page")),
+        Task::Serve { port } => site::serve(port),
+        Task::Build => site::build(&["--release"]),
+        Task::Pack => site::build(&["--release"]).and_then(|()| package::pack("page")),
+        Task::Notices => notices::for_native(),
         Task::Test { lint } => checks::test(lint),
         Task::Pytest { arguments } => python::test(checks::NATIVE_PROFILE, &arguments),
         Task::Bench { parts } => bench::bench(&parts),
@@ -83,15 +84,4 @@ fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
-}
-
-fn trunk(arguments: &[&str]) -> Result<()> {
-    let mut tools = WebTools::with_compiler()?;
-    tools.add_bundlers()?;
-    backbone::prepare()?;
-    face::prepare()?;
-    osie::prepare()?;
-    step("Building the site (about 15 minutes on two cores, the first time)");
-    // Trunk refuses the common NO_COLOR=1.
-    run(tools.command("trunk")?.args(arguments).env_remove("NO_COLOR"))
 }

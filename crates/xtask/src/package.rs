@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use gazeprint_files::write_atomically;
 use serde_json::json;
 
+use crate::notices;
 use crate::shell::{command, root, run, step, target_folder};
 use crate::tools::{WASM, WebTools, node_tool};
 
@@ -37,7 +38,7 @@ pub fn pack(profile: &str) -> Result<()> {
     let mut assets = Vec::new();
     ASSETS.into_iter().try_for_each(|folder| list_files(&site, folder.into(), &mut assets))?;
     assets.sort();
-    for file in assets.iter().map(String::as_str).chain(WORKER) {
+    for file in assets.iter().map(String::as_str).chain(WORKER).chain([notices::FILE]) {
         copy(&site.join(file), &dist.join(file))?;
     }
     for file in ["LICENSE-APACHE", "LICENSE-MIT"] {
@@ -50,6 +51,13 @@ pub fn pack(profile: &str) -> Result<()> {
     });
     let script = format!("export const files = {{\n{}}};\n", String::from_iter(urls));
     write_atomically(&dist.join("files.js"), script.as_bytes())?;
+    // Vite's dev server moves a dependency's scripts away from its files, unless they are reached through a `.jsx`.
+    for entry in ["index", "element"] {
+        write_atomically(
+            &dist.join(format!("{entry}.jsx")),
+            format!("export * from \"./{entry}.js\";\n").as_bytes(),
+        )?;
+    }
     run(command(which::which("npm")?).args(["pack", "--loglevel", "warn"]).arg(root().join(FOLDER)))
 }
 

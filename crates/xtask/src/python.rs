@@ -7,6 +7,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
+use crate::notices;
 use crate::shell::{command, run, step, target_folder};
 
 const TESTS: &str = "tests/python";
@@ -50,6 +51,7 @@ impl Environment {
 pub fn test(profile: &str, arguments: &[String]) -> Result<()> {
     step("Building and testing the Python package");
     let environment = Environment::for_folder(TESTS)?;
+    notices::for_native()?;
     let folder = target_folder()?.join("test-wheel");
     if folder.exists() {
         fs::remove_dir_all(&folder)?;

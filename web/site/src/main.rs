@@ -1,5 +1,6 @@
 //! The Gazeprint site. The model runs in a worker, and this crate knows nothing of Burn.
 
+mod announce;
 mod app;
 mod area_fields;
 mod area_figures;

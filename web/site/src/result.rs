@@ -8,6 +8,7 @@ use gazeprint_logic::view::Mode;
 use gazeprint_protocol::Backend;
 use leptos::prelude::*;
 
+use crate::announce::announce;
 use crate::area_table::AreaTable;
 use crate::canvas::Canvas;
 use crate::designs::{Designs, DesignsView};
@@ -50,7 +51,7 @@ pub fn ResultView(state: State, sitting: Sitting) -> impl IntoView {
     let phase = move || progress.get().0;
     let backend =
         move || progress.get().1.map(|backend| if backend == Backend::WebGpu { "webgpu" } else { "cpu" });
-    announce_predictions(move || backend().is_some());
+    announce("predicted", move || backend().is_some());
     let name = move || match is_live.get() {
         true => live.image.get(),
         false => state.gallery.chosen.get()?.map_or_else(|failure| failure.name, |photo| Some(photo.name)),
@@ -142,15 +143,6 @@ fn replay_of(forecast: Memo<Option<Arc<Forecast>>>) -> Replay {
         picture
     });
     replay
-}
-
-/// `start.js` then has the rest of the site kept for offline use.
-fn announce_predictions(has_predicted: impl Fn() -> bool + 'static) {
-    Effect::new(move || {
-        if has_predicted() {
-            let _ = web_sys::Event::new("predicted").and_then(|event| window().dispatch_event(&event));
-        }
-    });
 }
 
 #[component]

@@ -6,6 +6,7 @@ use gazeprint_logic::viewer::Viewer;
 use gazeprint_page::read_text;
 use leptos::prelude::*;
 
+use crate::announce::announce;
 use crate::files::FileButton;
 use crate::keyed::keyed_rows;
 use crate::state::State;
@@ -15,6 +16,8 @@ use crate::work::{Work, WorkView};
 pub fn Viewers(state: State) -> impl IntoView {
     let library = state.library;
     let work = Work::default();
+    let has_own = move || library.viewers.read().iter().any(|viewer| viewer.is_own);
+    announce("profiled", has_own);
     let option = move |viewer: Viewer| {
         let id = StoredValue::new(viewer.id.clone());
         let origin = viewer.origin().filter(|_| viewer.is_own);
@@ -60,6 +63,9 @@ pub fn Viewers(state: State) -> impl IntoView {
                 {keyed_rows(move || library.viewers.get(), key, option)}
             </div>
             {unsaved}
+            <Show when=has_own>
+                <p class="hint unprotected">"This browser has not agreed to keep your profiles, and may clear them after a week. Export any that matter."</p>
+            </Show>
             {move || library.problems.get().into_iter().map(|message| view! { <p class="error" role="alert">{message}</p> }).collect_view()}
             <p class="hint">"The sample viewers are real people, known from ten pictures each."</p>
             <FileButton label="Import profiles" kind="import" accept=".json" on_files=import />

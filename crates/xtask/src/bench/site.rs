@@ -28,7 +28,7 @@ pub fn size() -> Result<()> {
         let counted = sizes.iter().filter(|(file, _)| is_counted(file));
         report_megabytes(&format!("Gzipped, {what}"), counted.map(|&(_, bytes)| bytes as f64 / 1e6).sum());
     };
-    let is_top_level = |file: &str| !file.contains('/');
+    let is_top_level = |file: &str| !file.contains('/') && file != crate::notices::FILE;
     let first_prediction =
         ["backbone/", "models/gazeprint-2/", "pictures/", "profiles/gazeprint-2/", "recordings/scanpaths"];
     report("before the page shows", &|file| is_top_level(file) && !file.contains("worker"));

@@ -1,12 +1,15 @@
 import { Instance } from "./instance.js";
 import type { Gazeprint, WebcamOptions, WebcamResult } from "./types.js";
 
+// A server that renders a page imports this too, and has no elements.
+const Element = globalThis.HTMLElement ?? Object;
+
 /**
  * `<gazeprint-calibration>`: a button that runs the whole calibration. Its content is the label, and its
  * attributes `subject`, `source` and `pictures` are those of `calibrateWithWebcam`. It fires `profile`
  * with the result as `detail`, `cancel` if the visitor leaves, and `error`.
  */
-export class GazeprintCalibration extends HTMLElement {
+export class GazeprintCalibration extends Element {
   /** Set it to share a loaded model. Otherwise the element loads one, and frees it when it is removed. */
   declare gazeprint: Gazeprint | undefined;
   #own: Gazeprint | undefined;
@@ -68,4 +71,6 @@ declare global {
   }
 }
 
-if (!customElements.get("gazeprint-calibration")) customElements.define("gazeprint-calibration", GazeprintCalibration);
+if ("customElements" in globalThis && !customElements.get("gazeprint-calibration")) {
+  customElements.define("gazeprint-calibration", GazeprintCalibration);
+}
