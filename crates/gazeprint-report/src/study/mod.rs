@@ -102,7 +102,9 @@ pub struct Reliability {
 
 impl Reliability {
     /// Enough to compare people by.
-    pub const GOOD: f64 = 0.8;
+    const GOOD: f64 = 0.8;
+    /// Enough to compare groups by.
+    const FAIR: f64 = 0.6;
     /// Below this, no number of pictures can be worked out.
     const FAINT: f64 = 0.1;
 
@@ -112,8 +114,18 @@ impl Reliability {
         times * value / (1.0 + (times - 1.0) * value)
     }
 
-    pub fn at_ten_pictures(self) -> f64 {
-        Self::stepped(self.value.mean, 10.0 / self.pictures)
+    fn at_ten_pictures(self) -> Self {
+        Self { value: self.value.map(|value| Self::stepped(value, 10.0 / self.pictures)), pictures: 10.0 }
+    }
+
+    /// A few viewers often correlate well by chance, so the interval must bear a verdict out.
+    fn verdict(self) -> Verdict {
+        match (self.value.mean, self.value.low) {
+            (Self::GOOD.., Self::FAIR..) => Verdict::Good,
+            (Self::FAIR.., Self::FAINT..) => Verdict::Fair,
+            (Self::FAIR.., _) => Verdict::Unknown,
+            _ => Verdict::Poor,
+        }
     }
 
     pub fn pictures_needed(self) -> Option<usize> {
@@ -121,6 +133,14 @@ impl Reliability {
         let needed = self.pictures * odds(Self::GOOD) / odds(self.value.mean);
         (self.value.mean >= Self::FAINT).then(|| needed.ceil().max(1.0) as usize)
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Verdict {
+    Good,
+    Fair,
+    Unknown,
+    Poor,
 }
 
 /// Telling whose gaze it is, among so many `viewers`.
@@ -153,6 +173,15 @@ mod tests {
             [0.9, 0.55, 0.05, 1.0].map(|mean| of(mean).pictures_needed()),
             [Some(14), Some(99), None, Some(1)]
         );
-        assert!((of(0.75).at_ten_pictures() - 0.5).abs() < 1e-12);
+        assert!((of(0.75).at_ten_pictures().value.mean - 0.5).abs() < 1e-12);
+    }
+
+    #[test]
+    fn a_high_reliability_with_a_wide_interval_is_not_called_good() {
+        let of = |(mean, low)| Reliability { value: Interval { mean, low, high: 1.0 }, pictures: 30.0 };
+        assert_eq!(
+            [(0.85, 0.7), (0.85, 0.4), (0.85, 0.0), (0.7, 0.65), (0.5, 0.0)].map(|each| of(each).verdict()),
+            [Verdict::Good, Verdict::Fair, Verdict::Unknown, Verdict::Fair, Verdict::Poor]
+        );
     }
 }

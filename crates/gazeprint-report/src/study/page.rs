@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use gazeprint_core::counted;
 
-use super::{Findings, Identification, Recording, Reliability, TRAITS, Viewer, panel};
+use super::{Findings, Identification, Recording, Reliability, TRAITS, Verdict, Viewer, panel};
 use crate::charts;
 use crate::html::{Unit, columns, document, figure, list, note, paragraph, section, table, text};
 
@@ -55,13 +55,13 @@ impl Findings {
         );
         let measured = Vec::from_iter(self.reliabilities.iter().flatten());
         if !measured.is_empty() {
-            let reaching = |value: fn(&Reliability) -> f64| {
-                measured.iter().filter(|each| value(each) >= Reliability::GOOD).count()
+            let good = |at: fn(Reliability) -> Reliability| {
+                measured.iter().filter(|each| at(***each).verdict() == Verdict::Good).count()
             };
-            let at_ten = reaching(|each| each.at_ten_pictures());
+            let at_ten = good(Reliability::at_ten_pictures);
             lines.push(format!(
                 "{} of {} traits are reliable enough here to compare people by. Ten pictures are too few for {}.",
-                reaching(|each| each.value.mean),
+                good(|here| here),
                 measured.len(),
                 match measured.len() - at_ten {
                     0 => "none".into(),
@@ -152,16 +152,17 @@ impl Findings {
                 let found = (*found)?;
                 let needed =
                     found.pictures_needed().map_or("Cannot be told".into(), |count| count.to_string());
-                let verdict = match found.value.mean {
-                    Reliability::GOOD.. => "Good",
-                    0.6.. => "Fair: for comparing groups",
-                    _ => r#"<span class="concern">Poor</span>"#,
+                let verdict = match found.verdict() {
+                    Verdict::Good => "Good",
+                    Verdict::Fair => "Fair: for comparing groups",
+                    Verdict::Unknown => r#"<span class="concern">Too few viewers to tell</span>"#,
+                    Verdict::Poor => r#"<span class="concern">Poor</span>"#,
                 };
                 Some(vec![
                     label.into(),
                     Unit::PLAIN.interval(found.value),
                     verdict.into(),
-                    Unit::PLAIN.number(found.at_ten_pictures()),
+                    Unit::PLAIN.number(found.at_ten_pictures().value.mean),
                     needed,
                 ])
             }),
@@ -211,7 +212,7 @@ impl Findings {
     fn about_panels(&self) -> String {
         let patches = match self.preferences {
             _ if self.viewers.iter().all(|viewer| viewer.patches[0].is_empty()) => "",
-            Some(found) if found.value.mean >= 0.6 => {
+            Some(found) if matches!(found.verdict(), Verdict::Good | Verdict::Fair) => {
                 " The patches are what the profile expects this viewer to look at more, and less, than the others do."
             }
             _ => {

@@ -63,7 +63,7 @@ impl Findings {
             let row = [
                 each.name.into(),
                 number(found.pictures),
-                number(found.at_ten_pictures()),
+                number(found.at_ten_pictures().value.mean),
                 found.pictures_needed().into(),
             ];
             Some(row.into_iter().chain(cells(Some(found.value))).collect())
