@@ -3,10 +3,10 @@
 use std::cell::Cell;
 use std::ops::Deref;
 
-use headless_chrome::browser::tab::point::Point;
 use serde_json::{Value, json};
 
 use crate::site::*;
+use crate::window::Mouse;
 
 /// Where the actor looks on each picture, as shares of it, for 600 ms each.
 pub const ROUTE: [[f64; 2]; 5] = [[0.5, 0.5], [0.2, 0.25], [0.8, 0.25], [0.75, 0.8], [0.25, 0.75]];
@@ -72,7 +72,7 @@ pub fn point_along_the_route(site: &Site) {
         } else {
             ROUTE[moves.replace(moves.get() + 1) / 6 % ROUTE.len()]
         };
-        site.tab.move_mouse_to_point(Point { x: x * width, y: y * height }).unwrap();
+        site.window.mouse(Mouse::Move, [x * width, y * height]);
         site.has("[data-built]")
     });
 }

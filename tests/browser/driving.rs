@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use crate::site::{PATIENCE, Site};
+use crate::window::Mouse;
 
 /// `$` finds an element, also in the package's shadow trees, and `$$` lists all in the document.
 const SELECTORS: &str = "
@@ -15,14 +16,9 @@ const SELECTORS: &str = "
 impl Site {
     /// The value of a JavaScript expression, which may await.
     pub fn evaluate(&self, expression: &str) -> Value {
-        let result = self
-            .tab
-            .evaluate(
-                &format!("(async () => {{ {SELECTORS} return JSON.stringify({expression}) ?? 'null' }})()"),
-                true,
-            )
-            .unwrap();
-        let text = result.value.unwrap_or_else(|| panic!("{expression} threw {:?}", result.description));
+        let script =
+            format!("(async () => {{ {SELECTORS} return JSON.stringify({expression}) ?? 'null' }})()");
+        let text = self.window.run(&script).unwrap_or_else(|error| panic!("{expression} threw {error}"));
         serde_json::from_str(text.as_str().unwrap()).unwrap()
     }
 
@@ -89,7 +85,7 @@ impl Site {
     /// The name and the bytes of the file that an export saves.
     pub fn export(&self, format: &str) -> (String, Vec<u8>) {
         self.evaluate(
-            "(window.saved = null, HTMLAnchorElement.prototype.click = function () { saved = this })",
+            "(window.saved = null, HTMLAnchorElement.prototype.click = function () { window.saved = this })",
         );
         self.click(&format!("[data-export={format}]"));
         self.wait_for_truth("saved");
@@ -138,24 +134,18 @@ impl Site {
 
     /// The tab's own wait is for an idle network, which a page that loads a model at once may never report.
     pub fn go_to(&self, url: &str) {
-        self.replace_page(
-            || self.tab.navigate_to(url).map(drop).unwrap(),
-            "document.readyState == 'complete'",
-        );
+        self.replace_page(|| self.window.navigate(url), "document.readyState == 'complete'");
     }
 
     pub fn reload(&self) {
-        self.replace_page(
-            || self.tab.reload(false, None).map(drop).unwrap(),
-            "document.querySelector('.viewers :checked')",
-        );
+        self.replace_page(|| self.window.reload(), "document.querySelector('.viewers :checked')");
     }
 
     fn replace_page(&self, leave: impl FnOnce(), is_ready: &str) {
         self.evaluate("window.isOld = true");
         leave();
-        let is_new = || self.tab.evaluate(&format!("!window.isOld && !!({is_ready})"), false);
-        self.wait_until("the new page", || is_new().is_ok_and(|result| result.value == Some(true.into())));
+        let is_new = || self.window.run(&format!("!window.isOld && !!({is_ready})"));
+        self.wait_until("the new page", || is_new() == Ok(true.into()));
     }
 
     pub fn wait_for(&self, selector: &str) {
@@ -188,11 +178,8 @@ impl Site {
         let place = |share: f64, start: &str, length: &str| {
             frame[start].as_f64().unwrap() + share * frame[length].as_f64().unwrap()
         };
-        for (kind, [x, y]) in [("mousePressed", from), ("mouseMoved", to), ("mouseReleased", to)] {
-            let event = json!({"type": kind, "x": place(x, "x", "width"), "y": place(y, "y", "height"), "button": "left", "clickCount": 1});
-            let event: headless_chrome::protocol::cdp::Input::DispatchMouseEvent =
-                serde_json::from_value(event).unwrap();
-            self.tab.call_method(event).unwrap();
+        for (action, [x, y]) in [(Mouse::Press, from), (Mouse::Drag, to), (Mouse::Release, to)] {
+            self.window.mouse(action, [place(x, "x", "width"), place(y, "y", "height")]);
         }
     }
 
@@ -214,8 +201,7 @@ impl Site {
 
     pub fn choose(&self, input: &str, names: impl IntoIterator<Item: AsRef<Path>>) {
         let paths: Vec<_> = names.into_iter().map(|name| self.folder.path().join(name)).collect();
-        let paths: Vec<_> = paths.iter().map(|path| path.to_str().unwrap()).collect();
-        self.tab.find_element(input).unwrap().set_input_files(&paths).unwrap();
+        self.window.choose(input, &paths);
     }
 
     /// An expression for a `File` in `folder`.

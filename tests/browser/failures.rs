@@ -84,7 +84,19 @@ fn a_gpu_that_is_lost_hands_over_to_the_cpu() {
             device.queue.submit = function (work) { device.destroy(); submit.call(this, work); };
             return device;
         };";
-    let site = Site::open_with(Gpu::Software, "?backend=webgpu", prepend("worker.js", SABOTAGE));
+    hands_over_to_the_cpu(SABOTAGE);
+}
+
+#[test]
+fn a_gpu_that_rejects_the_shaders_hands_over_to_the_cpu() {
+    hands_over_to_the_cpu(
+        "const create = GPUDevice.prototype.createShaderModule;
+        GPUDevice.prototype.createShaderModule = function (shader) { return create.call(this, {...shader, code: '?'}); };",
+    );
+}
+
+fn hands_over_to_the_cpu(sabotage: &'static str) {
+    let site = Site::open_with(Gpu::Software, "?backend=webgpu", prepend("worker.js", sabotage));
     assert_eq!(site.drawing("astronaut.jpg").0, "cpu");
     assert_eq!(site.requests_for("worker.js"), 2);
 }
@@ -111,7 +123,11 @@ fn a_worker_that_crashes_in_a_job_is_replaced() {
 fn full_storage_loses_no_profile() {
     let site = Site::quick();
     let limit = |quota_size| {
-        site.tab.call_method(OverrideQuotaForOrigin { origin: site.server.url(), quota_size }).unwrap()
+        site.window
+            .devtools()
+            .unwrap()
+            .call_method(OverrideQuotaForOrigin { origin: site.server.url(), quota_size })
+            .unwrap()
     };
     limit(Some(1.0));
     site.calibrate();

@@ -62,3 +62,13 @@ fn the_documented_policy_breaks_nothing() {
     }
     assert_eq!(site.evaluate("refused"), json!([]));
 }
+
+#[test]
+fn only_an_old_browser_is_told_so() {
+    for (script, is_old) in [("", false), ("CSS.supports = rule => !rule.includes('light-dark');", true)] {
+        let site = Site::quick_with(move |file, body| {
+            prepend("start.js", script)(file, body).filter(|_| file != "offline.js")
+        });
+        assert_eq!(site.text().contains("This browser is too old"), is_old);
+    }
+}

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use headless_chrome::types::Bounds;
 use serde_json::{Value, json};
 
 use crate::accessibility::{check_with_axe, prefer};
@@ -58,7 +57,7 @@ fn clicks_and_keys_move_the_forecast_as_the_command_does() {
     assert!((across(&site, "peak")[0].as_f64().unwrap() - expected).abs() < 1.0, "{expected}");
 
     for key in ["ArrowRight", "ArrowRight", "Enter"] {
-        site.tab.press_key(key).unwrap();
+        site.window.press_key(key);
     }
     let laid = across(&site, "fixation");
     assert!((laid[1].as_f64().unwrap() - laid[0].as_f64().unwrap() - 36.0).abs() < 0.2, "{laid}");
@@ -66,13 +65,13 @@ fn clicks_and_keys_move_the_forecast_as_the_command_does() {
     site.wait_until("continuations", || {
         site.count(".result [data-fixation]") > 2 && site.count(".board polyline") > 15
     });
-    site.tab.press_key("Backspace").unwrap();
+    site.window.press_key("Backspace");
     site.click("[data-undo]");
     site.wait_until("the first forecast", || across(&site, "peak") == first && map() == first_map);
 
     site.click("[data-likeliest]");
     site.wait_until("a fixation on the peak", || across(&site, "fixation")[0] == first[0]);
-    site.tab.set_bounds(Bounds::Normal { left: None, top: None, width: Some(500.0), height: None }).unwrap();
+    site.window.set_width(500);
     for source in ["clicks", "webcam"] {
         site.click(&format!("[data-source={source}]"));
         check_with_axe(&site);

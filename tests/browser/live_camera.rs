@@ -2,7 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use headless_chrome::types::Bounds;
 use serde_json::Value;
 
 use crate::accessibility::check_with_axe;
@@ -78,7 +77,7 @@ pub fn predict_the_actor(actor: &Actor) {
     look();
 
     // A finished picture counts, even if the visitor leaves before it is scored.
-    actor.tab.press_key("Escape").unwrap();
+    actor.window.press_key("Escape");
     actor.wait_for("[data-keep]:enabled");
     assert!(
         actor.is_released()
@@ -103,10 +102,7 @@ fn follow_unscored(actor: &Actor) {
     let first = actor.evaluate("$('[data-unscored] [data-peak]').dataset.peak");
     actor.wait_for_truth(&format!("$('[data-unscored] [data-peak]').dataset.peak != {first}"));
     assert!(actor.text().contains("Unscored"));
-    actor
-        .tab
-        .set_bounds(Bounds::Normal { left: None, top: None, width: Some(1200.0), height: None })
-        .unwrap();
+    actor.window.set_width(1200);
     actor.wait_for_error("changed its size");
     click(actor, "[data-leave]");
     actor.wait_for("[data-keep]:enabled");

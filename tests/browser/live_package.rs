@@ -1,10 +1,10 @@
 //! The package's live forecasts, likelihood and areas, beside the command's.
 
-use headless_chrome::browser::tab::point::Point;
 use serde_json::{Value, json};
 
 use crate::package::{call_package, example, installed, shared_project};
 use crate::site::*;
+use crate::window::Mouse;
 
 fn assert_near(found: &Value, expected: &Value, tolerance: f64) {
     let difference = largest_difference(&json!([found]), &json!([expected]));
@@ -93,7 +93,7 @@ fn the_sharpening_example_follows_the_pointer() {
     let pixels = || site.evaluate("$('canvas').toDataURL()");
     site.wait_for_truth("$('canvas').getContext('2d').getImageData(0, 0, 1, 1).data[3] > 0");
     let before = pixels();
-    site.tab.move_mouse_to_point(Point { x: 170.0, y: 420.0 }).unwrap();
+    site.window.mouse(Mouse::Move, [170.0, 420.0]);
     site.wait_until("the sharp part to move", || pixels() != before);
 }
 

@@ -1,10 +1,11 @@
-//! The built site and the packed package in a real Chromium. `cargo xtask test` builds them and says where
+//! The built site and the packed package in a real browser. `cargo xtask test` builds them and says where
 //! things are.
 
 mod accessibility;
 mod actor;
 mod agreement;
 mod areas;
+mod chromium;
 mod driving;
 mod exports;
 mod face_benchmark;
@@ -25,3 +26,5 @@ mod speed;
 mod updates;
 mod views;
 mod webcam;
+mod webdriver;
+mod window;

@@ -1,16 +1,15 @@
 //! The site under a sub-path of a loopback server, open in a new browser.
 
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
 use std::time::Duration;
 
 use gazeprint_test_server::Server;
-use headless_chrome::{Browser, LaunchOptions, Tab};
 use image::{Rgb, RgbImage};
 use serde_json::{Value, json};
 use tempfile::TempDir;
+
+use crate::window::{self, Window};
 
 pub const BACKBONE: &str = "backbone/model.safetensors";
 /// Software WebGPU spends minutes compiling shaders on a slow machine.
@@ -72,9 +71,8 @@ pub enum Gpu {
 }
 
 pub struct Site {
-    pub tab: Arc<Tab>,
+    pub window: Box<dyn Window>,
     pub server: Server,
-    _browser: Browser,
     /// Holds `0.png` to `10.png`, and `support.json` with one viewer's scanpaths on the first ten.
     pub folder: TempDir,
 }
@@ -167,31 +165,8 @@ impl Site {
                 if gpu == Gpu::Software && file.ends_with(".jpg") { small_picture.clone() } else { body },
             )
         });
-        let mut flags = [&["--disable-quic", "--disable-component-update"], extra_flags].concat();
+        let mut flags = extra_flags.to_vec();
         flags.extend((gpu == Gpu::Software).then_some("--enable-unsafe-webgpu"));
-        let options = LaunchOptions {
-            path: Some(setting("CHROME")),
-            sandbox: !is_root(folder.path()),
-            user_data_dir: Some(folder.path().join("browser")),
-            window_size: Some((1280, 1000)),
-            args: flags.into_iter().map(OsStr::new).collect(),
-            idle_browser_timeout: PATIENCE,
-            ignore_certificate_errors: false,
-            ..Default::default()
-        };
-        let browser = Browser::new(options).unwrap();
-        let tab = browser.new_tab().unwrap();
-        Self { tab, server, folder, _browser: browser }
+        Self { window: window::open(folder.path(), &flags), server, folder }
     }
-}
-
-/// Chromium's sandbox cannot start as root. `own` is a file that this process made.
-#[cfg(unix)]
-fn is_root(own: &Path) -> bool {
-    std::os::unix::fs::MetadataExt::uid(&own.metadata().unwrap()) == 0
-}
-
-#[cfg(not(unix))]
-fn is_root(_own: &Path) -> bool {
-    false
 }

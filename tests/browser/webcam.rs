@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use headless_chrome::types::Bounds;
 use serde_json::{Value, json};
 
 use crate::accessibility::check_with_axe;
@@ -192,10 +191,7 @@ fn record_two_more_with_interruptions(actor: &Actor) {
         actor.set_hidden(false);
     });
     interrupt("changed its size", &|| {
-        actor
-            .tab
-            .set_bounds(Bounds::Normal { left: None, top: None, width: Some(1240.0), height: None })
-            .unwrap();
+        actor.window.set_width(1240);
     });
     interrupt("unplugged", &|| drop(actor.evaluate("actor.tracks.at(-1).dispatchEvent(new Event('ended'))")));
     assert!(actor.is_released());
@@ -233,7 +229,7 @@ fn a_denied_missing_or_busy_camera_recovers() {
         site.clicks(["[data-webcam]", "[data-camera]", "[data-resume]"]);
         site.wait_for("[data-dot]");
         assert!(!actor.is_released());
-        site.tab.press_key("Escape").unwrap();
+        site.window.press_key("Escape");
         site.wait_until("Esc to release the camera", || actor.is_released());
     }
 }

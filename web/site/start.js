@@ -2,10 +2,11 @@
 
 /**
  * The style sheet shows the lines that go with it.
- * @param {"offline" | "outdated" | "unprotected"} state
+ * @param {"offline" | "old" | "outdated" | "unprotected"} state
  */
 function mark(state) {
   document.documentElement.toggleAttribute(`data-${state}`, true);
+  document.querySelector(`.${state}.error`)?.setAttribute("role", "alert");
 }
 
 /** Otherwise a browser may clear a site's storage, and Safari does after seven days without a visit. */
@@ -29,6 +30,8 @@ async function keepTheRest() {
   (await navigator.serviceWorker.ready).active?.postMessage([location.href, ...loaded]);
 }
 
+// The newest features that the page needs. It still tries without them, so that a visitor can export their profiles.
+if (!["color: light-dark(red, red)", "selector(:has(a))"].every((each) => CSS.supports(each))) mark("old");
 addEventListener("profiled", protectStorage, { once: true });
 
 try {

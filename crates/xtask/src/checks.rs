@@ -6,8 +6,8 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use crate::shell::{command, root, run, step, target_folder};
-use crate::tools::{WASM, WebTools, node_tool};
-use crate::{package, python, site};
+use crate::tools::{WASM, WebTools, conda_tool, node_tool};
+use crate::{other_browsers, package, python, site};
 
 /// The worker is linted with the native crates, whose check of Burn's GPU code it then shares.
 const PAGE_CRATES: [&str; 4] = ["gazeprint-page", "gazeprint-npm", "gazeprint-protocol", "gazeprint-site"];
@@ -72,7 +72,8 @@ pub fn test(also_lints: bool) -> Result<()> {
         if !with_data.is_empty() {
             run(with_threads("1")?.args(&only_data))?;
         }
-        run(with_threads("2")?.args(each("--skip", &alone)))
+        run(with_threads("2")?.args(each("--skip", &alone)))?;
+        other_browsers::test(&[other_browsers::SHORT_JOURNEY])
     };
     if !also_lints {
         return all_in_browser();
@@ -135,5 +136,6 @@ pub fn lint() -> Result<()> {
     for project in [".", "web/site", package::FOLDER] {
         run(node_tool("tsc")?.args(["--noEmit", "--project", project]))?;
     }
-    run(tools.actionlint()?.args([".github/workflows/pages.yml", ".github/workflows/release.yml"]))
+    run(command(conda_tool("actionlint")?)
+        .args([".github/workflows/pages.yml", ".github/workflows/release.yml"]))
 }

@@ -7,6 +7,7 @@ mod face;
 mod fuzz;
 mod notices;
 mod osie;
+mod other_browsers;
 mod package;
 mod pinned;
 mod python;
@@ -33,11 +34,16 @@ enum Task {
     Pack,
     /// Write LICENSE-THIRD-PARTY, which a wheel or a binary that is handed on must carry
     Notices,
-    /// Run every test: native, in Python and in Chromium
+    /// Run every test: native, in Python and in Chromium, and a short journey in Firefox and WebKit
     Test {
         /// Also lint, beside the browser tests. It needs `nice`
         #[arg(long)]
         lint: bool,
+    },
+    /// After `test`, run the main journeys in Firefox and WebKit
+    OtherBrowsers {
+        /// Parts of tests' names [default: the main journeys]
+        tests: Vec<String>,
     },
     /// Build the Python package's wheel, install it and run only its tests
     Pytest {
@@ -72,6 +78,8 @@ fn main() -> ExitCode {
         Task::Pack => site::build(&["--release"]).and_then(|()| package::pack("page")),
         Task::Notices => notices::for_native(),
         Task::Test { lint } => checks::test(lint),
+        Task::OtherBrowsers { tests } if tests.is_empty() => other_browsers::test(&other_browsers::JOURNEYS),
+        Task::OtherBrowsers { tests } => other_browsers::test(&tests),
         Task::Pytest { arguments } => python::test(checks::NATIVE_PROFILE, &arguments),
         Task::Bench { parts } => bench::bench(&parts),
         Task::Fuzz { targets, seconds } => fuzz::fuzz(&targets, seconds),

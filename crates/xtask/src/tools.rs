@@ -55,16 +55,6 @@ impl WebTools {
         Ok(())
     }
 
-    pub fn actionlint(&self) -> Result<Command> {
-        let folder = self.folder.join("actionlint");
-        let find = || which::which("actionlint").or_else(|_| which::which(folder.join("bin/actionlint")));
-        if find().is_err() {
-            conda_create(&folder, &["actionlint".into()])
-                .context("install actionlint, or micromamba, mamba or conda")?;
-        }
-        Ok(command(find()?))
-    }
-
     /// `program`, found among these tools first, as are the programs that it starts.
     pub fn command(&self, program: &str) -> Result<Command> {
         let inherited = std::env::var_os("PATH").unwrap_or_default();
@@ -114,6 +104,17 @@ pub fn node_tool(name: &str) -> Result<Command> {
         run(command(npm).args(["ci", "--no-audit", "--no-fund"]))?;
     }
     Ok(command(which::which(root().join("node_modules/.bin").join(name))?))
+}
+
+/// The program on PATH, or else conda-forge's package of that name.
+pub fn conda_tool(name: &str) -> Result<PathBuf> {
+    let folder = gazeprint_files::cache_folder()?.join("tools").join(name);
+    let find = || which::which(name).or_else(|_| which::which(folder.join("bin").join(name)));
+    if find().is_err() {
+        conda_create(&folder, &[name.into()])
+            .with_context(|| format!("install {name}, or micromamba, mamba or conda"))?;
+    }
+    Ok(find()?)
 }
 
 fn conda_create(prefix: &Path, packages: &[String]) -> Result<()> {
