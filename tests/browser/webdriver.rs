@@ -102,7 +102,8 @@ impl Window for WebDriver {
     }
 
     fn mouse(&self, action: Mouse, [x, y]: [f64; 2]) {
-        let to = json!({"type": "pointerMove", "x": x.round() as i32, "y": y.round() as i32});
+        // Rounding up would miss an element's last pixel.
+        let to = json!({"type": "pointerMove", "x": x as i32, "y": y as i32});
         let actions = match action {
             Mouse::Move | Mouse::Drag => json!([to]),
             Mouse::Press => json!([to, {"type": "pointerDown", "button": 0}]),
