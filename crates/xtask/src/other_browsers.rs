@@ -22,7 +22,7 @@ pub const JOURNEYS: [&str; 17] = [
     "pictures::a_phone_photo",
     "profiles::a_profile",
     "profiles::version_1",
-    "reports::a_study",
+    "reports::",
     "search::a_target",
     "updates::a_visit",
     "views::",
