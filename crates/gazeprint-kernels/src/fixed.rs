@@ -3,70 +3,109 @@
 //! Each row of the left matrix and each column of the right is scaled to one Euclidean length. By the
 //! Cauchy–Schwarz inequality, no sum of their products can then overflow 32 bits.
 
-use pulp::bytemuck::{Zeroable, cast_slice, cast_slice_mut};
+use pulp::bytemuck::Zeroable;
 
 use crate::dispatch::vectorised;
 use crate::pairs::{Pair, Pairs, WithPairs, dispatch};
 use crate::pointwise::{ROUNDER, fold};
+use crate::strips::{Scaling, Strips, width};
 use crate::threads::in_parallel;
 
 /// The rows that one thread takes at a time: whole tiles, which stay in its cache.
 pub const BLOCK_ROWS: usize = 48;
 const SHORT_ROWS: usize = 64;
 const LENGTH: f32 = 32_000.0;
-/// In bytes. Strips are aligned to it, which suits the widest vectors.
-const CACHE_LINE: usize = 64;
 /// Every tile's height divides this.
-const ROW_MULTIPLE: usize = 12;
+pub const ROW_MULTIPLE: usize = 12;
 
 /// Vectors of one depth, in fixed point.
 pub struct Quantised {
     /// `[vectors, pairs]`, and then zeros up to whole tiles.
     levels: Vec<Pair>,
     /// `[vectors]`: the value of one quantisation level in each.
-    scales: Vec<f32>,
+    pub scales: Vec<f32>,
     pairs: usize,
 }
 
 impl Quantised {
+    /// Each vector has at least `depth` values.
     pub fn new<'a>(vectors: impl ExactSizeIterator<Item = &'a [f32]>, depth: usize) -> Self {
-        Self::measured_by(vectors, depth, squared_length)
+        Self::of_length(vectors, depth, LENGTH)
+    }
+
+    /// With a `length` of at most `LENGTH` levels.
+    pub fn of_length<'a>(
+        vectors: impl ExactSizeIterator<Item = &'a [f32]>,
+        depth: usize,
+        length: f32,
+    ) -> Self {
+        Self::of_each(vectors, depth, |values, levels| {
+            quantise(&values[..depth], levels, length, squared_length)
+        })
     }
 
     pub fn of_rows(matrix: &[f32], depth: usize) -> Self {
+        let rows = matrix.chunks(depth);
         match depth < SHORT_ROWS {
-            true => Self::measured_by(matrix.chunks(depth), depth, short_squared_length),
-            false => Self::new(matrix.chunks(depth), depth),
+            true => {
+                Self::of_each(rows, depth, |row, levels| quantise(row, levels, LENGTH, short_squared_length))
+            }
+            false => Self::new(rows, depth),
         }
     }
 
-    fn measured_by<'a>(
-        vectors: impl ExactSizeIterator<Item = &'a [f32]>,
+    /// `fill` writes a vector's levels, and returns the value of one.
+    pub fn of_each<Vector>(
+        vectors: impl ExactSizeIterator<Item = Vector>,
         depth: usize,
-        squared_length: impl Fn(&[f32]) -> f32 + Copy,
+        fill: impl Fn(Vector, &mut [i16]) -> f32,
     ) -> Self {
         let pairs = depth.div_ceil(2);
         let mut levels = vec![[0; 2]; vectors.len().next_multiple_of(ROW_MULTIPLE) * pairs];
         let rows = vectors.zip(levels.chunks_mut(pairs));
-        let scales = rows
-            .map(|(values, levels)| quantise(&values[..depth], levels.as_flattened_mut(), squared_length))
-            .collect();
+        let scales = rows.map(|(vector, levels)| fill(vector, levels.as_flattened_mut())).collect();
         Self { levels, scales, pairs }
     }
 
-    pub fn divided_by(mut self, divisors: &[f32]) -> Self {
-        self.scales.iter_mut().zip(divisors).for_each(|(scale, divisor)| *scale /= divisor);
-        self
+    pub fn in_strips(&self, width: usize) -> Strips {
+        Strips::new(&self.levels[..self.scales.len() * self.pairs], self.pairs, width)
+    }
+
+    /// The sums of `ROWS` vectors from `top` with each column of a `strip`, as the bits of `i32`s.
+    #[inline(always)]
+    pub fn tile<P: Pairs, const ROWS: usize, const VECTORS: usize>(
+        &self,
+        simd: P,
+        top: usize,
+        strip: &[[P::Vector; VECTORS]],
+    ) -> [[P::Vector; VECTORS]; ROWS] {
+        let mut rows: [&[Pair]; ROWS] = [&[]; ROWS];
+        for (index, row) in rows.iter_mut().enumerate() {
+            *row = &self.levels[(top + index) * strip.len()..][..strip.len()];
+        }
+        let mut sums = [[P::Sums::zeroed(); VECTORS]; ROWS];
+        for (step, right) in strip.iter().enumerate() {
+            for down in 0..ROWS {
+                let pair = simd.splat(rows[down][step]);
+                for across in 0..VECTORS {
+                    sums[down][across] = simd.add_dots(sums[down][across], pair, right[across]);
+                }
+            }
+        }
+        let mut totals = [[P::Vector::zeroed(); VECTORS]; ROWS];
+        for (total, &sums) in totals.as_flattened_mut().iter_mut().zip(sums.as_flattened()) {
+            *total = simd.totals(sums);
+        }
+        totals
     }
 }
 
 /// Returns the value of one level.
-fn quantise(values: &[f32], levels: &mut [i16], squared_length: impl Fn(&[f32]) -> f32) -> f32 {
+fn quantise(values: &[f32], levels: &mut [i16], length: f32, squared_length: impl Fn(&[f32]) -> f32) -> f32 {
     vectorised(
         #[inline(always)]
         || {
-            let length = squared_length(values).sqrt();
-            let scale = (length + 1e-15) / LENGTH;
+            let scale = (squared_length(values).sqrt() + 1e-15) / length;
             let inverse_scale = scale.recip();
             for (level, value) in levels.iter_mut().zip(values) {
                 *level = (value * inverse_scale + ROUNDER).to_bits() as i16;
@@ -93,9 +132,7 @@ fn short_squared_length(values: &[f32]) -> f32 {
 
 /// A right-hand matrix, laid out once for many products.
 pub struct Packed {
-    /// `[strips, pairs, strip width]` pairs, from `start`.
-    levels: Vec<u32>,
-    start: usize,
+    strips: Strips,
     scales: Vec<f32>,
     depth: usize,
 }
@@ -103,24 +140,11 @@ pub struct Packed {
 impl Packed {
     /// Each column has at least `depth` values.
     pub fn new<'a>(columns: impl ExactSizeIterator<Item = &'a [f32]>, depth: usize) -> Self {
-        Self::in_strips(columns, depth, dispatch(StripWidth))
+        Self::of(Quantised::new(columns, depth), depth, dispatch(StripWidth))
     }
 
-    pub(crate) fn in_strips<'a>(
-        columns: impl ExactSizeIterator<Item = &'a [f32]>,
-        depth: usize,
-        width: usize,
-    ) -> Self {
-        let Quantised { levels: by_column, scales, pairs } = Quantised::new(columns, depth);
-        let mut levels =
-            vec![0_u32; scales.len().next_multiple_of(width) * pairs + CACHE_LINE / size_of::<Pair>()];
-        let start = levels.as_ptr().addr().wrapping_neg() % CACHE_LINE / size_of::<Pair>();
-        for (index, column) in by_column.chunks(pairs).take(scales.len()).enumerate() {
-            let places =
-                levels[start + index / width * width * pairs + index % width..].iter_mut().step_by(width);
-            places.zip(column).for_each(|(place, &pair)| *place = pulp::cast(pair));
-        }
-        Self { levels, start, scales, depth }
+    pub(crate) fn of(columns: Quantised, depth: usize, width: usize) -> Self {
+        Self { strips: columns.in_strips(width), scales: columns.scales, depth }
     }
 
     /// `[rows, depth]` to `[rows, columns]`: the product plus `bias`, with `finish` applied to each block of rows.
@@ -129,29 +153,31 @@ impl Packed {
         let mut output = vec![0.0; input.len() / self.depth * columns];
         let blocks = output.chunks_mut(BLOCK_ROWS * columns).zip(input.chunks(BLOCK_ROWS * self.depth));
         in_parallel(blocks, |(output, input)| {
-            let left = &Quantised::of_rows(input, self.depth);
-            dispatch(Product { output, stride: columns, left, right: self, bias });
+            self.apply_to_block(input, bias, output);
             finish(output);
         });
         output
     }
+
+    /// The same for a few rows, on this thread.
+    pub fn apply_to_block(&self, input: &[f32], bias: &[f32], output: &mut [f32]) {
+        dispatch(Product { output, left: &Quantised::of_rows(input, self.depth), right: self, bias });
+    }
 }
 
-struct StripWidth;
+pub struct StripWidth;
 
 impl WithPairs for StripWidth {
     type Output = usize;
 
     fn run<P: Pairs, const ROWS: usize, const VECTORS: usize>(self, _: P) -> usize {
-        size_of::<[P::Vector; VECTORS]>() / size_of::<Pair>()
+        width::<P::Vector, VECTORS>()
     }
 }
 
 /// `output = left · right + bias`
 pub struct Product<'a> {
     pub output: &'a mut [f32],
-    /// From one of its rows to the next.
-    pub stride: usize,
     pub left: &'a Quantised,
     pub right: &'a Packed,
     pub bias: &'a [f32],
@@ -162,65 +188,10 @@ impl WithPairs for Product<'_> {
 
     #[inline(always)]
     fn run<P: Pairs, const ROWS: usize, const VECTORS: usize>(self, simd: P) {
-        let Self { output, stride, left, right, bias } = self;
-        let width = StripWidth.run::<P, ROWS, VECTORS>(simd);
-        let pairs = left.pairs;
-        for (first, column_scales) in (0..).step_by(width).zip(right.scales.chunks(width)) {
-            let strip =
-                cast_slice(&right.levels[right.start + first * pairs..][..width * pairs]).as_chunks().0;
-            // Copies of a known size let the compiler vectorise what follows each tile.
-            let [mut scales, mut shifts] = [[P::Vector::zeroed(); VECTORS]; 2];
-            let [scales, shifts] = [&mut scales, &mut shifts].map(|values| cast_slice_mut::<_, f32>(values));
-            scales[..column_scales.len()].copy_from_slice(column_scales);
-            shifts[..column_scales.len()].copy_from_slice(&bias[first..][..column_scales.len()]);
-            for (top, row_scales) in (0..).step_by(ROWS).zip(left.scales.chunks(ROWS)) {
-                let totals = tile::<P, ROWS, VECTORS>(simd, &left.levels[top * pairs..], strip);
-                for ((row, row_scale), totals) in (top..).zip(row_scales).zip(&totals) {
-                    let mut values = [P::Vector::zeroed(); VECTORS];
-                    let values = cast_slice_mut(&mut values);
-                    let totals = cast_slice::<_, i32>(totals);
-                    for column in 0..width {
-                        values[column] = totals[column] as f32 * row_scale * scales[column] + shifts[column];
-                    }
-                    let output = &mut output[row * stride + first..];
-                    match column_scales.len() {
-                        columns if columns < width => copy_last_strip(output, &values[..columns]),
-                        _ => output[..width].copy_from_slice(values),
-                    }
-                }
-            }
-        }
+        let Self { output, left, right, bias } = self;
+        Scaling { output, row_scales: &left.scales, column_scales: &right.scales, bias }.fill(
+            #[inline(always)]
+            |strip, top| left.tile::<P, ROWS, VECTORS>(simd, top, right.strips.get(strip)),
+        );
     }
-}
-
-/// Inlined, it would be merged with the copy of a whole strip, which would lose its known size.
-#[inline(never)]
-fn copy_last_strip(output: &mut [f32], values: &[f32]) {
-    output[..values.len()].copy_from_slice(values);
-}
-
-#[inline(always)]
-fn tile<P: Pairs, const ROWS: usize, const VECTORS: usize>(
-    simd: P,
-    left: &[Pair],
-    strip: &[[P::Vector; VECTORS]],
-) -> [[P::Vector; VECTORS]; ROWS] {
-    let mut rows: [&[Pair]; ROWS] = [&[]; ROWS];
-    for (index, row) in rows.iter_mut().enumerate() {
-        *row = &left[index * strip.len()..][..strip.len()];
-    }
-    let mut sums = [[P::Sums::zeroed(); VECTORS]; ROWS];
-    for (step, right) in strip.iter().enumerate() {
-        for down in 0..ROWS {
-            let pair = simd.splat(rows[down][step]);
-            for across in 0..VECTORS {
-                sums[down][across] = simd.add_dots(sums[down][across], pair, right[across]);
-            }
-        }
-    }
-    let mut totals = [[P::Vector::zeroed(); VECTORS]; ROWS];
-    for (total, &sums) in totals.as_flattened_mut().iter_mut().zip(sums.as_flattened()) {
-        *total = simd.totals(sums);
-    }
-    totals
 }

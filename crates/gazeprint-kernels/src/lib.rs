@@ -6,9 +6,21 @@ mod attention;
 mod covariance;
 mod dispatch;
 mod fixed;
+#[cfg_attr(
+    all(target_family = "wasm", not(feature = "relaxed-simd")),
+    allow(dead_code, reason = "it has no quads")
+)]
+mod narrow;
 mod pairs;
 mod pointwise;
 mod product;
+#[cfg_attr(
+    all(target_family = "wasm", not(feature = "relaxed-simd")),
+    allow(dead_code, reason = "it has no quads")
+)]
+mod quads;
+mod rotation;
+mod strips;
 #[cfg(test)]
 mod tests;
 mod threads;
@@ -16,7 +28,11 @@ mod threads;
 pub use attention::self_attention;
 pub use covariance::{covariance, dot};
 pub use dispatch::vectorised;
-pub use fixed::Packed;
-pub use pointwise::{add_scaled, exp, gelu, softmax_numerators, softplus, standardise, sum};
+pub use fixed::{BLOCK_ROWS, Packed};
+pub use narrow::Narrow;
+pub use pointwise::{
+    add_scaled, exp, gelu, rough_gelu, rounded_levels, softmax_numerators, softplus, standardise, sum,
+};
 pub use product::add_product;
+pub use rotation::rotate;
 pub use threads::in_parallel;

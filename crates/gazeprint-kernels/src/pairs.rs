@@ -40,13 +40,17 @@ pub fn dispatch<Work: WithPairs>(work: Work) -> Work::Output {
             || work.run::<_, 4, 2>(avx2),
         );
     }
+    #[cfg(target_arch = "aarch64")]
+    if let Some(neon) = pulp::aarch64::Neon::try_new() {
+        return work.run::<_, 6, 2>(neon);
+    }
     #[cfg(target_family = "wasm")]
     return work.run::<_, 4, 2>(wasm::Simd128);
     #[cfg(not(target_family = "wasm"))]
     work.run::<_, 6, 2>(Portable)
 }
 
-/// The compiler vectorises this for NEON and SSE2, which have no such instruction or gain little by it.
+/// The compiler vectorises this for any other processor.
 #[cfg(not(target_family = "wasm"))]
 #[derive(Clone, Copy)]
 pub struct Portable;
@@ -110,6 +114,36 @@ mod x86 {
         #[inline(always)]
         fn add_dots(self, sums: __m256i, a: __m256i, b: __m256i) -> __m256i {
             self.avx2._mm256_add_epi32(sums, self.avx2._mm256_madd_epi16(a, b))
+        }
+    }
+}
+
+#[cfg(target_arch = "aarch64")]
+mod arm {
+    use std::arch::aarch64::{int16x8_t, int32x4_t};
+
+    use pulp::aarch64::Neon;
+
+    use super::*;
+
+    impl Pairs for Neon {
+        type Vector = int16x8_t;
+        type Sums = [int32x4_t; 2];
+
+        #[inline(always)]
+        fn splat(self, pair: Pair) -> int16x8_t {
+            cast(self.neon.vdupq_n_s32(cast(pair)))
+        }
+
+        #[inline(always)]
+        fn add_dots(self, [low, high]: Self::Sums, a: int16x8_t, b: int16x8_t) -> Self::Sums {
+            let neon = self.neon;
+            [neon.vmlal_s16(low, neon.vget_low_s16(a), neon.vget_low_s16(b)), neon.vmlal_high_s16(high, a, b)]
+        }
+
+        #[inline(always)]
+        fn totals(self, [low, high]: Self::Sums) -> int16x8_t {
+            cast(self.neon.vpaddq_s32(low, high))
         }
     }
 }

@@ -78,12 +78,7 @@ pub fn softmax_numerators(logits: &mut [f32], inverse_temperature: f32) -> (f32,
     vectorised(
         #[inline(always)]
         || {
-            let largest = fold(
-                logits,
-                f32::MIN,
-                identity,
-                |largest, logit| if largest < logit { logit } else { largest },
-            );
+            let largest = fold(logits, f32::MIN, identity, larger);
             for logit in logits.iter_mut() {
                 *logit = exp((*logit - largest) * inverse_temperature);
             }
@@ -137,6 +132,42 @@ pub fn gelu(values: &mut [f32]) {
                 let tail = 0.5 * t * shape * exp(-distance * distance);
                 *value *= if *value < 0.0 { tail } else { 1.0 - tail };
             }
+        },
+    )
+}
+
+/// GELU within 3e-4, which is enough before an 8-bit product. The normal probability is an odd polynomial, fitted by minimax.
+pub fn rough_gelu(values: &mut [f32]) {
+    const REACH: f32 = 3.8;
+    const ODD_POWERS: [f32; 7] =
+        [3.218_831e-8, -2.046_282e-6, 5.622_275e-5, -8.884_426e-4, 9.107_656e-3, -6.526_021e-2, 0.398_350_42];
+    vectorised(
+        #[inline(always)]
+        || {
+            for value in values {
+                let above = larger(*value, -REACH);
+                let near = if REACH < above { REACH } else { above };
+                *value = above * (0.5 + near * polynomial(near * near, ODD_POWERS));
+            }
+        },
+    )
+}
+
+/// One instruction, unlike `f32::max`. It keeps a NaN in `value`.
+#[inline(always)]
+pub fn larger(value: f32, other: f32) -> f32 {
+    if value < other { other } else { value }
+}
+
+/// Each value over `scale`, to the nearest whole number. It must fit.
+pub fn rounded_levels(values: &[f32], scale: f32, levels: &mut [i8]) {
+    vectorised(
+        #[inline(always)]
+        || {
+            levels
+                .iter_mut()
+                .zip(values)
+                .for_each(|(level, value)| *level = (value / scale + ROUNDER).to_bits() as i8)
         },
     )
 }

@@ -1,5 +1,6 @@
 //! Each kernel against its definition in 64 bits, at sizes that leave every kind of remainder.
 
+use super::attention::{Attending, Head};
 use super::fixed::{Product, Quantised};
 use super::pairs::{Portable, WithPairs};
 use super::*;
@@ -47,8 +48,8 @@ fn products_hold_for_any_shape() {
         let levels = Quantised::of_rows(&left, depth);
         for width in [8, 64] {
             let mut output = sum.clone();
-            let right = &Packed::in_strips(by_column.chunks(depth), depth, width);
-            let product = Product { output: &mut output, stride: columns, left: &levels, right, bias: &bias };
+            let right = &Packed::of(Quantised::new(by_column.chunks(depth), depth), depth, width);
+            let product = Product { output: &mut output, left: &levels, right, bias: &bias };
             if width == 8 {
                 product.run::<_, 4, 2>(Portable)
             } else {
@@ -104,7 +105,7 @@ fn gelu_is_the_value_times_its_normal_probability() {
 
 #[test]
 fn attention_is_a_softmax_mean_of_values_for_each_head() {
-    for (tokens, width, heads) in [(1, 4, 2), (53, 12, 3), (16, 128, 2)] {
+    for (tokens, width, heads) in [(1, 4, 2), (53, 12, 3), (16, 128, 2), (195, 4, 1)] {
         let projected = values(tokens * 3 * width, 0);
         let head_width = width / heads;
         let at = |token: usize, part: usize, channel: usize| {
@@ -119,7 +120,14 @@ fn attention_is_a_softmax_mean_of_values_for_each_head() {
             (0..tokens).map(|key| weight(key) * at(key, 2, channel)).sum::<f64>()
                 / (0..tokens).map(weight).sum::<f64>()
         });
-        assert_close(&self_attention(&projected, width, heads), expected, 1e-2);
+        let found = self_attention(&projected, width, heads);
+        assert_close(&found, expected, 1e-2);
+
+        let [queries, keys, values] = [0, 1, 2].map(|part| projected[part * width..].chunks(3 * width));
+        let head = &Head::new(keys, values, head_width);
+        let first = Attending { head, queries: Quantised::new(queries, head_width) };
+        let own = Vec::from_iter(found.chunks(width).flat_map(|row| &row[..head_width]).copied());
+        assert_eq!(first.run::<_, 4, 2>(Portable), own, "the plainest instructions give the same bits");
     }
 }
 
@@ -149,4 +157,75 @@ fn softplus_holds_near_zero_and_far_from_it() {
     let mut found = inputs.clone();
     softplus(&mut found);
     assert_close(&found, inputs.iter().map(|&input| f64::from(input).exp().ln_1p()), 1e-6);
+}
+
+#[test]
+fn even_attention_over_many_tokens_does_not_overflow_and_hides_no_nan() {
+    for tokens in [197, 769, 1500] {
+        let projected = [0.0, 0.0, 1.0, 1.0, 3.0, -3.0].repeat(tokens);
+        assert_close(&self_attention(&projected, 2, 1), [3.0, -3.0].repeat(tokens).into_iter(), 2e-2);
+    }
+    for part in 0..3 {
+        let mut projected = values(5 * 6, 0);
+        projected[2 * part] = f32::NAN;
+        assert!(self_attention(&projected, 2, 1)[0].is_nan());
+    }
+}
+
+#[test]
+fn rough_gelu_is_near_the_exact_one() {
+    let inputs = Vec::from_iter((-600..600).map(|step| step as f32 / 100.0).chain([-1e20, 40.0]));
+    let [mut exact, mut rough] = [inputs.clone(), inputs];
+    gelu(&mut exact);
+    rough_gelu(&mut rough);
+    assert_close(&rough, exact.into_iter().map(f64::from), 3e-4);
+}
+
+#[test]
+fn a_rotation_spreads_a_spike_keeps_products_and_undoes_itself() {
+    for length in [8, 16, 50, 384, 1024, 1536] {
+        let [a, b] = [0, 1].map(|seed| values(length, seed));
+        let [mut first, mut second] = [a.clone(), b.clone()];
+        rotate(&mut first);
+        rotate(&mut second);
+        assert_close(&[dot(&first, &second)], [dot(&a, &b).into()].into_iter(), 1e-3);
+        rotate(&mut first);
+        assert_close(&first, a.into_iter().map(f64::from), 1e-5);
+    }
+    let mut spike = [0.0; 384];
+    spike[5] = 1.0;
+    rotate(&mut spike);
+    assert!(spike.iter().all(|value| value.abs() < 0.24));
+}
+
+#[test]
+fn narrow_products_are_exact_at_the_limit_of_their_sums() {
+    for (rows, depth, columns) in [(1, 1, 1), (7, 5, 3), (13, 70, 119), (48, 384, 64), (50, 1536, 9)] {
+        // The first row and column have one sign and one size throughout, which fills a sum the most.
+        let mut weights = values(columns * depth, 1);
+        weights[..depth].fill(1.0);
+        let scales = Vec::from_iter(weights.chunks(depth).map(|column| Narrow::finest_scale(column) + 1e-9));
+        let levels =
+            Vec::from_iter((0..weights.len()).map(|at| (weights[at] / scales[at / depth]).round() as i8));
+        let mut left = Vec::from_iter(values(rows * depth, 0).iter().map(|value| (31.0 * value).round()));
+        left[..depth].fill(63.0);
+        left.chunks_mut(depth).skip(1).for_each(|row| row[0] = -63.0);
+        let bias = values(columns, 2);
+        let [found, in_pairs] = [Narrow::new(&levels, &scales).unwrap(), Narrow::in_pairs(&levels, &scales)]
+            .map(|right| {
+                let mut output = vec![0.0; rows * columns];
+                right.apply_to_block(&left, &bias, &mut output);
+                output
+            });
+        let expected = left.chunks(depth).flat_map(|row| {
+            let sum =
+                |column: &[i8]| row.iter().zip(column).map(|(&a, &b)| a as i32 * i32::from(b)).sum::<i32>();
+            Vec::from_iter((0..columns).map(|at| sum(&levels[at * depth..]) as f32 * scales[at] + bias[at]))
+        });
+        assert!(found == Vec::from_iter(expected) && found == in_pairs, "{rows} by {depth} by {columns}");
+    }
+    assert!(Narrow::new(&[16; 64], &[1.0]).is_some() && Narrow::new(&[17; 64], &[1.0]).is_none());
+    let mut output = [0.0];
+    Narrow::new(&[1, 1], &[1.0]).unwrap().apply_to_block(&[1.0, f32::NAN], &[0.0], &mut output);
+    assert!(output[0].is_nan());
 }
