@@ -56,13 +56,15 @@ fn bad_files_show_their_cause() {
 
 #[test]
 fn broken_downloads_can_be_tried_again() {
-    let [engines, models, backbones] = [0; 3].map(AtomicUsize::new);
+    let [engines, models, backbones, modules] = [0; 4].map(AtomicUsize::new);
     let site = Site::open_with(Gpu::Software, "?backend=cpu", move |file, body| {
         let is_first = |requests: &AtomicUsize| requests.fetch_add(1, Ordering::Relaxed) == 0;
         match file {
             "gazeprint-worker_bg.wasm" if is_first(&engines) => None,
             "models/gazeprint-2/weights.safetensors" if is_first(&models) => Some(body[..1000].into()),
             "backbone/model.safetensors" if is_first(&backbones) => None,
+            "backbone/relaxed.js" if is_first(&modules) => None,
+            "offline.js" => None,
             _ => Some(body),
         }
     });

@@ -6,6 +6,7 @@ mod actor;
 mod agreement;
 mod areas;
 mod chromium;
+mod downloads;
 mod driving;
 mod exports;
 mod face_benchmark;

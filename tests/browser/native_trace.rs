@@ -1,29 +1,24 @@
 //! Prints the native networks' raw outputs, which the browser tests hold the worker's against.
-//! Usage: trace SITE BACKEND MODEL PICTURE FIXATIONS, where SITE is `dist/` and FIXATIONS is JSON.
+//! Usage: trace BACKEND MODEL PICTURE FIXATIONS, where FIXATIONS is JSON.
 
-use std::fs::read;
+use std::path::Path;
 
 use anyhow::{Result, bail};
 use burn::prelude::Device;
-use gazeprint_core::{Fixation, Picture};
-use gazeprint_model::{Backbone, CONFIG_FILE, Model, ModelFiles, Precision, Scene, WEIGHTS_FILE};
+use gazeprint::engine::ModelChoice;
+use gazeprint::native::Sources;
+use gazeprint_model::{Precision, Scene};
 use pollster::block_on;
 
 fn main() -> Result<()> {
-    let [_, site, backend, model, picture, fixations] = &std::env::args().collect::<Vec<_>>()[..] else {
-        bail!("usage: trace SITE BACKEND MODEL PICTURE FIXATIONS")
+    let [_, backend, model, picture, fixations] = &std::env::args().collect::<Vec<_>>()[..] else {
+        bail!("usage: trace BACKEND MODEL PICTURE FIXATIONS")
     };
     let precision = if backend == "cpu" { Precision::Fast } else { Precision::Full };
-    let device = Device::flex();
-    let [config, weights] =
-        [CONFIG_FILE, WEIGHTS_FILE].map(|file| read(format!("{site}/models/{model}/{file}")));
-    let model = Model::load(ModelFiles { config: config?, weights: weights? }, &device)?;
-    let files = gazeprint_files::pretrained(&format!("{site}/backbone"))?;
-    let backbone =
-        block_on(Backbone::load(&model.config().backbone, &files.config, files.weights, precision, &device))?;
-    let features = block_on(backbone.encode(&Picture::decode(&read(picture)?)?))?;
-    let fixations: Vec<Fixation> = serde_json::from_str(fixations)?;
-    let scene = Scene::new(&model, &features, &Default::default())?;
-    println!("{}", serde_json::to_string(&block_on(scene.trace(fixations))?)?);
+    let mut engine = Sources { precision, ..Sources::from_environment() }.engine(&Device::flex())?;
+    let pipeline = block_on(engine.pipeline(&ModelChoice::named(Some(model.clone())), None, false))?;
+    let picture = pipeline.encoder.encode_file(Path::new(picture))?;
+    let scene = Scene::new(&pipeline.model, &picture.features, &Default::default())?;
+    println!("{}", serde_json::to_string(&block_on(scene.trace(serde_json::from_str(fixations)?))?)?);
     Ok(())
 }

@@ -5,10 +5,10 @@ use serde_json::json;
 use crate::accessibility::check_with_axe;
 use crate::site::*;
 
-const ONNXRUNTIME_MS: &str = "await (async () => {
+const ONNXRUNTIME_MS: &str = "await (async file => {
     const ort = await import('./node_modules/onnxruntime-web/dist/ort.wasm.min.mjs');
     ort.env.wasm.numThreads = 1;
-    window.session ??= await ort.InferenceSession.create('dinov2.onnx');
+    const session = (window[file] ??= await ort.InferenceSession.create(file));
     const pixels = new ort.Tensor(Float32Array.from({length: 3 * 336 * 448}, Math.random), [1, 3, 336, 448]);
     const times = [];
     while (times.length < 6) {
@@ -17,7 +17,7 @@ const ONNXRUNTIME_MS: &str = "await (async () => {
         times.push(performance.now() - started);
     }
     return times.slice(1).sort((a, b) => a - b)[2];
-})()";
+})";
 
 /// The first backend's figures in these rows.
 fn measure<const N: usize>(site: &Site, rows: [&str; N]) -> [f64; N] {
@@ -51,19 +51,10 @@ fn prediction_in_wasm_beside_onnxruntime() {
     let round = |_| {
         let [picture, viewer, memory, fixation, sample] =
             measure(&site, ["picture", "viewer", "memory", "fixation", "sample"]);
-        json!([picture, viewer, memory, peer.evaluate(ONNXRUNTIME_MS), fixation, sample])
+        let [floats, integers] = ["dinov2.onnx", "dinov2-int8.onnx"]
+            .map(|file| peer.evaluate(&format!("{ONNXRUNTIME_MS}('{file}')")));
+        json!([picture, viewer, memory, floats, fixation, sample, integers])
     };
     std::fs::write(folder.join("rounds.json"), serde_json::Value::from_iter((0..5).map(round)).to_string())
         .unwrap();
-}
-
-#[test]
-#[ignore = "a benchmark"]
-fn prediction_calls_to_webgpu() {
-    let site = Site::open(Gpu::Software, "?backend=webgpu");
-    assert_eq!(site.drawing("astronaut.jpg").0, "webgpu");
-    let [shaders, dispatches, reads] = measure(&site, ["shaders", "dispatches", "reads"]);
-    println!(
-        "WebGPU: {shaders} shaders, and for each picture {dispatches} dispatches and {reads} read-backs"
-    );
 }

@@ -1,12 +1,12 @@
 use std::fs;
-use std::io::Cursor;
 
 use burn::prelude::Device;
+use gazeprint::engine::unreported;
 use gazeprint::native::TextEncoder;
-use gazeprint_core::Picture;
+use gazeprint_core::Size;
 use gazeprint_model::{Backbone, BackboneConfig, Precision};
 use gazeprint_test_server::Server;
-use image::{ImageFormat, Rgb, RgbImage};
+use image::{Rgb, RgbImage};
 use pollster::block_on;
 use serde_json::Value;
 
@@ -49,8 +49,6 @@ fn assert_matches_pytorch(network: &str, source: &str) {
         let pattern = RgbImage::from_fn(width, height, |x, y| {
             Rgb([x * y / 16, (x / 24 + y / 17) * 40, x + 3 * y].map(|value| value as u8))
         });
-        let mut png = Cursor::new(Vec::new());
-        pattern.write_to(&mut png, ImageFormat::Png).unwrap();
 
         // As many cells as the picture has patches, so that it is not resized.
         let layers = serde_json::from_value(case["layers"].clone()).unwrap();
@@ -60,8 +58,9 @@ fn assert_matches_pytorch(network: &str, source: &str) {
             let device = Device::flex();
             let backbone =
                 block_on(Backbone::load(&config, &files.config, weights, precision, &device)).unwrap();
-            let features = block_on(backbone.encode(&Picture::decode(png.get_ref()).unwrap())).unwrap();
-            let sample = features.values.into_iter().step_by(reference["stride"].as_u64().unwrap() as usize);
+            let grid = config.grid_for(Size::new(width, height), backbone.stride());
+            let features = block_on(backbone.encode(&pattern, grid, unreported)).unwrap();
+            let sample = features.into_iter().step_by(reference["stride"].as_u64().unwrap() as usize);
             Vec::from_iter(sample.map(f64::from))
         });
         let expected = numbers(&case["values"]);

@@ -1,4 +1,4 @@
-//! Burn has thousands of static constructors. Unless their function is exported, the linker runs them all on
+//! Burn's WebGPU backend has thousands of static constructors. Unless their function is exported, the linker runs them all on
 //! every call from JavaScript, down to each allocation. `worker.js` runs them once.
 
 fn main() {

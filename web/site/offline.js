@@ -11,13 +11,13 @@ const VISITS = `gazeprint-visits ${SCOPE}`;
 const WHOLE = ".whole";
 /** A server that is silent for so long counts as down, where there is a copy to use. */
 const PATIENCE_MS = 4000;
-/** What the page itself does not load before its first prediction. */
+/** What the page itself does not load before its first prediction. With the backbone, no picture needs its features. */
 const REST = [
-  "worker.js",
-  "gazeprint-worker.js",
-  "gazeprint-worker_bg.wasm",
   "backbone/config.json",
   "backbone/model.safetensors",
+  ...["gazeprint-worker", "gazeprint-reader", "backbone/plain", "backbone/relaxed"].flatMap((name) => [`${name}.js`, `${name}_bg.wasm`]),
+  "worker.js",
+  "backbone/index.json",
   "models/gazeprint-2/model.json",
   "models/gazeprint-2/weights.safetensors",
   "models/search-2/model.json",
@@ -30,6 +30,8 @@ const REST = [
 const visits = new Map();
 /** @type {Set<Promise<unknown>>} */
 const writes = new Set();
+/** A spare copy of the file that is being fetched ahead, for a page that comes to need it meanwhile. */
+let ahead = /** @type {{key: string, response: Response} | undefined} */ (undefined);
 /** @type {Promise<string | undefined> | undefined} */
 let asking;
 
@@ -154,6 +156,7 @@ function visitOf(id) {
 async function answer(url, redirect, visit, event) {
   const own = await copyOf(url, COPIES + visit.version);
   if (own && visit.isOffline) return own;
+  if (ahead?.key === visit.version + keyOf(url)) return ahead.response.clone();
   // The browser's own cache drops files as large as the model, and could not ask this. Most files outlast a version.
   const copy = own ?? (await copyOf(url));
   const tag = copy?.headers.get("etag");
@@ -191,8 +194,11 @@ async function keepAll(loaded, visit, event) {
   /** @param {string} path */
   const keep = async (path) => {
     await Promise.all(writes);
-    if (!(await copyOf(path, cacheName))) await (await answer(keyOf(path), "follow", visit, event)).blob();
-    await Promise.all(writes);
+    if (!(await copyOf(path, cacheName))) {
+      const response = await answer(keyOf(path), "follow", visit, event);
+      if (response.ok) ahead = { key: visit.version + keyOf(path), response: response.clone() };
+      await response.blob().then(() => Promise.all(writes)).finally(() => (ahead = undefined));
+    }
     return copyOf(path, cacheName);
   };
   for (const path of [...loaded.filter((url) => url.startsWith(SCOPE) && !/\/(calibration|recordings)\//.test(url.slice(SCOPE.length - 1))), ...REST]) {

@@ -25,7 +25,17 @@ async function startOffline() {
   if (!registration.active) await claimed;
 }
 
+/** Only some browsers tell. In the others, a touch screen is taken for a phone on its network. */
+function isMetered() {
+  /** @type {{saveData?: boolean, type?: string, effectiveType?: string} | undefined} */
+  const connection = Reflect.get(navigator, "connection");
+  if (!connection) return matchMedia("(pointer: coarse)").matches;
+  return connection.saveData || connection.type === "cellular" || connection.effectiveType?.endsWith("2g");
+}
+
+/** The backbone comes first, so that it is there for the visitor's own picture. */
 async function keepTheRest() {
+  if (isMetered()) return;
   const loaded = performance.getEntriesByType("resource").map((entry) => entry.name);
   (await navigator.serviceWorker.ready).active?.postMessage([location.href, ...loaded]);
 }

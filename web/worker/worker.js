@@ -1,12 +1,11 @@
-// Downloads the workers' wasm, with progress, and starts it in the role that the page names.
+// Downloads a worker's wasm, with progress, and starts it in the role that the page names.
 import init, { start } from "./gazeprint-worker.js";
 
-/** @type {Promise<unknown>} */
-const role = new Promise((resolve) => addEventListener("message", ({ data }) => resolve(data), { once: true }));
+/** @typedef {{script: string, wasm: string}} ModuleUrls */
 
 // For the site's benchmark. Only here can the calls that Burn makes to WebGPU be counted.
 const gpuCalls = { shaders: 0, dispatches: 0, reads: 0 };
-Object.assign(globalThis, { gpuCalls });
+Object.assign(globalThis, { gpuCalls, loadModule });
 for (const [kind, owner, method] of /** @type {const} */ ([
   ["shaders", "GPUDevice", "createShaderModule"],
   ["dispatches", "GPUComputePassEncoder", "dispatchWorkgroups"],
@@ -23,8 +22,12 @@ for (const [kind, owner, method] of /** @type {const} */ ([
   });
 }
 
-async function download() {
-  const response = await fetch(new URL("./gazeprint-worker_bg.wasm", import.meta.url));
+/**
+ * @param {string | URL} url
+ * @param {boolean} isShown Whether the visitor is waiting for it.
+ */
+async function download(url, isShown) {
+  const response = await fetch(url);
   if (!response.ok || !response.body) throw new Error(`the server answered ${response.status}`);
   // A compressed response gives its length before unpacking.
   const length = response.headers.has("content-encoding") ? 0 : Number(response.headers.get("content-length"));
@@ -34,7 +37,7 @@ async function download() {
     transform(chunk, stream) {
       done += chunk.length;
       const doing = `Downloading the engine (${Math.floor(done / 1e6)} MB)`;
-      postMessage({ progress: { doing, share: done <= length ? done / length : null } });
+      if (isShown) postMessage({ progress: { doing, share: done <= length ? done / length : null } });
       stream.enqueue(chunk);
     },
   });
@@ -42,10 +45,28 @@ async function download() {
   return new Response(response.body.pipeThrough(counter), { headers: { "content-type": "application/wasm" } });
 }
 
-init({ module_or_path: download() })
-  .then(async (wasm) => {
-    // See build.rs.
-    wasm.__wasm_call_ctors();
-    start(await role);
-  })
-  .catch((error) => postMessage({ broken: { message: `its worker could not be downloaded (${error.message})` } }));
+/**
+ * A module that only some visits need. The page gives its addresses, so bundlers must leave this import alone.
+ * @param {ModuleUrls} urls
+ */
+async function loadModule({ script, wasm }) {
+  const module = await import(/* @vite-ignore */ /* webpackIgnore: true */ script);
+  const exports = await module.default({ module_or_path: download(wasm, false) });
+  // See web/backbone/build.rs.
+  exports.__wasm_call_ctors?.();
+  return module;
+}
+
+/** @param {{reader?: ModuleUrls}} role */
+async function begin(role) {
+  if (role.reader) return (await loadModule(role.reader)).read(role);
+  await init({ module_or_path: download(new URL("./gazeprint-worker_bg.wasm", import.meta.url), true) });
+  start(role);
+}
+
+addEventListener(
+  "message",
+  ({ data }) =>
+    begin(data).catch((error) => postMessage({ broken: { message: `its worker could not be downloaded (${error.message})` } })),
+  { once: true },
+);

@@ -1,5 +1,9 @@
-use gazeprint_core::{Fixation, Size};
 use serde::{Deserialize, Serialize};
+
+use crate::{Fixation, Size};
+
+/// Enlarging a thumbnail further would cost time and show nothing new.
+const MAX_ENLARGEMENT: f64 = 2.0;
 
 /// Equal cells over a whole picture, numbered row by row. Written as `[columns, rows]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,9 +32,12 @@ impl From<Grid> for Size {
 }
 
 impl Grid {
-    /// About `cells` cells, as near to square as the picture's shape allows.
-    pub(crate) fn fitting(picture: Size, cells: f64) -> Self {
-        let aspect = f64::from(picture.width) / f64::from(picture.height);
+    /// About `cells` cells, as near to square as the picture's shape allows, for a network that sees `stride` pixels
+    /// along a cell's side.
+    pub fn fitting(picture: Size, cells: usize, stride: usize) -> Self {
+        let [width, height] = picture.sides();
+        let cells = (width * height * (MAX_ENLARGEMENT / stride as f64).powi(2)).min(cells as f64);
+        let aspect = width / height;
         let side = |aspect: f64| (cells * aspect).sqrt().min(cells).round().max(1.0) as usize;
         Self { columns: side(aspect), rows: side(1.0 / aspect) }
     }
@@ -49,7 +56,7 @@ impl Grid {
     }
 
     /// A fixation `within` a cell, from 0 to 1 across and down, in tenths of a pixel and whole milliseconds.
-    pub(crate) fn fixation(self, cell: usize, within: [f64; 2], picture: Size, ms: f64) -> Fixation {
+    pub fn fixation(self, cell: usize, within: [f64; 2], picture: Size, ms: f64) -> Fixation {
         let (column, row) = self.place(cell);
         let pixel = |place: f64, count: usize, extent: u32| {
             (10.0 * place * f64::from(extent) / count as f64).floor() / 10.0
@@ -74,7 +81,7 @@ impl Grid {
 
     /// The matrix `[self.cells(), to.cells()]` that resamples a map on this grid to `to`.
     /// It interpolates when enlarging, averages when shrinking, and is the identity between equals.
-    pub(crate) fn resampling(self, to: Grid) -> Vec<f32> {
+    pub fn resampling(self, to: Grid) -> Vec<f32> {
         let (across, down) = (triangle_filter(self.columns, to.columns), triangle_filter(self.rows, to.rows));
         let mut matrix = Vec::with_capacity(self.cells() * to.cells());
         for (column, row) in (0..self.cells()).map(|cell| self.place(cell)) {
@@ -106,10 +113,11 @@ mod tests {
 
     #[test]
     fn grids_follow_the_pictures_shape() {
-        let grid = |width, height| <[usize; 2]>::from(Grid::fitting(Size::new(width, height), 768.0));
+        let grid = |width, height| <[usize; 2]>::from(Grid::fitting(Size::new(width, height), 768, 14));
         assert_eq!(grid(800, 600), [32, 24]);
         assert_eq!(grid(600, 800), [24, 32]);
         assert_eq!(grid(1920, 1080), [37, 21]);
+        assert_eq!(grid(42, 28), [6, 4]);
         assert_eq!(grid(60_000, 1), [768, 1]);
     }
 

@@ -1,20 +1,13 @@
 //! A picture as pretrained networks take it: stretched to give each cell of a grid a square of `stride` pixels.
 
-use burn::prelude::*;
 use image::RgbImage;
 use image::imageops::{FilterType, resize};
 
-use crate::grid::Grid;
-use crate::tensors::tensor;
+use crate::Grid;
 
 /// ImageNet's channel statistics, which DINOv2 and ResNet were trained with.
 const MEAN: [f32; 3] = [0.485, 0.456, 0.406];
 const DEVIATION: [f32; 3] = [0.229, 0.224, 0.225];
-
-/// `[1, 3, height, width]`
-pub fn normalised(pixels: &RgbImage, grid: Grid, stride: usize, device: &Device) -> Tensor<4> {
-    tensor(planes(pixels, grid, stride), [1, 3, grid.rows * stride, grid.columns * stride], device)
-}
 
 /// `[cells, 3, stride, stride]`
 pub fn patches(pixels: &RgbImage, grid: Grid, stride: usize) -> Vec<f32> {
@@ -31,7 +24,8 @@ pub fn patches(pixels: &RgbImage, grid: Grid, stride: usize) -> Vec<f32> {
     patches
 }
 
-fn planes(pixels: &RgbImage, grid: Grid, stride: usize) -> Vec<f32> {
+/// `[3, height, width]`
+pub fn planes(pixels: &RgbImage, grid: Grid, stride: usize) -> Vec<f32> {
     let [width, height] = [grid.columns, grid.rows].map(|cells| (cells * stride) as u32);
     let resized = resize(pixels, width, height, FilterType::CatmullRom);
     let mut planes = Vec::with_capacity(resized.len());

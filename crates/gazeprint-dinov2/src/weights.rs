@@ -1,7 +1,8 @@
-//! A `model.safetensors` of any precision, read one tensor at a time.
+//! A safetensors file of any precision, read one tensor at a time.
 
 use anyhow::{Context, Result, bail, ensure};
 use half::{bf16, f16};
+use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 
 pub struct Weights<'a>(SafeTensors<'a>);
@@ -11,9 +12,17 @@ impl<'a> Weights<'a> {
         SafeTensors::deserialize(file).map(Self).context("the weights are cut short or damaged")
     }
 
-    /// In row-major order. An 8-bit tensor is scaled by `NAME.scale`, which has a value for each row.
+    pub fn has(&self, name: &str) -> bool {
+        self.0.tensor(name).is_ok()
+    }
+
+    pub fn view(&self, name: &str) -> Result<TensorView<'a>> {
+        self.0.tensor(name).ok().with_context(|| format!("the weights lack {name}"))
+    }
+
+    /// In row-major order.
     pub fn get(&self, name: &str, shape: &[usize]) -> Result<Vec<f32>> {
-        let tensor = self.0.tensor(name).ok().with_context(|| format!("the weights lack {name}"))?;
+        let tensor = self.view(name)?;
         ensure!(
             tensor.shape() == shape,
             "the weights do not fit the configuration ({name} is {:?}, not {shape:?})",
@@ -26,15 +35,12 @@ impl<'a> Weights<'a> {
             Dtype::BF16 => {
                 bytes.as_chunks().0.iter().map(|&value| bf16::from_le_bytes(value).into()).collect()
             }
-            Dtype::I8 if shape.len() > 1 => {
-                let scales = self.get(&format!("{name}.scale"), &shape[..1])?;
-                let mut values = Vec::with_capacity(bytes.len());
-                for (row, scale) in bytes.chunks(bytes.len() / shape[0]).zip(scales) {
-                    values.extend(row.iter().map(|&level| scale * f32::from(level.cast_signed())));
-                }
-                values
-            }
             other => bail!("{name} is stored as {other}, which is not supported"),
         })
     }
+}
+
+/// The little-endian bytes of each value in half precision.
+pub fn as_halves(values: &[f32]) -> Vec<u8> {
+    values.iter().flat_map(|&value| f16::from_f32(value).to_le_bytes()).collect()
 }

@@ -8,7 +8,6 @@ mod integrity;
 pub mod osie;
 mod pretrained;
 mod progress;
-mod rounding;
 
 pub use disk::{
     cache_folder, check_writable, destination, is_input, note_input, read, stream_atomically, track_inputs,
@@ -19,4 +18,3 @@ pub use indicatif::ProgressBar;
 pub use integrity::sha256;
 pub use pretrained::{Pretrained, Unavailable, pretrained, pretrained_with_tokenizer};
 pub use progress::{byte_bar, progress_bar};
-pub use rounding::rounded;

@@ -5,7 +5,7 @@ use gazeprint_core::metrics::Rules;
 use gazeprint_core::{Problem, Recording, Remedy, Subject, Viewing};
 use serde::{Deserialize, Serialize};
 
-use crate::backbone::{Backbone, BackboneConfig};
+use crate::backbone::BackboneConfig;
 use crate::history::{HistoryConfig, tilt};
 use crate::predictor::{ChenLstmConfig, GazeformerConfig};
 use crate::senet::{DurationBins, SeNetConfig};
@@ -169,13 +169,13 @@ impl ModelConfig {
         self.average_viewer.len()
     }
 
-    pub fn check_backbone(&self, backbone: &Backbone) -> Result<()> {
+    pub fn check_backbone(&self, fingerprint: &str, channels: usize) -> Result<()> {
         let cause = format!(
             "{} was trained on {}, and this backbone has other weights",
             self.name, self.backbone.name
         );
         ensure!(
-            backbone.fingerprint() == self.backbone_fingerprint && backbone.channels() == self.channels,
+            fingerprint == self.backbone_fingerprint && channels == self.channels,
             Problem::new(cause, [Remedy::Backbone])
         );
         Ok(())

@@ -3,10 +3,10 @@
 
 use std::array::from_fn;
 
+use gazeprint_core::Grid;
 use image::RgbImage;
 use image::imageops::thumbnail;
 
-use crate::grid::Grid;
 use crate::history::{SUBCELLS, SUBCELLS_ACROSS};
 
 /// The picture is shrunk until a subcell has this many pixels along each side.

@@ -1,17 +1,19 @@
-use gazeprint_core::Size;
+use gazeprint_core::{Grid, Size};
+use gazeprint_dinov2::Projected;
 use gazeprint_kernels::add_scaled;
 use image::RgbImage;
 
 use crate::contrast::Contrast;
-use crate::grid::Grid;
 
 /// The backbone's output for one picture. It is the same for every viewer, so it can be cached.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Features {
     pub picture: Size,
     pub grid: Grid,
-    /// `[cells, channels]`
+    /// `[cells, channels]`. They may be missing beside `projected`.
     pub values: Vec<f32>,
+    /// What one model reads in place of the `values`.
+    pub projected: Option<Projected>,
     /// The picture itself, where `BackboneConfig::pixels` asks for it.
     pub pixels: Option<RgbImage>,
     /// One for each cell, where `BackboneConfig::contrast` asks for it.
@@ -20,7 +22,15 @@ pub struct Features {
 
 impl Features {
     pub fn new(picture: Size, grid: Grid, values: Vec<f32>) -> Self {
-        Self { picture, grid, values, pixels: None, contrast: Vec::new() }
+        Self { picture, grid, values, projected: None, pixels: None, contrast: Vec::new() }
+    }
+
+    pub(crate) fn with_values(&self, values: Vec<f32>) -> Self {
+        Self {
+            pixels: self.pixels.clone(),
+            contrast: self.contrast.clone(),
+            ..Self::new(self.picture, self.grid, values)
+        }
     }
 
     pub fn channels(&self) -> usize {

@@ -10,8 +10,8 @@ use burn::nn::{
 use burn::prelude::*;
 use burn::tensor::activation::{relu, softmax};
 use burn::tensor::module;
+use gazeprint_core::Grid;
 
-use crate::grid::Grid;
 use crate::tensors::tensor;
 
 pub fn linear(inputs: usize, outputs: usize, device: &Device) -> Linear {
@@ -42,6 +42,11 @@ pub fn as_planes(cells: Tensor<3>, grid: Grid) -> Tensor<4> {
 pub fn grid_of(planes: &Tensor<4>) -> Grid {
     let [_, _, rows, columns] = planes.dims();
     Grid { columns, rows }
+}
+
+/// Finishes a `layer` whose product has been taken already.
+pub fn plus_bias<const D: usize>(layer: &Linear, product: Tensor<D>) -> Tensor<D> {
+    layer.bias.iter().fold(product, |product, bias| product + bias.val().unsqueeze())
 }
 
 pub fn norm(width: usize, device: &Device) -> LayerNorm {

@@ -1,9 +1,13 @@
 //! A trained SE-Net and predictor, with their configuration.
 
+use std::sync::Arc;
+
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use burn::prelude::*;
-use burn::store::{ModuleSnapshot, SafetensorsStore};
+use burn::store::{FloatCastAdapter, ModuleSnapshot, SafetensorsStore};
+use burn::tensor::DType;
 use gazeprint_core::{Fixation, ModelIdentity, Problem, Profile, Remedy, sha256};
+use gazeprint_dinov2::Projection;
 
 use crate::config::{Architecture, ModelConfig};
 use crate::embedding::mean_embedding;
@@ -86,6 +90,7 @@ impl ModelFiles {
 pub struct Model {
     config: ModelConfig,
     weights_sha256: String,
+    projection: Option<Arc<Projection>>,
     pub(crate) senet: Option<SeNet>,
     pub(crate) predictor: Trained,
     pub(crate) device: Device,
@@ -111,7 +116,14 @@ impl Model {
                 networks.prior = Some(StoredPrior::empty(width));
             }
         }
-        let mut unused = load_weights(&mut networks, SafetensorsStore::from_bytes(Some(files.weights)))?;
+        let is_projectable = config.backbone.rounded
+            && config.reads_time()
+            && config.senet.as_ref().is_some_and(|senet| senet.pixel_decoder.is_none());
+        let projection =
+            is_projectable.then(|| Projection::new(&files.weights, weights_sha256.clone(), config.channels));
+        let store = SafetensorsStore::from_bytes(Some(files.weights))
+            .with_from_adapter(FloatCastAdapter::to(DType::F32));
+        let mut unused = load_weights(&mut networks, store)?;
         unused.retain(|name| !name.starts_with(UNREAD_TENSORS));
         ensure!(unused.is_empty(), "the weights hold {}, which {CONFIG_FILE} has no place for", unused[0]);
         let Networks { senet, predictor, chen_lstm, history, prior } = networks;
@@ -120,11 +132,17 @@ impl Model {
         let predictor = predictor.map(Predictor::Gazeformer).or(chen_lstm.map(Predictor::ChenLstm));
         let predictor = predictor.map(|predictor| Trained::Paper(predictor.into())).or(history);
         let predictor = predictor.context("the model has no predictor")?;
-        Ok(Self { config, weights_sha256, senet, predictor, device: device.clone() })
+        let projection = projection.transpose()?.map(Arc::new);
+        Ok(Self { config, weights_sha256, projection, senet, predictor, device: device.clone() })
     }
 
     pub fn config(&self) -> &ModelConfig {
         &self.config
+    }
+
+    /// Of a history-aware model of free viewing that was trained on rounded weights.
+    pub fn projection(&self) -> Option<&Arc<Projection>> {
+        self.projection.as_ref()
     }
 
     pub fn device(&self) -> &Device {
@@ -156,6 +174,7 @@ impl Model {
         Self {
             config: self.config.clone(),
             weights_sha256: String::new(),
+            projection: None,
             senet: self.senet.clone(),
             predictor: Trained::Paper(predictor.into()),
             device: self.device.clone(),

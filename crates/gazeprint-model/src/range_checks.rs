@@ -1,6 +1,5 @@
 use anyhow::{Result, ensure};
-
-use crate::grid::Grid;
+use gazeprint_core::Grid;
 
 /// Range checks for one named section of a configuration.
 pub(crate) struct RangeChecks(pub &'static str);

@@ -7,14 +7,13 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use anyhow::{Context, Result, bail, ensure};
 use gazeprint_core::live::Density;
 use gazeprint_core::metrics::most_typical;
-use gazeprint_core::{Fixation, Heatmap, Problem, Scanpath, Viewing};
+use gazeprint_core::{Fixation, Grid, Heatmap, Problem, Scanpath, Viewing};
 use gazeprint_kernels::in_parallel;
 use rand::rngs::ChaCha8Rng;
 
 use crate::Bits;
 use crate::decode::{Decode, Sampler};
 use crate::features::Features;
-use crate::grid::Grid;
 use crate::history::{PicturePredictor, Replay, SUBCELLS_ACROSS, SaliencyMap};
 use crate::live::Forecaster;
 use crate::model::{Model, Observation, Trained, Viewer, unusable};
@@ -48,7 +47,15 @@ enum Prepared<'a> {
 
 impl<'a> Scene<'a> {
     pub fn new(model: &'a Model, features: &'a Features, target: &Target) -> Result<Self> {
-        let stimulus = model.config().tasks.stimulus(features, target)?;
+        let mut stimulus = model.config().tasks.stimulus(features, target)?;
+        match model
+            .projection()
+            .zip(features.projected.as_ref())
+            .filter(|(own, given)| own.model == given.model)
+        {
+            Some((own, given)) => stimulus = stimulus.projected(own.values(given, features.grid.cells())?),
+            None => ensure!(!features.values.is_empty(), "the picture's features are another model's"),
+        }
         let prepared = match &model.predictor {
             Trained::Paper(predictor) => Prepared::Paper(predictor, OnceLock::new()),
             Trained::History(network, _) => {

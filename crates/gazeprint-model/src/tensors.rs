@@ -1,60 +1,19 @@
 //! Moving numbers to and from a device.
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow};
 use burn::prelude::*;
 use burn::store::{FloatCastAdapter, ModuleAdapter, ModuleSnapshot, PyTorchToBurnAdapter, SafetensorsStore};
 use burn::tensor::DType;
-
-/// An error in computing rather than in the input, which another device might not have.
-#[derive(Debug)]
-pub struct DeviceFailure(String);
-
-impl std::fmt::Display for DeviceFailure {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "the computation failed: {}", self.0)
-    }
-}
-
-impl std::error::Error for DeviceFailure {}
-
-pub fn tensor<const D: usize>(values: Vec<f32>, shape: [usize; D], device: &Device) -> Tensor<D> {
-    Tensor::from_data(TensorData::new(values, shape), device)
-}
+use gazeprint_dinov2::{as_halves, finite};
+pub(crate) use gazeprint_dinov2::{read_back, tensor};
 
 pub fn indices(values: impl Iterator<Item = usize>, device: &Device) -> Tensor<1, Int> {
     Tensor::from_ints(values.map(|value| value as i32).collect::<Vec<_>>().as_slice(), device)
 }
 
-/// A CPU tensor's values, read synchronously.
-fn values<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
-    tensor.into_data().try_into_vec().expect("the CPU computes in 32 bits")
-}
-
-/// Runs a kernel that keeps the number of rows on a CPU tensor.
-pub(crate) fn on_cpu(input: Tensor<2>, kernel: impl FnOnce(Vec<f32>) -> Vec<f32>) -> Tensor<2> {
-    let [rows, _] = input.dims();
-    let device = input.device();
-    let output = kernel(values(input));
-    let columns = output.len() / rows;
-    tensor(output, [rows, columns], &device)
-}
-
-/// A tensor's values in row-major order, all finite.
-pub async fn read_back<const D: usize>(tensor: Tensor<D>) -> Result<Vec<f32>> {
-    let data = tensor.into_data_async().await.map_err(|error| DeviceFailure(error.to_string()))?;
-    finite(data.try_into_vec_as::<f32>().map_err(|error| DeviceFailure(error.to_string()))?)
-}
-
-/// The same from the CPU.
+/// `read_back` from the CPU, without waiting.
 pub(crate) fn read_now<const D: usize>(tensor: Tensor<D>) -> Result<Vec<f32>> {
-    finite(values(tensor))
-}
-
-fn finite(values: Vec<f32>) -> Result<Vec<f32>> {
-    // Unlike `all`, this is vectorised.
-    let is_finite = values.iter().fold(true, |so_far, value| so_far & value.is_finite());
-    ensure!(is_finite, DeviceFailure("some values are not finite".into()));
-    Ok(values)
+    finite(tensor.into_data().try_into_vec().expect("the CPU computes in 32 bits"))
 }
 
 /// Fills every parameter of `module`, and returns the names of the tensors left over.
@@ -88,6 +47,5 @@ pub(crate) fn load_pretrained(
 
 /// A hash of some of a network's weights, rounded to half precision.
 pub(crate) fn fingerprint(samples: &[f32]) -> String {
-    let bytes: Vec<u8> = samples.iter().flat_map(|&value| half::f16::from_f32(value).to_le_bytes()).collect();
-    gazeprint_core::sha256(&bytes)
+    gazeprint_core::sha256(&as_halves(samples))
 }

@@ -23,7 +23,8 @@ pub(crate) fn judge(encoder: &Arc<Encoder<Native>>, device: &Device) -> Result<O
     let model = Model::load(ModelFiles { config: config.into(), weights: weights.into() }, device)?;
     let (own, backbone) = (&model.config().backbone, encoder.backbone());
     let named = BackboneConfig { name: own.name.clone(), ..backbone.config().clone() };
-    let is_shared = named == *own && model.config().check_backbone(backbone).is_ok();
+    let is_shared =
+        named == *own && model.config().check_backbone(backbone.fingerprint(), backbone.channels()).is_ok();
     Ok(is_shared.then(|| Pipeline {
         identity: model.identity(),
         model: Arc::new(model),

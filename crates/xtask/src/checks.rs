@@ -30,6 +30,11 @@ fn browser() -> Result<PathBuf> {
     browser.context("the browser tests need Chromium; put it on PATH, or its path in CHROME")
 }
 
+pub fn build_for_tests() -> Result<()> {
+    site::build(Some(WEB_PROFILE))?;
+    package::pack(WEB_PROFILE)
+}
+
 pub fn test(also_lints: bool) -> Result<()> {
     browser()?;
     crate::backbone::prepare()?;
@@ -56,8 +61,7 @@ pub fn test(also_lints: bool) -> Result<()> {
         python::test(NATIVE_PROFILE, &[])
     };
     let browser_builds = || {
-        site::build(&["--cargo-profile", WEB_PROFILE])?;
-        package::pack(WEB_PROFILE)?;
+        build_for_tests()?;
         run(command("cargo").args(["test", "--locked", "--no-run", "--package", BROWSER_TESTS]))
     };
     // Each leaves a core idle at times.
@@ -117,7 +121,7 @@ pub fn lint() -> Result<()> {
     // DOCS_RS keeps CUDA's build scripts from downloading LLVM, which checking does not need.
     run(command("cargo")
         .args(["clippy", "--locked", "--profile", NATIVE_PROFILE, "--all-targets", "--workspace"])
-        .args(["--features", "gazeprint-cli/wgpu,gazeprint-cli/cuda"])
+        .args(["--features", "gazeprint-cli/wgpu,gazeprint-cli/cuda,gazeprint-backbone/webgpu"])
         .args(each("--exclude", &PAGE_CRATES))
         .args(DENY)
         .env("DOCS_RS", "1"))?;
@@ -128,6 +132,7 @@ pub fn lint() -> Result<()> {
         .command("cargo")?
         .args(["clippy", "--locked", "--all-targets", "--target", WASM, "--profile", WEB_PROFILE])
         .args(each("--package", &PAGE_CRATES))
+        .args(["--package", "gazeprint-backbone", "--features", "gazeprint-backbone/relaxed-simd"])
         .args(DENY))?;
 
     python::lint()?;

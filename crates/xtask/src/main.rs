@@ -4,7 +4,9 @@ mod backbone;
 mod bench;
 mod checks;
 mod face;
+mod features;
 mod fuzz;
+mod halve;
 mod notices;
 mod osie;
 mod other_browsers;
@@ -16,6 +18,7 @@ mod site;
 mod tflite;
 mod tools;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -29,11 +32,17 @@ enum Task {
         port: u16,
     },
     /// Build the site into dist/
-    Build,
+    Build {
+        /// Build the site and the package as the tests do, which is quicker, and too large to publish
+        #[arg(long)]
+        for_tests: bool,
+    },
     /// Build the site, and pack the npm package into gazeprint-VERSION.tgz
     Pack,
     /// Write LICENSE-THIRD-PARTY, which a wheel or a binary that is handed on must carry
     Notices,
+    /// Copy a model with its networks in half precision, which halves its download. Profiles of the original do not fit it
+    Halve { model: PathBuf, output: PathBuf },
     /// Run every test: native, in Python and in Chromium, and a short journey in Firefox and WebKit
     Test {
         /// Also lint, beside the browser tests. It needs `nice`
@@ -74,9 +83,11 @@ fn main() -> ExitCode {
     }
     let result = match Task::parse() {
         Task::Serve { port } => site::serve(port),
-        Task::Build => site::build(&["--release"]),
-        Task::Pack => site::build(&["--release"]).and_then(|()| package::pack("page")),
+        Task::Build { for_tests: true } => checks::build_for_tests(),
+        Task::Build { .. } => site::build(None),
+        Task::Pack => site::build(None).and_then(|()| package::pack("page")),
         Task::Notices => notices::for_native(),
+        Task::Halve { model, output } => halve::halve(&model, &output),
         Task::Test { lint } => checks::test(lint),
         Task::OtherBrowsers { tests } if tests.is_empty() => other_browsers::test(&other_browsers::JOURNEYS),
         Task::OtherBrowsers { tests } => other_browsers::test(&tests),

@@ -26,7 +26,7 @@ FiWI: Shen and Zhao, 2014. No terms are stated.
 Interiors: Sclar, Bujia, Vita, Solovey and Kamienkowski, 2020. No terms are stated.";
 const DINOV2: &str = "\
 DINOv2-small is by Meta Platforms, Inc. and affiliates, under the Apache License 2.0, which is given above.
-It has been modified: the weights in backbone/ are rounded to 8 bits.";
+It has been modified: the weights in backbone/ are rotated and rounded to about 5 bits.";
 const MEDIAPIPE: &str = "\
 MediaPipe's face detector and face mesh are by Google, under the Apache License 2.0, which is given above.
 They have been modified: the weights in face/ are converted from TFLite.";
@@ -41,9 +41,9 @@ pub fn for_the_web() -> Result<()> {
         .map(|entry| format!("pictures/{}: {}\n", text(&entry["file"]), text(&entry["credit"])));
     let pictures = String::from_iter(credits)
         + "\nSome are scaled down. CC BY 2.0 is at https://creativecommons.org/licenses/by/2.0/\n\n\
-           The files in calibration/, recordings/ and profiles/ are OSIE's pictures and gaze, under its notice above.";
+           The files in calibration/, recordings/ and profiles/ are OSIE's pictures and gaze, under its notice above. Those in features/ are computed from the pictures.";
     let files = [("DINOv2", DINOV2), ("MediaPipe", MEDIAPIPE), ("Pictures", &pictures)];
-    let packages = ["gazeprint-site", "gazeprint-worker", "gazeprint-npm"];
+    let packages = ["gazeprint-site", "gazeprint-worker", "gazeprint-backbone", "gazeprint-npm"];
     write(&root().join("public").join(FILE), &files, &packages, WASM)
 }
 
@@ -68,12 +68,19 @@ fn of_crates(packages: &[&str], target: &str) -> Result<Vec<String>> {
         output(command("cargo").args(arguments).arg("--locked")).context("cargo cannot list the crates")
     };
     let mut tree = vec!["tree", "--edges", "normal,no-proc-macro", "--prefix", "none", "--target", target];
+    tree.extend(packages.contains(&"gazeprint-backbone").then_some("--features=gazeprint-backbone/webgpu"));
     tree.extend(packages.iter().flat_map(|package| ["--package", package]));
     let tree = cargo(&tree)?;
     let linked =
         BTreeSet::from_iter(tree.lines().map(|line| Vec::from_iter(line.split(' ').take(2)).join(" ")));
-    let metadata: Value =
-        serde_json::from_str(&cargo(&["metadata", "--format-version", "1", "--filter-platform", target])?)?;
+    let metadata: Value = serde_json::from_str(&cargo(&[
+        "metadata",
+        "--format-version",
+        "1",
+        "--all-features",
+        "--filter-platform",
+        target,
+    ])?)?;
 
     let mut list = String::from(
         "Each crate is unmodified, and its source is at https://crates.io/crates/NAME/VERSION\n\n",

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use crate::checks::{NATIVE_PROFILE, browser_tests};
 use crate::shell::{command, run, step};
-use crate::tools::conda_tool;
+use crate::tools::WebTools;
 
 pub const SHORT_JOURNEY: &str = "journey::without_webgpu";
 pub const JOURNEYS: [&str; 17] = [
@@ -39,7 +39,7 @@ pub fn test(names: &[impl AsRef<OsStr>]) -> Result<()> {
         let mut tests = browser_tests(NATIVE_PROFILE, &["--test-threads", "1"])?;
         tests.args(names).env("GAZEPRINT_BROWSER", browser);
         if browser == "firefox" {
-            run(tests.env("GECKODRIVER", conda_tool("geckodriver")?))?;
+            run(tests.env("GECKODRIVER", WebTools::geckodriver()?))?;
             continue;
         }
         // WebKitGTK has no headless mode.

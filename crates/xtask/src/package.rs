@@ -7,13 +7,15 @@ use anyhow::{Context, Result};
 use gazeprint_files::write_atomically;
 use serde_json::json;
 
-use crate::notices;
 use crate::shell::{command, root, run, step, target_folder};
 use crate::tools::{WASM, WebTools, node_tool};
+use crate::{features, notices};
 
 pub const FOLDER: &str = "web/npm/package";
 const WORKER: [&str; 3] = ["worker.js", "gazeprint-worker.js", "gazeprint-worker_bg.wasm"];
-const ASSETS: [&str; 5] = ["backbone", "calibration", "face", "models", "pictures"];
+const READER: [&str; 2] = ["gazeprint-reader.js", "gazeprint-reader_bg.wasm"];
+const ASSETS: [&str; 7] =
+    ["backbone", "calibration", "face", "features/calibration", "features/pictures", "models", "pictures"];
 
 /// After the site has been built, with its page under the same Cargo `profile`.
 pub fn pack(profile: &str) -> Result<()> {
@@ -35,12 +37,17 @@ pub fn pack(profile: &str) -> Result<()> {
         .arg(&dist))?;
     run(node_tool("tsc")?.args(["--project", FOLDER]))?;
 
-    let mut assets = Vec::new();
-    ASSETS.into_iter().try_for_each(|folder| list_files(&site, folder.into(), &mut assets))?;
+    let mut assets = Vec::from(READER.map(String::from));
+    // A site without OSIE's pictures has no features of them.
+    ASSETS
+        .into_iter()
+        .filter(|folder| *folder != "features/calibration" || site.join(folder).is_dir())
+        .try_for_each(|folder| list_files(&site, folder.into(), &mut assets))?;
     assets.sort();
     for file in assets.iter().map(String::as_str).chain(WORKER).chain([notices::FILE]) {
         copy(&site.join(file), &dist.join(file))?;
     }
+    features::trim_index(&dist)?;
     for file in ["LICENSE-APACHE", "LICENSE-MIT"] {
         copy(&root().join(file), &dist.join(file))?;
     }

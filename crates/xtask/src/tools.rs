@@ -22,9 +22,13 @@ pub struct WebTools {
 }
 
 impl WebTools {
-    pub fn with_compiler() -> Result<Self> {
+    fn installed() -> Result<Self> {
         let folder = gazeprint_files::cache_folder()?.join("tools");
-        let mut tools = Self { paths: vec![folder.join("cargo/bin"), folder.join("trunk/bin")], folder };
+        Ok(Self { paths: vec![folder.join("cargo/bin"), folder.join("trunk/bin")], folder })
+    }
+
+    pub fn with_compiler() -> Result<Self> {
+        let mut tools = Self::installed()?;
         if tools.has_wasm_target() {
             return Ok(tools);
         }
@@ -53,6 +57,16 @@ impl WebTools {
             self.cargo_install(&["wasm-bindgen-cli", "--version", WASM_BINDGEN, "--bin", "wasm-bindgen"])?;
         }
         Ok(())
+    }
+
+    /// From PATH, conda-forge or crates.io.
+    pub fn geckodriver() -> Result<PathBuf> {
+        const NAME: &str = "geckodriver";
+        let tools = Self::installed()?;
+        let built = || which::which(tools.folder.join("cargo/bin").join(NAME));
+        built()
+            .or_else(|_| conda_tool(NAME))
+            .or_else(|_| tools.cargo_install(&[NAME, "--locked"]).and_then(|()| Ok(built()?)))
     }
 
     /// `program`, found among these tools first, as are the programs that it starts.

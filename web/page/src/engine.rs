@@ -7,8 +7,9 @@ use std::rc::Rc;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use futures::channel::oneshot::{Sender, channel};
 use gazeprint_protocol::{
-    Answer, Backend, CalibrateRequest, Calibrated, Job, Models, Next, NextRequest, Order, PredictRequest,
-    Prediction, PrepareRequest, Prepared, Progress, Reply, Request, Speed, from_js, to_js,
+    Answer, Backend, CalibrateRequest, Calibrated, Files, Job, Models, Next, NextRequest, Order,
+    PredictRequest, Prediction, PrepareRequest, Prepared, Progress, Reply, Request, Role, Speed, from_js,
+    to_js,
 };
 use wasm_bindgen::prelude::*;
 use web_sys::{Event, MessageEvent};
@@ -146,7 +147,8 @@ impl Engine {
     }
 
     fn start(&self) {
-        let role = self.host.model_role(self.connection.borrow().backend);
+        let role =
+            Role::Model { backend: self.connection.borrow().backend, files: Files::clone(&self.host.files) };
         let Ok(worker) = self.host.spawn(&role) else {
             return self.recover("this page may not start its worker");
         };

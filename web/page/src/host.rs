@@ -1,4 +1,4 @@
-//! Where the files and the workers' script are. A bundler gives the package's new addresses.
+//! Where the files and the workers' script are.
 
 use std::collections::HashMap;
 use std::ops::Deref;
@@ -6,7 +6,8 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use gazeprint_core::{ManifestEntry, read_manifest};
-use gazeprint_protocol::{Backend, ModelUrls, Role, to_js, url_in};
+use gazeprint_protocol::{Files, ModelUrls, to_js, url_in};
+use serde::Serialize;
 use wasm_bindgen::prelude::*;
 use web_sys::{Url, Worker};
 
@@ -15,8 +16,7 @@ use crate::browser::{document, fetch_text};
 #[derive(Clone)]
 pub struct Host {
     new_worker: Rc<dyn Fn() -> Result<Worker, JsValue>>,
-    /// By their path in the site. Any other is found from the page's address.
-    moved: Rc<HashMap<String, String>>,
+    pub(crate) files: Rc<Files>,
 }
 
 impl Host {
@@ -24,45 +24,37 @@ impl Host {
         new_worker: impl Fn() -> Result<Worker, JsValue> + 'static,
         moved: HashMap<String, String>,
     ) -> Self {
-        Self { new_worker: Rc::new(new_worker), moved: Rc::new(moved) }
+        Self {
+            new_worker: Rc::new(new_worker),
+            files: Rc::new(Files { folder: absolute(".".into()), moved }),
+        }
     }
 
-    pub(crate) fn spawn(&self, role: &Role) -> Result<Spawned, JsValue> {
+    pub(crate) fn spawn(&self, role: &impl Serialize) -> Result<Spawned, JsValue> {
         let worker = Spawned((self.new_worker)()?);
         worker.post_message(&to_js(role))?;
         Ok(worker)
     }
 
-    /// An absolute one, since a worker may live elsewhere.
+    /// An absolute one. `folder` is the site's own, or any address.
     pub fn url(&self, folder: &str, file: &str) -> String {
-        let folder = folder.trim_end_matches('/');
-        if let Some(url) = self.moved.get(&format!("{folder}/{file}")) {
-            return url.clone();
-        }
-        let path = url_in(folder, file);
-        let base = document().base_uri().ok().flatten().unwrap_or_default();
-        Url::new_with_base(&path, &base).map_or(path, |url| url.href())
+        let moved = self.files.moved.get(&format!("{}/{file}", folder.trim_end_matches('/')));
+        moved.cloned().unwrap_or_else(|| absolute(url_in(folder, file)))
     }
 
     pub fn model_in(&self, folder: &str) -> ModelUrls {
         ModelUrls { config: self.url(folder, "model.json"), weights: self.url(folder, "weights.safetensors") }
     }
 
-    pub(crate) fn model_role(&self, backend: Option<Backend>) -> Role {
-        let backbone = ModelUrls {
-            config: self.url("backbone", "config.json"),
-            weights: self.url("backbone", "model.safetensors"),
-        };
-        let built_in = gazeprint_weights::NAMES
-            .iter()
-            .map(|&name| (name.into(), self.model_in(&format!("models/{name}"))));
-        Role::Model { backend, backbone, built_in: built_in.collect() }
-    }
-
     pub async fn manifest(&self, folder: &str) -> Result<Vec<ManifestEntry>> {
         let url = self.url(folder, "manifest.json");
         read_manifest(&fetch_text(&url).await?).context(url)
     }
+}
+
+fn absolute(address: String) -> String {
+    let base = document().base_uri().ok().flatten().unwrap_or_default();
+    Url::new_with_base(&address, &base).map_or(address, |url| url.href())
 }
 
 /// A worker that is terminated when this is dropped.

@@ -5,7 +5,7 @@ use futures::StreamExt;
 use futures::channel::mpsc::unbounded;
 use gazeprint_core::Problem;
 use gazeprint_import::{Options, Study};
-use gazeprint_protocol::{Progress, Reply, Role, from_js};
+use gazeprint_protocol::{Progress, Reading, Reply, from_js};
 use wasm_bindgen::prelude::*;
 use web_sys::{Event, File, MessageEvent};
 
@@ -26,7 +26,9 @@ pub async fn read_gaze(
         let reply = event.dyn_ref::<MessageEvent>().and_then(|event| from_js(event.data()).ok());
         let _ = sender.unbounded_send(reply);
     });
-    let worker = host.spawn(&Role::Reader { files, options }).map_err(js_error)?;
+    let worker = host
+        .spawn(&Reading { reader: host.files.module("gazeprint-reader"), files, options })
+        .map_err(js_error)?;
     worker.set_onmessage(Some(listener.as_ref().unchecked_ref()));
     worker.set_onerror(Some(listener.as_ref().unchecked_ref()));
     loop {

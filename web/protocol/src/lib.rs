@@ -1,6 +1,7 @@
 //! What a page and its workers say to each other. It is private: both sides are built and shipped
 //! together. Files travel as URLs, which for a visitor's own are `blob:` ones.
 
+mod files;
 mod live;
 mod reports;
 
@@ -13,6 +14,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::{JsCast, JsValue};
 
+pub use files::{Files, ModuleUrls, url_in};
 pub use live::{Lesson, Next, NextRequest, RunRequest, RunStart, RunTask, Wants};
 pub use reports::{Compared, DesignsRequest, Studied, StudyRequest};
 
@@ -27,12 +29,19 @@ pub enum Backend {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
-    /// Takes `Order`s. `None` leaves the backend to the worker. The built-in models are given by name.
-    Model { backend: Option<Backend>, backbone: ModelUrls, built_in: Vec<(String, ModelUrls)> },
+    /// Takes `Order`s. `None` leaves the backend to the worker.
+    Model { backend: Option<Backend>, files: Files },
     /// Takes `[ImageBitmap, ms]`, and answers each with `Tracked`.
     Faces { detector: String, mesh: String },
-    /// Answers once, with `Read`. Each file is a name and a URL.
-    Reader { files: Vec<(String, String)>, options: Options },
+}
+
+/// In place of a `Role`, for a worker that answers once, with `Read`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Reading {
+    pub reader: ModuleUrls,
+    /// Each a name and a URL.
+    pub files: Vec<(String, String)>,
+    pub options: Options,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -321,7 +330,7 @@ pub struct Speed {
     pub viewer_ms: f64,
     /// A live forecast and the running likelihood, after one more fixation and after one more of a webcam's samples.
     pub update_ms: [f64; 2],
-    /// The most that the worker's wasm has held.
+    /// The most that the worker's wasm has held, with the backbone's.
     pub megabytes: f64,
     /// Shaders in all, and the rest for each new picture.
     pub gpu: GpuCalls,
@@ -344,12 +353,6 @@ pub fn to_js(value: &impl Serialize) -> JsValue {
 
 pub fn from_js<T: DeserializeOwned>(value: JsValue) -> anyhow::Result<T> {
     serde_wasm_bindgen::from_value(value).map_err(|error| js_error(error.into()))
-}
-
-/// The URL of `path` in `folder`. The path may hold `#`, `?` or `%`.
-pub fn url_in(folder: &str, path: &str) -> String {
-    let parts = path.split('/').map(|part| String::from(js_sys::encode_uri_component(part)));
-    format!("{}/{}", folder.trim_end_matches('/'), Vec::from_iter(parts).join("/"))
 }
 
 /// What a browser threw.

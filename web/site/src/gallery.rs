@@ -1,7 +1,7 @@
 //! The pictures on the page, and which part of which is chosen.
 
-use anyhow::{Result, ensure};
-use gazeprint_core::{MAX_PICTURE_BYTES, Screenful, Viewport};
+use anyhow::{Context, Result, ensure};
+use gazeprint_core::{MAX_PICTURE_BYTES, ManifestEntry, Screenful, Viewport};
 use gazeprint_page::{Photo, SAMPLES_FOLDER, read};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
@@ -23,6 +23,8 @@ pub struct Gallery {
     engine: EngineHandle,
     pub own: RwSignal<Vec<Photo>>,
     pub samples: RwSignal<Vec<Photo>>,
+    /// The samples that have not been asked for yet.
+    waiting: RwSignal<Vec<ManifestEntry>>,
     pub chosen: RwSignal<Option<Result<Photo, NoPicture>>>,
     /// How often the visitor has chosen or added one.
     pub choices: RwSignal<u32>,
@@ -38,6 +40,7 @@ impl Gallery {
             engine,
             own: RwSignal::default(),
             samples: RwSignal::default(),
+            waiting: RwSignal::default(),
             chosen: RwSignal::default(),
             choices: RwSignal::default(),
             screenful: RwSignal::new(Screenful::Whole),
@@ -48,28 +51,53 @@ impl Gallery {
         gallery
     }
 
-    /// Chooses the first, unless the visitor has already chosen a picture.
+    /// Downloads the first that can be had, and chooses it unless the visitor has already chosen a picture.
     pub fn load_samples(self) {
         self.chosen.set(None);
         self.samples.set(Vec::new());
         let host = self.engine.get_value().host;
         let is_idle = move || self.chosen.read_untracked().is_none();
         let loading = async move {
-            for entry in host.manifest(SAMPLES_FOLDER).await? {
-                let photo = Photo::download(&host, SAMPLES_FOLDER, entry).await?;
-                self.samples.write().push(photo.clone());
-                if is_idle() {
-                    self.show(photo);
+            let mut entries = host.manifest(SAMPLES_FOLDER).await?.into_iter();
+            let mut failure = None;
+            while let Some(entry) = entries.next() {
+                match Photo::download(&host, SAMPLES_FOLDER, entry).await {
+                    Ok(photo) => return Ok((photo, entries.collect())),
+                    Err(error) => failure = failure.or(Some(error)),
                 }
             }
-            anyhow::Ok(())
+            Err(failure.context("there are no sample pictures")?)
         };
         spawn_local(async move {
-            match loading.await.map_err(|error| format!("{error:#}")) {
-                Ok(()) => {}
+            match loading.await.map_err(|error: anyhow::Error| format!("{error:#}")) {
+                Ok((photo, rest)) => {
+                    self.samples.set(vec![photo.clone()]);
+                    self.waiting.set(rest);
+                    if is_idle() {
+                        self.show(photo);
+                    }
+                }
                 Err(message) if is_idle() => self.chosen.set(Some(Err(NoPicture { name: None, message }))),
                 Err(message) => self.refusals.write().push(message),
             }
+        });
+    }
+
+    /// The other samples wait until the first result `is_settled`, so that it has the connection to itself.
+    pub fn load_the_rest_when(self, is_settled: impl Fn() -> bool + 'static) {
+        Effect::new(move || {
+            if !is_settled() || self.waiting.read().is_empty() {
+                return;
+            }
+            let (entries, host) = (std::mem::take(&mut *self.waiting.write()), self.engine.get_value().host);
+            spawn_local(async move {
+                for entry in entries {
+                    match Photo::download(&host, SAMPLES_FOLDER, entry).await {
+                        Ok(photo) => self.samples.write().push(photo),
+                        Err(error) => self.refusals.write().push(format!("{error:#}")),
+                    }
+                }
+            });
         });
     }
 

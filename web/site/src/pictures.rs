@@ -57,7 +57,7 @@ pub fn Pictures(state: State) -> impl IntoView {
                 {thumbnails(gallery.own)}
             </div>
             {remove}
-            <div class="thumbnails">
+            <div class="thumbnails samples">
                 {thumbnails(gallery.samples)}
             </div>
         </section>

@@ -51,6 +51,7 @@ pub fn ResultView(state: State, sitting: Sitting) -> impl IntoView {
     let phase = move || progress.get().0;
     let backend =
         move || progress.get().1.map(|backend| if backend == Backend::WebGpu { "webgpu" } else { "cpu" });
+    state.gallery.load_the_rest_when(move || phase() != "working");
     announce("predicted", move || backend().is_some());
     let name = move || match is_live.get() {
         true => live.image.get(),

@@ -7,10 +7,11 @@ use gazeprint_core::live::GazeSoFar;
 use gazeprint_core::{Setup, Viewing};
 use gazeprint_model::random_for;
 use gazeprint_protocol::{GpuCalls, NextRequest, PredictRequest, Speed, Wants, from_js, js_error, to_js};
-use js_sys::{ArrayBuffer, Reflect, WebAssembly};
+use js_sys::Reflect;
 use wasm_bindgen::JsCast;
 use web_sys::Performance;
 
+use crate::backbone_module::megabytes;
 use crate::jobs::Jobs;
 use crate::scope::scope;
 
@@ -18,7 +19,10 @@ const ROUNDS: usize = 5;
 
 impl Jobs {
     pub async fn benchmark(&mut self, choice: &ModelChoice, request: PredictRequest) -> Result<Speed> {
+        self.engine.host().vision.uses_precomputed.set(false);
+        self.runner().skip_trial();
         // Downloads are not timed.
+        let module = self.runner().module().await?;
         self.engine.pipeline(choice, None, false).await?;
         let clock = scope().performance().context("this browser has no clock for workers")?;
         let mut time = async |is_new_picture: bool| {
@@ -38,15 +42,14 @@ impl Jobs {
         }
         let after = gpu_calls()?;
         let update_ms = self.time_updates(choice, request, &clock).await?;
-        let memory = wasm_bindgen::memory().unchecked_into::<WebAssembly::Memory>();
         let each = |count: fn(GpuCalls) -> u32| (count(after) - count(before)) / ROUNDS as u32;
         Ok(Speed {
-            backend: self.backend,
+            backend: self.runner().backend(),
             first_ms,
             picture_ms: median(pictures),
             viewer_ms: median(viewers),
             update_ms,
-            megabytes: f64::from(memory.buffer().unchecked_into::<ArrayBuffer>().byte_length()) / 1e6,
+            megabytes: megabytes(&wasm_bindgen::memory().unchecked_into()) + module.megabytes(),
             gpu: GpuCalls {
                 dispatches: each(|calls| calls.dispatches),
                 reads: each(|calls| calls.reads),

@@ -7,7 +7,8 @@ use js_sys::{Array, JSON, Reflect, Uint8ClampedArray};
 use wasm_bindgen::prelude::*;
 use web_sys::{ImageBitmap, MessageEvent, OffscreenCanvas, OffscreenCanvasRenderingContext2d};
 
-use crate::scope::{download, post, scope};
+use crate::download::download;
+use crate::scope::{post, scope};
 
 pub async fn serve(weights: [String; 2]) {
     let failed = |error| Reply::Broken { message: format!("{error:#}") };

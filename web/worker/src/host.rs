@@ -2,22 +2,24 @@
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
+use std::rc::Rc;
 
 use anyhow::{Context, Result, bail, ensure};
-use gazeprint::engine::{BackboneFiles, Host, ModelSource, PictureFile, Pictures, TextEmbedding};
+use gazeprint::engine::{Host, ModelSource, PictureFile, Pictures, TextEmbedding};
 use gazeprint_core::{Problem, Remedy};
 use gazeprint_import::Catalogue;
-use gazeprint_model::{BackboneConfig, Features, ModelFiles};
-use gazeprint_protocol::{ModelUrls, PictureUrl, PictureUrls, url_in};
+use gazeprint_model::{BackboneConfig, CONFIG_FILE, Features, ModelFiles, WEIGHTS_FILE};
+use gazeprint_protocol::{Files, ModelUrls, PictureUrl, PictureUrls, url_in};
 
-use crate::scope::{download, report};
+use crate::download::{download, download_model};
+use crate::vision::{Deferred, Shared};
 
 /// The whole calibration set and a few pictures more, at 2.4 MB each.
 const PICTURES_KEPT: usize = 44;
 
 pub struct Browser {
-    pub backbone: ModelUrls,
-    pub built_in: Vec<(String, ModelUrls)>,
+    pub files: Files,
+    pub vision: Rc<Shared>,
     /// Those of the request under way.
     pub own: RefCell<Vec<(String, ModelUrls)>>,
     /// The most recently used first.
@@ -31,7 +33,7 @@ impl Browser {
 }
 
 impl Host for Browser {
-    const HAS_ONLY_ROUNDED: bool = true;
+    type Backbone = Deferred;
 
     fn has_model(&self, name: &str) -> bool {
         named(&self.own.borrow(), name).is_some()
@@ -39,18 +41,23 @@ impl Host for Browser {
 
     async fn model(&self, source: &ModelSource) -> Result<(ModelFiles, Option<String>)> {
         let urls = match source {
-            ModelSource::BuiltIn(name) => named(&self.built_in, name),
+            ModelSource::BuiltIn(name) => {
+                let [config, weights] =
+                    [CONFIG_FILE, WEIGHTS_FILE].map(|file| self.files.url(&format!("models/{name}/{file}")));
+                Some(ModelUrls { config, weights })
+            }
             ModelSource::Own(name) => named(&self.own.borrow(), name),
         };
-        Ok((fetch(&urls.context("this page lacks the model")?, "Downloading the model").await?, None))
+        Ok((
+            download_model(&urls.context("this page lacks the model")?, "Downloading the model").await?,
+            None,
+        ))
     }
 
-    async fn backbone(&self, config: &BackboneConfig) -> Result<BackboneFiles> {
+    async fn backbone(&self, config: &BackboneConfig) -> Result<(Deferred, String)> {
         ensure!(config.pixels.is_none(), "the model needs {}, and a browser has only DINOv2", config.name);
-        let ModelFiles { config, weights } = fetch(&self.backbone, "Downloading the vision network").await?;
-        report("Starting the model".into(), None);
         // A worker only ever has this one.
-        Ok(BackboneFiles { config, weights, identity: String::new() })
+        Ok((Deferred::open(self.vision.clone(), config).await?, String::new()))
     }
 
     fn embed_text(&self, encoder: &str, _text: &str) -> Result<TextEmbedding> {
@@ -73,20 +80,6 @@ impl Host for Browser {
 
 fn named(models: &[(String, ModelUrls)], name: &str) -> Option<ModelUrls> {
     models.iter().find(|(own, _)| own == name).map(|(_, urls)| urls.clone())
-}
-
-async fn fetch(urls: &ModelUrls, doing: &str) -> Result<ModelFiles> {
-    let progress = |done: usize, total: Option<usize>| {
-        let of_total = total.map(|total| format!(" of {:.0}", total as f64 / 1e6)).unwrap_or_default();
-        report(
-            format!("{doing} ({:.0}{of_total} MB)", done as f64 / 1e6),
-            total.map(|total| done as f64 / total as f64),
-        );
-    };
-    Ok(ModelFiles {
-        config: download(&urls.config, |_, _| {}).await?,
-        weights: download(&urls.weights, progress).await?,
-    })
 }
 
 pub struct Linked(pub PictureUrl);

@@ -6,11 +6,13 @@ use std::rc::Rc;
 use std::task::{Poll, Waker};
 
 use anyhow::{Result, ensure};
-use gazeprint_protocol::{Order, Reply, Request, from_js};
+use gazeprint_protocol::{Order, Reply, Request, from_js, js_error};
+use js_sys::Promise;
 use wasm_bindgen::prelude::*;
-use web_sys::MessageEvent;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{MessageChannel, MessageEvent};
 
-use crate::scope::{post, report, scope, yield_to_messages};
+use crate::scope::{post, report, scope};
 
 #[derive(Clone, Default)]
 pub struct Inbox(Rc<RefCell<Queue>>);
@@ -63,4 +65,14 @@ impl Inbox {
         report(doing.into(), Some(share));
         Ok(())
     }
+}
+
+/// Lets waiting messages arrive. A timer would do, but hidden tabs slow timers down.
+async fn yield_to_messages() -> Result<()> {
+    let channel = MessageChannel::new().map_err(js_error)?;
+    let arrival = Promise::new(&mut |resolve, _| channel.port1().set_onmessage(Some(&resolve)));
+    channel.port2().post_message(&JsValue::NULL).map_err(js_error)?;
+    JsFuture::from(arrival).await.map_err(js_error)?;
+    channel.port1().close();
+    Ok(())
 }

@@ -8,27 +8,32 @@ use gazeprint::engine::{
 use gazeprint_core::{Picture, Remedy, Viewing};
 use gazeprint_model::Target;
 use gazeprint_protocol::{
-    Answer, Backend, CalibrateRequest, Calibrated, Gaze, Job, Likelihood, Models, PictureUrl, PredictRequest,
+    Answer, CalibrateRequest, Calibrated, Gaze, Job, Likelihood, Models, PictureUrl, PredictRequest,
     Prediction, PrepareRequest, Prepared, TargetUrl, ViewingRequest,
 };
 
 use crate::host::{Browser, Linked, LinkedPictures};
 use crate::inbox::Inbox;
 use crate::live::Kept;
+use crate::runner::Runner;
 
 const LOOKING: &str = "Looking at the picture";
 pub const MOST_SAMPLES: usize = 10_000;
 
 pub struct Jobs {
     pub engine: Engine<Browser>,
-    pub backend: Backend,
     pub inbox: Inbox,
     pub kept: Kept,
 }
 
 impl Jobs {
+    pub fn runner(&self) -> &Runner {
+        &self.engine.host().vision.runner
+    }
+
     pub async fn run(&mut self, Models { chosen, is_required, own }: Models, job: Job) -> Result<Answer> {
         self.engine.host().own.replace(own);
+        self.runner().move_if_quicker();
         let choice = ModelChoice { chosen, is_required };
         Ok(match job {
             Job::Prepare(PrepareRequest { picture, model, is_search }) => {
@@ -36,7 +41,7 @@ impl Jobs {
                 if let Some(picture) = picture {
                     self.encode(&pipeline, picture).await?;
                 }
-                Answer::Prepared(Prepared { backend: self.backend, model: pipeline.identity })
+                Answer::Prepared(Prepared { backend: self.runner().backend(), model: pipeline.identity })
             }
             Job::Predict(request) => Answer::Prediction(self.predict(&choice, request).await?),
             Job::Next(request) => Answer::Next(self.next(&choice, *request).await?),
@@ -69,7 +74,7 @@ impl Jobs {
                 let pipeline = self.engine.pipeline(&choice, None, false).await?;
                 let picture = self.encode(&pipeline, picture).await?;
                 let stimulus = Stimulus::new(&pipeline.model, &picture, &Target::Nothing)?;
-                Answer::Trace(self.backend, stimulus.scene.trace(fixations).await?)
+                Answer::Trace(self.runner().backend(), stimulus.scene.trace(fixations).await?)
             }
         })
     }
@@ -85,7 +90,7 @@ impl Jobs {
         let progress = async |share| self.inbox.checkpoint("Drawing scanpaths", share).await;
         let draws = page.predict(&[viewer], draws, progress).await?;
         Ok(Prediction {
-            backend: self.backend,
+            backend: self.runner().backend(),
             viewport: page.viewport,
             seconds: page.seconds(viewing.seconds),
             draws,

@@ -51,6 +51,7 @@ impl Jobs {
                 self.kept.watches.truncate(WATCHES_KEPT);
             }
         }
+        let backend = self.runner().backend();
         let (_, model, viewport, watch) = &mut self.kept.watches[0];
         watch.check_start(viewing)?;
         let learner = self.kept.run.as_ref().filter(|(id, _)| run == Some(*id)).map(|(_, learner)| learner);
@@ -61,7 +62,7 @@ impl Jobs {
         let situation =
             Situation { tilt: &model.viewer(profile)?.tilt, viewing, gaze: &gaze, webcam: webcam.as_ref() };
         Ok(Next {
-            backend: self.backend,
+            backend,
             viewport: *viewport,
             forecast: forecast.then(|| watch.forecast(situation)).transpose()?,
             eye: if forecast { watch.eye(situation)? } else { None },
@@ -84,6 +85,7 @@ impl Jobs {
             [&LinkedPictures::new(pictures, Some(Remedy::Pictures)), &LinkedPictures::new(targets, None)];
         let progress = async |share| self.inbox.checkpoint("Learning", share).await;
         self.kept.run.take_if(|(known, learner)| *known != id || learner.added().len() != added.len());
+        let backend = self.runner().backend();
         let learner = match &mut self.kept.run {
             Some((_, learner)) => learner,
             absent => {
@@ -97,7 +99,7 @@ impl Jobs {
                 &mut absent.insert((id, learner)).1
             }
         };
-        let mut lesson = Lesson { backend: self.backend, steps: Vec::new(), score: None };
+        let mut lesson = Lesson { backend, steps: Vec::new(), score: None };
         match task {
             RunTask::Resume => {}
             RunTask::Replay(path) => lesson.steps = learner.replay(&pipeline, &path, pictures).await?,

@@ -1,21 +1,33 @@
-//! Reading a visitor's files of gaze, a piece at a time.
+//! The worker that reads a visitor's files of gaze, a piece at a time. Most visits never download it.
+
+mod scope;
 
 use std::io::{BufReader, Error, Read};
 
 use anyhow::Result;
 use gazeprint_core::Problem;
-use gazeprint_import::{Options, Source};
-use gazeprint_protocol::{Reply, js_error};
+use gazeprint_import::Source;
+use gazeprint_protocol::{Reading, Reply, from_js, js_error};
 use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
-use wasm_bindgen_futures::JsFuture;
+use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::{Blob, FileReaderSync, Response};
 
 use crate::scope::{post, report, scope};
 
 const PIECE_BYTES: usize = 4 << 20;
 
-pub async fn serve(files: Vec<(String, String)>, options: Options) {
+fn main() {
+    console_error_panic_hook::set_once();
+}
+
+#[wasm_bindgen]
+pub fn read(reading: JsValue) -> Result<(), JsValue> {
+    spawn_local(serve(from_js(reading).map_err(|error| error.to_string())?));
+    Ok(())
+}
+
+async fn serve(Reading { files, options, .. }: Reading) {
     let mut sources = Vec::new();
     let mut titles = Vec::new();
     let study = async {

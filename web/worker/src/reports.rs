@@ -79,7 +79,7 @@ impl Jobs {
                 .await?;
         }
         Ok(Compared {
-            backend: self.backend,
+            backend: self.runner().backend(),
             viewers: comparison.viewers(),
             report: has_report.then(|| comparison.report(&pipeline.identity.name, sought.as_deref())),
             results: comparison.results,

@@ -1,8 +1,8 @@
 //! A narrow DINOv2 with random weights.
 
-use std::io::Cursor;
-
-use image::{ImageFormat, Rgb, RgbImage};
+use gazeprint_core::Size;
+use gazeprint_dinov2::rounded_copy;
+use image::Rgb;
 use pollster::block_on;
 use rand::RngExt;
 use safetensors::Dtype;
@@ -48,11 +48,10 @@ fn load(config: &BackboneConfig, precision: Precision) -> Backbone {
     block_on(Backbone::load(config, ARCHITECTURE, weights(), precision, &Device::flex())).unwrap()
 }
 
-fn encode(backbone: &Backbone, frequency: u32) -> Features {
-    let mut png = Cursor::new(Vec::new());
+fn encode(backbone: &Backbone, frequency: u32) -> Vec<f32> {
     let pixels = RgbImage::from_fn(64, 48, |x, y| Rgb([frequency * x * y, x, y].map(|value| value as u8)));
-    pixels.write_to(&mut png, ImageFormat::Png).unwrap();
-    block_on(backbone.encode(&Picture::decode(png.get_ref()).unwrap())).unwrap()
+    let grid = backbone.config().grid_for(Size::new(64, 48), backbone.stride());
+    block_on(backbone.encode(&pixels, grid, async |_| Ok(()))).unwrap()
 }
 
 fn config(layers: &[usize], cells: usize) -> BackboneConfig {
@@ -99,15 +98,46 @@ fn any_built_in_models_backbone_serves_all_that_are_rounded_alike() {
 #[test]
 fn the_picture_and_every_setting_reach_the_features() {
     let base = load(&config(&[2, 4], 12), Precision::Fast);
-    assert_eq!(base.settings(), "layers=2,4 cells=12 grid=fitted precision=fast preprocessing=1");
-    assert_ne!(encode(&base, 1).values, encode(&base, 5).values);
-    for other in [
-        load(&config(&[3, 4], 12), Precision::Fast),
-        load(&config(&[2, 4], 48), Precision::Fast),
-        load(&BackboneConfig { grid: Some([3, 4].into()), ..config(&[2, 4], 12) }, Precision::Fast),
-        load(&config(&[2, 4], 12), Precision::Full),
+    assert_ne!(encode(&base, 1), encode(&base, 5));
+    let rounded = BackboneConfig { rounded: true, ..config(&[2, 4], 12) };
+    for (other, has_same_grid) in [
+        (load(&config(&[3, 4], 12), Precision::Fast), true),
+        (load(&config(&[2, 4], 48), Precision::Fast), false),
+        (load(&BackboneConfig { grid: Some([3, 4].into()), ..config(&[2, 4], 12) }, Precision::Fast), false),
+        (load(&config(&[2, 4], 12), Precision::Full), true),
+        (load(&rounded, Precision::Fast), true),
     ] {
-        assert_ne!(base.settings(), other.settings());
-        assert_ne!(encode(&base, 1).values, encode(&other, 1).values);
+        assert_eq!(base.settings() != other.settings(), has_same_grid);
+        assert_ne!(encode(&base, 1), encode(&other, 1));
+    }
+    assert_eq!(
+        encode(&load(&rounded, Precision::Full), 1),
+        encode(&load(&config(&[2, 4], 12), Precision::Full), 1)
+    );
+}
+
+#[test]
+fn the_rounded_copy_gives_what_rounding_at_the_start_does_and_is_refused_if_damaged() {
+    let copy = rounded_copy(ARCHITECTURE, &weights()).unwrap();
+    assert!(rounded_copy(ARCHITECTURE, &copy).unwrap() == copy);
+    let open = |file: &[u8]| {
+        block_on(Backbone::load(
+            &config(&[6, 12], 12),
+            ARCHITECTURE,
+            file.into(),
+            Precision::Fast,
+            &Device::flex(),
+        ))
+    };
+    let stored = open(&copy).unwrap();
+    let made = load(&BackboneConfig { rounded: true, ..config(&[6, 12], 12) }, Precision::Fast);
+    assert_eq!((encode(&stored, 1), stored.settings()), (encode(&made, 1), made.settings()));
+    assert_eq!(stored.fingerprint(), load(&config(&[1], 12), Precision::Full).fingerprint());
+
+    // The coded levels come last.
+    let mut flipped = copy.clone();
+    flipped[copy.len() - 9] ^= 4;
+    for damaged in [&flipped[..], &copy[..copy.len() - 1]] {
+        assert!(open(damaged).err().unwrap().to_string().contains("damaged"));
     }
 }

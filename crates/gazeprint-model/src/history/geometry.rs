@@ -1,10 +1,9 @@
 //! A picture's geometry, whatever its size and shape.
 
 use gazeprint_core::live::Density;
-use gazeprint_core::{Fixation, Size};
+use gazeprint_core::{Fixation, Grid, Size};
 
 use crate::features::Features;
-use crate::grid::Grid;
 
 /// A fixation is placed in one ninth of its cell.
 pub const SUBCELLS_ACROSS: usize = 3;

@@ -19,7 +19,7 @@ use super::stored_names::StoredNames;
 use super::tilt::{BASIS_MAPS, CONTENT_MAPS};
 use super::tokens::{Block, Visibility, mixed};
 use crate::contrast::Contrast;
-use crate::layers::{Mlp, dropout, linear, norm};
+use crate::layers::{Mlp, dropout, linear, norm, plus_bias};
 use crate::random::apply_dropout;
 use crate::task::{Inputs, StimulusFeatures, TargetGain};
 use crate::tensors::{indices, tensor};
@@ -166,20 +166,23 @@ impl Network {
 
     pub(super) fn encode(
         &self,
-        StimulusFeatures { features, task, .. }: &StimulusFeatures,
+        StimulusFeatures { features, task, is_projected, .. }: &StimulusFeatures,
         device: &Device,
     ) -> EncodedPicture {
         let geometry = Geometry::of(features);
         let grid = geometry.grid;
         let cells = geometry.grid.cells();
         let values = tensor(features.values.clone(), [cells, features.channels()], device);
-        let channels = self.features.weight.dims()[0];
+        let [channels, width] = self.features.weight.dims();
         let matches = self.pictured.as_ref().map(|_| values.clone().slice_dim(1, channels..));
-        // Dropping a channel's weights is dropping the channel, and there are fewer of them.
-        let mask = apply_dropout(&self.feature_dropout, Tensor::<2>::ones([channels, 1], device));
-        let weight = self.features.weight.val() * mask;
-        let bias = self.features.bias.as_ref().map(Param::val);
-        let appearance = module::linear(values.narrow(1, 0, channels), weight, bias);
+        let appearance = if *is_projected {
+            plus_bias(&self.features, values.narrow(1, 0, width))
+        } else {
+            // Dropping a channel's weights is dropping the channel, and there are fewer of them.
+            let mask = apply_dropout(&self.feature_dropout, Tensor::<2>::ones([channels, 1], device));
+            let weight = self.features.weight.val() * mask;
+            module::linear(values.narrow(1, 0, channels), weight, self.features.bias.as_ref().map(Param::val))
+        };
         let mut tokens = self.feature_norm.forward(appearance);
         if let Some(visibility) = &self.visibility {
             tokens = visibility.forward(tokens, &features.contrast);

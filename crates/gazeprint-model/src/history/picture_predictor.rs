@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use burn::prelude::*;
-use gazeprint_core::Size;
+use gazeprint_core::{Grid, Size};
 
 use super::cell::CellChoice;
 use super::choice::{StopChoice, SubcellChoice};
@@ -15,7 +15,6 @@ use super::geometry::{Geometry, SUBCELLS};
 use super::network::{CellLogits, EncodedPicture, Network};
 use super::spatial_basis::SpatialBasis;
 use super::tilt::{BASIS_MAPS, CONTENT_MAPS};
-use crate::grid::Grid;
 use crate::task::StimulusFeatures;
 use crate::tensors::read_now;
 

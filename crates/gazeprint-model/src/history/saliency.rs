@@ -2,13 +2,12 @@
 //! picture as it was shown.
 
 use anyhow::Result;
-use gazeprint_core::{Fixation, Size, Viewing};
+use gazeprint_core::{Fixation, Grid, Size, Viewing};
 use gazeprint_kernels::add_scaled;
 
 use super::observed_steps::ObservedSteps;
 use super::picture_predictor::PicturePredictor;
 use crate::gaussian::gaussian;
-use crate::grid::Grid;
 
 /// The saliency depends on the fixations before, so it is averaged along this path, in shares of the picture.
 const PATH: [[f64; 2]; 4] = [[0.3, 0.3], [0.7, 0.3], [0.7, 0.7], [0.3, 0.7]];

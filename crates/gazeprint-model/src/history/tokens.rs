@@ -4,9 +4,9 @@ use burn::module::Param;
 use burn::nn::conv::{Conv2d, Conv2dConfig};
 use burn::nn::{Initializer, LayerNorm, Linear, PaddingConfig2d};
 use burn::prelude::*;
+use gazeprint_core::Grid;
 
 use crate::contrast::{CONTRAST_INPUTS, Contrast};
-use crate::grid::Grid;
 use crate::layers::{Mlp, linear, norm};
 use crate::tensors::tensor;
 

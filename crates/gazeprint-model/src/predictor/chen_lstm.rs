@@ -5,13 +5,13 @@ use burn::nn::conv::{Conv2d, Conv2dConfig};
 use burn::nn::{Dropout, Linear, PaddingConfig2d};
 use burn::prelude::*;
 use burn::tensor::activation::{log_softmax, relu, sigmoid, softmax};
+use gazeprint_core::Grid;
 use serde::{Deserialize, Serialize};
 
 use super::tensors::EncodedImage;
 use crate::backbone::normalised;
 use crate::backbone::resnet::{ResNet, Strides, WIDTHS};
 use crate::features::Features;
-use crate::grid::Grid;
 use crate::layers::{AdditiveAttention, Mlp, as_cells, as_planes, convolution, dropout, linear, tanh};
 use crate::random::drop_channels;
 use crate::range_checks::RangeChecks;

@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 
 use anyhow::{Context, Result};
 use burn::prelude::*;
-use gazeprint_core::{Fixation, Size};
+use gazeprint_core::{Fixation, Grid, Size};
 use rand::distr::Distribution;
 use rand::distr::weighted::WeightedIndex;
 use rand::rngs::ChaCha8Rng;
@@ -15,7 +15,6 @@ use rand_distr::StandardNormal;
 use super::tensors::PredictorOutput;
 use crate::Bits;
 use crate::decode::Sampler;
-use crate::grid::Grid;
 use crate::tensors::read_back;
 
 const STOP: usize = 0;

@@ -1,8 +1,7 @@
 //! What both predictors pass from encoder to decoder, and what they return.
 
 use burn::prelude::*;
-
-use crate::grid::Grid;
+use gazeprint_core::Grid;
 
 /// The part of a prediction that is the same for every viewer.
 #[derive(Clone)]

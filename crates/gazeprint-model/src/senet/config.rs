@@ -1,8 +1,8 @@
 use anyhow::Result;
+use gazeprint_core::Grid;
 use serde::{Deserialize, Serialize};
 
 use super::pixel_decoder::PixelDecoderConfig;
-use crate::grid::Grid;
 use crate::range_checks::RangeChecks;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

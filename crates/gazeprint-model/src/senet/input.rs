@@ -1,11 +1,10 @@
 //! Scanpaths and their pictures as SE-Net's tokens.
 
 use burn::prelude::*;
-use gazeprint_core::Fixation;
+use gazeprint_core::{Fixation, Grid};
 
 use super::config::{DurationBins, SeNetConfig};
 use crate::backbone::normalised;
-use crate::grid::Grid;
 use crate::layers::sinusoid;
 use crate::task::StimulusFeatures;
 use crate::tensors::{indices, tensor};
@@ -38,6 +37,8 @@ impl Example<'_> {
 pub(super) enum Pictures {
     /// The backbone's: `[batch, context cells, channels]`, and `[batch, fixations, channels]` under each fixation.
     Features([Tensor<3>; 2]),
+    /// The same after SE-Net's first layer, without its bias.
+    Projected([Tensor<3>; 2]),
     /// `[batch, 3, height, width]`, and `[batch · fixations]`: each fixation's place among all the fine maps' cells.
     Pixels(Tensor<4>, Tensor<1, Int>),
 }
@@ -115,10 +116,14 @@ impl Pictures {
                 under.copy_from_slice(features.cell(features.grid.cell_at(fixation, features.picture)));
             }
         }
-        Self::Features([
+        let features = [
             tensor(image, [batch, context.cells(), channels], device),
             tensor(under, [batch, length, channels], device),
-        ])
+        ];
+        match examples[0].stimulus.is_projected {
+            true => Self::Projected(features.map(|both| both.slice_dim(2, channels - config.width..))),
+            false => Self::Features(features),
+        }
     }
 
     fn pixels(examples: &[Example], config: &SeNetConfig, device: &Device) -> Self {

@@ -15,7 +15,7 @@ use burn::prelude::*;
 use burn::tensor::activation::relu;
 
 use crate::backbone::resnet::ResNet;
-use crate::layers::{Attended, AttentionLayer, Mlp, dropout, learned_vectors, linear, norm};
+use crate::layers::{Attended, AttentionLayer, Mlp, dropout, learned_vectors, linear, norm, plus_bias};
 use crate::random::drop_channels;
 use crate::task::Inputs;
 use input::Pictures;
@@ -89,6 +89,9 @@ impl SeNet {
     fn embed_features(&self, pictures: Pictures) -> [Tensor<3>; 2] {
         let features = match (pictures, &self.pixel_decoder) {
             (Pictures::Features(features), _) => features,
+            (Pictures::Projected(products), _) => {
+                return products.map(|product| self.feature_norm.forward(plus_bias(&self.features, product)));
+            }
             (Pictures::Pixels(pixels, cells), Some(decoder)) => {
                 let [coarse, fine] = decoder.forward(pixels);
                 let [batch, _, channels] = fine.dims();

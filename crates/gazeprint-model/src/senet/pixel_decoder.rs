@@ -11,10 +11,10 @@ use burn::prelude::*;
 use burn::tensor::activation::{relu, softmax};
 use burn::tensor::module::interpolate;
 use burn::tensor::ops::{GridSampleOptions, InterpolateMode, InterpolateOptions};
+use gazeprint_core::Grid;
 use serde::{Deserialize, Serialize};
 
 use crate::backbone::resnet::{ResNet, Strides, WIDTHS};
-use crate::grid::Grid;
 use crate::layers::{
     EncoderLayer, as_cells, as_planes, convolution, grid_of, learned_vectors, linear, positions,
 };

@@ -12,12 +12,11 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use anyhow::{Context, Result, bail, ensure};
-use gazeprint_core::{Problem, Remedy};
+use gazeprint_core::{Grid, Problem, Remedy};
 use serde::{Deserialize, Serialize};
 
 use crate::embedding::mean_embedding;
 use crate::features::Features;
-use crate::grid::Grid;
 
 /// What a viewer is asked to find.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -28,7 +27,7 @@ pub enum Target {
     Named(String),
     /// Any text, as `Roberta::embed` gave it.
     Embedded(Vec<f32>),
-    /// From `Backbone::encode_target`.
+    /// Its picture's, on a small square grid.
     Pictured(Features),
 }
 
@@ -68,13 +67,20 @@ pub struct StimulusFeatures<'a> {
     pub features: Cow<'a, Features>,
     /// Empty in free viewing.
     pub task: Vec<f32>,
+    /// The features have been through the networks' first layers, apart from their biases.
+    pub(crate) is_projected: bool,
     context: OnceLock<Vec<f32>>,
 }
 
 impl StimulusFeatures<'_> {
     pub fn into_owned(self) -> StimulusFeatures<'static> {
-        let Self { features, task, context } = self;
-        StimulusFeatures { features: Cow::Owned(features.into_owned()), task, context }
+        let Self { features, task, is_projected, context } = self;
+        StimulusFeatures { features: Cow::Owned(features.into_owned()), task, is_projected, context }
+    }
+
+    /// With `Projection::values` in place of the backbone's channels.
+    pub(crate) fn projected(self, values: Vec<f32>) -> Self {
+        Self { features: Cow::Owned(self.features.with_values(values)), is_projected: true, ..self }
     }
 
     /// `Features::pooled`, cached. A stimulus belongs to one model, and so to one `grid`.
@@ -132,14 +138,9 @@ impl Tasks {
             let values = (0..features.grid.cells()).flat_map(|cell| {
                 features.cell(cell).iter().copied().chain(maps.iter().map(move |map| map[cell]))
             });
-            features = Cow::Owned(Features {
-                values: values.collect(),
-                pixels: features.pixels.clone(),
-                contrast: features.contrast.clone(),
-                ..*features
-            });
+            features = Cow::Owned(features.with_values(values.collect()));
         }
-        Ok(StimulusFeatures { features, task, context: OnceLock::new() })
+        Ok(StimulusFeatures { features, task, is_projected: false, context: OnceLock::new() })
     }
 
     /// The task as the networks' first layers take it, or why the model cannot take this target.

@@ -5,11 +5,11 @@
 
 use std::ops::Range;
 
+use gazeprint_core::Grid;
 use nalgebra::{DMatrix, DVector};
 
 use crate::features::Features;
 use crate::gaussian::gaussian;
-use crate::grid::Grid;
 
 /// The target is pooled to this grid.
 const TEMPLATE: Grid = Grid { columns: 3, rows: 3 };

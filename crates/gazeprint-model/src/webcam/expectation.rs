@@ -1,11 +1,10 @@
 //! Where a viewer's eye is expected to be at each time.
 
 use gazeprint_core::gaze::{Sample, screen_diagonal, timeline, to_screen};
-use gazeprint_core::{Fixation, Size, Viewing};
+use gazeprint_core::{Fixation, Grid, Size, Viewing};
 use gazeprint_kernels::{exp, sum, vectorised};
 
 use super::trace::LOOK_MS;
-use crate::grid::Grid;
 
 /// Each of the first looks has its own density, and the last of these serves all later ones.
 const DENSITIES: usize = 8;

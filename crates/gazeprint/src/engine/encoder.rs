@@ -3,11 +3,14 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use burn::prelude::Device;
 use gazeprint_core::{Picture, Problem, Remedy, Scanpath, Screenful, Size, Viewport, sha256};
-use gazeprint_model::{Backbone, BackboneConfig, Features, Precision, Target, Tasks, TextTasks};
+use gazeprint_model::{BackboneConfig, Features, Grid, Projection, Target, Tasks, TextTasks};
 
-use super::host::{BackboneFiles, Host, PictureFile, Pictures, unreported};
+use super::host::{Host, PictureFile, Pictures, unreported};
+use super::vision::Vision;
+
+/// A target's picture is stretched to this, whatever its size.
+const TARGET_GRID: Grid = Grid { columns: 8, rows: 8 };
 
 /// A picture, or a screenful of it, as the backbone gives it.
 pub struct Encoded {
@@ -44,35 +47,38 @@ impl SearchTarget {
     }
 }
 
-pub struct Encoder<H> {
+pub struct Encoder<H: Host> {
     host: Arc<H>,
-    backbone: Backbone,
-    /// `BackboneFiles::identity`
+    backbone: H::Backbone,
+    /// From `Host::backbone`.
     files: String,
+    /// Of the model that it encodes for.
+    projection: Option<Arc<Projection>>,
 }
 
 impl<H: Host> Encoder<H> {
-    pub(super) async fn load(
-        host: Arc<H>,
+    pub(super) async fn load(host: Arc<H>, config: &BackboneConfig) -> Result<Self> {
+        let (backbone, files) = host.backbone(config).await?;
+        Ok(Self { host, backbone, files, projection: None })
+    }
+
+    /// The same weights, read at the layers and the grid of `config`, for a model with this `projection`.
+    pub(super) fn reconfigured(
+        &self,
         config: &BackboneConfig,
-        precision: Precision,
-        device: &Device,
-    ) -> Result<Self> {
-        let BackboneFiles { config: architecture, weights, identity } = host.backbone(config).await?;
-        let backbone = Backbone::load(config, &architecture, weights, precision, device).await;
-        Ok(Self { host, backbone: backbone.context("cannot load the backbone")?, files: identity })
-    }
-
-    /// The same weights, read at the layers and the grid of `config`.
-    pub(super) fn reconfigured(&self, config: &BackboneConfig) -> Option<Self> {
-        let own = self.backbone.config();
-        let rounded = if H::HAS_ONLY_ROUNDED { own.rounded } else { config.rounded };
-        let config = BackboneConfig { name: own.name.clone(), rounded, ..config.clone() };
+        projection: Option<&Arc<Projection>>,
+    ) -> Option<Self> {
+        let config = BackboneConfig { name: self.backbone.config().name.clone(), ..config.clone() };
         let backbone = self.backbone.reconfigured(&config)?;
-        Some(Self { host: self.host.clone(), backbone, files: self.files.clone() })
+        Some(Self {
+            host: self.host.clone(),
+            backbone,
+            files: self.files.clone(),
+            projection: projection.cloned(),
+        })
     }
 
-    pub fn backbone(&self) -> &Backbone {
+    pub fn backbone(&self) -> &H::Backbone {
         &self.backbone
     }
 
@@ -122,7 +128,9 @@ impl<H: Host> Encoder<H> {
                     decoded.insert(whole).cropped(viewport)
                 }
             };
-            let features = self.features(&name, || decode().with_context(|| file.label()), progress).await?;
+            let decode = || decode().with_context(|| file.label());
+            let whole = (viewport == size.into()).then_some(&sha256[..]);
+            let features = self.features(&name, whole, decode, progress).await?;
             parts.push(Encoded { features, sha256: sha256.clone(), viewport });
         }
         Ok(parts)
@@ -132,32 +140,52 @@ impl<H: Host> Encoder<H> {
     pub async fn encode_mirrored(&self, file: &impl PictureFile) -> Result<Features> {
         let bytes = file.read().await?;
         let decode = || Ok(Picture::decode(&bytes).with_context(|| file.label())?.mirrored());
-        self.features(&format!("{} mirrored", sha256(&bytes)), decode, unreported).await
+        self.features(&format!("{} mirrored", sha256(&bytes)), None, decode, unreported).await
     }
 
-    /// `name` tells the picture from all others.
+    /// `name` tells the picture from all others. `whole` is its file's SHA-256, if it is all of that.
     async fn features(
         &self,
         name: &str,
+        whole: Option<&str>,
         decode: impl FnOnce() -> Result<Picture>,
         progress: impl AsyncFn(f64) -> Result<()>,
     ) -> Result<Features> {
         let (key, config) = (self.key(name), self.backbone.config());
-        if let Some(features) = self.host.cached(&key) {
-            return Ok(if config.is_complete(&features) {
-                features
-            } else {
-                config.complete(features, &decode()?)
-            });
+        let model = self.projection.as_ref().map(|projection| &projection.model[..]);
+        // Features without their values serve only one model.
+        let own_key = model.map(|model| self.key(&format!("{name} {model}")));
+        if let Some(features) = self.host.cached(&key).or_else(|| self.host.cached(own_key.as_ref()?)) {
+            let features =
+                if config.is_complete(&features) { features } else { config.complete(features, &decode()?) };
+            return Ok(self.projected(features));
+        }
+        let picture = decode()?;
+        let grid = config.grid_for(picture.size(), self.backbone.stride());
+        let features = config.complete(Features::new(picture.size(), grid, Vec::new()), &picture);
+        if let Some(((model, whole), own_key)) = model.zip(whole).zip(own_key)
+            && let projected @ Some(_) = self.backbone.precomputed(model, whole).await
+        {
+            let features = Features { projected, ..features };
+            self.host.cache(&own_key, &features);
+            return Ok(features);
         }
         progress(0.0).await?;
-        let mut encoding = self.backbone.start(&decode()?);
-        while let Some(share) = encoding.step() {
-            progress(share).await?;
-        }
-        let features = encoding.finish().await?;
+        let values = self.backbone.encode(&picture, grid, progress).await?;
+        let features = self.projected(Features { values, ..features });
         self.host.cache(&key, &features);
         Ok(features)
+    }
+
+    /// After 8-bit products, a model always reads its projection. So precomputed features change no result.
+    fn projected(&self, features: Features) -> Features {
+        let has = |projection: &Projection| {
+            features.projected.as_ref().is_some_and(|own| own.model == projection.model)
+        };
+        match self.projection.as_ref().filter(|projection| self.backbone.is_narrow() && !has(projection)) {
+            Some(projection) => Features { projected: Some(projection.apply(&features.values)), ..features },
+            None => features,
+        }
     }
 
     /// It is an error if a model of `tasks` cannot take it.
@@ -234,13 +262,16 @@ impl<H: Host> Encoder<H> {
         if let Some(features) = self.host.cached(&key) {
             return Ok(features);
         }
-        let features = self.backbone.encode_target(picture).await?;
+        let values = self.backbone.encode(picture, TARGET_GRID, unreported).await?;
+        let features = Features::new(picture.size(), TARGET_GRID, values);
         self.host.cache(&key, &features);
         Ok(features)
     }
 
     fn key(&self, picture: &str) -> String {
-        sha256(format!("{picture} {} {}", self.files, self.backbone.settings()).as_bytes())
+        let BackboneConfig { cells, grid, .. } = self.backbone.config();
+        let grid = grid.map_or(cells.to_string(), |grid| Size::from(grid).to_string());
+        sha256(format!("{picture} {grid} {} {}", self.files, self.backbone.settings()).as_bytes())
     }
 }
 

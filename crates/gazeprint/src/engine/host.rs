@@ -6,6 +6,8 @@ use std::ops::Range;
 use anyhow::Result;
 use gazeprint_model::{BackboneConfig, Features, ModelFiles};
 
+use super::vision::Vision;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum ModelSource {
     /// One of `gazeprint_weights::NAMES`.
@@ -14,22 +16,13 @@ pub enum ModelSource {
     Own(String),
 }
 
-/// A network in the layout of the `transformers` library.
-pub struct BackboneFiles {
-    pub config: Vec<u8>,
-    pub weights: Vec<u8>,
-    /// Keeps apart the cached features of different files.
-    pub identity: String,
-}
-
 pub struct TextEmbedding {
     pub values: Vec<f32>,
     pub encoder_fingerprint: String,
 }
 
 pub trait Host {
-    /// Its backbone is `BackboneConfig::rounded`, whatever a model asks for.
-    const HAS_ONLY_ROUNDED: bool = false;
+    type Backbone: Vision;
 
     /// Whether the user has a model of their own by this name.
     fn has_model(&self, name: &str) -> bool;
@@ -37,11 +30,12 @@ pub trait Host {
     /// Its files, and the folder where a profile will find it again.
     async fn model(&self, source: &ModelSource) -> Result<(ModelFiles, Option<String>)>;
 
-    async fn backbone(&self, config: &BackboneConfig) -> Result<BackboneFiles>;
+    /// With what keeps apart the cached features of different files.
+    async fn backbone(&self, config: &BackboneConfig) -> Result<(Self::Backbone, String)>;
 
     fn embed_text(&self, encoder: &str, text: &str) -> Result<TextEmbedding>;
 
-    /// `key` is a SHA-256 in hexadecimal. What `BackboneConfig::complete` adds need not be kept.
+    /// `key` is a SHA-256 in hexadecimal. Only the `values` need be kept.
     fn cached(&self, key: &str) -> Option<Features>;
 
     fn cache(&self, key: &str, features: &Features);

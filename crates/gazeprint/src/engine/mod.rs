@@ -28,6 +28,7 @@ mod support;
 #[cfg(all(test, feature = "native"))]
 mod tests;
 mod traits;
+mod vision;
 mod watch;
 mod webcam;
 
@@ -36,7 +37,7 @@ pub use calibration::Calibrated;
 pub use checks::ScanpathChecks;
 pub use designs::Comparison;
 pub use encoder::{Encoded, Encoder, SearchTarget};
-pub use host::{BackboneFiles, Host, ModelSource, PictureFile, Pictures, TextEmbedding, unreported};
+pub use host::{Host, ModelSource, PictureFile, Pictures, TextEmbedding, unreported};
 pub use learner::{Beginning, Learner};
 pub use likelihood::Scoring;
 pub use models::{Engine, ModelChoice};
@@ -47,5 +48,6 @@ pub use prediction::{Draws, Stimulus};
 pub use scored::{Likelihood, Pairing};
 pub use setup::SetupFinder;
 pub use support::{Support, Supports};
+pub use vision::Vision;
 pub use watch::{Watch, webcam_behind};
 pub use webcam::WebcamReading;

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use burn::prelude::Device;
 use gazeprint_core::{ModelIdentity, Problem, Remedy};
-use gazeprint_model::{BackboneConfig, Model, Precision};
+use gazeprint_model::{BackboneConfig, Model};
 use gazeprint_weights::{ALIASES, FREE_VIEWING, NAMES, SEARCH};
 
 use super::encoder::Encoder;
 use super::host::{Host, ModelSource};
 use super::pipeline::Pipeline;
 use super::support::Support;
+use super::vision::Vision;
 
 const MODELS_KEPT: usize = 4;
 
@@ -39,10 +40,9 @@ struct Loaded {
     identity: ModelIdentity,
 }
 
-pub struct Engine<H> {
+pub struct Engine<H: Host> {
     host: Arc<H>,
     device: Device,
-    precision: Precision,
     /// The newest first.
     models: VecDeque<Loaded>,
     /// The last one, whose weights the next model may share.
@@ -50,8 +50,8 @@ pub struct Engine<H> {
 }
 
 impl<H: Host> Engine<H> {
-    pub fn new(host: H, precision: Precision, device: Device) -> Self {
-        Self { host: Arc::new(host), device, precision, models: VecDeque::new(), encoder: None }
+    pub fn new(host: H, device: Device) -> Self {
+        Self { host: Arc::new(host), device, models: VecDeque::new(), encoder: None }
     }
 
     pub fn host(&self) -> &H {
@@ -104,19 +104,23 @@ impl<H: Host> Engine<H> {
         let config = model.config();
         let shared =
             self.encoder.as_ref().filter(|last| last.backbone().fingerprint() == config.backbone_fingerprint);
-        let encoder = match shared.and_then(|last| last.reconfigured(&config.backbone)) {
-            Some(encoder) => Arc::new(encoder),
-            None => self.encoder(&config.backbone).await?,
+        let for_model =
+            |encoder: &Arc<Encoder<H>>| encoder.reconfigured(&config.backbone, model.projection());
+        let encoder = match shared.and_then(for_model) {
+            Some(encoder) => encoder,
+            None => for_model(&self.encoder(&config.backbone).await?)
+                .context("the backbone lacks the model's layers")?,
         };
-        config.check_backbone(encoder.backbone())?;
+        config.check_backbone(encoder.backbone().fingerprint(), encoder.backbone().channels())?;
+        let encoder = Arc::new(encoder);
         Ok(Pipeline { model, identity, encoder })
     }
 
     /// Loads a backbone.
     pub async fn encoder(&mut self, config: &BackboneConfig) -> Result<Arc<Encoder<H>>> {
-        // Two at once would double the memory, which wasm never gives back.
+        // Two at once would double the memory.
         self.encoder = None;
-        let encoder = Encoder::load(self.host.clone(), config, self.precision, &self.device).await?;
+        let encoder = Encoder::load(self.host.clone(), config).await?;
         Ok(self.encoder.insert(Arc::new(encoder)).clone())
     }
 

@@ -9,7 +9,7 @@ use gazeprint_model::{Model, Target};
 use super::encoder::{Encoder, SearchTarget};
 use super::host::{Host, Pictures};
 
-pub struct Pipeline<H> {
+pub struct Pipeline<H: Host> {
     pub model: Arc<Model>,
     /// As a profile names it.
     pub identity: ModelIdentity,

@@ -19,7 +19,7 @@ const JUDGED_SCANPATHS: usize = 24;
 pub(super) type SaliencyMaps = HashMap<String, Option<SaliencyMap>>;
 
 /// It keeps each picture's map for the next viewer.
-pub struct SetupFinder<'a, H, P> {
+pub struct SetupFinder<'a, H: Host, P> {
     pipeline: &'a Pipeline<H>,
     images: &'a P,
     pub(super) maps: SaliencyMaps,

@@ -8,21 +8,21 @@ use burn::prelude::Device;
 use gazeprint_core::gaze::Quality;
 use gazeprint_core::{Fixation, ModelIdentity, Problem, Profile, Remedy, Scanpath, Setup};
 use gazeprint_import::Source;
-use gazeprint_model::{BackboneConfig, Features, ModelFiles, Precision, Target};
+use gazeprint_model::{Backbone, BackboneConfig, Features, ModelFiles, Precision, Target};
 use pollster::block_on;
 use tempfile::TempDir;
 
 use super::*;
 use crate::native::Folder;
 
-/// It has one model of the user's, `mine`, which is a copy of `isp-senet-2`. Like a browser, it has one backbone.
+/// It has one model of the user's, `mine`, which is a copy of `isp-senet-2`.
 #[derive(Default)]
 struct Counting {
     backbone_loads: AtomicUsize,
 }
 
 impl Host for Counting {
-    const HAS_ONLY_ROUNDED: bool = true;
+    type Backbone = Backbone;
 
     fn has_model(&self, name: &str) -> bool {
         name == "mine"
@@ -37,15 +37,13 @@ impl Host for Counting {
         Ok((ModelFiles { config, weights }, folder))
     }
 
-    async fn backbone(&self, config: &BackboneConfig) -> Result<BackboneFiles> {
+    async fn backbone(&self, config: &BackboneConfig) -> Result<(Backbone, String)> {
         self.backbone_loads.fetch_add(1, Ordering::Relaxed);
         let files =
             gazeprint_files::pretrained(&std::env::var("GAZEPRINT_BACKBONE").unwrap_or(config.name.clone()))?;
-        Ok(BackboneFiles {
-            config: files.config,
-            weights: gazeprint_files::rounded(&files.weights)?,
-            identity: files.sha256,
-        })
+        let backbone =
+            Backbone::load(config, &files.config, files.weights, Precision::Fast, &Device::flex()).await?;
+        Ok((backbone, files.sha256))
     }
 
     fn embed_text(&self, _: &str, _: &str) -> Result<TextEmbedding> {
@@ -73,7 +71,7 @@ impl Bench {
             let pixel = |x, y| image::Rgb([6 * x as u8, 9 * y as u8, 100 * index]);
             image::RgbImage::from_fn(42, 28, pixel).save(folder.path().join(format!("{index}.png"))).unwrap();
         }
-        let engine = Engine::new(Counting::default(), Precision::Fast, Device::flex());
+        let engine = Engine::new(Counting::default(), Device::flex());
         Self { engine, pictures: Folder::new(folder.path()), folder }
     }
 
@@ -114,7 +112,7 @@ fn rebuilding(profile: &Profile) -> Support {
 }
 
 #[test]
-fn a_profile_brings_its_model_unless_another_is_required_and_all_share_one_backbone() {
+fn a_profile_brings_its_model_unless_another_is_required_and_those_rounded_alike_share_a_backbone() {
     let mut bench = Bench::new();
     let own = bench.model(&preferring("mine"), None).unwrap();
     assert_eq!(own.folder.as_deref(), Some("mine"));
@@ -125,7 +123,11 @@ fn a_profile_brings_its_model_unless_another_is_required_and_all_share_one_backb
         }
     }
     assert_eq!(bench.model(&ModelChoice::default(), None).unwrap(), built_in[0]);
-    assert_eq!(bench.engine.host().backbone_loads.load(Ordering::Relaxed), 1);
+    let loads = bench.engine.host().backbone_loads.load(Ordering::Relaxed);
+    for name in ["search-2", "gazeprint-2", "gazeprint-1", "search-1", "isp-senet-2", "mine", "isp-senet-1"] {
+        bench.model(&preferring(name), None).unwrap();
+    }
+    assert_eq!(bench.engine.host().backbone_loads.load(Ordering::Relaxed), loads + 1);
 
     let mut remedies =
         |choice, profile| Problem::of(&bench.model(&choice, Some(&profile)).unwrap_err()).remedies;

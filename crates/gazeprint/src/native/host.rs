@@ -7,14 +7,14 @@ use std::sync::{Mutex, Once, PoisonError};
 use anyhow::{Context, Result};
 use burn::prelude::Device;
 use gazeprint_core::{Problem, Remedy, Screenful};
-use gazeprint_files::{Unavailable, read, rounded};
-use gazeprint_model::{BackboneConfig, CONFIG_FILE, Features, ModelFiles, Precision, WEIGHTS_FILE};
+use gazeprint_files::{Unavailable, read};
+use gazeprint_model::{Backbone, BackboneConfig, CONFIG_FILE, Features, ModelFiles, Precision, WEIGHTS_FILE};
 use pollster::block_on;
 
 use super::cache::FeatureCache;
 use super::notices::warn;
 use super::text::TextEncoder;
-use crate::engine::{BackboneFiles, Encoded, Encoder, Engine, Host, ModelSource, TextEmbedding, unreported};
+use crate::engine::{Encoded, Encoder, Engine, Host, ModelSource, TextEmbedding, unreported};
 
 const MAX_CONFIG_BYTES: usize = 16 << 20;
 const MAX_WEIGHTS_BYTES: usize = 2 << 30;
@@ -53,11 +53,13 @@ impl Sources {
             cache_warning: Once::new(),
             text_encoder: Mutex::default(),
         };
-        Ok(Engine::new(host, self.precision, device.clone()))
+        Ok(Engine::new(host, device.clone()))
     }
 }
 
 impl Host for Native {
+    type Backbone = Backbone;
+
     fn has_model(&self, name: &str) -> bool {
         Path::new(name).join(CONFIG_FILE).is_file()
     }
@@ -79,14 +81,12 @@ impl Host for Native {
         }
     }
 
-    async fn backbone(&self, config: &BackboneConfig) -> Result<BackboneFiles> {
+    async fn backbone(&self, config: &BackboneConfig) -> Result<(Backbone, String)> {
         let files = gazeprint_files::pretrained(self.sources.backbone.as_ref().unwrap_or(&config.name));
         let files = files.map_err(|error| if_unavailable(error, Remedy::Backbone))?;
-        let (weights, identity) = match config.rounded {
-            true => (rounded(&files.weights).context("cannot load the backbone")?, files.sha256 + " rounded"),
-            false => (files.weights, files.sha256),
-        };
-        Ok(BackboneFiles { config: files.config, weights, identity })
+        let backbone =
+            Backbone::load(config, &files.config, files.weights, self.sources.precision, &self.device).await;
+        Ok((backbone.context("cannot load the backbone")?, files.sha256))
     }
 
     fn embed_text(&self, encoder: &str, text: &str) -> Result<TextEmbedding> {

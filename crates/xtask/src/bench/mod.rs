@@ -35,7 +35,7 @@ pub fn bench(parts: &[Part]) -> Result<()> {
         run(command("cargo").args(["build", "--locked", "--release", "--bins", "--examples"]))?;
     }
     if parts.iter().any(|part| matches!(part, Part::Size | Part::Browser | Part::Face)) {
-        crate::site::build(&["--release"])?;
+        crate::site::build(None)?;
     }
     println!("| Work | Ours | Peer | Ratio |\n|---|---|---|---|");
     for part in parts {

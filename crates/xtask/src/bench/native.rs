@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use wait4::Wait4;
 
-use super::peers::{Python, dinov2};
+use super::peers::{Python, dinov2, export_onnx};
 use super::{ROUNDS, compare, report_megabytes, scratch, study};
 use crate::shell::{command, output, root, target_folder};
 
@@ -69,6 +69,7 @@ pub fn predict() -> Result<()> {
     const PICTURES: u16 = 20;
     let gazeprint = Gazeprint::new("predict")?;
     let python = Python::install()?;
+    export_onnx(&gazeprint.folder)?;
     let profiles = root().join(PROFILES);
     let one_picture = study::pictures(&gazeprint.folder, 1)?;
     let all_pictures = study::pictures(&gazeprint.folder, 1 + PICTURES)?;
@@ -78,16 +79,18 @@ pub fn predict() -> Result<()> {
         let one = gazeprint.predict(&one_picture)?;
         let all = gazeprint.predict(&all_pictures)?;
         let peer = python.milliseconds("dinov2.py", [&gazeprint.backbone])?;
+        let quantised = python.milliseconds("dinov2.py", [gazeprint.folder.join("dinov2-int8.onnx")])?;
         gazeprint.run("predict --decode sample", &[&all_pictures])?;
         let cached =
             |viewers: &Path| anyhow::Ok(gazeprint.run("predict --viewer", &[viewers, &all_pictures])?.ms);
         let four_viewers = cached(&profiles)? - cached(&profiles.join("osie-12.json"))?;
         gazeprint.remove("cache")?;
         let picture = (all.ms - one.ms) / f64::from(PICTURES);
-        rounds.push([picture, peer, four_viewers / 4.0 / f64::from(1 + PICTURES)]);
+        rounds.push([picture, peer, four_viewers / 4.0 / f64::from(1 + PICTURES), quantised]);
         megabytes = megabytes.max(all.megabytes);
     }
     compare("A new picture, native", "PyTorch's backbone", &rounds, [0, 1]);
+    compare("A new picture, native", "onnxruntime's 8-bit backbone", &rounds, [0, 3]);
     compare("Another viewer, native", "a new picture", &rounds, [2, 0]);
     report_megabytes("Peak memory, native", megabytes);
     Ok(())

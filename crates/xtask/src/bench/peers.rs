@@ -48,5 +48,10 @@ pub fn onnxruntime(folder: &Path) -> Result<()> {
     let npm = which::which("npm").context("this needs Node.js 20 or later, with npm")?;
     run(command(npm).args(["install", "--silent", "--no-audit", ONNXRUNTIME, "--prefix"]).arg(folder))?;
     fs::write(folder.join("index.html"), "<!doctype html><title>Peer</title>")?;
-    run(Python::install()?.script("dinov2.py").arg(dinov2()?).arg(folder.join("dinov2.onnx")))
+    export_onnx(folder)
+}
+
+/// Into `dinov2.onnx` and `dinov2-int8.onnx`.
+pub fn export_onnx(folder: &Path) -> Result<()> {
+    run(Python::install()?.script("dinov2.py").arg(dinov2()?).arg(folder))
 }

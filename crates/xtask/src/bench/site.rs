@@ -28,14 +28,25 @@ pub fn size() -> Result<()> {
         let counted = sizes.iter().filter(|(file, _)| is_counted(file));
         report_megabytes(&format!("Gzipped, {what}"), counted.map(|&(_, bytes)| bytes as f64 / 1e6).sum());
     };
-    let is_top_level = |file: &str| !file.contains('/') && file != crate::notices::FILE;
-    let first_prediction =
-        ["backbone/", "models/gazeprint-2/", "pictures/", "profiles/gazeprint-2/", "recordings/scanpaths"];
+    let is_top_level =
+        |file: &str| !file.contains('/') && file != crate::notices::FILE && !file.contains("reader");
     report("before the page shows", &|file| is_top_level(file) && !file.contains("worker"));
-    report("before the first prediction", &|file| {
-        is_top_level(file) || first_prediction.iter().any(|folder| file.starts_with(folder))
-    });
-    report("the site without pictures", &|file| !file.ends_with(".jpg"));
+    for folder in ["backbone/model", "backbone/webgpu", "features/", "gazeprint-reader", "gazeprint-worker"] {
+        report(folder, &|file| file.starts_with(folder));
+    }
+    report("the whole site", &|_| true);
+
+    let folder = scratch("size")?;
+    run(browser_tests("release", &TEST_ARGUMENTS)?
+        .arg("files_of_a_visit")
+        .env("GAZEPRINT_BENCH", &folder)
+        .stdout(std::io::stderr()))?;
+    let visits: [Vec<String>; 3] = serde_json::from_slice(&fs::read(folder.join("visits.json"))?)?;
+    let moments =
+        ["the first prediction", "one on the visitor's own picture", "a first visit with its offline copy"];
+    for (moment, files) in moments.iter().zip(visits) {
+        report(moment, &|file| files.iter().any(|asked| asked == file));
+    }
     Ok(())
 }
 
@@ -47,9 +58,10 @@ pub fn browser() -> Result<()> {
         .arg("prediction_")
         .env("GAZEPRINT_BENCH", &folder)
         .stdout(std::io::stderr()))?;
-    // A picture, another viewer, the peak megabytes, the peer, and two live updates.
-    let rounds: Vec<[f64; 6]> = serde_json::from_slice(&fs::read(folder.join("rounds.json"))?)?;
+    // A picture, another viewer, the peak megabytes, the peer, two live updates, and the 8-bit peer.
+    let rounds: Vec<[f64; 7]> = serde_json::from_slice(&fs::read(folder.join("rounds.json"))?)?;
     compare("A new picture, wasm", "onnxruntime-web's backbone", &rounds, [0, 3]);
+    compare("A new picture, wasm", "the same in 8 bits", &rounds, [0, 6]);
     compare("Another viewer, wasm", "a new picture", &rounds, [1, 0]);
     compare("A live update from a fixation, wasm", "a new picture", &rounds, [4, 0]);
     compare("A live update from a webcam's sample, wasm", "a new picture", &rounds, [5, 0]);

@@ -1,7 +1,7 @@
 use anyhow::Result;
+use gazeprint_core::Grid;
 use serde::{Deserialize, Serialize};
 
-use crate::grid::Grid;
 use crate::range_checks::RangeChecks;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

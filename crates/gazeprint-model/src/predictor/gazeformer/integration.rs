@@ -3,10 +3,10 @@
 use burn::nn::{Linear, LinearConfig};
 use burn::prelude::*;
 use burn::tensor::activation::{relu, softmax};
+use gazeprint_core::Grid;
 
 use super::config::GazeformerConfig;
 use super::memory::Memory;
-use crate::grid::Grid;
 use crate::layers::{AdditiveAttention, Mlp, linear, positions};
 use crate::predictor::tensors::EncodedImage;
 use crate::tensors::tensor;

@@ -12,6 +12,7 @@ use super::deviations::OnPicture;
 use super::patches::{self, Patch};
 use super::profiles::Learnt;
 use super::{habits, quality};
+use crate::engine::Host;
 use crate::engine::examples::Example;
 
 const AVERAGE: [f32; TILT_WEIGHTS] = [0.0; TILT_WEIGHTS];
@@ -36,7 +37,7 @@ pub struct Member {
 
 impl Member {
     /// `numbers` has every picture's, and `other` is another viewer of the study.
-    pub fn of<H>(
+    pub fn of<H: Host>(
         Learnt { calibrated, examples, .. }: &Learnt<H>,
         numbers: &HashMap<&str, usize>,
         other: Option<&Profile>,

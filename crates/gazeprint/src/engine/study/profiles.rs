@@ -24,7 +24,7 @@ const MOST_SCANPATHS: usize = 40;
 const BATCH_FIXATIONS: usize = 30_000;
 
 /// A viewer whose profile is made, with what it was made from.
-pub struct Learnt<H> {
+pub struct Learnt<H: Host> {
     pub pipeline: Pipeline<H>,
     pub calibrated: Calibrated,
     pub examples: Vec<Example>,
