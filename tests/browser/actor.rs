@@ -63,6 +63,17 @@ const SCRIPT: &str = "async (route, portrait) => {
 
 /// Follows the dots and then the route with the pointer, until there is a profile.
 pub fn point_along_the_route(site: &Site) {
+    point_until(site, || site.has("[data-built]"));
+}
+
+/// The same, until the next picture has been shown and has gone.
+pub fn point_through_a_picture(site: &Site) {
+    for is_shown in [true, false] {
+        point_until(site, || site.has(".stage.showing") == is_shown);
+    }
+}
+
+fn point_until(site: &Site, is_done: impl Fn() -> bool) {
     let [width, height]: [f64; 2] =
         serde_json::from_value(site.evaluate("[innerWidth, innerHeight]")).unwrap();
     let moves = Cell::new(0);
@@ -73,7 +84,7 @@ pub fn point_along_the_route(site: &Site) {
             ROUTE[moves.replace(moves.get() + 1) / 6 % ROUTE.len()]
         };
         site.window.mouse(Mouse::Move, [x * width, y * height]);
-        site.has("[data-built]")
+        is_done()
     });
 }
 

@@ -69,10 +69,11 @@ fn assert_agrees(site: &Site, backend: &str, model: &str, name: &str) {
     for (index, part) in ["features", "embedding", "predictor"].into_iter().enumerate() {
         let difference = largest_difference(&trace[1][index], &expected[index]);
         // Written past the test harness, so that every run records it.
-        writeln!(std::io::stderr(), "{model} on {backend} against native, {part}: {difference:.1e}").unwrap();
+        writeln!(std::io::stderr().lock(), "{model} on {backend} against native, {part}: {difference:.1e}")
+            .unwrap();
         assert!(difference < 1e-3);
     }
     let dispatches = site.evaluate("-counted + (counted = dispatches)").as_u64().unwrap();
-    writeln!(std::io::stderr(), "{model} on {backend}: {dispatches} dispatches").unwrap();
+    writeln!(std::io::stderr().lock(), "{model} on {backend}: {dispatches} dispatches").unwrap();
     assert!(dispatches <= 250);
 }

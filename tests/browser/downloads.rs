@@ -98,7 +98,7 @@ fn a_gpu_is_tried_on_the_second_picture_and_kept_only_if_quicker_on_webgpu() {
         let passes = 0;
         const finish = Encoding.prototype.finish;
         Encoding.prototype.finish = function () {
-            return finish.call(this).finally(() => ++passes == 2 && fetch('tried'));
+            return finish.call(this).finally(() => ++passes == 2 && void setTimeout(() => fetch('tried')));
         };";
     for (slowing, backend) in [("", "cpu"), (SLOW_CPU, "webgpu")] {
         let site = Site::open_with(Gpu::Software, "", move |file, body| match file {
@@ -112,7 +112,7 @@ fn a_gpu_is_tried_on_the_second_picture_and_kept_only_if_quicker_on_webgpu() {
         site.choose("input[data-picture]", ["1.png"]);
         site.wait_until("the GPU's trial", || has_asked_for(&site, "tried"));
         site.click("[data-draw-again]");
-        site.click("[data-typical]");
+        site.wait_for("[data-typical][aria-pressed=false]");
         site.wait_for_truth(&format!("$('[data-state=done]')?.dataset.backend == {}", json!(backend)));
     }
 }

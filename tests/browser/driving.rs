@@ -3,9 +3,11 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
+use headless_chrome::protocol::cdp::Input::{DispatchDragEvent, DispatchKeyEvent};
+use image::imageops::{FilterType, resize};
+use serde_json::{Value, from_value, json};
 
-use crate::site::{PATIENCE, Site};
+use crate::site::{PATIENCE, Site, picture};
 use crate::window::Mouse;
 
 /// `$` finds an element, also in the package's shadow trees, and `$$` lists all in the document.
@@ -89,7 +91,7 @@ impl Site {
         );
         self.click(&format!("[data-export={format}]"));
         self.wait_for_truth("saved");
-        serde_json::from_value(
+        from_value(
             self.evaluate("[saved.download, [...await (await fetch(saved.href)).bytes()]]"),
         )
         .unwrap()
@@ -110,6 +112,23 @@ impl Site {
             "(data => ([{}].forEach(file => data.items.add(file)), document.body.dispatchEvent({event})))(new DataTransfer())",
             Vec::from_iter(files).join(",")
         ));
+    }
+
+    /// As from a file manager. Only Chromium can be made to.
+    pub fn drop_for_real(&self, names: &[&str]) {
+        let files = Vec::from_iter(names.iter().map(|name| self.folder.path().join(name)));
+        for kind in ["dragEnter", "dragOver", "drop"] {
+            let event = json!({"type": kind, "x": 200, "y": 300, "data": {"items": [], "files": files, "dragOperationsMask": 1}});
+            self.window.devtools().unwrap().call_method(from_value::<DispatchDragEvent>(event).unwrap()).unwrap();
+        }
+    }
+
+    /// Through the system's clipboard, which calls it `image.png`. Only Chromium can be made to.
+    pub fn paste_for_real(&self, png: &str) {
+        let tab = self.window.devtools().unwrap();
+        tab.bring_to_front().unwrap();
+        self.evaluate(&format!("await navigator.clipboard.write([new ClipboardItem({{'image/png': new Blob([{}], {{type: 'image/png'}})}})])", self.file(png)));
+        tab.call_method(from_value::<DispatchKeyEvent>(json!({"type": "keyDown", "commands": ["paste"]})).unwrap()).unwrap();
     }
 
     /// From `support.json`.
@@ -197,6 +216,11 @@ impl Site {
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
         std::fs::write(self.folder.path().join(name), contents).unwrap();
+    }
+
+    /// Three phone screens of 42x84.
+    pub fn write_page(&self, name: &str) {
+        resize(&picture(1), 42, 252, FilterType::Nearest).save(self.folder.path().join(name)).unwrap();
     }
 
     pub fn choose(&self, input: &str, names: impl IntoIterator<Item: AsRef<Path>>) {

@@ -89,7 +89,7 @@ fn forecasts_likelihood_areas_and_learning_are_the_commands() {
 
 #[test]
 fn the_sharpening_example_follows_the_pointer() {
-    let site = example("sharpen.html", shared_project());
+    let site = example("sharpen.html", shared_project(), 1);
     let pixels = || site.evaluate("$('canvas').toDataURL()");
     site.wait_for_truth("$('canvas').getContext('2d').getImageData(0, 0, 1, 1).data[3] > 0");
     let before = pixels();

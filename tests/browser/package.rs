@@ -40,7 +40,7 @@ fn project(packages: &[&str]) -> TempDir {
 
 /// `plain.html` in a new browser.
 pub fn installed() -> Site {
-    example("plain.html", shared_project())
+    example("plain.html", shared_project(), 1)
 }
 
 pub fn shared_project() -> &'static Path {
@@ -176,12 +176,12 @@ fn a_server_can_import_it_and_it_carries_its_notices() {
     }
 }
 
-/// With one picture to calibrate on.
-pub fn example(name: &str, project: &Path) -> Site {
+/// With `count` pictures to calibrate on.
+pub fn example(name: &str, project: &Path, count: usize) -> Site {
     let page = std::fs::read(in_checkout("examples").join(name)).unwrap();
     std::fs::write(project.join("index.html"), "").unwrap();
     let site = Site::serve(project.into(), Gpu::Absent, &[], move |file, body| {
-        Some(if file == "index.html" { page.clone() } else { shortened(file, body, 1) })
+        Some(if file == "index.html" { page.clone() } else { shortened(file, body, count) })
     });
     site.visit("");
     site
@@ -203,12 +203,19 @@ fn the_plain_example_runs_a_whole_webcam_calibration() {
 
     site.clicks(["[part=button]", "[data-camera]", "[data-resume]"]);
     site.wait_for_page("accuracy");
+    for unit in ["inches", "cm"] {
+        site.set(&format!("[name={unit}]"), 50);
+    }
     site.click("[data-resume]");
     site.wait_for_page("review");
+    let [quality, fixations] = ["quality", "fixations"].map(|name| site.saved_json(&format!("[download='{name}.json']")));
     site.click("[data-done]");
     site.wait_for("main [data-fixation]");
     let result = site.evaluate("profile.detail");
     assert_eq!([&result["profile"]["subject"], &result["scanpaths"][0]["subject"]], ["visitor"; 2]);
+    assert!(quality["validations"][0]["error_degrees"].is_f64() && fixations[0]["subject"] == "visitor", "{quality}");
+    // Both pass through JavaScript, which writes whole numbers in its own way.
+    assert_eq!(json!([result["quality"], result["scanpaths"]]), site.evaluate(&json!([quality, fixations]).to_string()));
     assert!(
         result["profile"]["webcam"] == result["quality"]["quality"]
             && actor.is_released()
@@ -237,7 +244,7 @@ fn the_jspsych_example_keeps_the_profile_in_its_data() {
     let packages =
         Vec::from_iter(others.map(|(name, version)| format!("{name}@{}", version.as_str().unwrap())));
     let project = project(&Vec::from_iter(packages.iter().map(String::as_str)));
-    let site = example("jspsych.html", project.path());
+    let site = example("jspsych.html", project.path(), 1);
     site.clicks(["[data-choice='1']", "[data-begin]"]);
     point_along_the_route(&site);
     site.click("[data-done]");
@@ -292,6 +299,8 @@ fn errors_and_warnings_name_options() {
             await why(gazeprint.predict(files[0], {{viewer: unknown}})),
             await why(gazeprint.calibrate('a;b\\n1;2', files)),
             warnings.join(),
+            await why(gazeprint.predict(files[0], {{seed: Date.now()}})),
+            await why(gazeprint.predict('index.html')),
         ];",
         site.file("1.png"),
         json!(two)
@@ -302,6 +311,8 @@ fn errors_and_warnings_name_options() {
         "the right `model`",
         "no export",
         "the viewing time as `seconds`",
+        "`seed` must be a whole number",
+        "web page",
     ];
     for (index, expected) in expected.into_iter().enumerate() {
         let message = outcome[index].as_str().unwrap();

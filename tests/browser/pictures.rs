@@ -1,6 +1,7 @@
 //! The visitor's own pictures.
 
-use image::imageops::{FilterType, resize};
+use image::codecs::webp::WebPEncoder;
+use image::{ExtendedColorType, ImageEncoder, RgbImage};
 
 use crate::site::*;
 
@@ -37,12 +38,26 @@ fn a_phone_photo_stands_upright() {
     let expected = native("gazeprint", site.folder.path(), &["predict", "phone.jpg"]);
     assert_eq!(largest_difference(&site.drawing("phone.jpg").1[1], &expected[0]["Y"]), 0.0);
     site.wait_for_truth("$('.view img').naturalWidth == 28 && $('.view svg').viewBox.baseVal.width == 28");
+
+    // Its left half is red, which turning brings to the top.
+    let pixels = RgbImage::from_fn(42, 28, |x, _| [if x < 21 { 255 } else { 0 }, 0, 0].into());
+    let mut webp = Vec::new();
+    let mut encoder = WebPEncoder::new_lossless(&mut webp);
+    encoder.set_exif_metadata(TURN_RIGHT[10..].into()).unwrap();
+    encoder.write_image(&pixels, 42, 28, ExtendedColorType::Rgb8).unwrap();
+    site.write("phone.webp", webp);
+    site.choose("input[data-picture]", ["phone.webp"]);
+    site.drawing("phone.webp");
+    site.wait_for_truth("$('.view img').naturalWidth == 28");
+    let saved = image::load_from_memory(&site.export("png").1).unwrap().into_rgb8();
+    let red = |across: u32, down: u32| saved[(saved.width() * across / 100, saved.height() * down / 100)][0] > 128;
+    assert_eq!([red(2, 10), red(98, 10), red(2, 85), red(98, 85)], [true, true, false, false]);
 }
 
 #[test]
 fn a_long_page_is_predicted_a_screenful_at_a_time() {
     let site = Site::quick();
-    resize(&picture(1), 42, 252, FilterType::Nearest).save(site.folder.path().join("page.png")).unwrap();
+    site.write_page("page.png");
     site.choose("input[data-picture]", ["page.png"]);
     for (screen, top) in [(1, 0.0), (2, 84.0), (3, 168.0)] {
         let heights: Vec<f64> = serde_json::from_value(site.drawing("page.png").1[1].take()).unwrap();

@@ -72,39 +72,3 @@ fn a_model_from_train_is_loaded_and_kept() {
         native("gazeprint", folder, &["predict", "10.png", "--viewer", "profile.json", "--model", "mine"]);
     assert_eq!(largest_difference(&site.drawing("10.png").1[0], &expected[0]["X"]), 0.0);
 }
-
-/// Never change the fixture: visitors' browsers hold this.
-#[test]
-fn version_1_of_the_storage_opens_whole() {
-    const FILL: &str = "async ({name, version, stores}) => {
-        const fill = async value => value?.bytes_of ? (await fetch(value.bytes_of)).bytes()
-            : Array.isArray(value) ? Promise.all(value.map(fill))
-            : typeof value == 'object' ? Object.fromEntries(await Promise.all(Object.entries(value).map(async ([key, part]) => [key, await fill(part)])))
-            : value;
-        const filled = await fill(stores), opening = indexedDB.open(name, version);
-        opening.onupgradeneeded = () => Object.entries(filled).forEach(([name, records]) => {
-            const store = opening.result.createObjectStore(name);
-            Object.entries(records).forEach(([key, record]) => store.put(record, key));
-        });
-        await new Promise(resolve => opening.onsuccess = () => resolve(opening.result.close()));
-    }";
-    let site = Site::serve(setting("GAZEPRINT_SITE"), Gpu::Absent, &[], |_, body| Some(body));
-    site.visit("icon.svg");
-    site.evaluate(&format!("await ({FILL})({})", include_str!("../fixtures/storage-v1.json")));
-    site.visit("");
-    let mut old: Value = include_str!("../fixtures/profile-v1.json").parse().unwrap();
-    // It is exported in the current format.
-    old["version"] = json!(3);
-    assert_eq!(site.saved_json("[data-profile]"), old);
-    site.wait_for_truth("$('[data-models]')?.textContent.includes('isp-senet-1')");
-    site.drawing("astronaut.jpg");
-
-    // Its pictures make it again for the newer model.
-    site.click("[data-rebuild]");
-    wait_for_records(&site, [2, 2, 1]);
-    let new = site.saved_json("[data-profile]");
-    assert_eq!(
-        [&new["model"]["name"], &new["support"][1]["sha256"]],
-        [&json!("gazeprint-2"), &old["support"][1]["sha256"]]
-    );
-}

@@ -42,6 +42,14 @@ fn a_target_gives_the_command_lines_search_until_it_is_dropped() {
     site.wait_for_truth("!$('[data-stand-in]') && !$('[data-target-chosen]')");
     assert_eq!(site.drawing("1.png").1, free);
     assert_eq!(site.requests_for(BACKBONE), 1);
+
+    site.click("[data-search]");
+    site.wait_for("[data-target-pad]:focus");
+    ["ArrowLeft", "Enter"].into_iter().for_each(|key| site.window.press_key(key));
+    site.wait_for("[data-target-chosen]");
+    site.window.press_key("Escape");
+    site.wait_for("[data-search][aria-pressed=false]:focus");
+    assert_eq!(site.drawing("1.png").1, free);
 }
 
 /// Writes `searches.json`, on `0.png` and `1.png` for `8.png` and `9.png`, and the command's `searcher.json`.

@@ -103,6 +103,10 @@ fn exports_hold_what_is_on_show() {
     let png = image::load_from_memory(&png).unwrap().into_rgb8();
     assert_eq!((&name[..], png.width()), ("astronaut-scanpath.png", 1200));
     assert!(png.pixels().any(|pixel| pixel.0 == [0xf0, 0xe4, 0x42]), "no mark is on it");
+
+    // A click that ends the typing of a viewing time comes before its prediction.
+    site.evaluate("$('[data-export=json]').addEventListener('click', () => (field => (field.value = 7, field.dispatchEvent(new Event('change', {bubbles: true}))))($('[data-state] [data-seconds]')), {capture: true})");
+    assert_eq!(site.export_text("json").parse::<serde_json::Value>().unwrap()[0]["seconds"], 7.0);
 }
 
 #[test]

@@ -81,7 +81,7 @@ fn a_webcams_profile_finds_the_tempo_and_remembers_its_source() {
     let poor = workshop.run_json(&format!("{CALIBRATE} slow.json --webcam poor"));
     assert_ne!(poor["tilt"], good["tilt"]);
     let ci95 = |profile: &Value| profile["report"]["traits"]["centre_pull"]["ci95"].as_f64().unwrap();
-    assert!(ci95(&poor) > ci95(&good));
+    assert!(ci95(&poor) > ci95(&good), "{} against {}", ci95(&poor), ci95(&good));
     // Gaze that ignores its pictures is unlike anyone's, and little is made of it.
     record_corners(&workshop);
     let odd = workshop.run_json(&format!("{CALIBRATE} gaze.csv --webcam good"));

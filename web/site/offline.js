@@ -156,7 +156,12 @@ function visitOf(id) {
 async function answer(url, redirect, visit, event) {
   const own = await copyOf(url, COPIES + visit.version);
   if (own && visit.isOffline) return own;
-  if (ahead?.key === visit.version + keyOf(url)) return ahead.response.clone();
+  if (ahead?.key === visit.version + keyOf(url)) {
+    // Only once, so that a retry does not join a download that has stalled.
+    const { response } = ahead;
+    ahead = undefined;
+    return response;
+  }
   // The browser's own cache drops files as large as the model, and could not ask this. Most files outlast a version.
   const copy = own ?? (await copyOf(url));
   const tag = copy?.headers.get("etag");

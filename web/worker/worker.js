@@ -27,7 +27,10 @@ for (const [kind, owner, method] of /** @type {const} */ ([
  * @param {boolean} isShown Whether the visitor is waiting for it.
  */
 async function download(url, isShown) {
-  const response = await fetch(url);
+  const stop = new AbortController();
+  const waitAgain = () => setTimeout(() => stop.abort(new Error("it has stalled")), 30_000);
+  let timer = waitAgain();
+  const response = await fetch(url, { signal: stop.signal });
   if (!response.ok || !response.body) throw new Error(`the server answered ${response.status}`);
   // A compressed response gives its length before unpacking.
   const length = response.headers.has("content-encoding") ? 0 : Number(response.headers.get("content-length"));
@@ -35,11 +38,14 @@ async function download(url, isShown) {
   /** @type {TransformStream<Uint8Array, Uint8Array>} */
   const counter = new TransformStream({
     transform(chunk, stream) {
+      clearTimeout(timer);
+      timer = waitAgain();
       done += chunk.length;
       const doing = `Downloading the engine (${Math.floor(done / 1e6)} MB)`;
       if (isShown) postMessage({ progress: { doing, share: done <= length ? done / length : null } });
       stream.enqueue(chunk);
     },
+    flush: () => clearTimeout(timer),
   });
   // Not every host knows this type, which compiling while it arrives needs.
   return new Response(response.body.pipeThrough(counter), { headers: { "content-type": "application/wasm" } });

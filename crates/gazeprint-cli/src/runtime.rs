@@ -21,7 +21,7 @@ pub struct Runtime {
     /// The same for the RoBERTa that reads text targets
     #[arg(long, env = "GAZEPRINT_TEXT_ENCODER", value_name = "DIR|NAME")]
     text_encoder: Option<String>,
-    /// Run the backbone in 32-bit floats on the CPU too, instead of the quicker 16-bit fixed point
+    /// Run the backbone with its published weights in 32-bit floats, instead of the quicker rounded ones in fixed point
     #[arg(long, env = "GAZEPRINT_FULL_PRECISION", value_parser = FalseyValueParser::new())]
     full_precision: bool,
 }

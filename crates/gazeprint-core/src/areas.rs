@@ -31,6 +31,12 @@ impl Area {
         overlap(self.x, self.width, 0, size.width) * overlap(self.y, self.height, top, size.height)
     }
 
+    /// Which of a page's `screenfuls` its figures come from: the first that holds the most of it.
+    pub fn screenful(&self, screenfuls: &[Viewport]) -> usize {
+        let pixels = |index: &usize| self.pixels_in(screenfuls[*index]);
+        (0..screenfuls.len()).min_by(|a, b| pixels(b).total_cmp(&pixels(a))).unwrap_or(0)
+    }
+
     pub fn overlaps(&self, viewport: Viewport) -> bool {
         self.pixels_in(viewport) > 0.0
     }

@@ -18,6 +18,7 @@ mod problem;
 mod scanpath;
 mod search;
 mod setup;
+mod upright;
 mod viewing;
 mod viewport;
 
@@ -35,5 +36,6 @@ pub use problem::{Problem, Remedy};
 pub use scanpath::{Scanpath, Size, Split, Subject};
 pub use search::Search;
 pub use setup::{FoundSetup, Offset, Recording, Setup, StudyAverage, TimeSource, Timing, are_self_paced};
+pub use upright::upright_svg;
 pub use viewing::Viewing;
 pub use viewport::{Screenful, Viewport};

@@ -81,6 +81,11 @@ fn header(bytes: &[u8]) -> Result<((u32, u32), Orientation)> {
     );
     let is_heic = matches!(bytes.get(4..12), Some(b"ftypheic" | b"ftypheix" | b"ftypmif1"));
     ensure!(!is_heic, "{UNREADABLE}: it is HEIC; save a copy as JPEG or PNG");
+    let is_page = bytes
+        .trim_ascii_start()
+        .get(..5)
+        .is_some_and(|start| [b"<!doc", b"<html"].iter().any(|tag| start.eq_ignore_ascii_case(*tag)));
+    ensure!(!is_page, "it is a web page, not a picture; check its address");
     let ((width, height), orientation) = match image::guess_format(bytes).context(UNREADABLE)? {
         // Real files have stray bytes between their segments, which only a decoder steps over.
         ImageFormat::Jpeg => measure(JpegDecoder::new(Cursor::new(bytes)))?,
@@ -108,9 +113,13 @@ fn measure(decoder: image::ImageResult<impl ImageDecoder>) -> Result<((u32, u32)
 }
 
 /// Damage elsewhere in the EXIF does not stop a browser from turning the picture.
-fn orientation(bytes: &[u8]) -> Option<Orientation> {
+pub(crate) fn exif(bytes: &[u8]) -> Option<exif::Exif> {
     let read = exif::Reader::new().continue_on_error(true).read_from_container(&mut Cursor::new(bytes));
-    let exif = read.or_else(|error| error.distill_partial_result(drop)).ok()?;
+    read.or_else(|error| error.distill_partial_result(drop)).ok()
+}
+
+pub(crate) fn orientation(bytes: &[u8]) -> Option<Orientation> {
+    let exif = exif(bytes)?;
     let value = exif.get_field(exif::Tag::Orientation, exif::In::PRIMARY)?.value.get_uint(0)?;
     Orientation::from_exif(value.try_into().ok()?)
 }

@@ -23,6 +23,13 @@ pub struct Search {
 }
 
 impl Search {
+    /// The `target_image` of a picture, or of its `part` as a media fragment.
+    pub fn name_of(picture: &str, part: Option<[u32; 4]>) -> String {
+        part.map_or(picture.into(), |[x, y, width, height]| {
+            format!("{picture}#xywh={x},{y},{width},{height}")
+        })
+    }
+
     /// Whether a fixation lies in the target's box, widened by `margin` pixels. `None` without a box.
     pub fn is_reached_by(&self, fixations: &[Fixation], margin: f64) -> Option<bool> {
         let [left, top, width, height] = self.bbox?;

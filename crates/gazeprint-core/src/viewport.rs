@@ -18,6 +18,8 @@ const WINDOW_WIDTHS: [u32; 18] = [
 const SCROLL_BARS: [u32; 3] = [0, 15, 17];
 /// A long page that is narrower than this was laid out for a phone.
 const NARROWEST_DESKTOP: u32 = 700;
+/// So was one as wide as a phone's screen.
+const PHONE_WIDTHS: [u32; 13] = [720, 750, 828, 1080, 1125, 1170, 1179, 1206, 1242, 1260, 1284, 1290, 1320];
 /// A very narrow picture gets taller viewports, so that there are at most this many.
 const MAX_SCREENS: u32 = 200;
 
@@ -76,7 +78,7 @@ impl Screenful {
             _ if shape <= if is_window && !is_phone { TALLEST_WINDOW } else { TALLEST_PICTURE } => {
                 Self::Whole
             }
-            NARROWEST_DESKTOP.. => Self::Desktop,
+            NARROWEST_DESKTOP.. if !PHONE_WIDTHS.contains(&width) => Self::Desktop,
             _ => Self::Phone,
         }
     }
@@ -117,6 +119,7 @@ mod tests {
         assert_eq!(tops(1349, 2304), [0, 843, 1461]);
         assert_eq!(tops(1280, 3300), [0, 800, 1600, 2400, 2500]);
         assert_eq!(tops(400, 1600), [0, 800]);
+        assert_eq!(tops(1170, 9000), [0, 2340, 4680, 6660]);
         assert_eq!(tops(1, 1_000_000).len(), 200);
         let window: Screenful = "640 x 300".parse().unwrap();
         assert_eq!(

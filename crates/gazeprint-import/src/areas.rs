@@ -27,28 +27,17 @@ pub struct AreaFile {
 }
 
 impl AreaFile {
+    /// Whether `text` lists areas. A table of fixations may have their five columns too, beside one of time.
+    pub fn is_in(text: &str) -> bool {
+        const TIMES: [&str; 7] = ["duration", "time", "timestamp", "t", "onset", "start", "end"];
+        entries(text).is_ok_and(|(areas, titles)| {
+            !areas.is_empty() && TIMES.iter().all(|time| columns(&titles, time).is_empty())
+        })
+    }
+
     /// Each `image` in it must be among `pictures`.
     pub fn parse(text: &str, pictures: &Catalogue) -> Result<Self> {
-        ensure!(text.len() <= MAX_AREA_BYTES, "the file is over {} MB; split it", MAX_AREA_BYTES >> 20);
-
-        let mut areas = if is_json(text) || text.trim().is_empty() {
-            (1..)
-                .zip(&json_records(text).context(EXPECTED)?)
-                .map(|(number, record)| from_record(record).with_context(|| format!("record {number}")))
-                .collect::<Result<Vec<_>>>()?
-        } else {
-            let table = SEPARATORS.into_iter().find_map(|separator| {
-                let mut rows = TextRows::new(text.as_bytes(), separator);
-                let mut cells = StringRecord::new();
-                let is_header =
-                    |cells: &StringRecord| TITLES[..5].iter().all(|title| !columns(cells, title).is_empty());
-                let mut early =
-                    (0..HEADER_LINES).map_while(|_| rows.next(&mut cells).ok()?.map(|_| is_header(&cells)));
-                early.any(|is_header| is_header).then_some((rows, cells, Numbers::for_separator(separator)))
-            });
-            let (mut rows, header, numbers) = table.context(EXPECTED)?;
-            from_table(&mut rows, &header, &numbers)?
-        };
+        let (mut areas, _) = entries(text)?;
         ensure!(!areas.is_empty(), "there are no areas in it");
         ensure!(
             areas.iter().any(|(_, area)| area.width > 1.0 || area.height > 1.0),
@@ -75,6 +64,11 @@ impl AreaFile {
         Ok(Self { areas: areas.into_iter().map(|(_, area)| area).collect(), on })
     }
 
+    /// Whether any area is on `picture` alone.
+    pub fn names(&self, picture: &str) -> bool {
+        self.on.contains_key(&Some(picture.to_owned()))
+    }
+
     /// `picture` is as the catalogue has it. The areas are in the file's order.
     pub fn on(&self, picture: &str) -> Result<Vec<Area>> {
         let own = [None, Some(picture.to_owned())].into_iter().filter_map(|key| self.on.get(&key));
@@ -91,7 +85,36 @@ impl AreaFile {
     }
 }
 
-fn from_record(record: &Value) -> Result<(Option<String>, Area)> {
+/// An area, with its `image`.
+type Entry = (Option<String>, Area);
+
+/// Also returns the file's titles.
+fn entries(text: &str) -> Result<(Vec<Entry>, StringRecord)> {
+    ensure!(text.len() <= MAX_AREA_BYTES, "the file is over {} MB; split it", MAX_AREA_BYTES >> 20);
+
+    if is_json(text) || text.trim().is_empty() {
+        let records = json_records(text).ok().context(EXPECTED)?;
+        let areas = (1..)
+            .zip(&records)
+            .map(|(number, record)| from_record(record).with_context(|| format!("record {number}")));
+        let keys = records.iter().take(1).filter_map(Value::as_object).flat_map(|record| record.keys());
+        Ok((areas.collect::<Result<_>>()?, keys.collect()))
+    } else {
+        let table = SEPARATORS.into_iter().find_map(|separator| {
+            let mut rows = TextRows::new(text.as_bytes(), separator);
+            let mut cells = StringRecord::new();
+            let is_header =
+                |cells: &StringRecord| TITLES[..5].iter().all(|title| !columns(cells, title).is_empty());
+            let mut early =
+                (0..HEADER_LINES).map_while(|_| rows.next(&mut cells).ok()?.map(|_| is_header(&cells)));
+            early.any(|is_header| is_header).then_some((rows, cells, Numbers::for_separator(separator)))
+        });
+        let (mut rows, header, numbers) = table.context(EXPECTED)?;
+        Ok((from_table(&mut rows, &header, &numbers)?, header))
+    }
+}
+
+fn from_record(record: &Value) -> Result<Entry> {
     ensure!(record.is_object(), EXPECTED);
     let text = |key| {
         let value = field(record, key)?;
@@ -110,11 +133,7 @@ fn columns(header: &StringRecord, title: &str) -> Vec<usize> {
     (0..header.len()).filter(|&column| Title::of(&header[column]).name == title).collect()
 }
 
-fn from_table(
-    rows: &mut dyn Rows,
-    header: &StringRecord,
-    numbers: &Numbers,
-) -> Result<Vec<(Option<String>, Area)>> {
+fn from_table(rows: &mut dyn Rows, header: &StringRecord, numbers: &Numbers) -> Result<Vec<Entry>> {
     let found = TITLES.map(|title| columns(header, title));
     for (title, columns) in TITLES.iter().zip(&found) {
         ensure!(columns.len() < 2, "it has two columns called {title}; keep one");
@@ -149,7 +168,7 @@ fn from_table(
     numbers.check().map(|()| areas)
 }
 
-fn entry(image: &str, name: &str, sides @ [x, y, width, height]: [f64; 4]) -> Result<(Option<String>, Area)> {
+fn entry(image: &str, name: &str, sides @ [x, y, width, height]: [f64; 4]) -> Result<Entry> {
     ensure!(!name.is_empty(), "the area has no name");
     ensure!(sides.iter().all(|side| side.abs() <= MAX_COORDINATE), "give {name} in the picture's pixels");
     ensure!(width > 0.0 && height > 0.0, "the width and height of {name} must be above 0");

@@ -41,6 +41,15 @@ impl Choice for Fit {
     ];
 }
 
+impl std::fmt::Display for Fit {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::In([left, top, width, height]) => write!(f, "{left},{top},{width},{height}"),
+            other => f.write_str(other.word()),
+        }
+    }
+}
+
 impl FromStr for Fit {
     type Err = anyhow::Error;
 

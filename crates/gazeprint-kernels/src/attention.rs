@@ -7,7 +7,6 @@ use std::slice::Chunks;
 use pulp::bytemuck::{Zeroable, cast, cast_slice, cast_slice_mut};
 use pulp::{Simd, WithSimd};
 
-use crate::dispatch;
 use crate::fixed::{Quantised, ROW_MULTIPLE};
 use crate::pairs::{Pairs, WithPairs, dispatch};
 use crate::pointwise::{ROUNDER, larger, sum};
@@ -114,7 +113,7 @@ impl WithPairs for Attending<'_> {
             logits[tokens * lanes..].fill(f32::MIN);
 
             factors.iter_mut().zip(query_scales).for_each(|(factor, scale)| *factor = scale * LOG2_E);
-            dispatch::dispatch(Weighing {
+            simd.with_floats(Weighing {
                 logits,
                 largest,
                 factors,

@@ -2,7 +2,7 @@
 //! It does twice the work of a floating-point one on x86, and is exact, so every processor agrees.
 
 use pulp::bytemuck::Pod;
-use pulp::cast;
+use pulp::{WithSimd, cast};
 
 pub type Pair = [i16; 2];
 
@@ -17,6 +17,12 @@ pub trait Pairs: Copy {
     #[inline(always)]
     fn totals(self, sums: Self::Sums) -> Self::Vector {
         pulp::bytemuck::cast(sums)
+    }
+
+    /// Runs `work` with vectors that are no wider than these.
+    #[inline(always)]
+    fn with_floats<Work: WithSimd>(self, work: Work) -> Work::Output {
+        crate::dispatch::dispatch(work)
     }
 }
 
@@ -76,6 +82,10 @@ impl Pairs for Portable {
     #[inline(always)]
     fn totals(self, sums: [i32; 8]) -> [i16; 8] {
         cast(cast::<_, [[i32; 2]; 4]>(sums).map(|[first, second]| first.wrapping_add(second)))
+    }
+
+    fn with_floats<Work: WithSimd>(self, work: Work) -> Work::Output {
+        pulp::Simd::vectorize(pulp::Scalar, work)
     }
 }
 

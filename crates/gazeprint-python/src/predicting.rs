@@ -208,18 +208,15 @@ pub fn areas(py: Python, pictures: Vec<Named>, areas: &[u8], look: Look) -> PyRe
         let names = Catalogue::new(pictures.iter().map(|picture| picture.0.clone()));
         let areas = AreaFile::parse(&gazeprint_core::text(areas), &names).context("areas")?;
         let prepared = look.prepare(engine, true)?;
-        let mut comparison = Comparison::new(&prepared.audiences, look.seed);
+        let mut comparison =
+            Comparison::new(&prepared.audiences, look.seed, look.target.clone().or(look.target_image()));
         for picture @ Named(name, ..) in &pictures {
             let (areas, screenfuls) = (areas.on(name).context("areas")?, prepared.encode(picture, watcher)?);
             block_on(comparison.add(name, &prepared.page(&screenfuls)?, &areas, Some(&picture.decode()?)))?;
         }
         let tables = [AreaResult::table, AreaResult::table_over_time, AreaResult::table_of_changes];
         let [table, over_time, changes] = tables.map(|table| table_json(table(&comparison.results)));
-        let target = look.target.clone().or(look.target_image());
-        Ok((
-            [table?, over_time?, changes?],
-            comparison.report(&prepared.pipeline.identity.name, target.as_deref()),
-        ))
+        Ok(([table?, over_time?, changes?], comparison.report(&prepared.pipeline.identity.name)))
     })
 }
 

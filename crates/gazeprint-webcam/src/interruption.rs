@@ -37,7 +37,7 @@ impl fmt::Display for Interruption {
             Self::Drifted => "Your gaze no longer lands on the dot. A few more dots will put that right.",
             Self::Rest => "Blink and rest your eyes, without moving your head. Going on makes your profile surer. If you finish now, you will see how sure it is, and can still add more.",
             Self::BadPicture => {
-                "Too little of your gaze on that picture was recorded, so it will be shown again."
+                "Too little movement was recorded on that picture, so it will be shown again."
             }
         })
     }

@@ -28,6 +28,8 @@ const MAX_HEAD_MOVEMENT: f64 = 0.4;
 /// A webcam's visitor gets a rest after this many pictures.
 pub const ROUND: usize = 10;
 const POINTER_REACH_PX: f64 = 40.0;
+/// The pointer may be on the dot as it appears, since the button that goes on is near it.
+const LEAST_POINTER_DOT_MS: f64 = 500.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Screen {
@@ -138,6 +140,7 @@ impl Procedure {
             self.recalibrate();
         }
         self.monitor = FrameMonitor::default();
+        self.pointer = None;
         self.may_retry = true;
         self.pictures_in_a_row = 0;
         self.advance();
@@ -228,7 +231,7 @@ impl Procedure {
             Screen::Dot(place, _) if source == Source::Pointer => {
                 let is_on_it =
                     self.pointer.is_some_and(|pointer| distance(pointer, place) < POINTER_REACH_PX);
-                if is_on_it {
+                if is_on_it && now - appeared >= LEAST_POINTER_DOT_MS {
                     self.show(Screen::Picture(self.queue[0]));
                 }
             }

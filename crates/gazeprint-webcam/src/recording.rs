@@ -58,8 +58,11 @@ impl Trial {
     }
 
     pub(crate) fn is_usable(&self) -> bool {
-        let jitter = estimate_jitter([&self.on_picture()[..]]);
-        self.coverage() >= MIN_COVERAGE && jitter.is_some_and(|jitter| self.scanpath(jitter).is_some())
+        self.coverage() >= MIN_COVERAGE && self.scanpath_alone().is_some()
+    }
+
+    fn scanpath_alone(&self) -> Option<Scanpath> {
+        self.scanpath(estimate_jitter([&self.on_picture()[..]])?)
     }
 
     /// The samples in the picture's pixels.
@@ -97,12 +100,14 @@ impl Recording {
         each.max().unwrap_or(Quality::Poor)
     }
 
-    /// By the picture's place in its set. The jitter is estimated over all of them.
+    /// By the picture's place in its set. The jitter is estimated over all of them. A picture whose small movements
+    /// that would hide is read by its own, as it was when it was accepted.
     pub fn scanpaths(&self) -> BTreeMap<usize, Scanpath> {
         let samples = Vec::from_iter(self.trials.values().map(Trial::on_picture));
         let jitter = estimate_jitter(samples.iter().map(Vec::as_slice));
         let graded = |trial: &Trial| {
-            let mut scanpath = trial.scanpath(jitter?)?;
+            let mut scanpath =
+                jitter.and_then(|jitter| trial.scanpath(jitter)).or_else(|| trial.scanpath_alone())?;
             scanpath.webcam = Some(self.quality());
             // A pointer's trail is nothing like a webcam's samples.
             scanpath.samples.retain(|_| self.source == Source::Webcam);

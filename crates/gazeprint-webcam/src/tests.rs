@@ -330,3 +330,35 @@ fn a_live_run_needs_no_new_dots_and_an_open_ended_picture_gives_gaze_and_keeps_n
     visitor.procedure.tick(appeared + 13_000.0);
     assert_eq!(visitor.procedure.screen(), Screen::Paused(Interruption::Frozen));
 }
+
+#[test]
+fn every_picture_that_was_accepted_has_a_scanpath() {
+    let mut visitor = Visitor::new(Source::Pointer);
+    visitor.run();
+    let mut recording = visitor.procedure.recording().clone();
+    let mut random = ChaCha8Rng::seed_from_u64(0);
+    for (&index, trial) in &mut recording.trials {
+        for sample in &mut trial.samples {
+            // The sixth is steady and hardly moves, and the others shake.
+            let [x, y] = [sample.x, sample.y];
+            let shaken = [x, y].map(|at| at + random.random_range(-60.0..60.0));
+            [sample.x, sample.y] = if index == 5 { [x, y].map(|at| 300.0 + at / 10.0) } else { shaken };
+        }
+        assert!(trial.is_usable(), "{index}");
+    }
+    assert_eq!(recording.scanpaths().len(), recording.trials.len());
+}
+
+#[test]
+fn after_a_pause_the_pointers_picture_waits_for_its_dot() {
+    let mut visitor = Visitor::new(Source::Pointer);
+    visitor.run_until(|screen| matches!(screen, Screen::Picture(_)));
+    visitor.procedure.interrupt(Interruption::Hidden);
+    visitor.procedure.resume();
+    let Screen::Dot(place, _) = visitor.procedure.screen() else { panic!("no dot") };
+    for (ms, is_shown) in [(0.0, false), (400.0, false), (600.0, true)] {
+        visitor.procedure.point_at(place);
+        visitor.procedure.tick(1e6 + ms);
+        assert_eq!(matches!(visitor.procedure.screen(), Screen::Picture(_)), is_shown);
+    }
+}

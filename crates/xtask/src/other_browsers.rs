@@ -21,7 +21,7 @@ pub const JOURNEYS: [&str; 17] = [
     "pictures::a_long_page",
     "pictures::a_phone_photo",
     "profiles::a_profile",
-    "profiles::version_1",
+    "storage::version_",
     "reports::",
     "search::a_target",
     "updates::a_visit",

@@ -42,12 +42,12 @@ impl Export<'_> {
 
 #[cfg(test)]
 mod tests {
-    use gazeprint_core::{Fixation, Size};
+    use gazeprint_core::Fixation;
 
     use super::*;
 
     fn export(mode: Mode, top: Option<u32>, target: Option<&str>) -> Export<'static> {
-        let search = target.map(|name| crate::target::record(name, Size::new(4, 4), [1, 1, 2, 2], false));
+        let search = target.map(|name| crate::target::record(name, Some([1, 1, 2, 2]), false));
         Export { picture: "a.b.png", top, mode, seconds: 5.0, search: search.unwrap_or_default() }
     }
 

@@ -8,3 +8,4 @@ pub mod support;
 pub mod target;
 pub mod view;
 pub mod viewer;
+pub mod words;

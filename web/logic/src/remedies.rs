@@ -23,7 +23,11 @@ pub const STARTING_FIXATION: &str = "The first fixation began before the picture
 pub const TRUST_TRACKER: &str = "The places are right as they stand";
 pub const OWN_MODEL: &str = "Your own model";
 pub const BUILT_IN: &str = "Built in";
-pub const COLUMNS: [(Role, &str); 9] = [
+pub const JITTER: &str = "Jitter in pixels";
+pub const WEBCAM: &str = "From a webcam";
+/// The first of `COLUMNS`, which most tables have.
+pub const USUAL_COLUMNS: usize = 9;
+pub const COLUMNS: [(Role, &str); Role::ALL.len()] = [
     (Role::Name, "Picture"),
     (Role::Subject, "Viewer"),
     (Role::Trial, "Trial"),
@@ -33,6 +37,30 @@ pub const COLUMNS: [(Role, &str); 9] = [
     (Role::Time, "Time"),
     (Role::Onset, "Start"),
     (Role::End, "End"),
+    (Role::Event, "Kind of event"),
+    (Role::Id, "Number of the fixation"),
+    (Role::Eye, "Which eye"),
+    (Role::Valid, "Validity"),
+    (Role::Confidence, "Confidence"),
+    (Role::Blink, "Blink"),
+    (Role::Seconds, "Viewing time"),
+    (Role::Message, "Message"),
+    (Role::Shown, "Picture shown at"),
+    (Role::Hidden, "Picture hidden at"),
+    (Role::TrialStart, "Trial began at"),
+    (Role::Section, "Part of the trial"),
+    (Role::Task, "Task"),
+    (Role::TargetImage, "Target's picture"),
+    (Role::Split, "Split"),
+    (Role::Webcam, "Webcam's quality"),
+    (Role::Left, "Picture's left"),
+    (Role::Top, "Picture's top"),
+    (Role::Width, "Picture's width"),
+    (Role::Height, "Picture's height"),
+    (Role::Screen, "Screen's size"),
+    (Role::ScreenWidth, "Screen's width"),
+    (Role::ScreenHeight, "Screen's height"),
+    (Role::Scroll, "Scrolled by"),
 ];
 
 /// For a control under `CORRECTIONS`.
@@ -55,6 +83,7 @@ pub fn correction(remedy: &Remedy) -> Option<String> {
         Remedy::TimeUnit => TIME_UNIT,
         Remedy::DurationUnit => DURATION_UNIT,
         Remedy::OnsetMessage => ONSET_MESSAGE,
+        Remedy::WebcamQuality => WEBCAM,
         Remedy::Omit(setting) => {
             let label = match &setting[..] {
                 "screen" => SCREEN,
@@ -62,6 +91,7 @@ pub fn correction(remedy: &Remedy) -> Option<String> {
                 "time-unit" => TIME_UNIT,
                 "duration-unit" => DURATION_UNIT,
                 "eye" => EYE,
+                "jitter" => JITTER,
                 "onset-message" => ONSET_MESSAGE,
                 "offset-message" => OFFSET_MESSAGE,
                 other => column(other.strip_prefix("column ")?)?,
@@ -133,9 +163,13 @@ mod tests {
     }
 
     #[test]
+    fn every_column_that_a_flag_can_name_has_a_control() {
+        assert!(Role::ALL.iter().all(|(_, word)| correction(&Remedy::Column(word.to_string())).is_some()));
+    }
+
+    #[test]
     fn each_front_words_only_what_it_can_do() {
-        let problem =
-            Problem::new("no", [Remedy::Backbone, Remedy::Targets, Remedy::Fit, Remedy::Column("id".into())]);
+        let problem = Problem::new("no", [Remedy::Backbone, Remedy::Targets, Remedy::Fit, Remedy::Output]);
         assert_eq!(
             problem.message(site),
             "no; add the targets' pictures with “Choose gaze and pictures”, or set “Picture on it”"

@@ -1,10 +1,14 @@
-//! Which of the visitor's pictures a profile is made from.
+//! Which of the visitor's pictures a profile is made from, and which are missing.
 
 use std::collections::BTreeSet;
 
 use anyhow::{Result, ensure};
-use gazeprint_core::Scanpath;
+use gazeprint_core::{Problem, Scanpath};
 use gazeprint_import::Catalogue;
+
+use crate::remedies::FILES;
+
+const MOST_NAMED: usize = 20;
 
 /// Those of `files` that the scanpaths were recorded on or searched for.
 pub fn used_files(scanpaths: &[Scanpath], files: &Catalogue) -> Result<BTreeSet<String>> {
@@ -19,6 +23,16 @@ pub fn used_files(scanpaths: &[Scanpath], files: &Catalogue) -> Result<BTreeSet<
         used.extend(target.map(Into::into));
     }
     Ok(used)
+}
+
+/// One message for all of them.
+pub fn missing_pictures(names: &BTreeSet<String>) -> Problem {
+    let listed = Vec::from_iter(names.iter().take(MOST_NAMED).map(String::as_str)).join(", ");
+    Problem::from(match names.len() {
+        1 => format!("the picture {listed} is missing; add it with “{FILES}”"),
+        count @ ..=MOST_NAMED => format!("{count} pictures are missing: {listed}; add them with “{FILES}”"),
+        count => format!("{count} pictures are missing, from {listed} on; add them with “{FILES}”"),
+    })
 }
 
 #[cfg(test)]

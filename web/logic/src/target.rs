@@ -1,6 +1,6 @@
 //! The part of a picture that is searched for.
 
-use gazeprint_core::{Search, Size, Viewport};
+use gazeprint_core::{Search, Viewport};
 
 /// The side of the targets that the model was trained on, in a picture of area 1.
 const SIDE: f64 = 0.081;
@@ -13,20 +13,18 @@ pub fn square_around(Viewport { top, size }: Viewport, place: [f64; 2]) -> [u32;
     [from(place[0], width), top + from(place[1], height), side as u32, side as u32]
 }
 
-/// What a saved scanpath says of its target, which is `part` of the picture `name`. A part that is not the
-/// whole is written as a media fragment.
-pub fn record(name: &str, size: Size, part: [u32; 4], is_on_searched_picture: bool) -> Search {
-    let [x, y, width, height] = part;
-    let is_whole = Size::new(width, height) == size;
+/// What a saved scanpath says of its target, which is the picture `name` or its `part`.
+pub fn record(name: &str, part: Option<[u32; 4]>, is_on_searched_picture: bool) -> Search {
     let mut search = Search::default();
-    search.target_image =
-        Some(if is_whole { name.into() } else { format!("{name}#xywh={x},{y},{width},{height}") });
-    search.bbox = is_on_searched_picture.then(|| part.map(f64::from));
+    search.target_image = Some(Search::name_of(name, part));
+    search.bbox = part.filter(|_| is_on_searched_picture).map(|part| part.map(f64::from));
     search
 }
 
 #[cfg(test)]
 mod tests {
+    use gazeprint_core::Size;
+
     use super::*;
 
     #[test]
@@ -40,9 +38,9 @@ mod tests {
 
     #[test]
     fn a_record_names_the_picture_and_the_part() {
-        let whole = record("key.png", Size::new(8, 6), [0, 0, 8, 6], false);
+        let whole = record("key.png", None, false);
         assert_eq!((whole.target_image.as_deref(), whole.bbox), (Some("key.png"), None));
-        let part = record("room.png", Size::new(8, 6), [1, 2, 3, 3], true);
+        let part = record("room.png", Some([1, 2, 3, 3]), true);
         assert_eq!(part.target_image.as_deref(), Some("room.png#xywh=1,2,3,3"));
         assert_eq!(part.bbox, Some([1.0, 2.0, 3.0, 3.0]));
     }

@@ -1,5 +1,6 @@
 //! Someone whose gaze can be predicted, and which of them a view shows.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use gazeprint_core::{Profile, Subject};
@@ -45,7 +46,10 @@ impl Viewer {
             (_, Some(quality)) => format!("{quality} webcam"),
             _ => "eye tracker".into(),
         };
-        Some(format!("{}, {source}", counted(profile.support.len(), "picture")))
+        let pictures = BTreeSet::from_iter(profile.support.iter().map(|each| &each.scanpath.name)).len();
+        let trials = profile.support.len();
+        let trials = if trials > pictures { format!("{trials} trials on ") } else { String::new() };
+        Some(format!("{trials}{}, {source}", counted(pictures, "picture")))
     }
 
     /// A profile of free viewing does not predict search, and one of search does not predict free viewing.
@@ -85,9 +89,9 @@ impl ShownViewers {
     }
 }
 
-/// A name for the visitor's new profile that nobody in `library` has.
-pub fn unused_name(library: &[Viewer]) -> String {
-    let mut names = (1..).map(|count| if count == 1 { "You".into() } else { format!("You {count}") });
+/// `wanted`, with a number if somebody in `library` has that name.
+pub fn unused_name(wanted: &str, library: &[Viewer]) -> String {
+    let mut names = (1..).map(|count| if count == 1 { wanted.into() } else { format!("{wanted} {count}") });
     names.find(|name| library.iter().all(|viewer| viewer.name() != *name)).unwrap_or_default()
 }
 
@@ -141,8 +145,16 @@ mod tests {
     }
 
     #[test]
+    fn a_repeated_picture_is_counted_once() {
+        let mut profile = Profile::clone(&viewer("a", None).profile.unwrap());
+        profile.support = vec![profile.support[0].clone(); 3];
+        let viewer = Viewer { profile: Some(profile.into()), ..Viewer::average() };
+        assert_eq!(viewer.origin().unwrap(), "3 trials on 1 picture, eye tracker");
+    }
+
+    #[test]
     fn a_new_profile_gets_the_first_unused_name() {
-        assert_eq!(unused_name(&[Viewer::average()]), "You");
-        assert_eq!(unused_name(&[viewer("You", None), viewer("You 3", None)]), "You 2");
+        assert_eq!(unused_name("You", &[Viewer::average()]), "You");
+        assert_eq!(unused_name("You", &[viewer("You", None), viewer("You 3", None)]), "You 2");
     }
 }

@@ -35,10 +35,9 @@ impl Guide {
         pointer: bool,
         folder: Option<String>,
         subject: String,
+        on_pointer: Option<Function>,
     ) -> Guide {
-        let calibration = Rc::new(RefCell::new(None));
         let waiting = Rc::new(RefCell::new(None::<[Function; 2]>));
-        let latest = calibration.clone();
         let settle = waiting.clone();
         let camera = core.camera.clone();
         let flow = Flow::new(FlowOptions {
@@ -47,20 +46,19 @@ impl Guide {
             source: if pointer { Source::Pointer } else { Source::Webcam },
             folder: folder.unwrap_or(CALIBRATION_FOLDER.into()),
             privacy: PRIVACY,
-            on_profile: Box::new(move |new| drop(latest.replace(Some(new)))),
+            subject,
+            on_profile: Box::new(|_, _| {}),
+            on_pointer: on_pointer.map(|tell| Box::new(move || drop(tell.call0(&JsValue::NULL))) as _),
         });
         let mounted = leptos::mount::mount_to(parent, move || {
             Effect::new(move || {
                 let is_over = !flow.recorder.is_open.get() && !flow.is_building();
                 let Some([resolve, reject]) = settle.borrow_mut().take_if(|_| is_over) else { return };
-                let ending = match calibration
-                    .take()
-                    .filter(|calibration: &Calibration| calibration.person == flow.person())
-                {
+                let ending = match flow.calibration() {
                     Some(calibration) => {
                         flow.start_over();
                         camera.replace(calibration.camera.clone());
-                        files(calibration, &subject)
+                        files(flow, &calibration)
                     }
                     None => flow.failure().map_or(Ok(JsValue::NULL), |problem| Err(problem.into())),
                 };
@@ -88,17 +86,14 @@ impl Guide {
 
     /// Releases the camera and forgets the recording.
     pub fn abandon(&self) {
-        self.flow.recorder.close();
         self.flow.start_over();
+        self.flow.recorder.close();
     }
 }
 
-fn files(Calibration { mut profile, recording, .. }: Calibration, subject: &str) -> Result<JsValue> {
-    profile.rename(subject.into());
-    Ok(to_js(&json!({
-        "profile": profile.write()?,
-        "samples": recording.samples_csv(subject)?,
-        "fixations": recording.fixations_json(subject)?,
-        "quality": recording.quality_json(None),
-    })))
+fn files(flow: Flow, Calibration { profile, recording, .. }: &Calibration) -> Result<JsValue> {
+    let [samples, fixations, quality] = flow.files(recording)?;
+    Ok(to_js(
+        &json!({"profile": profile.write()?, "samples": samples, "fixations": fixations, "quality": quality}),
+    ))
 }

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use gazeprint_protocol::js_error;
+use gazeprint_protocol::{download, js_error};
 use js_sys::{Array, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, BlobPropertyBag, Document, FileReader, Response, Url, Window};
+use web_sys::{Blob, BlobPropertyBag, Document, FileReader, Url, Window};
 
 pub(crate) fn window() -> Window {
     js_sys::global().unchecked_into()
@@ -23,24 +23,28 @@ pub(crate) fn window_size() -> gazeprint_webcam::Window {
     gazeprint_webcam::Window { width, height }
 }
 
-async fn get(url: &str) -> Option<Response> {
-    let response: Response = JsFuture::from(window().fetch_with_str(url)).await.ok()?.unchecked_into();
-    response.ok().then_some(response)
-}
-
-fn cannot_download(url: &str) -> String {
-    format!("cannot download {url}; check the connection and try again")
-}
-
 pub async fn fetch(url: &str) -> Result<Vec<u8>> {
-    let attempt = async { bytes_of(get(url).await?.array_buffer().ok()?).await };
-    attempt.await.with_context(|| cannot_download(url))
+    download(url, |_, _| {}).await
 }
 
 pub async fn fetch_text(url: &str) -> Result<String> {
-    let attempt =
-        async { text_of(JsFuture::from(get(url).await?.blob().ok()?).await.ok()?.unchecked_ref()).await };
-    attempt.await.with_context(|| cannot_download(url))
+    text_of(&blob_of(&fetch(url).await?, "")?).await.with_context(|| format!("cannot read {url}"))
+}
+
+/// Has the browser ask before the page is reloaded or left, while `would_lose_work`.
+pub fn guard_leaving(would_lose_work: impl Fn() -> bool + 'static) {
+    leptos::prelude::window_event_listener(leptos::ev::beforeunload, move |event| {
+        if would_lose_work() {
+            event.prevent_default();
+        }
+    });
+}
+
+fn blob_of(bytes: &[u8], media_type: &str) -> Result<Blob> {
+    let options = BlobPropertyBag::new();
+    options.set_type(media_type);
+    Blob::new_with_u8_array_sequence_and_options(&Array::of1(&Uint8Array::from(bytes)), &options)
+        .map_err(js_error)
 }
 
 pub struct File {
@@ -93,11 +97,7 @@ impl ObjectUrl {
     }
 
     pub(crate) fn typed(bytes: &[u8], media_type: &str) -> Result<Arc<Self>> {
-        let options = BlobPropertyBag::new();
-        options.set_type(media_type);
-        let blob =
-            Blob::new_with_u8_array_sequence_and_options(&Array::of1(&Uint8Array::from(bytes)), &options);
-        Self::of(&blob.map_err(js_error)?)
+        Self::of(&blob_of(bytes, media_type)?)
     }
 
     pub(crate) fn of(blob: &Blob) -> Result<Arc<Self>> {

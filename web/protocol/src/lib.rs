@@ -1,6 +1,7 @@
 //! What a page and its workers say to each other. It is private: both sides are built and shipped
 //! together. Files travel as URLs, which for a visitor's own are `blob:` ones.
 
+mod download;
 mod files;
 mod live;
 mod reports;
@@ -14,6 +15,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::{JsCast, JsValue};
 
+pub use download::download;
 pub use files::{Files, ModuleUrls, url_in};
 pub use live::{Lesson, Next, NextRequest, RunRequest, RunStart, RunTask, Wants};
 pub use reports::{Compared, DesignsRequest, Studied, StudyRequest};

@@ -1,39 +1,35 @@
 //! The page's layout. All of it takes dropped and pasted files.
 
-use gazeprint_webcam::Source;
 use leptos::ev;
 use leptos::prelude::*;
 
-use crate::files::{files_in, is_gaze};
+use crate::files::files_in;
+use crate::intake::Intake;
 use crate::live::{Sitting, give_way};
 use crate::model_panel::ModelPanel;
 use crate::pictures::Pictures;
 use crate::profile::ProfileCard;
 use crate::result::ResultView;
-use crate::search::SearchPanel;
 use crate::speed::SpeedPanel;
 use crate::state::State;
 use crate::support::Support;
 use crate::support_panel::SupportPanel;
 use crate::viewers::Viewers;
 use crate::webcam::{WebcamPanel, flow};
+use crate::work::WorkView;
 
 #[component]
 pub fn App() -> impl IntoView {
     let state = State::new();
     let support = Support::new(state);
     let last_recorded = RwSignal::default();
-    let webcam = flow(state, Source::Webcam, last_recorded);
+    let pointer = flow(state, None, RwSignal::default());
+    let webcam = flow(state, Some(pointer), last_recorded);
     let sitting = Sitting::new(state, webcam, last_recorded);
     give_way(state);
     let dropping = RwSignal::new(false);
-    let take = move |files: Vec<web_sys::File>| {
-        if files.iter().any(|file| is_gaze(file) || support.is_waiting_for(&file.name())) {
-            support.add(files)
-        } else {
-            state.gallery.add(files)
-        }
-    };
+    let intake = Intake::new(state, support);
+    let take = move |files| intake.take(files, false);
     window_event_listener(ev::dragover, move |event| {
         event.prevent_default();
         dropping.set(true);
@@ -49,15 +45,15 @@ pub fn App() -> impl IntoView {
     });
 
     view! {
-        <WebcamPanel state webcam sitting />
+        <WebcamPanel state webcam pointer sitting />
+        <div class="intake" data-intake><WorkView work=intake.work /></div>
         <main class:dropping=dropping>
             <ResultView state sitting />
             <div class="side">
-                <Pictures state />
+                <Pictures state intake />
                 <Viewers state />
-                <SearchPanel state />
                 <div class="card more">
-                    <SupportPanel state support />
+                    <SupportPanel state support intake />
                     <ModelPanel state />
                     <SpeedPanel state />
                 </div>

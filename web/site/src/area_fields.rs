@@ -11,12 +11,23 @@ const SIDES: [Side; 4] = [
     ("Height", |area| &mut area.height),
 ];
 
+/// Its own name is among the `taken` ones.
 #[component]
-pub fn NameField(name: Signal<String>, on_change: Callback<String>) -> impl IntoView {
+pub fn NameField(
+    name: Signal<String>,
+    taken: Signal<Vec<String>>,
+    on_change: Callback<String>,
+) -> impl IntoView {
     let changed = move |input: web_sys::HtmlInputElement| {
         let typed = input.value().trim().to_owned();
         input.set_value(&name.get());
-        if !typed.is_empty() {
+        let is_taken = typed != name.get() && taken.read().contains(&typed);
+        input.set_custom_validity(&if is_taken {
+            format!("Another area is called {typed}.")
+        } else {
+            String::new()
+        });
+        if input.report_validity() && !typed.is_empty() {
             on_change.run(typed);
         }
     };

@@ -1,26 +1,24 @@
 //! The areas of interest on each picture, and the attention that they get.
 
-use std::collections::HashMap;
-
+use anyhow::{Context, Result, ensure};
 use gazeprint_core::{Area, AreaResult, Attention};
-use gazeprint_import::MAX_AREAS_PER_PICTURE;
+use gazeprint_import::{AreaFile, Catalogue, MAX_AREAS_PER_PICTURE};
 use gazeprint_logic::view::area_between;
+use gazeprint_logic::viewer::Viewer;
 use gazeprint_page::Photo;
 use leptos::prelude::*;
 
-use crate::forecast::Forecast;
+use crate::forecast::{Forecast, Selection};
 use crate::gallery::Gallery;
 
 #[derive(Clone, Copy)]
 pub struct Areas {
     gallery: Gallery,
-    /// By the picture's URL.
-    all: RwSignal<HashMap<String, Vec<Area>>>,
 }
 
 impl Areas {
     pub fn new(gallery: Gallery) -> Self {
-        Self { gallery, all: RwSignal::default() }
+        Self { gallery }
     }
 
     /// On the chosen picture.
@@ -29,17 +27,7 @@ impl Areas {
     }
 
     pub fn on(self, photo: &Photo) -> Vec<Area> {
-        self.all.read().get(&photo.url.0).cloned().unwrap_or_default()
-    }
-
-    /// Those on the screenful that is shown, with their places among the picture's.
-    pub fn shown(self) -> Vec<(usize, Area)> {
-        let viewport = self.gallery.viewport();
-        self.get()
-            .into_iter()
-            .enumerate()
-            .filter(|(_, area)| viewport.is_some_and(|viewport| area.overlaps(viewport)))
-            .collect()
+        self.gallery.notes.on(photo).areas
     }
 
     pub fn edit(self, edit: impl FnOnce(&mut Vec<Area>)) {
@@ -49,7 +37,29 @@ impl Areas {
     }
 
     pub fn edit_on(self, photo: &Photo, edit: impl FnOnce(&mut Vec<Area>)) {
-        edit(self.all.write().entry(photo.url.0.clone()).or_default());
+        self.gallery.notes.edit(photo, |notes| edit(&mut notes.areas));
+    }
+
+    /// Adds a file's areas to each picture that it names, or else to the chosen one.
+    pub fn load(self, text: &str) -> Result<()> {
+        let (chosen, photos) = untrack(|| (self.gallery.photo(), self.gallery.all()));
+        let file = AreaFile::parse(text, &Catalogue::new(photos.iter().map(|photo| photo.name.clone())))?;
+        let named = Vec::from_iter(photos.into_iter().filter(|photo| file.names(&photo.name)));
+        let photos =
+            if named.is_empty() { vec![chosen.clone().context("choose a picture first")?] } else { named };
+        let mut all = Vec::new();
+        for photo in &photos {
+            let (mut areas, found) = (untrack(|| self.on(photo)), file.on(&photo.name)?);
+            found.iter().try_for_each(|area| area.check_on(photo.size.into())).context(photo.name.clone())?;
+            areas.extend(Vec::from_iter(found.into_iter().filter(|area| !areas.contains(area))));
+            ensure!(areas.len() <= MAX_AREAS_PER_PICTURE, "a picture can have {MAX_AREAS_PER_PICTURE} areas");
+            all.push(areas);
+        }
+        photos.iter().zip(all).for_each(|(photo, all)| self.edit_on(photo, |areas| *areas = all));
+        if !chosen.is_some_and(|chosen| photos.contains(&chosen)) {
+            self.gallery.choose(photos[0].clone());
+        }
+        Ok(())
     }
 
     /// Between two corners, in the picture's pixels.
@@ -60,20 +70,41 @@ impl Areas {
         });
     }
 
-    /// In the command line's order.
+    /// The screenful that an area's figures come from, unless that is the one on show.
+    pub fn other_screen(self, area: &Area) -> Option<usize> {
+        let viewports = self.gallery.viewports();
+        Some(area.screenful(&viewports)).filter(|&own| viewports.get(own).copied() != self.gallery.viewport())
+    }
+
+    /// Of those whose figures come from the screenful on show, from its draws.
     pub fn results(self, Forecast { selection, predictions, .. }: &Forecast) -> Vec<AreaResult> {
-        let shown = self.shown();
-        let areas = Vec::from_iter(shown.iter().map(|(_, area)| area));
+        let areas = Vec::from_iter(self.get().into_iter().filter(|area| self.other_screen(area).is_none()));
         let each = selection.viewers.all.iter().zip(predictions).flat_map(|(viewer, predicted)| {
-            let attention = Attention::of(&areas, &predicted.draws, selection.seconds);
-            areas.iter().zip(attention).map(|(&area, attention)| AreaResult {
-                image: selection.photo.name.clone(),
-                area: area.clone(),
-                subject: viewer.subject(),
-                seconds: selection.seconds,
-                attention,
-            })
+            rows(
+                selection,
+                viewer,
+                &areas,
+                Attention::of(&Vec::from_iter(&areas), &predicted.draws, selection.seconds),
+            )
         });
         each.collect()
     }
+}
+
+/// One viewer's part of the command's table.
+pub fn rows(
+    selection: &Selection,
+    viewer: &Viewer,
+    areas: &[Area],
+    attention: Vec<Attention>,
+) -> Vec<AreaResult> {
+    let row = |(area, attention): (&Area, Attention)| AreaResult {
+        image: selection.photo.name.clone(),
+        area: area.clone(),
+        subject: viewer.subject(),
+        seconds: selection.seconds,
+        target: selection.search().target_image,
+        attention,
+    };
+    areas.iter().zip(attention).map(row).collect()
 }

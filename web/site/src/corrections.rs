@@ -1,18 +1,21 @@
-//! The settings for what a file of gaze leaves out or gets wrong.
+//! The settings for what a file of gaze leaves out or gets wrong. Each shows the value that is in use.
 
 use anyhow::Result;
+use gazeprint_core::gaze::Quality;
 use gazeprint_import::{Choice, Fit, Options, Role};
-use gazeprint_logic::remedies::{self, COLUMNS};
+use gazeprint_logic::remedies::{self, COLUMNS, USUAL_COLUMNS};
 use leptos::prelude::*;
 use web_sys::HtmlInputElement;
 
 use crate::support::Support;
 
+const AUTOMATIC: &str = "Automatic";
+
 #[component]
 pub fn Corrections(support: Support) -> impl IntoView {
-    let columns = move || {
-        (!support.titles.read().is_empty())
-            .then(|| COLUMNS.map(|(role, label)| column(support, role, label)).collect_view())
+    let Support { options, placement, setup, .. } = support;
+    let columns = move |roles: &'static [(Role, &'static str)]| {
+        roles.iter().map(|&(role, label)| column(support, role, label)).collect_view()
     };
     let is_needed = move || {
         support.reading.has_failed()
@@ -22,43 +25,66 @@ pub fn Corrections(support: Support) -> impl IntoView {
     // It stays open once the error is gone, since the visitor is working in it.
     let is_open = Memo::new(move |was: Option<&bool>| is_needed() || was == Some(&true));
     let fits = Fit::ALL.iter().map(|(_, word)| view! { <option value=*word></option> }).collect_view();
+    let words = move |label, name, field: fn(&mut Options) -> &mut Option<String>| {
+        text_field(
+            label,
+            name,
+            "from the file",
+            move || field(&mut options.get()).take(),
+            move |text| {
+                support.read_with(|options| *field(options) = text.map(Into::into));
+                Ok(())
+            },
+        )
+    };
+    let qualities = move || {
+        Vec::from_iter([AUTOMATIC.into()].into_iter().chain(Quality::ALL.map(|quality| quality.to_string())))
+    };
     view! {
         <details data-corrections prop:open=is_open>
             <summary class="hint">{remedies::CORRECTIONS}</summary>
             <div class="stack">
-                {columns}
-                {text_field(remedies::STIMULUS, "stimulus", "from the file", move |text| {
-                    support.read_with(|options| options.stimulus = text.map(Into::into));
+                <Show when=move || !support.titles.read().is_empty()>
+                    {columns(&COLUMNS[..USUAL_COLUMNS])}
+                    <details class="more-columns">
+                        <summary class="hint">"More columns"</summary>
+                        <div class="stack">{columns(&COLUMNS[USUAL_COLUMNS..])}</div>
+                    </details>
+                </Show>
+                {words(remedies::STIMULUS, "stimulus", |options| &mut options.stimulus)}
+                {text_field(remedies::SCREEN, "screen", "WxH", move || placement.get().screen.map(|size| size.to_string()), move |text| {
+                    placement.write().screen = text.map(str::parse).transpose()?;
                     Ok(())
                 })}
-                {text_field(remedies::SCREEN, "screen", "WxH", move |text| {
-                    support.placement.write().screen = text.map(str::parse).transpose()?;
-                    Ok(())
-                })}
-                {text_field(remedies::FIT, "fit", "from the file", move |text| {
-                    support.placement.write().fit = text.map(str::parse).transpose()?;
+                {text_field(remedies::FIT, "fit", "from the file", move || placement.get().fit.map(|fit| fit.to_string()), move |text| {
+                    placement.write().fit = text.map(str::parse).transpose()?;
                     Ok(())
                 })}
                 <datalist id="fit">{fits}</datalist>
-                {menu(support, remedies::UNITS, "units", |options| &mut options.units)}
-                {menu(support, remedies::ORIGIN, "origin", |options| &mut options.origin)}
-                {menu(support, remedies::TIME_UNIT, "time-unit", |options| &mut options.time_unit)}
-                {menu(support, remedies::DURATION_UNIT, "duration-unit", |options| &mut options.duration_unit)}
-                {menu(support, remedies::EYE, "eye", |options| &mut options.eye)}
-                {text_field(remedies::ONSET_MESSAGE, "onset-message", "from the file", move |text| {
-                    support.read_with(|options| options.onset_message = text.map(Into::into));
+                {choice(support, remedies::UNITS, "units", |options| &mut options.units)}
+                {choice(support, remedies::ORIGIN, "origin", |options| &mut options.origin)}
+                {choice(support, remedies::TIME_UNIT, "time-unit", |options| &mut options.time_unit)}
+                {choice(support, remedies::DURATION_UNIT, "duration-unit", |options| &mut options.duration_unit)}
+                {choice(support, remedies::EYE, "eye", |options| &mut options.eye)}
+                {words(remedies::ONSET_MESSAGE, "onset-message", |options| &mut options.onset_message)}
+                {words(remedies::OFFSET_MESSAGE, "offset-message", |options| &mut options.offset_message)}
+                {text_field(remedies::JITTER, "jitter", "estimated", move || options.read().jitter.map(|pixels| pixels.to_string()), move |text| {
+                    let jitter = text.map(Options::parse_jitter).transpose()?;
+                    support.read_with(|options| options.jitter = jitter);
                     Ok(())
                 })}
-                {text_field(remedies::OFFSET_MESSAGE, "offset-message", "from the file", move |text| {
-                    support.read_with(|options| options.offset_message = text.map(Into::into));
-                    Ok(())
-                })}
+                {menu(
+                    remedies::WEBCAM,
+                    "webcam".into(),
+                    Signal::derive(move || (qualities(), setup.read().webcam.map_or(0, |quality| 1 + quality as usize))),
+                    Callback::new(move |index: usize| setup.write().webcam = index.checked_sub(1).map(|index| Quality::ALL[index])),
+                )}
                 <label class="field hint">
                     <input
                         type="checkbox"
                         data-trust-tracker
-                        prop:checked=move || support.setup.read().trusts_tracker
-                        on:change:target=move |event| support.setup.write().trusts_tracker = event.target().checked()
+                        prop:checked=move || setup.read().trusts_tracker
+                        on:change:target=move |event| setup.write().trusts_tracker = event.target().checked()
                     />
                     {remedies::TRUST_TRACKER}
                 </label>
@@ -71,47 +97,61 @@ fn setting(label: &'static str, name: String, field: AnyView) -> AnyView {
     view! { <label class="setting" data-setting=name><span>{label}</span> {field}</label> }.into_any()
 }
 
-fn column(support: Support, role: Role, label: &'static str) -> AnyView {
-    let found = move || {
-        let study = support.study.get().filter(|_| support.options.read().column(role).is_none());
-        let title =
-            study.and_then(|study| Some(study.columns.iter().find(|(found, _)| *found == role)?.1.clone()));
-        title.map_or("Automatic".into(), |title| format!("{title} (automatic)"))
+/// `shown` is its entries, and the chosen one's index.
+fn menu(
+    label: &'static str,
+    name: String,
+    shown: Signal<(Vec<String>, usize)>,
+    on_change: Callback<usize>,
+) -> AnyView {
+    let entries = move || {
+        let (entries, chosen) = shown.get();
+        (0..)
+            .zip(entries)
+            .map(|(index, entry)| view! { <option prop:selected=index == chosen>{entry}</option> })
+            .collect_view()
     };
-    let chosen = move |index: i32| {
-        let title = (index > 0).then(|| {
-            support.titles.read_untracked().get((index as usize).wrapping_sub(2)).cloned().unwrap_or_default()
-        });
+    let field = view! { <select on:change:target=move |event| on_change.run(event.target().selected_index() as usize)>{entries}</select> };
+    setting(label, name, field.into_any())
+}
+
+fn column(support: Support, role: Role, label: &'static str) -> AnyView {
+    // No title means that there is no such column.
+    let titles = move || [vec![String::new()], support.titles.get()].concat();
+    let shown = move || {
+        let chosen = titles().iter().position(|title| support.options.read().column(role) == Some(title));
+        let study = support.study.get().filter(|_| chosen.is_none());
+        let found =
+            study.and_then(|study| Some(study.columns.iter().find(|(found, _)| *found == role)?.1.clone()));
+        let first = [found.map_or(AUTOMATIC.into(), |title| format!("{title} (automatic)")), "None".into()];
+        (first.into_iter().chain(support.titles.get()).collect(), chosen.map_or(0, |index| index + 1))
+    };
+    let choose = move |index: usize| {
+        let title = index.checked_sub(1).and_then(|index| titles().get(index).cloned());
         support.read_with(|options| {
             options.columns.retain(|(mapped, _)| *mapped != role);
             options.columns.extend(title.map(|title| (role, title)));
         });
     };
-    let titles = support.titles.get_untracked().into_iter().map(|title| view! { <option>{title}</option> });
-    let field = view! {
-        <select on:change:target=move |event| chosen(event.target().selected_index())>
-            <option>{found}</option>
-            <option>"None"</option>
-            {titles.collect_view()}
-        </select>
-    };
-    setting(label, format!("column {}", role.word()), field.into_any())
+    menu(label, format!("column {}", role.word()), Signal::derive(shown), Callback::new(choose))
 }
 
-fn menu<C: Choice>(
+fn choice<C: Choice>(
     support: Support,
     label: &'static str,
     name: &str,
     field: fn(&mut Options) -> &mut Option<C>,
 ) -> AnyView {
-    let words = C::ALL.iter().map(|(_, word)| view! { <option>{*word}</option> }).collect_view();
-    let field = view! {
-        <select on:change:target=move |event| support.read_with(|options| *field(options) = C::parse(&event.target().value()).ok())>
-            <option>"Automatic"</option>
-            {words}
-        </select>
+    let shown = move || {
+        let chosen =
+            C::ALL.iter().position(|&(choice, _)| *field(&mut support.options.get()) == Some(choice));
+        let words = [AUTOMATIC].into_iter().chain(C::ALL.iter().map(|&(_, word)| word));
+        (words.map(Into::into).collect(), chosen.map_or(0, |index| index + 1))
     };
-    setting(label, name.into(), field.into_any())
+    let choose = move |index: usize| {
+        support.read_with(|options| *field(options) = index.checked_sub(1).map(|index| C::ALL[index].0))
+    };
+    menu(label, name.into(), Signal::derive(shown), Callback::new(choose))
 }
 
 /// `on_change` gets `None` when the field is emptied.
@@ -119,6 +159,7 @@ fn text_field(
     label: &'static str,
     name: &'static str,
     hint: &'static str,
+    value: impl Fn() -> Option<String> + Send + Sync + 'static,
     on_change: impl Fn(Option<&str>) -> Result<()> + 'static,
 ) -> AnyView {
     let changed = move |input: HtmlInputElement| {
@@ -126,6 +167,7 @@ fn text_field(
         input.set_custom_validity(&problem.map(|error| error.to_string()).unwrap_or_default());
         input.report_validity();
     };
-    let field = view! { <input type="text" list=(name == "fit").then_some(name) placeholder=hint on:change:target=move |event| changed(event.target()) /> };
+    let value = Memo::new(move |_| value().unwrap_or_default());
+    let field = view! { <input type="text" list=(name == "fit").then_some(name) placeholder=hint prop:value=value on:change:target=move |event| changed(event.target()) /> };
     setting(label, name.into(), field.into_any())
 }

@@ -52,7 +52,7 @@ pub fn panels(
     window: Range<f64>,
     areas: Vec<Area>,
 ) -> Vec<Panel> {
-    let name = |index: usize| selection.viewers.all[index].name();
+    let name = |index: usize| selection.name(index);
     let scanpath = |index: usize, with_draws: bool| {
         let draws = |predicted: &Predicted| {
             [std::slice::from_ref(&predicted.numbered), if with_draws { &predicted.draws } else { &[] }]
@@ -77,13 +77,15 @@ pub fn panels(
                     .map(|predicted| Heatmap::new(selection.viewport, &predicted.draws, window)),
             )]
         }
+        Mode::Compare if selection.viewers.all.len() == 1 => vec![scanpath(0, false)],
         Mode::Compare => {
             let last = selection.viewers.all.len() - 1;
+            let [orange, blue] = [0, last].map(|index| selection.viewers.all[index].name());
             let difference = predictions
                 .first()
                 .zip(predictions.last())
                 .map(|(a, b)| Ok(Heatmap::difference(selection.viewport, &a.draws, &b.draws)));
-            let difference = Panel::mapped(format!("Orange: {}. Blue: {}", name(0), name(last)), difference);
+            let difference = Panel::mapped(format!("Orange: {orange}. Blue: {blue}"), difference);
             (0..=last).map(|index| scanpath(index, false)).chain([difference]).collect()
         }
     }

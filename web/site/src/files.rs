@@ -10,10 +10,7 @@ use wasm_bindgen::JsCast;
 use web_sys::{File, FileList, HtmlAnchorElement};
 
 pub const PICTURE_TYPES: &str = "image/jpeg,image/png,image/webp";
-
-pub fn is_gaze(file: &File) -> bool {
-    gazeprint_import::ENDINGS.iter().any(|ending| file.name().to_lowercase().ends_with(ending))
-}
+pub const MODEL_TYPES: &str = ".json,.safetensors";
 
 pub fn files_in(list: Option<FileList>) -> Vec<File> {
     list.map(|list| (0..list.length()).filter_map(|index| list.get(index)).collect()).unwrap_or_default()

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use anyhow::{Error, Result};
-use gazeprint_core::{Problem, Viewport};
+use gazeprint_core::{Problem, Search, Viewport};
 use gazeprint_logic::remedies;
 use gazeprint_logic::view::{Mode, Predicted};
 use gazeprint_logic::viewer::ShownViewers;
@@ -30,7 +30,7 @@ pub struct Selection {
     pub draw: Option<u32>,
     pub target: Option<Target>,
     pub viewers: ShownViewers,
-    models: Models,
+    pub models: Models,
 }
 
 impl Selection {
@@ -59,6 +59,31 @@ impl Selection {
             viewers,
             models: state.models.offered(),
         })
+    }
+
+    /// Empty in free viewing.
+    pub fn search(&self) -> Search {
+        self.target.as_ref().map(|target| target.record(&self.photo)).unwrap_or_default()
+    }
+
+    /// Of one of its viewers, on the screenful that is shown.
+    pub fn viewing(&self, viewer: &gazeprint_logic::viewer::Viewer) -> ViewingRequest {
+        ViewingRequest {
+            picture: self.photo.link(Some(self.viewport)),
+            target: self.target.as_ref().map(Target::link),
+            viewer: match viewer.profile.as_deref() {
+                Some(profile) => Viewer::Profile(profile.without_support().into()),
+                None => Viewer::Average(self.preparation().model),
+            },
+            screenful: None,
+            seconds: self.seconds,
+        }
+    }
+
+    /// With what they are doing, unless it is free viewing.
+    pub fn name(&self, viewer: usize) -> String {
+        let name = self.viewers.all[viewer].name();
+        self.target.as_ref().map_or(name.clone(), |target| format!("{name}, {}", target.in_words()))
     }
 
     fn preparation(&self) -> PrepareRequest {
@@ -174,17 +199,7 @@ impl Forecaster {
             let mut parts = [Vec::new(), Vec::new()];
             for (part, wanted) in parts.iter_mut().zip([numbered, many]) {
                 let Some((samples, seed)) = wanted else { continue };
-                let viewing = ViewingRequest {
-                    picture: selection.photo.link(Some(selection.viewport)),
-                    target: selection.target.as_ref().map(Target::link),
-                    viewer: match viewer.profile.as_deref() {
-                        Some(profile) => Viewer::Profile(profile.without_support().into()),
-                        None => Viewer::Average(selection.preparation().model),
-                    },
-                    screenful: None,
-                    seconds: selection.seconds,
-                };
-                let request = PredictRequest { viewing, samples, seed };
+                let request = PredictRequest { viewing: selection.viewing(viewer), samples, seed };
                 let prediction = self.predict((selection.models.clone(), request), on_progress).await?;
                 *part = prediction.draws;
                 backend = prediction.backend;

@@ -10,7 +10,7 @@ pub fn Frame(
     #[prop(optional, into)] is_grey: Signal<bool>,
     children: Children,
 ) -> impl IntoView {
-    let url = Memo::new(move |_| shown.get().map(|(photo, _)| photo.url.0.clone()));
+    let url = Memo::new(move |_| shown.get().map(|(photo, _)| photo.source()));
     let description = move || shown.get().map(|(photo, _)| photo.title.unwrap_or(photo.name));
     let shape = move || {
         shown

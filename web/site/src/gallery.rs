@@ -1,14 +1,14 @@
 //! The pictures on the page, and which part of which is chosen.
 
-use anyhow::{Context, Result, ensure};
-use gazeprint_core::{MAX_PICTURE_BYTES, ManifestEntry, Screenful, Viewport};
-use gazeprint_page::{Photo, SAMPLES_FOLDER, read};
+use gazeprint_core::{Screenful, Viewport};
+use gazeprint_page::Photo;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
+use crate::notes::Notes;
+use crate::own_pictures::OwnPictures;
+use crate::samples::Samples;
 use crate::state::EngineHandle;
-
-const MOST_OWN_PICTURES: usize = 500;
 
 /// Why there is no picture to show.
 #[derive(Clone, PartialEq)]
@@ -20,153 +20,131 @@ pub struct NoPicture {
 
 #[derive(Clone, Copy)]
 pub struct Gallery {
-    engine: EngineHandle,
-    pub own: RwSignal<Vec<Photo>>,
-    pub samples: RwSignal<Vec<Photo>>,
-    /// The samples that have not been asked for yet.
-    waiting: RwSignal<Vec<ManifestEntry>>,
+    pub own: OwnPictures,
+    pub samples: Samples,
+    pub notes: Notes,
     pub chosen: RwSignal<Option<Result<Photo, NoPicture>>>,
     /// How often the visitor has chosen or added one.
     pub choices: RwSignal<u32>,
-    pub screenful: RwSignal<Screenful>,
     pub screen: RwSignal<usize>,
-    /// Why some of the last files were left out.
+    /// Those added in this visit that no file of gaze has taken yet.
+    pub unclaimed: StoredValue<Vec<Photo>>,
+    /// What went wrong with the last files.
     pub refusals: RwSignal<Vec<String>>,
 }
 
 impl Gallery {
     pub fn new(engine: EngineHandle) -> Self {
         let gallery = Self {
-            engine,
-            own: RwSignal::default(),
-            samples: RwSignal::default(),
-            waiting: RwSignal::default(),
+            own: OwnPictures::new(),
+            samples: Samples::new(engine),
+            notes: Notes::new(),
             chosen: RwSignal::default(),
             choices: RwSignal::default(),
-            screenful: RwSignal::new(Screenful::Whole),
             screen: RwSignal::default(),
+            unclaimed: StoredValue::default(),
             refusals: RwSignal::default(),
         };
         gallery.load_samples();
+        // This tab or another may remove the chosen one.
+        Effect::new(move || {
+            if gallery.photo().is_some_and(|photo| !gallery.all().contains(&photo)) {
+                untrack(|| gallery.choose_any());
+            }
+        });
         gallery
     }
 
-    /// Downloads the first that can be had, and chooses it unless the visitor has already chosen a picture.
-    pub fn load_samples(self) {
-        self.chosen.set(None);
-        self.samples.set(Vec::new());
-        let host = self.engine.get_value().host;
-        let is_idle = move || self.chosen.read_untracked().is_none();
-        let loading = async move {
-            let mut entries = host.manifest(SAMPLES_FOLDER).await?.into_iter();
-            let mut failure = None;
-            while let Some(entry) = entries.next() {
-                match Photo::download(&host, SAMPLES_FOLDER, entry).await {
-                    Ok(photo) => return Ok((photo, entries.collect())),
-                    Err(error) => failure = failure.or(Some(error)),
-                }
-            }
-            Err(failure.context("there are no sample pictures")?)
-        };
-        spawn_local(async move {
-            match loading.await.map_err(|error: anyhow::Error| format!("{error:#}")) {
-                Ok((photo, rest)) => {
-                    self.samples.set(vec![photo.clone()]);
-                    self.waiting.set(rest);
-                    if is_idle() {
-                        self.show(photo);
-                    }
-                }
-                Err(message) if is_idle() => self.chosen.set(Some(Err(NoPicture { name: None, message }))),
-                Err(message) => self.refusals.write().push(message),
-            }
-        });
+    /// The visitor's own come first.
+    pub fn all(self) -> Vec<Photo> {
+        [self.own.get(), self.samples.get()].concat()
     }
 
-    /// The other samples wait until the first result `is_settled`, so that it has the connection to itself.
-    pub fn load_the_rest_when(self, is_settled: impl Fn() -> bool + 'static) {
-        Effect::new(move || {
-            if !is_settled() || self.waiting.read().is_empty() {
-                return;
-            }
-            let (entries, host) = (std::mem::take(&mut *self.waiting.write()), self.engine.get_value().host);
-            spawn_local(async move {
-                for entry in entries {
-                    match Photo::download(&host, SAMPLES_FOLDER, entry).await {
-                        Ok(photo) => self.samples.write().push(photo),
-                        Err(error) => self.refusals.write().push(format!("{error:#}")),
-                    }
+    /// Chooses the first, unless the visitor has chosen a picture by then.
+    pub fn load_samples(self) {
+        self.chosen.set(None);
+        spawn_local(async move {
+            let first = self.samples.load_first().await.map_err(|error| format!("{error:#}"));
+            match (first, self.chosen.get_untracked().is_none()) {
+                (first, true) => {
+                    self.chosen.set(Some(first.map_err(|message| NoPicture { name: None, message })))
                 }
-            });
+                (first, false) => self.refusals.write().extend(first.err()),
+            }
         });
     }
 
     /// The first that can be read is chosen.
-    pub fn add(self, files: Vec<web_sys::File>) {
+    pub async fn add(self, files: Vec<web_sys::File>) {
         let Some(first_name) = files.first().map(web_sys::File::name) else { return };
-        spawn_local(async move {
-            let mut first = None;
-            let mut refusals = Vec::new();
-            for file in files {
-                match self.take(&file).await {
-                    Ok(photo) => first = first.or(Some(photo)),
-                    Err(error) => refusals.push(format!("{error:#}")),
-                }
+        let (mut added, mut refusals) = (Vec::new(), Vec::new());
+        for file in files {
+            let outcome = self.own.add(&file).await.and_then(|(photo, stored)| {
+                added.push(photo);
+                stored
+            });
+            refusals.extend(outcome.err().map(|error| format!("{error:#}")));
+        }
+        match added.first() {
+            Some(photo) => self.choose(photo.clone()),
+            None => {
+                self.chosen.set(Some(Err(NoPicture { name: Some(first_name), message: refusals.remove(0) })));
+                *self.choices.write() += 1;
             }
-            match first {
-                Some(photo) => self.choose(photo),
-                None => {
-                    self.chosen
-                        .set(Some(Err(NoPicture { name: Some(first_name), message: refusals.remove(0) })));
-                    *self.choices.write() += 1;
-                }
-            }
-            self.refusals.set(refusals);
-        });
-    }
-
-    async fn take(self, file: &web_sys::File) -> Result<Photo> {
-        let has_room = self.own.read_untracked().len() < MOST_OWN_PICTURES;
-        ensure!(has_room, "{}: the page holds {MOST_OWN_PICTURES} pictures; remove some first", file.name());
-        let photo = Photo::new(read(file, MAX_PICTURE_BYTES).await?)?;
-        self.own.write().push(photo.clone());
-        Ok(photo)
+        }
+        self.unclaimed.write_value().extend(added);
+        self.refusals.set(refusals);
     }
 
     pub fn choose(self, photo: Photo) {
-        self.show(photo);
+        self.screen.set(0);
+        self.chosen.set(Some(Ok(photo)));
         *self.choices.write() += 1;
     }
 
-    fn show(self, photo: Photo) {
-        self.set_screenful(Screenful::usual_for(photo.size));
-        self.chosen.set(Some(Ok(photo)));
-    }
-
-    pub fn remove(self, photo: &Photo) {
-        self.own.write().retain(|own| own != photo);
-        self.choose_any();
+    /// With its areas.
+    pub fn remove(self, photo: Photo) {
+        self.unclaimed.write_value().retain(|other| *other != photo);
+        spawn_local(async move {
+            let removed = self.own.remove(&photo).await;
+            if removed.is_ok() {
+                // Areas that could not be stored are not there to delete.
+                let _ = self.notes.forget(&photo).await;
+            }
+            self.refusals.set(Vec::from_iter(removed.err().map(|error| format!("{error:#}"))));
+        });
     }
 
     pub fn choose_any(self) {
-        let next = self.own.get_untracked().pop().or(self.samples.read_untracked().first().cloned());
+        let next = untrack(|| self.own.get().pop().or(self.samples.get().into_iter().next()));
         next.map_or_else(|| self.load_samples(), |photo| self.choose(photo));
-    }
-
-    pub fn set_screenful(self, screenful: Screenful) {
-        self.screenful.set(screenful);
-        self.screen.set(0);
     }
 
     pub fn photo(self) -> Option<Photo> {
         self.chosen.get()?.ok()
     }
 
+    /// How the chosen picture is seen.
+    pub fn screenful(self) -> Option<Screenful> {
+        self.photo().map(|photo| self.notes.on(&photo).screenful.unwrap_or(Screenful::usual_for(photo.size)))
+    }
+
+    pub fn set_screenful(self, screenful: Screenful) {
+        self.screen.set(0);
+        self.photo()
+            .iter()
+            .for_each(|photo| self.notes.edit(photo, |notes| notes.screenful = Some(screenful)));
+    }
+
     pub fn viewports(self) -> Vec<Viewport> {
-        self.photo().map(|photo| self.screenful.get().viewports(photo.size)).unwrap_or_default()
+        self.photo()
+            .zip(self.screenful())
+            .map(|(photo, screenful)| screenful.viewports(photo.size))
+            .unwrap_or_default()
     }
 
     pub fn viewport(self) -> Option<Viewport> {
-        self.viewports().get(self.screen.get()).copied()
+        let viewports = self.viewports();
+        viewports.get(self.screen.get()).or(viewports.first()).copied()
     }
 }

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use gazeprint_core::Profile;
-use gazeprint_logic::viewer::Viewer;
+use gazeprint_logic::viewer::{Viewer, unused_name};
 use gazeprint_page::{File, Photo, fetch, fetch_text};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
-use crate::store::{self, StoredFile, StoredPictures, StoredProfile};
+use crate::store::{self, StoredFile, StoredPictures, StoredProfile, new_id};
 
 /// Those of OSIE's viewers with a profile in `public/profiles`. The model never saw them.
 const SAMPLE_VIEWERS: [u32; 5] = [10, 11, 12, 13, 14];
@@ -25,6 +25,8 @@ pub struct Library {
     pub rival: RwSignal<Option<String>>,
     /// The ids of those who could not be saved, and why.
     pub unsaved: RwSignal<Vec<(String, String)>>,
+    /// The ids of those who are being saved.
+    saving: StoredValue<Vec<String>>,
     /// What could not be loaded.
     pub problems: RwSignal<Vec<String>>,
     /// Support pictures that the store does not have yet, by the viewer's id.
@@ -34,11 +36,14 @@ pub struct Library {
 impl Library {
     pub fn new() -> Self {
         let library = Self { viewers: RwSignal::new(vec![Viewer::average()]), ..Self::default() };
-        spawn_local(library.load());
+        spawn_local(async move {
+            library.load_samples().await;
+            store::follow::<StoredProfile, _>(move || library.load_own());
+        });
         library
     }
 
-    async fn load(self) {
+    async fn load_samples(self) {
         let sample = async |number| {
             let profile =
                 Profile::parse(&fetch_text(&format!("profiles/gazeprint-2/osie-{number}.json")).await?)?;
@@ -48,32 +53,51 @@ impl Library {
                 is_own: false,
             })
         };
-        let own = |record: Result<StoredProfile>| {
-            let StoredProfile { id, json } = record?;
-            anyhow::Ok(Viewer { id, profile: Some(Profile::parse(&json)?.into()), is_own: true })
-        };
-        let mut found = futures::future::join_all(SAMPLE_VIEWERS.map(sample)).await;
-        // Storage that is switched off is reported when there is something to save.
-        let records = store::all().await.unwrap_or_default();
-        found.extend(
-            records
-                .into_iter()
-                .map(|record| own(record).context("a profile in this browser cannot be opened")),
-        );
-        for viewer in found {
-            match viewer {
-                Ok(viewer) => self.insert(viewer),
-                Err(error) => self.problems.write().push(format!("{error:#}")),
-            }
-        }
-        let viewers = self.viewers.get_untracked();
-        let first = viewers.iter().find(|viewer| viewer.profile.is_some()).unwrap_or(&viewers[0]);
-        self.chosen.write().get_or_insert(first.id.clone());
+        futures::future::join_all(SAMPLE_VIEWERS.map(sample))
+            .await
+            .into_iter()
+            .for_each(|viewer| self.insert_or_report(viewer));
     }
 
-    /// Ids sort by age.
-    pub fn new_id() -> String {
-        format!("{:015}-{:09}", js_sys::Date::now(), (1e9 * js_sys::Math::random()) as u32)
+    /// The store decides who is here, apart from those whom this tab has yet to save.
+    async fn load_own(self) {
+        // Storage that is switched off is reported when there is something to save.
+        let records = store::all::<StoredProfile>().await.unwrap_or_default();
+        let is_unsaved = |id: &String| {
+            self.saving.read_value().contains(id)
+                || self.unsaved.read_untracked().iter().any(|(other, _)| other == id)
+        };
+        let is_stored = |id: &String| records.iter().flatten().any(|record| record.id == *id);
+        self.viewers
+            .write()
+            .retain(|viewer| !viewer.is_own || is_stored(&viewer.id) || is_unsaved(&viewer.id));
+        for record in
+            records.into_iter().filter(|record| !record.as_ref().is_ok_and(|record| is_unsaved(&record.id)))
+        {
+            let viewer = record.and_then(|StoredProfile { id, json }| {
+                Ok(Viewer { id, profile: Some(Profile::parse(&json)?.into()), is_own: true })
+            });
+            self.insert_or_report(viewer.context("a profile in this browser cannot be opened"));
+        }
+        if untrack(|| self.viewer()).is_none() {
+            let viewers = self.viewers.get_untracked();
+            self.chosen.set(Some(
+                viewers.iter().find(|viewer| viewer.profile.is_some()).unwrap_or(&viewers[0]).id.clone(),
+            ));
+        }
+    }
+
+    fn insert_or_report(self, viewer: Result<Viewer>) {
+        match viewer.map_err(|error| format!("{error:#}")) {
+            Ok(viewer) => self.insert(viewer),
+            Err(problem) if self.problems.read_untracked().contains(&problem) => {}
+            Err(problem) => self.problems.write().push(problem),
+        }
+    }
+
+    /// `wanted`, or that with a number.
+    pub fn unused_name(self, wanted: &str) -> String {
+        unused_name(wanted, &self.viewers.read_untracked())
     }
 
     pub fn find(self, id: &str) -> Option<Viewer> {
@@ -99,7 +123,7 @@ impl Library {
         let is_it = |viewer: &Viewer| viewer.is_own && viewer.profile.as_deref() == Some(&profile);
         match self.viewers.get_untracked().into_iter().find(is_it) {
             Some(viewer) => self.chosen.set(Some(viewer.id)),
-            None => self.put(Self::new_id(), profile, Vec::new()),
+            None => self.put(new_id(), profile, Vec::new()),
         }
     }
 
@@ -113,8 +137,12 @@ impl Library {
     }
 
     pub fn save(self, id: String) {
+        self.saving.write_value().push(id.clone());
         spawn_local(async move {
             let failure = self.write(&id).await.err();
+            self.saving.update_value(|saving| {
+                drop(saving.iter().position(|other| *other == id).map(|place| saving.remove(place)))
+            });
             self.forget_failure(&id);
             self.unsaved.write().extend(failure.map(|error| (id, format!("{error:#}"))));
         });

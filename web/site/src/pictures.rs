@@ -2,22 +2,23 @@
 
 use gazeprint_core::Screenful;
 use gazeprint_logic::live::LiveSource;
-use gazeprint_page::Photo;
+use gazeprint_page::{Photo, alert};
 use leptos::prelude::*;
 
 use crate::files::{FileButton, PICTURE_TYPES};
 use crate::gallery::Gallery;
+use crate::intake::Intake;
 use crate::keyed::keyed_rows;
 use crate::state::State;
 
 const REFUSALS_SHOWN: usize = 5;
 
 #[component]
-pub fn Pictures(state: State) -> impl IntoView {
+pub fn Pictures(state: State, intake: Intake) -> impl IntoView {
     let gallery = state.gallery;
     let is_used = move || state.live.get().is_none_or(|source| source == LiveSource::Clicks);
     let thumbnail = move |photo: Photo| {
-        let url = photo.url.0.clone();
+        let url = photo.source();
         let title = photo.title.clone().unwrap_or(photo.name.clone());
         let own = photo.clone();
         let tip = title.clone();
@@ -31,35 +32,40 @@ pub fn Pictures(state: State) -> impl IntoView {
             </button>
         }
     };
-    let thumbnails = |photos: RwSignal<Vec<Photo>>| {
-        keyed_rows(move || photos.get(), |photo| photo.url.0.clone(), thumbnail)
-    };
+    let own = keyed_rows(move || gallery.own.get(), |photo| photo.url.0.clone(), thumbnail);
+    let samples = keyed_rows(move || gallery.samples.get(), |photo| photo.url.0.clone(), thumbnail);
     let refusals = move || {
         let refusals = gallery.refusals.get();
-        let error = |message| view! { <p class="error" role="alert">{message}</p> };
         let rest = refusals.len().checked_sub(REFUSALS_SHOWN).filter(|&rest| rest > 0);
-        let rest = rest.map(|rest| format!("{rest} more files were left out"));
-        refusals.into_iter().take(REFUSALS_SHOWN).chain(rest).map(error).collect_view()
+        let rest = rest.map(|rest| format!("{rest} more files had trouble too"));
+        refusals.into_iter().take(REFUSALS_SHOWN).chain(rest).map(alert).collect_view()
     };
     let remove = move || {
-        let photo = gallery.photo().filter(|photo| gallery.own.read().contains(photo))?;
+        let photo = gallery.photo().filter(|photo| gallery.own.get().contains(photo))?;
         Some(
-            view! { <button class="link" data-remove-picture on:click=move |_| gallery.remove(&photo)>"Remove this picture"</button> },
+            view! { <button class="link" data-remove-picture on:click=move |_| gallery.remove(photo.clone())>"Remove this picture"</button> },
+        )
+    };
+    let missing = move || {
+        let why = gallery.samples.failure().filter(|_| gallery.photo().is_some())?;
+        Some(
+            view! { {alert(why)} <button class="small" data-samples-again on:click=move |_| gallery.samples.try_again()>"Try again"</button> },
         )
     };
     view! {
         <section class="card">
             <h2>"Picture"</h2>
-            <FileButton label="Add your own pictures" kind="picture" accept=PICTURE_TYPES on_files=move |files| gallery.add(files) />
-            <p class="hint">"Or drop or paste them anywhere on the page."</p>
+            <FileButton label="Add your own pictures" kind="picture" accept=PICTURE_TYPES on_files=move |files| intake.take(files, false) />
+            <p class="hint">"Or drop or paste them anywhere. They stay in this browser until you remove them."</p>
             {refusals}
             <div class="thumbnails" data-own>
-                {thumbnails(gallery.own)}
+                {own}
             </div>
             {remove}
             <div class="thumbnails samples">
-                {thumbnails(gallery.samples)}
+                {samples}
             </div>
+            {missing}
         </section>
     }
 }
@@ -83,7 +89,7 @@ pub fn Screens(gallery: Gallery) -> impl IntoView {
                 <label class="field">
                     "Seen as"
                     <select on:change:target=move |event| gallery.set_screenful(CHOICES[event.target().selected_index() as usize].0)>
-                        {CHOICES.map(|(choice, label)| view! { <option prop:selected=move || gallery.screenful.get() == choice>{label}</option> })}
+                        {CHOICES.map(|(choice, label)| view! { <option prop:selected=move || gallery.screenful() == Some(choice)>{label}</option> })}
                     </select>
                 </label>
                 <Show when=is_split>

@@ -10,6 +10,7 @@ use leptos::prelude::*;
 use crate::library::Library;
 use crate::report::ReportView;
 use crate::state::State;
+use crate::store::new_id;
 use crate::work::{Work, WorkView};
 
 #[component]
@@ -80,7 +81,7 @@ pub fn ProfileCard(state: State) -> impl IntoView {
                 </div>
                 <WorkView work />
                 {setup}
-                {move || profile()?.report.clone().map(|report| view! { <ReportView report pictures /> })}
+                {move || profile().and_then(|profile| Some((profile.report.clone()?, profile.pointer))).map(|(report, is_pointer)| view! { <ReportView report is_pointer pictures /> })}
             </section>
         </Show>
     }
@@ -147,7 +148,7 @@ fn OwnControls(library: Library, viewer: Viewer, work: Work) -> impl IntoView {
 }
 
 /// The old profile is kept.
-async fn rebuild(state: State, viewer: Viewer, pictures: Vec<Photo>, work: Work) -> Result<()> {
+pub async fn rebuild(state: State, viewer: Viewer, pictures: Vec<Photo>, work: Work) -> Result<()> {
     let old = viewer.profile.as_ref().context("the average viewer has no profile")?;
     let request = CalibrateRequest {
         gaze: Gaze::Profile(Profile::clone(old).into()),
@@ -158,6 +159,6 @@ async fn rebuild(state: State, viewer: Viewer, pictures: Vec<Photo>, work: Work)
     let models = Models { is_required: true, ..untrack(|| state.models.offered()) };
     let mut profile = *state.engine.get_value().calibrate(models, request, work.reporter()).await?.profile;
     profile.rename(format!("{} ({})", viewer.name(), profile.model.name).as_str().into());
-    state.library.put(Library::new_id(), profile, pictures);
+    state.library.put(new_id(), profile, pictures);
     Ok(())
 }

@@ -9,7 +9,7 @@ const RANGES: [f64; 4] = [0.5, 0.5, 0.5, 0.25];
 
 /// `pictures` are those of the profile that are at hand.
 #[component]
-pub fn ReportView(report: Report, pictures: RwSignal<Vec<Photo>>) -> impl IntoView {
+pub fn ReportView(report: Report, is_pointer: bool, pictures: RwSignal<Vec<Photo>>) -> impl IntoView {
     let Traits { dwell, saccade_size, centre_pull, revisiting } = report.traits;
     let estimates = [dwell, saccade_size, centre_pull, revisiting].into_iter().zip(RANGES);
     let traits =
@@ -35,10 +35,12 @@ pub fn ReportView(report: Report, pictures: RwSignal<Vec<Photo>>) -> impl IntoVi
             </details>
         }
     });
+    let verdict =
+        if is_pointer { "These describe your pointing, and not your gaze.".into() } else { report.verdict() };
     view! {
         <div class="stack" data-report>
             <dl class="traits">{traits.collect_view()}</dl>
-            <p class="hint">{format!("Against {}, with 95% intervals. {}", report.reference(), report.verdict())}</p>
+            <p class="hint">{format!("Against {}, with 95% intervals. {}", report.reference(), verdict)}</p>
             {telling}
         </div>
     }
@@ -64,7 +66,7 @@ fn marked(photo: &Photo, fixation: &TellingFixation) -> impl IntoView + use<> {
     let radius = 0.07 * f64::from(width.max(height));
     view! {
         <div class="frame">
-            <img loading="lazy" src=photo.url.0.clone() alt="" />
+            <img loading="lazy" src=photo.source() alt="" />
             <svg viewBox=format!("0 0 {width} {height}") aria-hidden="true">
                 <circle cx=fixation.x cy=fixation.y r=radius stroke-width=radius / 2.0 />
                 <circle cx=fixation.x cy=fixation.y r=radius stroke-width=radius / 4.0 />

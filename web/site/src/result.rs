@@ -18,6 +18,8 @@ use crate::forecast::{Forecast, Forecaster, Outcome};
 use crate::live::{LiveStatus, LiveView, Sitting};
 use crate::pictures::Screens;
 use crate::replay::{Replay, ReplayControls};
+use crate::reveal::reveal;
+use crate::search::{SearchBar, SearchButton};
 use crate::state::State;
 use crate::status::Status;
 use crate::viewing::{SecondsField, WindowSliders};
@@ -31,7 +33,7 @@ pub fn ResultView(state: State, sitting: Sitting) -> impl IntoView {
         let Some(selection) = forecaster.selection.get() else { return Vec::new() };
         let forecast = forecast.get();
         let [from, to] = state.window_seconds();
-        let areas = state.areas.shown().into_iter().map(|(_, area)| area).collect();
+        let areas = state.areas.get().into_iter().filter(|area| area.overlaps(selection.viewport)).collect();
         panels(&selection, forecast.as_ref().map_or(&[], |forecast| &forecast.predictions), from..to, areas)
     });
     let replay = replay_of(forecast);
@@ -49,9 +51,15 @@ pub fn ResultView(state: State, sitting: Sitting) -> impl IntoView {
         _ => ("working", None),
     });
     let phase = move || progress.get().0;
+    let has_failed = Memo::new(move |_| phase() == "error");
+    Effect::new(move || {
+        if state.gallery.choices.get() > 0 {
+            reveal(".result");
+        }
+    });
     let backend =
         move || progress.get().1.map(|backend| if backend == Backend::WebGpu { "webgpu" } else { "cpu" });
-    state.gallery.load_the_rest_when(move || phase() != "working");
+    state.gallery.samples.load_the_rest_when(move || phase() != "working");
     announce("predicted", move || backend().is_some());
     let name = move || match is_live.get() {
         true => live.image.get(),
@@ -84,20 +92,20 @@ pub fn ResultView(state: State, sitting: Sitting) -> impl IntoView {
                 <Canvas state forecaster panels replay />
                 {controls}
                 <Status state forecaster panels />
-                <Show when=move || mode.get() == Mode::Areas>
-                    <AreaTable state forecast work=loading_areas />
-                </Show>
                 <div class="row tools">
-                    <SecondsField label="Viewing time" placeholder=Signal::derive(move || state.seconds().to_string()) on_change=move |seconds| state.typed_seconds.set(seconds) />
+                    <SecondsField label="Viewing time" placeholder=Signal::derive(move || state.seconds().to_string()) value=state.typed_seconds on_change=move |seconds| state.typed_seconds.set(seconds) />
                     <Show when=move || mode.get().has_numbered_scanpath()>
                         <div class="field">
                             <button class="small" data-typical aria-pressed=move || state.draw.get().is_none().to_string() on:click=move |_| state.draw.set(None)>"Most typical"</button>
                             <button class="small" data-draw-again on:click=move |_| state.draw.update(|draw| *draw = Some(draw.map_or(0, |seed| seed + 1)))>"Draw at random"</button>
                         </div>
                     </Show>
-                    <Exports state forecast panels work=saving />
+                    <Exports state forecast panels has_failed work=saving />
                 </div>
                 <WorkView work=saving />
+                <Show when=move || mode.get() == Mode::Areas>
+                    <AreaTable state forecast work=loading_areas />
+                </Show>
                 <p class="hint">{credit}</p>
         }
     };
@@ -113,10 +121,14 @@ pub fn ResultView(state: State, sitting: Sitting) -> impl IntoView {
     };
     view! {
         <section class="card result" aria-label="Prediction" data-state=phase data-backend=backend data-image=name>
-            <div class="modes" role="group" aria-label="View">
-                <button data-mode="live" aria-pressed=move || is_live.get().to_string() on:click=go_live>"Live"</button>
-                {modes}
+            <div class="top">
+                <div class="modes" role="group" aria-label="View">
+                    <button data-mode="live" aria-pressed=move || is_live.get().to_string() on:click=go_live>"Live"</button>
+                    {modes}
+                </div>
+                <SearchButton state />
             </div>
+            <SearchBar search=state.search />
             <Show when=move || is_live.get() fallback=still>
                 <LiveView state sitting status=live />
             </Show>
@@ -161,8 +173,11 @@ fn RivalField(state: State, forecaster: Forecaster) -> impl IntoView {
         });
         Some(options.collect_view())
     };
+    let is_alone = move || {
+        forecaster.selection.read().as_ref().is_some_and(|selection| selection.viewers.all.len() == 1)
+    };
     view! {
-        <label class="field">
+        <label class="field" hidden=is_alone>
             "Compare with"
             <select data-rival on:change:target=move |event| library.rival.set(Some(event.target().value()))>{options}</select>
         </label>

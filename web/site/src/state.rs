@@ -1,10 +1,12 @@
 //! What the visitor has chosen.
 
+use anyhow::Result;
 use gazeprint_core::Viewing;
 use gazeprint_logic::live::LiveSource;
 use gazeprint_logic::view::{Mode, WINDOW_STEPS};
+use gazeprint_logic::viewer::Viewer;
 use gazeprint_page::{Engine, Host};
-use gazeprint_protocol::{Backend, from_js};
+use gazeprint_protocol::{Backend, Progress, from_js};
 use leptos::prelude::*;
 use web_sys::{UrlSearchParams, Worker, WorkerOptions, WorkerType};
 
@@ -75,6 +77,19 @@ impl State {
         if !self.has_chosen_view.get_value() && self.live.get_untracked().is_some() {
             self.live.set(None);
         }
+    }
+
+    /// Only the average viewer uses the chosen model.
+    pub fn show_average(self) {
+        self.library.chosen.set(Some(Viewer::AVERAGE_ID.into()));
+    }
+
+    pub async fn add_model(
+        self,
+        files: Vec<web_sys::File>,
+        on_progress: impl Fn(Progress) + 'static,
+    ) -> Result<()> {
+        self.models.add(files, on_progress).await.inspect(|()| self.show_average())
     }
 
     /// The viewing time: the visitor's, or else the chosen viewer's own.

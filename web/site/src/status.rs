@@ -4,6 +4,7 @@ use gazeprint_core::Area;
 use gazeprint_core::counted;
 use gazeprint_core::draw::scale_svg;
 use gazeprint_logic::view::{Mode, OVERLAID_DRAWS};
+use gazeprint_page::alert;
 use gazeprint_page::flow::ProgressView;
 use gazeprint_protocol::Backend;
 use leptos::prelude::*;
@@ -30,10 +31,7 @@ pub fn Status(state: State, forecaster: Forecaster, panels: Memo<Vec<Panel>>) ->
         Outcome::Working(progress) => {
             view! { <div aria-live="off"><ProgressView progress /></div> }.into_any()
         }
-        Outcome::Failed(message) => {
-            view! { <div class="wait"><p class="error" role="alert">{message}</p> {recovery}</div> }
-                .into_any()
-        }
+        Outcome::Failed(message) => view! { <div class="wait">{alert(message)} {recovery}</div> }.into_any(),
         Outcome::Done(forecast) => {
             let problem = panels.read().iter().find_map(|panel| panel.problem.clone());
             let scale = panels
@@ -55,24 +53,32 @@ pub fn Status(state: State, forecaster: Forecaster, panels: Memo<Vec<Panel>>) ->
 }
 
 fn summary(Forecast { selection, backend, predictions }: &Forecast) -> String {
-    let name = selection.viewers.all[0].name() + if selection.target.is_some() { ", searching" } else { "" };
+    let name = selection.name(0);
+    let viewings = if selection.target.is_some() { "searches" } else { "viewings" };
+    let ending = match selection.search().is_reached_by(&predictions[0].numbered, 0.0) {
+        Some(false) => ", and never lands on the thing",
+        _ => "",
+    };
     let draws = Area::DRAWS;
     let kind = if selection.draw.is_some() { "a random" } else { "the most typical" };
     match selection.mode {
         Mode::Scanpath => format!(
-            "{name}: {kind} scanpath has {}. Numbers give the order, and a larger ring is a longer look. Computed on your {}.",
+            "{name}: {kind} scanpath has {}{ending}. Numbers give the order, and a larger ring is a longer look. Computed on your {}.",
             counted(predictions[0].numbered.len(), "fixation"),
             if *backend == Backend::WebGpu { "GPU" } else { "CPU" }
         ),
-        Mode::Heatmap => format!("{name}: where the time goes, over {draws} predicted viewings."),
+        Mode::Heatmap => format!("{name}: where the time goes, over {draws} predicted {viewings}."),
         Mode::Draws => format!(
-            "{name}: nobody looks the same way twice. Here are {OVERLAID_DRAWS} predicted viewings, under {kind} one."
+            "{name}: nobody looks the same way twice. Here are {OVERLAID_DRAWS} predicted {viewings}, under {kind} one."
         ),
+        Mode::Compare if selection.viewers.all.len() == 1 => {
+            format!("{name}. There is nobody to compare with, since no profile here is of this task.")
+        }
         Mode::Compare => format!(
-            "The map's colour shows who spends more of their time in each place, over {draws} predicted viewings each. It is grey where chance could explain the difference."
+            "The map's colour shows who spends more of their time in each place, over {draws} predicted {viewings} each. It is grey where chance could explain the difference."
         ),
         Mode::Areas | Mode::Designs => format!(
-            "Drag over the picture to mark an area. Figures come from {draws} predicted viewings. Their 95% intervals cover the chance in those, and not the model's own error."
+            "Drag over the picture to mark an area. Figures come from {draws} predicted {viewings}. Their 95% intervals cover the chance in those, and not the model's own error."
         ),
     }
 }

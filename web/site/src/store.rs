@@ -2,13 +2,23 @@
 //! to it needs a new version and a migration.
 
 use anyhow::{Result, anyhow, ensure};
+use gazeprint_core::{Area, Screenful};
 use idb::{Database, ObjectStore, TransactionMode};
+use leptos::task::spawn_local;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use wasm_bindgen::JsValue;
+use wasm_bindgen::prelude::*;
+use web_sys::{BroadcastChannel, MessageEvent};
 
 const NAME: &str = "gazeprint";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
+/// Version 2 added the last three.
+const STORES: [&str; 6] = ["profiles", "pictures", "models", "gallery", "notes", "choices"];
+
+thread_local! {
+    /// Each message names a store that has changed. Its sender does not get it.
+    static OTHER_TABS: Option<BroadcastChannel> = BroadcastChannel::new(NAME).ok();
+}
 
 pub trait Record: Serialize + DeserializeOwned {
     const STORE: &'static str;
@@ -41,16 +51,66 @@ pub struct StoredModel {
     pub weights: Vec<u8>,
 }
 
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct StoredNotes {
+    /// Its `Photo::key`.
+    pub picture: String,
+    /// `None` is the usual one.
+    pub screenful: Option<Screenful>,
+    pub areas: Vec<Area>,
+}
+
+/// Under `model`, the chosen model's key. `None` is the built-in ones.
+#[derive(Serialize, Deserialize)]
+pub struct StoredChoice(pub Option<String>);
+
 impl Record for StoredProfile {
-    const STORE: &'static str = "profiles";
+    const STORE: &'static str = STORES[0];
 }
 
 impl Record for StoredPictures {
-    const STORE: &'static str = "pictures";
+    const STORE: &'static str = STORES[1];
 }
 
 impl Record for StoredModel {
-    const STORE: &'static str = "models";
+    const STORE: &'static str = STORES[2];
+}
+
+impl Record for StoredFile {
+    const STORE: &'static str = STORES[3];
+}
+
+impl Record for StoredNotes {
+    const STORE: &'static str = STORES[4];
+}
+
+impl Record for StoredChoice {
+    const STORE: &'static str = STORES[5];
+}
+
+/// Ids sort by age.
+pub fn new_id() -> String {
+    format!("{:015}-{:09}", js_sys::Date::now(), (1e9 * js_sys::Math::random()) as u32)
+}
+
+/// Runs `load` now, and whenever another tab has changed the store of `R`.
+pub fn follow<R: Record, Loading: Future<Output = ()> + 'static>(load: impl Fn() -> Loading + 'static) {
+    spawn_local(load());
+    let listener = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
+        if event.data() == R::STORE {
+            spawn_local(load());
+        }
+    });
+    let listener = listener.into_js_value();
+    OTHER_TABS.with(|tabs| {
+        tabs.as_ref().map(|tabs| tabs.add_event_listener_with_callback("message", listener.unchecked_ref()))
+    });
+}
+
+pub async fn keys<R: Record>() -> Result<Vec<String>> {
+    let keys = within::<R, _>(TransactionMode::ReadOnly, async |store| store.get_all_keys(None, None)?.await)
+        .await?;
+    Ok(keys.iter().filter_map(JsValue::as_string).collect())
 }
 
 /// In the order of their keys. Each is decoded separately, so a damaged one fails alone.
@@ -86,8 +146,7 @@ async fn within<R: Record, T>(
     action: impl AsyncFnOnce(ObjectStore) -> Result<T, idb::Error>,
 ) -> Result<T> {
     let attempt = async {
-        let stores =
-            [StoredProfile::STORE, StoredPictures::STORE, StoredModel::STORE].map(ObjectStore::builder);
+        let stores = STORES.map(ObjectStore::builder);
         let builder = Database::builder(NAME).version(VERSION);
         let database = stores
             .into_iter()
@@ -103,5 +162,8 @@ async fn within<R: Record, T>(
     let (value, is_whole) =
         attempt.await.map_err(|_: idb::Error| anyhow!("this browser's storage is full or switched off"))?;
     ensure!(is_whole, "this browser's storage is full");
+    if mode == TransactionMode::ReadWrite {
+        OTHER_TABS.with(|tabs| tabs.as_ref().map(|tabs| tabs.post_message(&R::STORE.into())));
+    }
     Ok(value)
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use gazeprint_core::{Profile, counted};
 use gazeprint_import::Study;
 use gazeprint_logic::remedies;
-use gazeprint_page::{ObjectUrl, Photo};
+use gazeprint_page::{ObjectUrl, Photo, alert};
 use gazeprint_protocol::{Job, Studied, StudyRequest};
 use leptos::prelude::*;
 
@@ -47,11 +47,7 @@ pub fn StudyPanel(state: State, support: Support, viewers: Signal<usize>) -> imp
     let results = move || {
         let outcome = outcome.get()?;
         let links = outcome.files.clone().map(|(name, words, url)| view! { <a class="button" download=name href=url.0.clone() data-study-file=name>{words}</a> });
-        let failures = outcome
-            .failures
-            .iter()
-            .take(FAILURES_SHOWN)
-            .map(|failure| view! { <p class="error" role="alert">{failure.clone()}</p> });
+        let failures = outcome.failures.iter().take(FAILURES_SHOWN).map(|failure| alert(failure.clone()));
         let failures = failures.collect_view();
         let (headlines, count) = (outcome.headlines.join(" "), outcome.profiles.len());
         let add =

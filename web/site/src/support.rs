@@ -1,19 +1,21 @@
 //! What a new profile is made from: files of gaze, how to read them, and their pictures.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use gazeprint_core::{MAX_PICTURE_BYTES, Problem, Profile, Remedy, Scanpath, Setup, Subject};
+use gazeprint_core::{MAX_PICTURE_BYTES, Problem, Remedy, Scanpath, Setup, Subject};
 use gazeprint_import::{Catalogue, Options, Placed, Placement, Study};
 use gazeprint_logic::remedies;
-use gazeprint_logic::support::used_files;
-use gazeprint_page::{Photo, read, read_gaze, read_text};
+use gazeprint_logic::support::{missing_pictures, used_files};
+use gazeprint_page::{Photo, read, read_gaze};
 use gazeprint_protocol::{CalibrateRequest, Calibrated, Gaze};
 use leptos::prelude::*;
 use web_sys::File;
 
-use crate::library::Library;
+use crate::reveal::reveal;
 use crate::state::State;
+use crate::store::new_id;
 use crate::work::Work;
 
 #[derive(Clone, Copy)]
@@ -31,6 +33,10 @@ pub struct Support {
     pub setup: RwSignal<Setup>,
     /// With those of any targets, and each name once. They may arrive before or after their scanpaths.
     pub pictures: RwSignal<Vec<Photo>>,
+    /// The keys of those that took the place of a namesake, and so may be the next study's.
+    replacements: StoredValue<Vec<String>>,
+    /// The last study's pictures. The next has them only if the visitor says so.
+    earlier: RwSignal<Vec<Photo>>,
     /// Still to be opened. Choosing more starts that work again, with these too.
     unopened: StoredValue<Vec<File>, LocalStorage>,
     /// The chosen viewer's scanpaths, on the pictures that are here, for the preview.
@@ -48,18 +54,15 @@ impl Support {
         let pictures = RwSignal::<Vec<Photo>>::default();
         let placement = RwSignal::default();
         let placed = Memo::new(move |_| {
-            let mut study = Study::clone(&*study.get()?);
-            let pictures = pictures.read();
-            study.choose(&subject.get()?);
-            let catalogue = catalogue_of(&pictures);
-            let mut find = |name: &str| {
-                let missing = || Problem::new(format!("the picture {name} is missing"), [Remedy::Pictures]);
-                let file = catalogue.find(name)?;
-                let photo =
-                    pictures.iter().find(|photo| Some(&photo.name[..]) == file).ok_or_else(missing)?;
-                Ok((photo.name.clone(), photo.size))
-            };
-            Some(study.place(placement.get(), Some(&mut find)).map_err(|error| Problem::of(&error)))
+            Some(place(&*study.get()?, &subject.get()?, placement.get(), &pictures.read()))
+        });
+        let (setup, notes) = (RwSignal::default(), RwSignal::default());
+        // They are about the viewer and the settings that were calibrated.
+        Effect::new(move || {
+            placed.track();
+            subject.track();
+            setup.track();
+            notes.set(Vec::new());
         });
         Self {
             state,
@@ -70,14 +73,16 @@ impl Support {
             titles: RwSignal::default(),
             study,
             subject,
-            setup: RwSignal::default(),
+            setup,
             pictures,
+            replacements: StoredValue::default(),
+            earlier: RwSignal::default(),
             unopened: StoredValue::new_local(Vec::new()),
             placed,
             opening: Work::default(),
             reading: Work::default(),
             calibrating: Work::default(),
-            notes: RwSignal::default(),
+            notes,
         }
     }
 
@@ -85,26 +90,79 @@ impl Support {
         self.pictures.read_untracked().iter().find(|photo| photo.name == name).cloned()
     }
 
-    pub fn is_waiting_for(self, picture: &str) -> bool {
-        let catalogue = Catalogue::new([picture.to_owned()]);
-        let is_it = |name: &str| matches!(catalogue.find(name), Ok(Some(_)));
-        let is_searched_for = |path: &Scanpath| path.search.target_image.as_deref().is_some_and(is_it);
-        let is_shown = self.study.get_untracked().is_some_and(|study| study.names().any(is_it));
-        let is_target = matches!(&*self.placed.read_untracked(), Some(Ok(placed)) if placed.scanpaths.iter().any(is_searched_for));
-        (is_shown || is_target) && self.picture(picture).is_none()
+    /// The names of the pictures that the study shows, and of the chosen viewer's targets.
+    fn wanted(self) -> BTreeSet<String> {
+        let mut names =
+            BTreeSet::from_iter(self.study.get().iter().flat_map(|study| study.names().map(String::from)));
+        if let Some(Ok(placed)) = &*self.placed.read() {
+            names.extend(placed.scanpaths.iter().filter_map(|path| path.search.target_image.clone()));
+        }
+        names
     }
 
-    pub fn add(self, files: Vec<File>) {
-        let (pictures, others): (Vec<_>, Vec<_>) =
-            files.into_iter().partition(|file| file.type_().starts_with("image/"));
+    /// Which of `files` the study names, and has no picture for.
+    fn lacking(self, files: impl Iterator<Item = String>) -> BTreeSet<String> {
+        let (here, offered) = (catalogue_of(&self.pictures.read()), Catalogue::new(files));
+        let lacking = self.wanted().into_iter().filter(|name| matches!(here.find(name), Ok(None)));
+        lacking.filter_map(|name| Some(offered.find(&name).ok()??.to_owned())).collect()
+    }
+
+    pub fn is_waiting_for(self, pictures: impl Iterator<Item = String>) -> bool {
+        !untrack(|| self.lacking(pictures)).is_empty()
+    }
+
+    /// Those of the last study's pictures that this one lacks.
+    pub fn reusable(self) -> Vec<Photo> {
+        let earlier = self.earlier.get();
+        let lacking = self.lacking(earlier.iter().map(|photo| photo.name.clone()));
+        earlier.into_iter().filter(|photo| lacking.contains(&photo.name)).collect()
+    }
+
+    /// New `gaze` starts afresh, without the last one's corrections and pictures.
+    pub fn add(self, gaze: Vec<File>, pictures: Vec<File>) {
         self.is_open.set(true);
-        self.notes.set(Vec::new());
-        if !others.is_empty() {
-            self.reading.start("Reading", self.open(others));
+        reveal("[data-calibration]");
+        if !gaze.is_empty() {
+            self.retire_pictures();
+            self.put_pictures(std::mem::take(&mut *self.state.gallery.unclaimed.write_value()));
+            self.replacements.set_value(Vec::new());
+            self.options.set(Options::default());
+            self.placement.set(Placement::default());
+            self.setup.set(Setup::default());
+            self.titles.set(Vec::new());
+            self.study.set(None);
+            self.files.set(gaze);
+            self.reading.start("Reading", self.read());
         }
         if !pictures.is_empty() {
             self.unopened.write_value().extend(pictures);
             self.opening.start("Opening the pictures", self.open_pictures());
+        }
+    }
+
+    fn retire_pictures(self) {
+        let (pictures, replacements) = (self.pictures.get_untracked(), self.replacements.get_value());
+        let catalogue = catalogue_of(&pictures);
+        let used = BTreeSet::from_iter(
+            untrack(|| self.wanted()).iter().filter_map(|name| catalogue.find(name).ok()?),
+        );
+        let (earlier, kept): (Vec<_>, _) = pictures
+            .into_iter()
+            .partition(|photo| used.contains(&photo.name[..]) && !replacements.contains(&photo.key));
+        self.pictures.set(kept);
+        if !earlier.is_empty() {
+            self.earlier.set(earlier);
+        }
+    }
+
+    pub fn put_pictures(self, photos: Vec<Photo>) {
+        let mut pictures = self.pictures.write();
+        for photo in photos {
+            if let Some(place) = pictures.iter().position(|old| old.name == photo.name) {
+                pictures.remove(place);
+                self.replacements.write_value().push(photo.key.clone());
+            }
+            pictures.push(photo);
         }
     }
 
@@ -117,29 +175,8 @@ impl Support {
             outcome = outcome.and(photo.map(|photo| photos.push(photo)));
         }
         self.unopened.set_value(Vec::new());
-        let mut pictures = self.pictures.write();
-        for photo in photos {
-            pictures.retain(|old| old.name != photo.name);
-            pictures.push(photo);
-        }
+        self.put_pictures(photos);
         outcome
-    }
-
-    async fn open(self, files: Vec<File>) -> Result<()> {
-        if let [file] = &files[..]
-            && let Ok(text) = read_text(file, Profile::LARGEST_BYTES).await
-            && Profile::is_profile(&text)
-        {
-            return Profile::parse(&text)
-                .map(|profile| self.state.library.import(profile))
-                .context(file.name());
-        }
-        self.options.set(Options::default());
-        self.placement.set(Placement::default());
-        self.setup.update(|setup| *setup = Setup { seconds: setup.seconds, ..Setup::default() });
-        self.titles.set(Vec::new());
-        self.files.set(files);
-        self.read().await
     }
 
     pub fn read_with(self, change: impl FnOnce(&mut Options)) {
@@ -176,22 +213,60 @@ impl Support {
             study: Study::clone(&*self.study.get_untracked().context("there is no file of gaze")?).into(),
             subject: self.subject.get_untracked().map(|subject| subject.to_string()),
             placement: self.placement.get_untracked(),
-            // The preview has already reported the missing pictures.
             skips_missing: true,
         };
         let request =
             CalibrateRequest { gaze, setup: self.setup.get_untracked(), pictures: all.clone(), targets: all };
         let State { engine, models, library, .. } = self.state;
-        let Calibrated { profile, warnings } = engine
+        let Calibrated { mut profile, warnings } = engine
             .get_value()
             .calibrate(untrack(|| models.offered()), request, self.calibrating.reporter())
             .await?;
-        library.put(Library::new_id(), *profile, photos);
-        let warnings = warnings.iter().map(|warning| warning.message(remedies::site));
-        self.notes
-            .set(["Calibrated. The new viewer is now chosen.".into()].into_iter().chain(warnings).collect());
+        let file = self.files.read_untracked().first().map(File::name).unwrap_or_default();
+        let name = match profile.subject.to_string() {
+            name if name == Subject::UNNAMED => {
+                file.rsplit_once('.').map_or(&file[..], |(stem, _)| stem).into()
+            }
+            name => name,
+        };
+        let name = library.unused_name(&name);
+        if name != profile.subject.to_string() {
+            profile.rename(name.as_str().into());
+        }
+        library.put(new_id(), *profile, photos);
+        // The preview has already reported the missing pictures.
+        let warnings = warnings.iter().filter(|warning| warning.remedies != [Remedy::Pictures]).map(|warning| warning.message(remedies::site));
+        self.notes.set(
+            [format!("Calibrated. {name} is now the chosen viewer.")].into_iter().chain(warnings).collect(),
+        );
         Ok(())
     }
+}
+
+/// One viewer's scanpaths. All their missing pictures are one problem.
+fn place(
+    study: &Study,
+    subject: &Subject,
+    placement: Placement,
+    pictures: &[Photo],
+) -> Result<Placed, Problem> {
+    let (mut study, catalogue, mut missing) = (study.clone(), catalogue_of(pictures), BTreeSet::new());
+    study.choose(subject);
+    let mut find = |name: &str| {
+        let file = catalogue.find(name)?;
+        let photo = pictures.iter().find(|photo| Some(&photo.name[..]) == file).ok_or_else(|| {
+            missing.insert(name.to_owned());
+            Problem::new("", [Remedy::Pictures])
+        })?;
+        Ok((photo.name.clone(), photo.size))
+    };
+    let placed = study.place(placement, Some(&mut find));
+    let joined = |problem: Problem| {
+        if problem.remedies == [Remedy::Pictures] { missing_pictures(&missing) } else { problem }
+    };
+    let mut placed = placed.map_err(|error| joined(Problem::of(&error)))?;
+    placed.missing = placed.missing.into_iter().take(1).map(joined).collect();
+    Ok(placed)
 }
 
 fn catalogue_of(pictures: &[Photo]) -> Catalogue {

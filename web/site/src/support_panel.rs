@@ -4,10 +4,12 @@ use gazeprint_core::{Subject, counted};
 use gazeprint_import::{ENDINGS, Placed};
 use gazeprint_logic::remedies;
 use gazeprint_page::flow::scanpath_thumbnail;
+use gazeprint_page::{alert, note};
 use leptos::prelude::*;
 
 use crate::corrections::Corrections;
 use crate::files::{FileButton, PICTURE_TYPES};
+use crate::intake::Intake;
 use crate::state::State;
 use crate::study::StudyPanel;
 use crate::support::Support;
@@ -19,10 +21,10 @@ const PREVIEWS: usize = 2;
 const PREVIEWED_FIXATIONS: usize = 20;
 
 #[component]
-pub fn SupportPanel(state: State, support: Support) -> impl IntoView {
+pub fn SupportPanel(state: State, support: Support, intake: Intake) -> impl IntoView {
     let subjects = Memo::new(move |_| support.study.get().map(|study| study.subjects()).unwrap_or_default());
     let chooser = move || {
-        let option = |subject: Subject| view! { <option selected=support.subject.get_untracked().as_ref() == Some(&subject)>{subject.to_string()}</option> };
+        let option = |subject: Subject| view! { <option prop:selected=support.subject.get().as_ref() == Some(&subject)>{subject.to_string()}</option> };
         (subjects.read().len() > 1).then(|| {
             view! {
                 <label class="setting">
@@ -39,25 +41,27 @@ pub fn SupportPanel(state: State, support: Support) -> impl IntoView {
         let notes = study.notes().iter().map(|note| ("Note", note.message(remedies::site)));
         let lines = study.summary().into_iter().filter(|(label, _)| *label != "Columns").chain(notes);
         let lines = lines.map(|(label, line)| view! { <dt>{label}</dt><dd>{line}</dd> });
-        let unreadable = study
-            .unreadable
-            .iter()
-            .map(|why| view! { <p class="error" role="alert">{why.message(remedies::site)}</p> });
+        let unreadable = study.unreadable.iter().map(|why| alert(why.message(remedies::site)));
         Some(
             view! { <dl class="understood" data-understood>{lines.collect_view()}</dl> {unreadable.collect_view()} },
         )
     };
     let readiness = move || match support.placed.get() {
         Some(Ok(placed)) => view! { <Ready support placed /> }.into_any(),
-        Some(Err(problem)) => {
-            view! { <p class="error" role="alert">{problem.message(remedies::site)}</p> }.into_any()
-        }
+        Some(Err(problem)) => alert(problem.message(remedies::site)),
         None => {
             let lacks_gaze = !support.pictures.read().is_empty() && support.files.read().is_empty();
             lacks_gaze
                 .then(|| view! { <p class="hint">"Now add the file of gaze for these pictures."</p> })
                 .into_any()
         }
+    };
+    let reuse = move || {
+        let photos = Some(support.reusable()).filter(|photos| !photos.is_empty())?;
+        let label = format!("Use the last file's {}", counted(photos.len(), "picture"));
+        Some(
+            view! { <button data-reuse-pictures on:click=move |_| support.put_pictures(photos.clone())>{label}</button> },
+        )
     };
 
     view! {
@@ -67,19 +71,20 @@ pub fn SupportPanel(state: State, support: Support) -> impl IntoView {
                 <p class="hint">
                     "Choose an export from Tobii, EyeLink, Gazepoint, Pupil, SMI or jsPsych, or any table of fixations or samples, together with about ten of its pictures. With several viewers, you also get a report that compares them. For a search, add the targets' pictures too."
                 </p>
-                <FileButton label=remedies::FILES kind="support" accept=format!("{},{PICTURE_TYPES}", ENDINGS.join(",")) on_files=move |files| support.add(files) />
+                <FileButton label=remedies::FILES kind="support" accept=format!("{},{PICTURE_TYPES}", ENDINGS.join(",")) on_files=move |files| intake.take(files, true) />
                 <WorkView work=support.opening />
                 <WorkView work=support.reading />
                 {summary}
                 {chooser}
                 <Show when=move || !support.files.read().is_empty()>
-                    <SecondsField label=remedies::SECONDS placeholder=Signal::derive(|| "auto".to_owned()) on_change=move |seconds| support.setup.write().seconds = seconds />
+                    <SecondsField label=remedies::SECONDS placeholder=Signal::derive(|| "auto".to_owned()) value=Signal::derive(move || support.setup.read().seconds) on_change=move |seconds| support.setup.write().seconds = seconds />
                 </Show>
                 {readiness}
+                {reuse}
                 <WorkView work=support.calibrating />
-                {move || support.notes.get().into_iter().map(|note| view! { <p class="hint sentence" role="status">{note}</p> }).collect_view()}
+                <div class="stack" role="status">{move || support.notes.get().into_iter().map(note).collect_view()}</div>
                 <StudyPanel state support viewers=Signal::derive(move || subjects.read().len()) />
-                {move || (!support.files.read().is_empty()).then(|| view! { <Corrections support /> })}
+                <Show when=move || !support.files.read().is_empty()><Corrections support /></Show>
             </div>
         </details>
     }
@@ -93,13 +98,7 @@ fn Ready(support: Support, placed: Placed) -> impl IntoView {
         Some(scanpath_thumbnail(&photo, first, &format!("The recorded gaze on {}", path.name)))
     });
     let previews = previews.collect_view();
-    let missing = placed.missing.first().map(|first| first.message(remedies::site)).map(|first| match placed
-        .missing
-        .len()
-    {
-        1 => first,
-        count => format!("{count} pictures are left out. For one, {first}"),
-    });
+    let missing = placed.missing.first().map(|first| first.message(remedies::site));
     let stray = (placed.off_picture > 0)
         .then(|| format!("Off the pictures, and not used: {}", counted(placed.off_picture, "fixation")));
     let notes =
@@ -123,8 +122,8 @@ fn Ready(support: Support, placed: Placed) -> impl IntoView {
             {remedies::STARTING_FIXATION}
         </label>
         <div class="stack" data-preview>{previews}</div>
-        {notes.into_iter().map(|note| view! { <p class="hint sentence">{note}</p> }).collect_view()}
-        {missing.map(|message| view! { <p class="error" role="alert">{message}</p> })}
+        {notes.into_iter().map(note).collect_view()}
+        {missing.map(alert)}
         <button class="primary" data-calibrate disabled=move || support.calibrating.is_busy() on:click=start>{label}</button>
     }
 }

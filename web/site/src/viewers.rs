@@ -3,12 +3,14 @@
 use anyhow::Context;
 use gazeprint_core::{MAX_SCANPATH_BYTES, Profile};
 use gazeprint_logic::viewer::Viewer;
-use gazeprint_page::read_text;
+use gazeprint_page::{alert, read_text};
 use leptos::prelude::*;
 
 use crate::announce::announce;
 use crate::files::FileButton;
 use crate::keyed::keyed_rows;
+use crate::missing_model::MissingModel;
+use crate::reveal::reveal;
 use crate::state::State;
 use crate::work::{Work, WorkView};
 
@@ -27,7 +29,13 @@ pub fn Viewers(state: State) -> impl IntoView {
                     type="radio"
                     name="viewer"
                     prop:checked=move || library.chosen.get() == Some(id.get_value())
-                    on:change=move |_| library.chosen.set(Some(id.get_value()))
+                    on:change:target=move |event| {
+                        library.chosen.set(Some(id.get_value()));
+                        // The arrow keys go through the list, which must stay in sight.
+                        if event.target().matches(":focus-visible") != Ok(true) {
+                            reveal(".result");
+                        }
+                    }
                 />
                 <span>{viewer.name()} {origin.map(|origin| view! { <small>{origin}</small> })}</span>
             </label>
@@ -50,7 +58,7 @@ pub fn Viewers(state: State) -> impl IntoView {
     let unsaved = move || {
         let alerts = library.unsaved.get().into_iter().map(|(id, message)| {
             view! {
-                <p class="error" role="alert">{message} ". Free some space, or delete a profile."</p>
+                {alert(message + ". Free some space, or delete a profile.")}
                 <button data-save-again on:click=move |_| library.save(id.clone())>"Try saving again"</button>
             }
         });
@@ -62,11 +70,12 @@ pub fn Viewers(state: State) -> impl IntoView {
             <div class="viewers" role="radiogroup" aria-labelledby="viewer-heading">
                 {keyed_rows(move || library.viewers.get(), key, option)}
             </div>
+            <MissingModel state />
             {unsaved}
             <Show when=has_own>
                 <p class="hint unprotected">"This browser has not agreed to keep your profiles, and may clear them after a week. Export any that matter."</p>
             </Show>
-            {move || library.problems.get().into_iter().map(|message| view! { <p class="error" role="alert">{message}</p> }).collect_view()}
+            {move || library.problems.get().into_iter().map(alert).collect_view()}
             <p class="hint">"The sample viewers are real people, known from ten pictures each."</p>
             <FileButton label="Import profiles" kind="import" accept=".json" on_files=import />
             <WorkView work />

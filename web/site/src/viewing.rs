@@ -13,8 +13,10 @@ const MOST_SECONDS: f64 = Viewing::MAX_PREDICTED_SECONDS;
 pub fn SecondsField(
     label: &'static str,
     placeholder: Signal<String>,
+    #[prop(into)] value: Signal<Option<f64>>,
     on_change: impl Fn(Option<f64>) + 'static,
 ) -> impl IntoView {
+    let text = Memo::new(move |_| value.get().map(|seconds| seconds.to_string()).unwrap_or_default());
     let changed = move |input: web_sys::HtmlInputElement| {
         let seconds = Some(input.value_as_number()).filter(|seconds| seconds.is_finite());
         let seconds = seconds.map(|seconds| seconds.clamp(0.5, MOST_SECONDS));
@@ -24,7 +26,7 @@ pub fn SecondsField(
     view! {
         <label class="field">
             {label}
-            <input type="number" min="0.5" max=MOST_SECONDS step="any" placeholder=placeholder data-seconds on:change:target=move |event| changed(event.target()) />
+            <input type="number" min="0.5" max=MOST_SECONDS step="any" placeholder=placeholder prop:value=text data-seconds on:change:target=move |event| changed(event.target()) />
             "s"
         </label>
     }

@@ -1,18 +1,21 @@
 //! Something that the visitor has started, with its progress and its error.
 
 use anyhow::Result;
+use futures::channel::oneshot::{Receiver, channel};
 use gazeprint_core::Problem;
 use gazeprint_logic::remedies;
-use gazeprint_page::Task;
 use gazeprint_page::flow::ProgressView;
+use gazeprint_page::{Task, alert};
 use gazeprint_protocol::Progress;
 use leptos::prelude::*;
+use leptos::task::spawn_local;
 
 #[derive(Clone, Copy, Default)]
 pub struct Work {
     progress: RwSignal<Option<Progress>>,
     error: RwSignal<Option<String>>,
     task: StoredValue<Option<Task>>,
+    last_ending: StoredValue<Option<Receiver<()>>>,
 }
 
 impl Work {
@@ -24,6 +27,21 @@ impl Work {
             self.error.set(work.await.err().map(|error| Problem::of(&error).message(remedies::site)));
             self.progress.set(None);
         })));
+    }
+
+    /// Begins once any earlier work has ended.
+    pub fn add(self, doing: &'static str, work: impl Future<Output = Result<()>> + 'static) {
+        let (ended, has_ended) = channel::<()>();
+        let earlier = self.last_ending.write_value().replace(has_ended);
+        spawn_local(async move {
+            if let Some(earlier) = earlier {
+                let _ = earlier.await;
+            }
+            self.start(doing, async move {
+                let _ended = ended;
+                work.await
+            });
+        });
     }
 
     pub fn reporter(self) -> impl Fn(Progress) {
@@ -53,6 +71,6 @@ pub fn WorkView(work: Work) -> impl IntoView {
                 <button class="small" data-cancel on:click=move |_| work.cancel()>"Cancel"</button>
             </div>
         </Show>
-        {move || work.error.get().map(|message| view! { <p class="error" role="alert">{message}</p> })}
+        {move || work.error.get().map(alert)}
     }
 }

@@ -2,12 +2,11 @@
 
 use anyhow::{Context, Result};
 use gazeprint_face::{FaceTracker, Frame};
-use gazeprint_protocol::{Reply, js_error};
+use gazeprint_protocol::{Reply, download, js_error};
 use js_sys::{Array, JSON, Reflect, Uint8ClampedArray};
 use wasm_bindgen::prelude::*;
 use web_sys::{ImageBitmap, MessageEvent, OffscreenCanvas, OffscreenCanvasRenderingContext2d};
 
-use crate::download::download;
 use crate::scope::{post, scope};
 
 pub async fn serve(weights: [String; 2]) {

@@ -9,9 +9,9 @@ use gazeprint::engine::{Host, ModelSource, PictureFile, Pictures, TextEmbedding}
 use gazeprint_core::{Problem, Remedy};
 use gazeprint_import::Catalogue;
 use gazeprint_model::{BackboneConfig, CONFIG_FILE, Features, ModelFiles, WEIGHTS_FILE};
-use gazeprint_protocol::{Files, ModelUrls, PictureUrl, PictureUrls, url_in};
+use gazeprint_protocol::{Files, ModelUrls, PictureUrl, PictureUrls, download, url_in};
 
-use crate::download::{download, download_model};
+use crate::download::download_model;
 use crate::vision::{Deferred, Shared};
 
 /// The whole calibration set and a few pictures more, at 2.4 MB each.

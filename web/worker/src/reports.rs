@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use gazeprint::engine::{
     Calibrated, Comparison, ModelChoice, Page, PictureFile, Population, Reading, Supports, Wanted,
 };
-use gazeprint_core::{Picture, Problem, Profile, Remedy};
+use gazeprint_core::{Picture, Problem, Profile, Remedy, Search};
 use gazeprint_protocol::{Compared, DesignsRequest, Studied, StudyRequest};
 use gazeprint_report::study::Findings;
 use zip::write::SimpleFileOptions;
@@ -50,13 +50,10 @@ impl Jobs {
         };
         let model = wanted.first_profile().map(|profile| &profile.model);
         let pipeline = self.engine.pipeline(choice, model, target.is_some()).await?;
-        let sought = target.as_ref().map(|target| match target.part {
-            Some(_) => format!("a part of {}", target.picture.name),
-            None => target.picture.name.clone(),
-        });
+        let sought = target.as_ref().map(|target| Search::name_of(&target.picture.name, target.part));
         let target = pipeline.target(&search_target(target).await?).await?;
         let audiences = wanted.with_average(&pipeline.model)?;
-        let mut comparison = Comparison::new(&audiences, wanted.seed);
+        let mut comparison = Comparison::new(&audiences, wanted.seed, sought);
         let count = designs.len() as f64;
         for (index, (picture, areas)) in designs.into_iter().enumerate() {
             let progress = async |share| {
@@ -81,7 +78,7 @@ impl Jobs {
         Ok(Compared {
             backend: self.runner().backend(),
             viewers: comparison.viewers(),
-            report: has_report.then(|| comparison.report(&pipeline.identity.name, sought.as_deref())),
+            report: has_report.then(|| comparison.report(&pipeline.identity.name)),
             results: comparison.results,
         })
     }

@@ -8,11 +8,10 @@ use anyhow::{Context, Result};
 use gazeprint::engine::Vision;
 use gazeprint_core::{Picture, patches, sha256};
 use gazeprint_model::{BackboneConfig, Grid, Projected};
-use gazeprint_protocol::{Backend, Files};
+use gazeprint_protocol::{Backend, Files, download};
 use serde::Deserialize;
 
 use crate::backbone_module::Input;
-use crate::download::download;
 use crate::runner::Runner;
 
 /// `backbone/index.json`, which `cargo xtask build` writes.

@@ -89,7 +89,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     if seconds.is_some_and(|seconds| seconds != Viewing::default().seconds) && !model.config().has_history() {
         warn(format!("{} does not read --seconds", model.config().name));
     }
-    let mut comparison = Comparison::new(&audiences, seed);
+    let mut comparison =
+        Comparison::new(&audiences, seed, arguments.target.target.clone().or(arguments.target.file_name()));
     let outcome = batch::each_picture(images.iter().zip(pictures::names(&images)), |(image, name)| {
         let areas = areas.on(&image.to_string_lossy()).with_context(in_file)?;
         let screenfuls = pipeline.encoder.encode_page(image, arguments.page.viewport)?;
@@ -107,8 +108,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         file.write(&|output| AreaResult::table_over_time(results).write_csv(output))?;
     }
     if let Some(file) = report {
-        let target = arguments.target.target.clone().or(arguments.target.file_name());
-        file.write_bytes(comparison.report(&model.config().name, target.as_deref()).as_bytes())?;
+        file.write_bytes(comparison.report(&model.config().name).as_bytes())?;
     }
     if let Some(file) = differences {
         let is_paired = !AreaResult::changes(results).is_empty();

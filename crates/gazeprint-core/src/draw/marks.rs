@@ -96,9 +96,18 @@ impl Marks {
         // The name stands above its area if there is room, and runs towards the picture's middle.
         let row =
             if y - top > 26.0 * self.unit { y - 8.0 * self.unit } else { y.max(top) + 24.0 * self.unit };
+        let margin = 4.0 * self.unit;
+        // Few letters are wider than this.
+        let letter = 0.62 * 18.0 * self.unit;
+        let room = ((right - 2.0 * margin) / letter).max(2.0) as usize;
+        let name = &match name.chars().count() > room {
+            true => String::from_iter(name.chars().take(room - 1).chain(['…'])),
+            false => name.clone(),
+        };
+        let length = letter * name.chars().count() as f64;
         let (column, anchor) = match *x > right / 2.0 {
-            true => ((x + width).min(right) - 4.0 * self.unit, "end"),
-            false => (x.max(0.0) + 4.0 * self.unit, "start"),
+            true => (((x + width).min(right) - margin).max(length + margin), "end"),
+            false => ((x.max(0.0) + margin).min(right - margin - length), "start"),
         };
         self.stroked(&outline, INK, 6.0, 1.0)
             + &self.stroked(&outline, WHITE, 2.5, 1.0)

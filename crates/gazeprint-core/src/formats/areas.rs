@@ -17,6 +17,9 @@ pub struct AreaResult {
     pub area: Area,
     pub subject: Subject,
     pub seconds: f64,
+    /// What was searched for: its words, or its picture's name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
     #[serde(flatten)]
     pub attention: Attention,
 }
@@ -48,7 +51,7 @@ impl AreaResult {
     }
 
     pub fn table(results: &[Self]) -> Table<'_> {
-        let rows = results.iter().map(|Self { image, area, subject, seconds, attention }| {
+        let rows = results.iter().map(|Self { image, area, subject, seconds, attention, .. }| {
             let mut row = vec![image[..].into(), area.name[..].into()];
             row.extend([area.x, area.y, area.width, area.height].map(Value::from));
             row.extend([subject.into(), (*seconds).into()]);
@@ -62,6 +65,7 @@ impl AreaResult {
             &["seen", "first_look_ms", "dwell_share", "until_seen_ms", "seen_first"],
             rows,
         )
+        .of_search(results)
     }
 
     pub fn table_over_time(results: &[Self]) -> Table<'_> {
@@ -71,7 +75,7 @@ impl AreaResult {
                 row.into_iter().chain(Interval::cells(Some(by.seen))).collect()
             })
         });
-        Table::new(&["image", "name", "subject", "seconds"], &["seen"], rows)
+        Table::new(&["image", "name", "subject", "seconds"], &["seen"], rows).of_search(results)
     }
 
     pub fn table_of_changes(results: &[Self]) -> Table<'_> {
@@ -89,6 +93,18 @@ impl AreaResult {
             &["seen", "until_seen_ms", "seen_first", "dwell_share"],
             rows,
         )
+        .of_search(results)
+    }
+}
+
+impl Table<'_> {
+    /// The figures of a search get a last column, so that they cannot pass for free viewing.
+    fn of_search(mut self, results: &[AreaResult]) -> Self {
+        if let Some(target) = results.first().and_then(|first| first.target.clone()) {
+            self.titles.push("target".into());
+            self.rows = Box::new(self.rows.map(move |row| [row, vec![target[..].into()]].concat()));
+        }
+        self
     }
 }
 

@@ -66,6 +66,7 @@ fn formulas_are_written_as_text_and_read_back_whole() {
             area: area(name),
             subject: subject.into(),
             seconds: 3.0,
+            target: Some(name.into()),
             attention: Attention::of(&[&area(name)], std::slice::from_ref(&fixations), 3.0).remove(0),
         };
         let results = [result(name), result("average")];
@@ -81,5 +82,19 @@ fn formulas_are_written_as_text_and_read_back_whole() {
         let table = fixation_table(&draws).csv().unwrap();
         assert!(has_no_formula(&table));
         assert_eq!(read_scanpaths(table.as_bytes()).unwrap(), draws);
+    }
+}
+
+#[test]
+fn areas_are_told_from_gaze() {
+    for (text, are_areas) in [
+        ("Name;X;Y;Width;Height\nlogo;1;2;30;40\n", true),
+        (r#"[{"name": "logo", "x": 1, "y": 2, "width": 30, "height": 40}]"#, true),
+        ("name,x,y,width,height,Duration (ms)\na.png,1,2,800,600,200\n", false),
+        (r#"[{"name": "a.png", "X": [1], "Y": [2], "T": [200], "width": 800, "height": 600}]"#, false),
+        ("name,x,y,duration\na.png,1,2,200\n", false),
+        ("", false),
+    ] {
+        assert_eq!(AreaFile::is_in(text), are_areas, "{text}");
     }
 }

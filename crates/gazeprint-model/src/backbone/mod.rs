@@ -32,6 +32,7 @@ pub enum Precision {
     Full,
 }
 
+#[expect(clippy::large_enum_variant, reason = "it is only ever behind an `Arc`")]
 enum Network {
     Fixed(Dinov2<Fixed>),
     Float(Dinov2<Float>),

@@ -149,7 +149,7 @@ pub fn train(Run { config, data, setup, from, compares, output, runtime }: Run) 
     let has_rival = from.is_some() || is_pictured || !corpus.model.tasks.is_search();
     let compare = || {
         let model = Arc::new(Model::load(files, device)?);
-        let own = Pipeline { identity: model.identity(), model, encoder: encoder.clone() };
+        let own = Pipeline { identity: model.identity(), encoder: encoder.for_model(&model)?.into(), model };
         let other = block_on(engine.pipeline(&choice, None, is_pictured))?;
         let remedy = (from.is_none() && own.model.config().has_history())
             .then(|| Remedy::FineTuning(other.identity.name.clone()));

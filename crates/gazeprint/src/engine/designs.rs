@@ -15,14 +15,15 @@ const TALLEST_FIGURE: f64 = 8000.0;
 pub struct Comparison<'a> {
     audiences: &'a [Audience],
     seed: u64,
+    target: Option<String>,
     pub results: Vec<AreaResult>,
     designs: Vec<Design>,
 }
 
 impl<'a> Comparison<'a> {
-    /// There is at least one audience.
-    pub fn new(audiences: &'a [Audience], seed: u64) -> Self {
-        Self { audiences, seed, results: Vec::new(), designs: Vec::new() }
+    /// There is at least one audience. `target` names what is searched for.
+    pub fn new(audiences: &'a [Audience], seed: u64, target: Option<String>) -> Self {
+        Self { audiences, seed, target, results: Vec::new(), designs: Vec::new() }
     }
 
     /// The report needs the page's `picture`. A failure adds nothing.
@@ -41,6 +42,7 @@ impl<'a> Comparison<'a> {
                 area: area.clone(),
                 subject: subject.clone(),
                 seconds: *seconds,
+                target: self.target.clone(),
                 attention,
             }));
         }
@@ -65,8 +67,8 @@ impl<'a> Comparison<'a> {
         self.audiences.iter().map(|each| (each.subject.clone(), each.label.clone())).collect()
     }
 
-    /// `target` is what is searched for.
-    pub fn report(&self, model: &str, target: Option<&str>) -> String {
+    pub fn report(&self, model: &str) -> String {
+        let target = self.target.as_deref();
         Designs { designs: &self.designs, results: &self.results, viewers: self.viewers(), model, target }
             .html()
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use gazeprint_core::{Picture, Problem, Remedy, Scanpath, Screenful, Size, Viewport, sha256};
-use gazeprint_model::{BackboneConfig, Features, Grid, Projection, Target, Tasks, TextTasks};
+use gazeprint_model::{BackboneConfig, Features, Grid, Model, Projection, Target, Tasks, TextTasks};
 
 use super::host::{Host, PictureFile, Pictures, unreported};
 use super::vision::Vision;
@@ -62,19 +62,16 @@ impl<H: Host> Encoder<H> {
         Ok(Self { host, backbone, files, projection: None })
     }
 
-    /// The same weights, read at the layers and the grid of `config`, for a model with this `projection`.
-    pub(super) fn reconfigured(
-        &self,
-        config: &BackboneConfig,
-        projection: Option<&Arc<Projection>>,
-    ) -> Option<Self> {
-        let config = BackboneConfig { name: self.backbone.config().name.clone(), ..config.clone() };
-        let backbone = self.backbone.reconfigured(&config)?;
-        Some(Self {
+    /// The same weights, read at the layers and the grid of `model`, and with its projection.
+    pub fn for_model(&self, model: &Model) -> Result<Self> {
+        let name = self.backbone.config().name.clone();
+        let backbone =
+            self.backbone.reconfigured(&BackboneConfig { name, ..model.config().backbone.clone() });
+        Ok(Self {
             host: self.host.clone(),
-            backbone,
+            backbone: backbone.context("the backbone lacks the model's layers")?,
             files: self.files.clone(),
-            projection: projection.cloned(),
+            projection: model.projection().cloned(),
         })
     }
 

@@ -104,12 +104,9 @@ impl<H: Host> Engine<H> {
         let config = model.config();
         let shared =
             self.encoder.as_ref().filter(|last| last.backbone().fingerprint() == config.backbone_fingerprint);
-        let for_model =
-            |encoder: &Arc<Encoder<H>>| encoder.reconfigured(&config.backbone, model.projection());
-        let encoder = match shared.and_then(for_model) {
+        let encoder = match shared.and_then(|encoder| encoder.for_model(&model).ok()) {
             Some(encoder) => encoder,
-            None => for_model(&self.encoder(&config.backbone).await?)
-                .context("the backbone lacks the model's layers")?,
+            None => self.encoder(&config.backbone).await?.for_model(&model)?,
         };
         config.check_backbone(encoder.backbone().fingerprint(), encoder.backbone().channels())?;
         let encoder = Arc::new(encoder);

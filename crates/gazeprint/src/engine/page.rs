@@ -112,7 +112,7 @@ impl<'a> Page<'a> {
         Ok(densities)
     }
 
-    /// The attention that each area gets, on the first screenful that holds the most of it.
+    /// The attention that each area gets, on its `Area::screenful`.
     pub async fn areas(
         &self,
         viewers: &[Viewer],
@@ -120,13 +120,11 @@ impl<'a> Page<'a> {
         seconds: f64,
         seed: u64,
     ) -> Result<Vec<Attention>> {
+        let viewports = Vec::from_iter(self.screenfuls.iter().map(Stimulus::viewport));
         let mut by_screenful: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (place, area) in areas.iter().enumerate() {
             area.check_on(self.viewport)?;
-            let pixels = |index: &usize| area.pixels_in(self.screenfuls[*index].viewport());
-            let index =
-                (0..self.screenfuls.len()).min_by(|a, b| pixels(b).total_cmp(&pixels(a))).unwrap_or(0);
-            by_screenful.entry(index).or_default().push(place);
+            by_screenful.entry(area.screenful(&viewports)).or_default().push(place);
         }
         let mut attention = BTreeMap::new();
         for (index, places) in by_screenful {

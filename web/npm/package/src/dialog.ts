@@ -5,25 +5,28 @@ import type { WebcamOptions, WebcamResult } from "./types.js";
 export class Dialog {
   readonly #host = document.createElement("div");
   readonly #guide: Guide;
+  #wantsPointer = false;
 
-  constructor(core: Core, { source = "webcam", pictures, subject = "you" }: WebcamOptions) {
-    if (source !== "webcam" && source !== "pointer") throw new TypeError('source must be "webcam" or "pointer"');
+  constructor(core: Core, { source, pictures, subject = "you" }: WebcamOptions) {
     const root = this.#host.attachShadow({ mode: "open" });
     const styles = new CSSStyleSheet();
     styles.replaceSync(`:host { all: initial !important; color-scheme: light dark !important; } ${Guide.styles()}`);
     root.adoptedStyleSheets = [styles];
     const parent = root.appendChild(document.createElement("div"));
-    this.#guide = new Guide(core, parent, source === "pointer", pictures?.toString(), String(subject));
+    const onPointer = source ? undefined : () => void (this.#wantsPointer = true);
+    this.#guide = new Guide(core, parent, source === "pointer", pictures?.toString(), String(subject), onPointer);
   }
 
-  async show(signal: AbortSignal): Promise<WebcamResult | null> {
+  /** It gives "pointer" if the visitor has asked for that instead. */
+  async show(signal: AbortSignal): Promise<WebcamResult | "pointer" | null> {
+    this.#wantsPointer = false;
     const abandon = () => this.#guide.abandon();
     signal.addEventListener("abort", abandon);
     document.body.append(this.#host);
     try {
       const files = await this.#guide.open();
       signal.throwIfAborted();
-      if (!files) return null;
+      if (!files) return this.#wantsPointer ? "pointer" : null;
       const [profile, scanpaths, quality] = [files.profile, files.fixations, files.quality].map((text) => JSON.parse(text));
       return { profile, scanpaths, samples: files.samples, quality };
     } finally {

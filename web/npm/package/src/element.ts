@@ -39,7 +39,7 @@ export class GazeprintCalibration extends Element {
     } catch (error) {
       if (signal.aborted) return;
       Object.assign(this.#message, { textContent: String(error), hidden: false });
-      this.dispatchEvent(new ErrorEvent("error", { error, message: String(error) }));
+      this.dispatchEvent(new ErrorEvent("error", { error, message: String(error), bubbles: true }));
     } finally {
       this.#button.disabled = false;
       this.#button.focus();

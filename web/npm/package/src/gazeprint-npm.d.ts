@@ -113,7 +113,7 @@ export class Learner {
 }
 
 export class Guide {
-  constructor(core: Core, parent: HTMLElement, pointer: boolean, folder: string | undefined, subject: string);
+  constructor(core: Core, parent: HTMLElement, pointer: boolean, folder: string | undefined, subject: string, onPointer: (() => void) | undefined);
   static styles(): string;
   open(): Promise<Record<"profile" | "samples" | "fixations" | "quality", string> | null>;
   abandon(): void;

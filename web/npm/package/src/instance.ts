@@ -4,6 +4,7 @@ import { files } from "./files.js";
 import { gazeOf } from "./gaze.js";
 import init, { type Call, Core, draw, Learner as CoreLearner, Watch } from "./gazeprint-npm.js";
 import { Learner, likelihoodOf, LiveViewing, type WithPictures } from "./live.js";
+import { check } from "./options.js";
 import { type UrlOf, urlsOf, withUrls } from "./pictures.js";
 import type * as T from "./types.js";
 
@@ -23,6 +24,7 @@ export class Instance implements T.Gazeprint {
 
   /** The model itself is downloaded by the first call that needs it. */
   static async create(options: T.LoadOptions): Promise<Instance> {
+    check(options);
     wasm ??= init().catch((error) => {
       wasm = undefined;
       throw error;
@@ -54,6 +56,7 @@ export class Instance implements T.Gazeprint {
   }
 
   learner(pictures: T.Pictures, options: T.LearnerOptions = {}): T.Learner {
+    check(options);
     const { viewer, targets = [], onWarning = console.warn } = options;
     const withPictures: WithPictures = (own, work) =>
       this.#run(own, async (call, _signal, urlOf) => work([await urlsOf(pictures, urlOf), await urlsOf(targets, urlOf)], call));
@@ -67,11 +70,15 @@ export class Instance implements T.Gazeprint {
   calibrateWithWebcam(options: T.WebcamOptions = {}): Promise<T.WebcamResult | null> {
     return this.#run(options, async (_call, signal) => {
       if (this.#isGuiding) throw new Error("a calibration is already under way");
-      const key = JSON.stringify([options.source, options.pictures, options.subject]);
-      const dialog = this.#dialogs.get(key) ?? new Dialog(this.#core, options);
-      this.#dialogs.set(key, dialog);
+      const show = async (source: T.WebcamOptions["source"]): Promise<T.WebcamResult | null> => {
+        const key = JSON.stringify([source, options.pictures, options.subject]);
+        const dialog = this.#dialogs.get(key) ?? new Dialog(this.#core, { ...options, source });
+        this.#dialogs.set(key, dialog);
+        const result = await dialog.show(signal);
+        return result === "pointer" ? show(result) : result;
+      };
       this.#isGuiding = true;
-      return dialog.show(signal).finally(() => (this.#isGuiding = false));
+      return show(options.source).finally(() => (this.#isGuiding = false));
     });
   }
 
@@ -146,9 +153,11 @@ export class Instance implements T.Gazeprint {
 
   /** Ties `work` to the caller's signal and to this instance's life. */
   async #run<R>(
-    { onProgress, signal: own }: T.CallOptions,
+    options: T.CallOptions,
     work: (call: Call, signal: AbortSignal, urlOf: UrlOf) => Promise<R>,
   ): Promise<R> {
+    check(options);
+    const { onProgress, signal: own } = options;
     const signal = AbortSignal.any([this.#life.signal, ...(own ? [own] : [])]);
     const ended = new AbortController();
     signal.throwIfAborted();

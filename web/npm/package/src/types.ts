@@ -52,7 +52,7 @@ export interface CallOptions {
 }
 
 export interface LoadOptions extends CallOptions {
-  /** By default WebGPU on a hardware adapter, and the CPU otherwise. */
+  /** By default the CPU, until WebGPU has proved quicker on the device. */
   backend?: Backend;
   /**
    * A built-in model's name, or the address of a folder that `gazeprint train` made, for the average viewer
@@ -97,7 +97,10 @@ export interface LearnerOptions extends RecordingOptions, TrackerOptions {
 export interface WebcamOptions {
   /** The viewer's id in the result. */
   subject?: string;
-  /** The pointer needs no camera, and is only a try-out: it says nothing about gaze. */
+  /**
+   * The pointer needs no camera, and is only a try-out: it says nothing about gaze. Without a source it is the webcam, and a
+   * visitor whom that fails may choose the pointer. `profile.pointer` then says so.
+   */
   source?: "webcam" | "pointer";
   /** The address of a folder with a `manifest.json`, in place of the usual pictures. */
   pictures?: string | URL;

@@ -13,6 +13,7 @@ use crate::flow::recorder::Recorder;
 use crate::flow::review::Review;
 use crate::flow::stage::Stage;
 use crate::flow::state::Flow;
+use crate::flow::ways_out::WaysOut;
 
 /// `next_step` is offered beside a finished profile.
 #[component]
@@ -21,10 +22,10 @@ pub fn FlowDialog(flow: Flow, #[prop(optional, into)] next_step: ViewFn) -> impl
         let (parts, next_step) = (flow.recording().zip(flow.pictures()), next_step.clone());
         parts.map(|(recording, set)| view! { <Review flow recording set next_step /> })
     };
-    view! { <RecorderDialog recorder=flow.recorder label="Calibration" intro=move || view! { <Intro flow /> } review /> }
+    view! { <RecorderDialog recorder=flow.recorder label="Calibration" intro=move || view! { <Intro flow /> } review ways_out=move || view! { <WaysOut flow /> } /> }
 }
 
-/// `intro` comes before the recording and `review` after it, and `overlay` lies on the stage.
+/// `intro` comes before the recording and `review` after it, and `overlay` lies on the stage. `ways_out` end each page that waits.
 #[component]
 pub fn RecorderDialog(
     recorder: Recorder,
@@ -32,6 +33,7 @@ pub fn RecorderDialog(
     #[prop(into)] intro: ViewFn,
     #[prop(into)] review: ViewFn,
     #[prop(optional, into)] overlay: ViewFn,
+    #[prop(optional, into)] ways_out: ViewFn,
 ) -> impl IntoView {
     let dialog = NodeRef::<Dialog>::new();
     let page = Memo::new(move |_| Page::of(recorder.screen.get()));
@@ -49,11 +51,13 @@ pub fn RecorderDialog(
         let page = page.get();
         untrack(|| match page {
             Page::Intro => intro.run(),
-            Page::Guide(pause) => view! { <Guide recorder pause /> }.into_any(),
+            Page::Guide(pause) => view! { <Guide recorder pause /> {ways_out.run()} }.into_any(),
             Page::Stage => view! { <Stage recorder /> {overlay.run()} }.into_any(),
             Page::Accuracy => {
                 let validation = recorder.query(|procedure| procedure.validation().cloned()).flatten();
-                validation.map(|validation| view! { <Accuracy recorder validation /> }).into_any()
+                validation
+                    .map(|validation| view! { <Accuracy recorder validation /> {ways_out.run()} })
+                    .into_any()
             }
             Page::Review => review.run(),
         })

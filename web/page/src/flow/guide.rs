@@ -4,6 +4,7 @@ use gazeprint_core::counted;
 use gazeprint_webcam::{Interruption, Procedure, Recording, Source};
 use leptos::prelude::*;
 
+use crate::alert;
 use crate::flow::recorder::Recorder;
 use crate::flow::sensor::Status;
 
@@ -71,7 +72,7 @@ fn CameraControls(recorder: Recorder) -> impl IntoView {
     let status = move || {
         let text = match sensor.status.get() {
             Status::Failed(message) => {
-                return view! { <p class="error" role="alert">{message}</p> }.into_any();
+                return alert(message);
             }
             Status::Off => "The camera is off.".into(),
             Status::Asking => "Waiting for the camera. Your browser may ask you to allow it.".into(),

@@ -4,6 +4,7 @@ use gazeprint_logic::flow::Schedule;
 use gazeprint_webcam::Source;
 use leptos::prelude::*;
 
+use crate::alert;
 use crate::flow::state::Flow;
 
 #[component]
@@ -52,7 +53,7 @@ pub fn Intro(flow: Flow) -> impl IntoView {
         match flow.set.get() {
         None => view! { <p role="status">"Downloading the pictures…"</p> }.into_any(),
         Some(Err(message)) => view! {
-            <p class="error" role="alert">{message}</p>
+            {alert(message)}
             <div class="actions"><button on:click=move |_| flow.open()>"Try again"</button></div>
         }
         .into_any(),

@@ -15,12 +15,14 @@ mod sensor;
 mod stage;
 mod state;
 mod thumbnail;
+mod ways_out;
 
 pub use dialog::{FlowDialog, RecorderDialog};
 pub use picture_set::CALIBRATION_FOLDER;
 pub use profile::Calibration;
 pub use progress::ProgressView;
 pub use recorder::{Recorded, Recorder};
+pub use review::ProfileStatus;
 pub use state::{Flow, FlowOptions};
 pub use thumbnail::scanpath_thumbnail;
 

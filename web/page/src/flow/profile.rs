@@ -1,5 +1,7 @@
 //! From a recording to a profile.
 
+use std::rc::Rc;
+
 use anyhow::{Result, ensure};
 use gazeprint_core::{Problem, Profile, Setup};
 use gazeprint_protocol::{CalibrateRequest, Calibrated, Gaze, PrepareRequest, Progress};
@@ -13,17 +15,15 @@ use crate::{CalibratedCamera, Photo};
 pub enum Building {
     Idle,
     Working(Progress),
-    /// With its warnings.
-    Done(Box<Profile>, Vec<Problem>),
+    Done(Rc<Calibration>),
     Failed(Problem),
 }
 
 pub struct Calibration {
-    /// Counts the people calibrated. More pictures give the same person a new profile.
-    pub person: u32,
     pub profile: Profile,
     pub pictures: Vec<Photo>,
     pub recording: Recording,
+    pub warnings: Vec<Problem>,
     /// `None` for the pointer.
     pub camera: Option<CalibratedCamera>,
 }
@@ -38,14 +38,12 @@ pub async fn encode(options: &FlowOptions, photos: Vec<Photo>) {
     }
 }
 
-/// Also returns the profile's warnings.
 pub async fn build(
     options: &FlowOptions,
-    person: u32,
     recording: Recording,
     set: &PictureSet,
     on_progress: impl Fn(Progress) + 'static,
-) -> Result<(Calibration, Vec<Problem>)> {
+) -> Result<Calibration> {
     let scanpaths = recording.scanpaths();
     let pictures: Vec<_> = scanpaths.keys().map(|&index| set.photos[index].clone()).collect();
     ensure!(!pictures.is_empty(), "no picture was recorded, so there is no profile");
@@ -56,7 +54,8 @@ pub async fn build(
         pictures: Photo::links(&pictures),
         targets: Photo::links(&[]),
     };
-    let Calibrated { profile, warnings } =
+    let Calibrated { mut profile, warnings } =
         options.engine.calibrate(options.models.clone(), request, on_progress).await?;
-    Ok((Calibration { person, profile: *profile, pictures, recording, camera: None }, warnings))
+    profile.rename(options.subject.as_str().into());
+    Ok(Calibration { profile: *profile, pictures, recording, warnings, camera: None })
 }

@@ -3,15 +3,17 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use anyhow::Result;
 use gazeprint_webcam::{Recording, Source};
 use leptos::prelude::*;
 
-use crate::ObjectUrl;
 use crate::flow::picture_set::PictureSet;
-use crate::flow::profile::Building;
+use crate::flow::profile::{Building, Calibration};
 use crate::flow::progress::ProgressView;
 use crate::flow::state::Flow;
 use crate::flow::thumbnail::scanpath_thumbnail;
+use crate::flow::ways_out::StartOver;
+use crate::{ObjectUrl, alert, note};
 
 #[component]
 pub fn Review(flow: Flow, recording: Recording, set: Arc<PictureSet>, next_step: ViewFn) -> impl IntoView {
@@ -45,9 +47,9 @@ pub fn Review(flow: Flow, recording: Recording, set: Arc<PictureSet>, next_step:
         <ProfileStatus flow />
         <div class="actions">
             <button class="primary" data-done on:click=move |_| flow.recorder.close()>"Done"</button>
-            {move || matches!(*flow.building.read(), Building::Done(..)).then(|| next_step.run())}
+            {move || flow.calibration().map(|_| next_step.run())}
             {offer}
-            <button disabled=move || flow.is_building() on:click=move |_| flow.start_over()>"Start over"</button>
+            <StartOver flow />
         </div>
         <div class="recorded">{cards.collect_view()}</div>
         <Exports flow recording=recording.clone() />
@@ -56,22 +58,26 @@ pub fn Review(flow: Flow, recording: Recording, set: Arc<PictureSet>, next_step:
 }
 
 #[component]
-fn ProfileStatus(flow: Flow) -> impl IntoView {
+pub fn ProfileStatus(flow: Flow) -> impl IntoView {
     move || {
         match flow.building.get() {
         Building::Idle => ().into_any(),
         Building::Working(progress) => view! { <div role="status"><ProgressView progress /></div> }.into_any(),
-        Building::Done(profile, warnings) => view! {
-            <p role="status" data-built>
-                <strong>{if profile.pointer { "Your try-out is ready." } else { "Your profile is ready." }}</strong>
-                {profile.report.and_then(|report| report.how_sure()).map(|line| format!(" {line} More pictures make it surer."))}
-            </p>
-            {warnings.into_iter().map(|warning| view! { <p class="hint sentence">{warning.cause}</p> }).collect_view()}
+        Building::Done(calibration) => {
+            let Calibration { profile, warnings, .. } = &*calibration;
+            let how_sure = profile.report.as_ref().and_then(|report| report.how_sure()).filter(|_| !profile.pointer);
+            view! {
+                <p role="status" data-built>
+                    <strong>{if profile.pointer { "Your try-out is ready." } else { "Your profile is ready." }}</strong>
+                    {how_sure.map(|line| format!(" {line} More pictures make it surer."))}
+                </p>
+                {warnings.iter().map(|warning| note(warning.cause.clone())).collect_view()}
+            }
+            .into_any()
         }
-        .into_any(),
         Building::Failed(problem) => view! {
-            <p class="error" role="alert">{problem.cause}</p>
-            <div class="actions"><button on:click=move |_| flow.build_profile()>"Try again"</button></div>
+            {alert(problem.cause)}
+            <div class="actions"><button data-build-again on:click=move |_| flow.build_profile()>"Try again"</button></div>
         }
         .into_any(),
     }
@@ -80,22 +86,17 @@ fn ProfileStatus(flow: Flow) -> impl IntoView {
 
 #[component]
 fn Exports(flow: Flow, recording: Recording) -> impl IntoView {
-    let files = [
-        ("samples.csv", "Samples", recording.samples_csv(Recording::SUBJECT)),
-        ("fixations.json", "Fixations", recording.fixations_json(Recording::SUBJECT)),
-        (
-            "quality.json",
-            "Quality report",
-            Ok(recording.quality_json(untrack(|| flow.recorder.ruler.geometry()))),
-        ),
-    ];
-    let links =
-        files.map(|(name, label, text)| match text.and_then(|text| ObjectUrl::new(text.as_bytes())) {
-            Ok(url) => {
-                let address = StoredValue::new(url).read_value().0.clone();
-                view! { <a href=address download=name>{label}</a> }.into_any()
-            }
-            Err(error) => view! { <span class="error">{format!("{label}: {error:#}")}</span> }.into_any(),
-        });
-    view! { <p class="actions">"Save the recording:" {links}</p> }
+    let names =
+        [("samples.csv", "Samples"), ("fixations.json", "Fixations"), ("quality.json", "Quality report")];
+    let link = |((name, label), text): ((&'static str, &'static str), String)| {
+        let address = StoredValue::new(ObjectUrl::new(text.as_bytes())?).read_value().0.clone();
+        anyhow::Ok(view! { <a href=address download=name>{label}</a> })
+    };
+    match flow
+        .files(&recording)
+        .and_then(|files| names.into_iter().zip(files).map(link).collect::<Result<Vec<_>>>())
+    {
+        Ok(links) => view! { <p class="actions">"Save the recording:" {links}</p> }.into_any(),
+        Err(error) => alert(format!("the recording cannot be saved: {error:#}")),
+    }
 }

@@ -10,7 +10,7 @@ use crate::flow::recorder::Recorder;
 pub fn Stage(recorder: Recorder) -> impl IntoView {
     // The picture loads unseen behind its dot, so that it can appear within one frame.
     let url = Memo::new(move |_| {
-        Some(recorder.photos.read().get(recorder.query(Procedure::next_picture)??)?.url.0.clone())
+        Some(recorder.photos.read().get(recorder.query(Procedure::next_picture)??)?.source())
     });
     let shows_picture = move || matches!(recorder.screen.get(), Some(Screen::Picture(_)));
     let dot = move || {

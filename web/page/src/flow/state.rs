@@ -3,16 +3,19 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use anyhow::Result;
 use gazeprint_core::Problem;
 use gazeprint_protocol::{Models, Progress};
-use gazeprint_webcam::{Recording, Source};
+use gazeprint_webcam::{Procedure, Recording, Source};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 use crate::flow::picture_set::PictureSet;
 use crate::flow::profile::{self, Building, Calibration};
 use crate::flow::recorder::{Recorded, Recorder};
-use crate::{Engine, Task};
+use crate::{Engine, Task, guard_leaving};
+
+type OnProfile = Box<dyn Fn(Flow, &Calibration)>;
 
 /// What the page around a calibration gives it.
 pub struct FlowOptions {
@@ -23,7 +26,12 @@ pub struct FlowOptions {
     pub folder: String,
     /// Tells the visitor what becomes of their gaze.
     pub privacy: &'static str,
-    pub on_profile: Box<dyn Fn(Calibration)>,
+    /// The viewer's id in the profile and in the recording's files.
+    pub subject: String,
+    /// More pictures give the same person a new one.
+    pub on_profile: OnProfile,
+    /// Opens the pointer's try-out, for someone whom the camera fails.
+    pub on_pointer: Option<Box<dyn Fn()>>,
 }
 
 #[derive(Clone, Copy)]
@@ -31,7 +39,7 @@ pub struct Flow {
     pub recorder: Recorder,
     /// `None` while it loads.
     pub(crate) set: RwSignal<Option<Result<Arc<PictureSet>, String>>>,
-    pub(crate) building: RwSignal<Building>,
+    pub(crate) building: RwSignal<Building, LocalStorage>,
     options: StoredValue<Rc<FlowOptions>, LocalStorage>,
     person: StoredValue<u32>,
     encoding: StoredValue<Option<Task>>,
@@ -43,7 +51,7 @@ impl Flow {
         let flow = Self {
             recorder: Recorder::new(options.engine.host.clone(), options.source),
             set: RwSignal::new(None),
-            building: RwSignal::new(Building::Idle),
+            building: RwSignal::new_local(Building::Idle),
             options: StoredValue::new_local(Rc::new(options)),
             person: StoredValue::new(0),
             encoding: StoredValue::new(None),
@@ -54,9 +62,16 @@ impl Flow {
                 flow.recorder.release_camera();
                 flow.build_profile();
             }
-            Recorded::Closed => flow.encoding.set_value(None),
+            Recorded::Closed => {
+                flow.encoding.set_value(None);
+                // Pictures that were added to a finished profile count, however the visitor leaves.
+                if untrack(|| flow.calibration().is_some() && flow.has_unused_recording()) {
+                    flow.recorder.act(Procedure::finish);
+                }
+            }
             Recorded::Gaze(_) => {}
         });
+        guard_leaving(move || flow.has_unused_recording());
         flow
     }
 
@@ -97,15 +112,39 @@ impl Flow {
         matches!(*self.building.read(), Building::Working(_))
     }
 
-    /// Why the last recording gave no profile.
-    pub fn failure(self) -> Option<Problem> {
-        let Building::Failed(problem) = &*self.building.read() else { return None };
-        Some(problem.clone())
+    /// The profile that was last made, unless another is under way or has failed.
+    pub fn calibration(self) -> Option<Rc<Calibration>> {
+        if let Building::Done(calibration) = &*self.building.read() {
+            Some(calibration.clone())
+        } else {
+            None
+        }
     }
 
-    /// As in `Calibration`.
+    /// Why the last recording gave no profile.
+    pub fn failure(self) -> Option<Problem> {
+        if let Building::Failed(problem) = &*self.building.read() { Some(problem.clone()) } else { None }
+    }
+
+    /// Counts the people calibrated.
     pub fn person(self) -> u32 {
         self.person.get_value()
+    }
+
+    /// Whether the visitor has done anything that no profile holds.
+    pub(crate) fn has_unused_recording(self) -> bool {
+        let Some(now) = self.recording() else { return false };
+        match self.calibration() {
+            Some(calibration) => calibration.recording.trials != now.trials,
+            None => !now.trials.is_empty() || !now.validations.is_empty(),
+        }
+    }
+
+    /// The recording's samples, its fixations and its quality report.
+    pub fn files(self, recording: &Recording) -> Result<[String; 3]> {
+        let subject = &self.options().subject;
+        let quality = recording.quality_json(untrack(|| self.recorder.ruler.geometry()));
+        Ok([recording.samples_csv(subject)?, recording.fixations_json(subject)?, quality])
     }
 
     pub(crate) fn recording(self) -> Option<Recording> {
@@ -151,16 +190,13 @@ impl Flow {
         self.build.set_value(Some(Task::spawn(async move {
             let options = self.options();
             let on_progress = move |progress| self.building.set(Building::Working(progress));
-            self.building.set(
-                match profile::build(&options, self.person.get_value(), recording, &set, on_progress).await {
-                    Ok((calibration, warnings)) => {
-                        let profile = calibration.profile.clone();
-                        (options.on_profile)(Calibration { camera, ..calibration });
-                        Building::Done(profile.into(), warnings)
-                    }
-                    Err(error) => Building::Failed(Problem::of(&error)),
-                },
-            );
+            self.building.set(match profile::build(&options, recording, &set, on_progress).await {
+                Ok(calibration) => {
+                    (options.on_profile)(self, &calibration);
+                    Building::Done(Calibration { camera, ..calibration }.into())
+                }
+                Err(error) => Building::Failed(Problem::of(&error)),
+            });
         })));
     }
 }

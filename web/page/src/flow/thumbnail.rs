@@ -10,7 +10,7 @@ pub fn scanpath_thumbnail(photo: &Photo, fixations: &[Fixation], description: &s
     let drawing = Drawing { mark_scale: 2.2, ..Drawing::new(photo.size.into(), &layers) }.svg();
     view! {
         <div class="frame">
-            <img src=photo.url.0.clone() alt=description.to_owned() />
+            <img src=photo.source() alt=description.to_owned() />
             <div inner_html=drawing aria-hidden="true"></div>
         </div>
     }

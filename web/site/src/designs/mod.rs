@@ -177,12 +177,6 @@ impl Designs {
 
 /// The pictures that can stand beside the chosen one. The visitor's own come first.
 fn others(state: State) -> Vec<Photo> {
-    let (gallery, chosen) = (state.gallery, state.gallery.photo());
-    gallery
-        .own
-        .get()
-        .into_iter()
-        .chain(gallery.samples.get())
-        .filter(|photo| Some(photo) != chosen.as_ref())
-        .collect()
+    let chosen = state.gallery.photo();
+    state.gallery.all().into_iter().filter(|photo| Some(photo) != chosen.as_ref()).collect()
 }

@@ -12,11 +12,9 @@ pub fn AreaRow(designs: Designs, name: String, moving: RwSignal<Option<String>>)
     let name = StoredValue::new(name);
     let is_it = move |area: &Area| area.name == *name.read_value();
     let rename = move |new: String| {
-        if !untrack(|| designs.names()).contains(&new) {
-            designs.edit_both(|areas| {
-                areas.iter_mut().filter(|area| is_it(area)).for_each(|area| area.name = new.clone())
-            });
-        }
+        designs.edit_both(|areas| {
+            areas.iter_mut().filter(|area| is_it(area)).for_each(|area| area.name = new.clone())
+        })
     };
     let places = [(0, "On A"), (1, "On B")].map(|(design, label)| {
         let area = Memo::new(move |_| designs.area(design, &name.read_value()));
@@ -49,7 +47,7 @@ pub fn AreaRow(designs: Designs, name: String, moving: RwSignal<Option<String>>)
     view! {
         <div class="area" role="group" aria-label=name.get_value() data-area>
             <div class="named">
-                <NameField name=Signal::derive(move || name.get_value()) on_change=Callback::new(rename) />
+                <NameField name=Signal::derive(move || name.get_value()) taken=Signal::derive(move || designs.names()) on_change=Callback::new(rename) />
                 <button class="small" data-move-area aria-pressed=move || is_moving().to_string() on:click=move |_| moving.set((!is_moving()).then(|| name.get_value()))>"Redraw"</button>
                 <button class="small" on:click=move |_| designs.edit_both(|areas| areas.retain(|area| !is_it(area)))>"Remove"</button>
             </div>

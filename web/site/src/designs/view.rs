@@ -5,7 +5,7 @@ use gazeprint_core::draw::Drawing;
 use gazeprint_core::{Area, AreaResult};
 use gazeprint_logic::view::area_between;
 use gazeprint_page::flow::ProgressView;
-use gazeprint_page::{ObjectUrl, Photo};
+use gazeprint_page::{ObjectUrl, Photo, alert};
 use gazeprint_protocol::DesignsRequest;
 use leptos::prelude::*;
 
@@ -58,7 +58,7 @@ pub fn DesignsView(designs: Designs) -> impl IntoView {
     };
     let exports = [("html", "Report"), ("csv", "CSV")].map(|(ending, label)| {
         let start = move |_| saving.start("Saving", export(designs, ending, saving));
-        view! { <button class="small" data-export=ending disabled=move || designs.compared().is_none() on:click=start>{label}</button> }
+        view! { <button class="small" data-export=ending disabled=move || names.read().is_empty() on:click=start>{label}</button> }
     });
     view! {
         <div class="row">
@@ -74,9 +74,10 @@ pub fn DesignsView(designs: Designs) -> impl IntoView {
         <div class="canvas several designs">{[0, 1].map(|design| view! { <Design designs design moving /> })}</div>
         <div class="status" role="status">{move || status(designs, moving.get())}</div>
         <div class="actions"><button data-add-area on:click=add>"Add an area"</button></div>
+        {move || state.gallery.notes.failure.get().map(alert)}
         {keyed_rows(move || names.get(), String::clone, move |name| view! { <AreaRow designs name moving /> })}
         <div class="row tools">
-            <SecondsField label="Viewing time" placeholder=Signal::derive(move || seconds().to_string()) on_change=move |seconds| state.typed_seconds.set(seconds) />
+            <SecondsField label="Viewing time" placeholder=Signal::derive(move || seconds().to_string()) value=state.typed_seconds on_change=move |seconds| state.typed_seconds.set(seconds) />
             <div class="field" role="group" aria-label="Save as"><span class="hint" aria-hidden="true">"Save as"</span> {exports}</div>
         </div>
         <WorkView work=saving />
@@ -129,23 +130,25 @@ fn status(designs: Designs, moving: Option<String>) -> AnyView {
         (Outcome::Failed(message), _) => {
             let retry =
                 view! { <button on:click=move |_| *designs.attempts.write() += 1>"Try again"</button> };
-            return view! { <div class="wait"><p class="error" role="alert">{message}</p> {retry}</div> }
-                .into_any();
+            return view! { <div class="wait">{alert(message)} {retry}</div> }.into_any();
         }
     };
     view! { <p class="sentence">{words}</p> }.into_any()
 }
 
 async fn export(designs: Designs, ending: &str, work: Work) -> Result<()> {
-    let (request, compared) =
-        untrack(|| designs.request().zip(designs.compared())).context("there are no figures yet")?;
-    let text = match ending {
-        "csv" => AreaResult::table(&compared.results).csv()?,
-        _ => designs
-            .ask(DesignsRequest { has_report: true, ..request }, work.reporter())
+    let request = untrack(|| designs.request()).context("there are no areas to save; draw one first")?;
+    let compared = match untrack(|| designs.compared()).filter(|_| ending == "csv") {
+        Some(compared) => compared,
+        None => designs
+            .ask(DesignsRequest { has_report: ending == "html", ..request }, work.reporter())
             .await?
-            .report
-            .unwrap_or_default(),
+            .into(),
+    };
+    let text = if ending == "csv" {
+        AreaResult::table(&compared.results).csv()?
+    } else {
+        compared.report.clone().unwrap_or_default()
     };
     save(&format!("designs.{ending}"), ObjectUrl::new(text.as_bytes())?)
 }

@@ -165,7 +165,7 @@ pub fn ClicksView(state: State, status: LiveStatus) -> impl IntoView {
         {move || viewers.get()?.stand_in.map(|why| view! { <p class="hint" data-stand-in>{why}</p> })}
         <div class="row tools">
             <p class="hint" id="pad-keys">"Click or tap to lay down a fixation, or use the arrow keys and Enter. Backspace undoes."</p>
-            <SecondsField label="Viewing time" placeholder=Signal::derive(move || state.seconds().to_string()) on_change=move |seconds| state.typed_seconds.set(seconds) />
+            <SecondsField label="Viewing time" placeholder=Signal::derive(move || state.seconds().to_string()) value=state.typed_seconds on_change=move |seconds| state.typed_seconds.set(seconds) />
         </div>
     }
 }

@@ -12,6 +12,7 @@ mod unscored;
 mod webcam;
 
 use gazeprint_logic::live::LiveSource;
+use gazeprint_logic::view::Mode;
 use leptos::prelude::*;
 
 pub use sitting::Sitting;
@@ -61,6 +62,10 @@ pub fn give_way(state: State) {
     Effect::new(move || {
         if state.search.is_picking.get() {
             state.live.set(None);
+            // Two designs leave no one picture to pick from.
+            if state.mode.get_untracked() == Mode::Designs {
+                state.mode.set(Mode::Scanpath);
+            }
         } else if state.search.target.read().is_some() {
             leave_recording();
         }

@@ -8,17 +8,18 @@ use futures::channel::oneshot::{Sender, channel};
 use futures::future::join;
 use gazeprint_core::live::{GazeSoFar, Tally};
 use gazeprint_logic::live::MOST_PICTURES;
-use gazeprint_logic::viewer::{Viewer, unused_name};
+use gazeprint_logic::viewer::Viewer;
 use gazeprint_page::flow::{CALIBRATION_FOLDER, Flow, Recorded, Recorder};
-use gazeprint_page::{Photo, Run, Task};
+use gazeprint_page::{Photo, Run, Task, guard_leaving};
 use gazeprint_protocol::{PictureUrls, PrepareRequest, RunStart};
 use gazeprint_webcam::{Screen, Source};
 use leptos::prelude::*;
 
 use super::player::Player;
 use super::status::{LiveStatus, Phase};
-use crate::library::Library;
 use crate::state::State;
+use crate::store::new_id;
+use crate::webcam::YOU;
 
 /// A camera that nothing has read for this long is released.
 const IDLE: Duration = Duration::from_secs(30);
@@ -92,6 +93,14 @@ impl Sitting {
                 recorder.continue_from(calibration.recorder);
             }
         });
+        // A run holds the gaze of the profile that it began from.
+        Effect::new(move || {
+            if sitting.first.read().as_ref().is_some_and(|first| state.library.find(&first.id).is_none()) {
+                sitting.first.set(None);
+                sitting.discard();
+            }
+        });
+        guard_leaving(move || !sitting.tally.read().scores.is_empty());
         let has_camera = Memo::new(move |_| recorder.has_camera());
         Effect::new(move || {
             if has_camera.get() {
@@ -121,9 +130,8 @@ impl Sitting {
                 untrack(|| library.find(&first.id))
                     .filter(|now| now.is_own && support(now) == support(&first))
             });
-            let name =
-                same.as_ref().map_or_else(|| unused_name(&library.viewers.read_untracked()), Viewer::name);
-            let id = same.map_or_else(Library::new_id, |viewer| viewer.id);
+            let name = same.as_ref().map_or_else(|| library.unused_name(YOU), Viewer::name);
+            let id = same.map_or_else(new_id, |viewer| viewer.id);
             profile.rename(name.as_str().into());
             library.put(id.clone(), profile, self.photos.get_value());
             self.calibration.leave_profile();
@@ -267,8 +275,8 @@ impl Sitting {
         let is_new =
             |name: &String| has_room && !run.has_seen(name) && !self.seen.read_value().contains(name);
         let gallery = self.state.gallery;
-        let is_own = self.uses_own_pictures.get_untracked() && !gallery.own.read_untracked().is_empty();
-        let at_hand = if is_own { gallery.own } else { gallery.samples }.get_untracked();
+        let is_own = self.uses_own_pictures.get_untracked() && !untrack(|| gallery.own.get()).is_empty();
+        let at_hand = untrack(|| if is_own { gallery.own.get() } else { gallery.samples.get() });
         let found = at_hand.into_iter().find(|photo| is_new(&photo.name));
         if found.is_some() || is_own {
             return Ok(found);

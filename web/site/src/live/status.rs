@@ -3,6 +3,7 @@
 use anyhow::Result;
 use gazeprint_core::Problem;
 use gazeprint_logic::remedies;
+use gazeprint_page::alert;
 use gazeprint_page::flow::ProgressView;
 use gazeprint_protocol::{Backend, Progress};
 use leptos::prelude::*;
@@ -64,7 +65,7 @@ pub fn LiveStatusView(
         Phase::Working(progress) => view! { <div aria-live="off"><ProgressView progress /></div> }.into_any(),
         Phase::Failed(message) => view! {
             <div class="wait">
-                <p class="error" role="alert">{message}</p>
+                {alert(message)}
                 <button data-retry on:click=move |_| on_retry.run(())>"Try again"</button>
             </div>
         }

@@ -49,7 +49,7 @@ pub fn WebcamView(state: State, sitting: Sitting, status: LiveStatus) -> impl In
             {whose}
         </p>
         <p class="hint">"Camera frames are measured on this device, and never saved or sent. Your gaze is stored only if you choose to keep it."</p>
-        {move || (!state.gallery.own.read().is_empty()).then(|| tick(sitting.uses_own_pictures, "own", "Use the pictures that I added"))}
+        {move || (!state.gallery.own.get().is_empty()).then(|| tick(sitting.uses_own_pictures, "own", "Use the pictures that I added"))}
         {tick(sitting.is_unscored, "unscored", "Show the forecast while I look (unscored)")}
         <div class="actions">
             <button class="primary" data-start-live disabled=sitting.is_busy on:click=move |_| sitting.open()>
