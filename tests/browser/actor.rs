@@ -66,11 +66,10 @@ pub fn point_along_the_route(site: &Site) {
     point_until(site, || site.has("[data-built]"));
 }
 
-/// The same, until the next picture has been shown and has gone.
+/// The same, until the next picture has been recorded.
 pub fn point_through_a_picture(site: &Site) {
-    for is_shown in [true, false] {
-        point_until(site, || site.has(".stage.showing") == is_shown);
-    }
+    point_until(site, || site.has(".stage.showing"));
+    point_until(site, || site.has("[data-dot]") || !site.has(".stage"));
 }
 
 fn point_until(site: &Site, is_done: impl Fn() -> bool) {

@@ -14,7 +14,9 @@ fn check_against_the_command(site: &Site, words: &str) -> Value {
     for (figure, tolerance) in [("seen", 0.01), ("first_look_ms", 10.0), ("dwell_share", 0.01)] {
         let all = |rows: &Value| {
             let rows = rows.as_array().unwrap().iter();
-            Value::from_iter(rows.flat_map(|row| ["mean", "low", "high"].map(|part| row[figure][part].clone())))
+            Value::from_iter(
+                rows.flat_map(|row| ["mean", "low", "high"].map(|part| row[figure][part].clone())),
+            )
         };
         assert!(largest_difference(&all(&ours), &all(&expected)) < tolerance, "{ours} {expected}");
     }

@@ -91,10 +91,7 @@ impl Site {
         );
         self.click(&format!("[data-export={format}]"));
         self.wait_for_truth("saved");
-        from_value(
-            self.evaluate("[saved.download, [...await (await fetch(saved.href)).bytes()]]"),
-        )
-        .unwrap()
+        from_value(self.evaluate("[saved.download, [...await (await fetch(saved.href)).bytes()]]")).unwrap()
     }
 
     pub fn export_text(&self, format: &str) -> String {
@@ -119,7 +116,11 @@ impl Site {
         let files = Vec::from_iter(names.iter().map(|name| self.folder.path().join(name)));
         for kind in ["dragEnter", "dragOver", "drop"] {
             let event = json!({"type": kind, "x": 200, "y": 300, "data": {"items": [], "files": files, "dragOperationsMask": 1}});
-            self.window.devtools().unwrap().call_method(from_value::<DispatchDragEvent>(event).unwrap()).unwrap();
+            self.window
+                .devtools()
+                .unwrap()
+                .call_method(from_value::<DispatchDragEvent>(event).unwrap())
+                .unwrap();
         }
     }
 
@@ -127,8 +128,13 @@ impl Site {
     pub fn paste_for_real(&self, png: &str) {
         let tab = self.window.devtools().unwrap();
         tab.bring_to_front().unwrap();
+        // Only a page that the visitor has touched may write to it.
+        self.window.press_key("a");
         self.evaluate(&format!("await navigator.clipboard.write([new ClipboardItem({{'image/png': new Blob([{}], {{type: 'image/png'}})}})])", self.file(png)));
-        tab.call_method(from_value::<DispatchKeyEvent>(json!({"type": "keyDown", "commands": ["paste"]})).unwrap()).unwrap();
+        tab.call_method(
+            from_value::<DispatchKeyEvent>(json!({"type": "keyDown", "commands": ["paste"]})).unwrap(),
+        )
+        .unwrap();
     }
 
     /// From `support.json`.

@@ -208,14 +208,21 @@ fn the_plain_example_runs_a_whole_webcam_calibration() {
     }
     site.click("[data-resume]");
     site.wait_for_page("review");
-    let [quality, fixations] = ["quality", "fixations"].map(|name| site.saved_json(&format!("[download='{name}.json']")));
+    let [quality, fixations] =
+        ["quality", "fixations"].map(|name| site.saved_json(&format!("[download='{name}.json']")));
     site.click("[data-done]");
     site.wait_for("main [data-fixation]");
     let result = site.evaluate("profile.detail");
     assert_eq!([&result["profile"]["subject"], &result["scanpaths"][0]["subject"]], ["visitor"; 2]);
-    assert!(quality["validations"][0]["error_degrees"].is_f64() && fixations[0]["subject"] == "visitor", "{quality}");
+    assert!(
+        quality["validations"][0]["error_degrees"].is_f64() && fixations[0]["subject"] == "visitor",
+        "{quality}"
+    );
     // Both pass through JavaScript, which writes whole numbers in its own way.
-    assert_eq!(json!([result["quality"], result["scanpaths"]]), site.evaluate(&json!([quality, fixations]).to_string()));
+    assert_eq!(
+        json!([result["quality"], result["scanpaths"]]),
+        site.evaluate(&json!([quality, fixations]).to_string())
+    );
     assert!(
         result["profile"]["webcam"] == result["quality"]["quality"]
             && actor.is_released()

@@ -50,8 +50,9 @@ fn a_phone_photo_stands_upright() {
     site.drawing("phone.webp");
     site.wait_for_truth("$('.view img').naturalWidth == 28");
     let saved = image::load_from_memory(&site.export("png").1).unwrap().into_rgb8();
-    let red = |across: u32, down: u32| saved[(saved.width() * across / 100, saved.height() * down / 100)][0] > 128;
-    assert_eq!([red(2, 10), red(98, 10), red(2, 85), red(98, 85)], [true, true, false, false]);
+    let red =
+        |across: u32, down: u32| saved[(saved.width() * across / 100, saved.height() * down / 100)][0] > 128;
+    assert_eq!([red(6, 12), red(94, 12), red(6, 88), red(94, 88)], [true, true, false, false]);
 }
 
 #[test]

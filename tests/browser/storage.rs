@@ -80,9 +80,8 @@ fn pictures_and_what_was_said_of_them_outlast_a_reload() {
 #[test]
 fn two_tabs_follow_each_other() {
     let site = Site::quick();
-    // A frame has its own state and the same storage, as a tab has.
-    site.evaluate("(window.other = document.body.appendChild(document.createElement('iframe')), other.src = location.href)");
-    let there = |selector: &str| format!("other.contentDocument?.querySelector({})", json!(selector));
+    site.evaluate("void (window.other = open(location.href))");
+    let there = |selector: &str| format!("other.document.querySelector({})", json!(selector));
     let names = format!("{}?.textContent", there(".viewers"));
     site.wait_for_truth(&there(".viewers :checked"));
 

@@ -80,11 +80,13 @@ fn a_webcams_profile_finds_the_tempo_and_remembers_its_source() {
     assert_eq!(workshop.run_json(&format!("{CALIBRATE} slow.json")), good);
     let poor = workshop.run_json(&format!("{CALIBRATE} slow.json --webcam poor"));
     assert_ne!(poor["tilt"], good["tilt"]);
-    let ci95 = |profile: &Value| profile["report"]["traits"]["centre_pull"]["ci95"].as_f64().unwrap();
-    assert!(ci95(&poor) > ci95(&good), "{} against {}", ci95(&poor), ci95(&good));
     // Gaze that ignores its pictures is unlike anyone's, and little is made of it.
     record_corners(&workshop);
     let odd = workshop.run_json(&format!("{CALIBRATE} gaze.csv --webcam good"));
+    // It is the same on every picture, so the tracker alone sets its interval.
+    let ci95 = |profile: &Value| profile["report"]["traits"]["centre_pull"]["ci95"].as_f64().unwrap();
+    let [narrow, wide] = [&odd, &workshop.run_json(&format!("{CALIBRATE} gaze.csv --webcam poor"))].map(ci95);
+    assert!(wide > narrow, "{wide} against {narrow}");
     let [good, poor, odd] = [good, poor, odd].map(|profile| profile["report"]["certainty"].as_f64().unwrap());
     assert!(good > poor && good > odd, "{good} {poor} {odd}");
     workshop.edit_json("slow.json", |profile| profile["pointer"] = json!(true));

@@ -30,10 +30,13 @@ pub fn App() -> impl IntoView {
     let dropping = RwSignal::new(false);
     let intake = Intake::new(state, support);
     let take = move |files| intake.take(files, false);
-    window_event_listener(ev::dragover, move |event| {
+    let accept = move |event: ev::DragEvent| {
         event.prevent_default();
         dropping.set(true);
-    });
+    };
+    // A replay keeps replacing what is under the pointer, and there the browser only ever asks with `dragenter`.
+    window_event_listener(ev::dragenter, accept);
+    window_event_listener(ev::dragover, accept);
     window_event_listener(ev::dragleave, move |_| dropping.set(false));
     window_event_listener(ev::drop, move |event| {
         event.prevent_default();

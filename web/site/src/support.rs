@@ -235,7 +235,10 @@ impl Support {
         }
         library.put(new_id(), *profile, photos);
         // The preview has already reported the missing pictures.
-        let warnings = warnings.iter().filter(|warning| warning.remedies != [Remedy::Pictures]).map(|warning| warning.message(remedies::site));
+        let warnings = warnings
+            .iter()
+            .filter(|warning| warning.remedies != [Remedy::Pictures])
+            .map(|warning| warning.message(remedies::site));
         self.notes.set(
             [format!("Calibrated. {name} is now the chosen viewer.")].into_iter().chain(warnings).collect(),
         );
