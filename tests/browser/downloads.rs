@@ -34,7 +34,8 @@ fn the_sites_own_pictures_need_no_backbone_and_give_the_commands_scanpaths() {
         places(&site.export_text("json").parse::<Value>().unwrap()[0])
     };
     assert_eq!(shown("astronaut.jpg"), places(&expected("astronaut.jpg")[0]));
-    site.click("[title='A cat']");
+    assert!(!has_asked_for(&site, "cat.jpg"));
+    site.clicks(["[data-more-samples]", "[title='A cat']"]);
     assert_eq!(shown("cat.jpg"), places(&expected("cat.jpg")[0]));
     for part in [BACKBONE, "plain", "relaxed", "webgpu", "reader"] {
         assert!(!has_asked_for(&site, part), "{part}");
@@ -133,8 +134,8 @@ fn files_of_a_visit() {
         Vec::from_iter(paths.chain(["index.html".into()]))
     };
     let site = visit("Object.defineProperty(navigator, 'connection', {value: {type: 'cellular'}});
-        const mark = new MutationObserver(() => document.querySelector('[data-state=done]') && (fetch('predicted'), mark.disconnect()));
-        mark.observe(document, {subtree: true, attributes: true});");
+        const watch = new MutationObserver(() => document.querySelector('[data-state=done]') && (fetch('predicted'), watch.disconnect()));
+        watch.observe(document, {subtree: true, attributes: true});");
     site.wait_until("the first prediction", || has_asked_for(&site, "predicted"));
     let first = Vec::from_iter(
         asked(&site).into_iter().take_while(|path| path != "predicted").chain(["index.html".into()]),

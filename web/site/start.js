@@ -2,7 +2,7 @@
 
 /**
  * The style sheet shows the lines that go with it.
- * @param {"offline" | "old" | "outdated" | "unprotected"} state
+ * @param {"metered" | "offline" | "old" | "outdated" | "unprotected"} state
  */
 function mark(state) {
   document.documentElement.toggleAttribute(`data-${state}`, true);
@@ -42,6 +42,7 @@ async function keepTheRest() {
 
 // The newest features that the page needs. It still tries without them, so that a visitor can export their profiles.
 if (!["color: light-dark(red, red)", "selector(:has(a))"].every((each) => CSS.supports(each))) mark("old");
+if (isMetered()) mark("metered");
 addEventListener("profiled", protectStorage, { once: true });
 
 try {

@@ -45,7 +45,6 @@ impl Gallery {
             unclaimed: StoredValue::default(),
             refusals: RwSignal::default(),
         };
-        gallery.load_samples();
         // This tab or another may remove the chosen one.
         Effect::new(move || {
             if gallery.photo().is_some_and(|photo| !gallery.all().contains(&photo)) {
@@ -60,9 +59,13 @@ impl Gallery {
         [self.own.get(), self.samples.get()].concat()
     }
 
-    /// Chooses the first, unless the visitor has chosen a picture by then.
     pub fn load_samples(self) {
         self.chosen.set(None);
+        self.load_first_sample();
+    }
+
+    /// It is chosen, unless the visitor has chosen a picture by then.
+    pub fn load_first_sample(self) {
         spawn_local(async move {
             let first = self.samples.load_first().await.map_err(|error| format!("{error:#}"));
             match (first, self.chosen.get_untracked().is_none()) {

@@ -65,6 +65,7 @@ pub fn Pictures(state: State, intake: Intake) -> impl IntoView {
             <div class="thumbnails samples">
                 {samples}
             </div>
+            <button class="small" data-more-samples hidden=gallery.samples.are_wanted on:click=move |_| gallery.samples.are_wanted.set(true)>"More sample pictures"</button>
             {missing}
         </section>
     }

@@ -59,7 +59,7 @@ pub fn ResultView(state: State, sitting: Sitting) -> impl IntoView {
     });
     let backend =
         move || progress.get().1.map(|backend| if backend == Backend::WebGpu { "webgpu" } else { "cpu" });
-    state.gallery.samples.load_the_rest_when(move || phase() != "working");
+    load_samples_as_needed(state, move || phase() != "working");
     announce("predicted", move || backend().is_some());
     let name = move || match is_live.get() {
         true => live.image.get(),
@@ -134,6 +134,25 @@ pub fn ResultView(state: State, sitting: Sitting) -> impl IntoView {
             </Show>
         </section>
     }
+}
+
+/// The opening recording shows none, and has the connection to itself until its result `is_settled`.
+fn load_samples_as_needed(state: State, is_settled: impl Fn() -> bool + Copy + 'static) {
+    let State { gallery, live, mode, .. } = state;
+    Effect::new(move |has_begun: Option<bool>| {
+        let is_due = has_begun != Some(true) && (live.get() != Some(LiveSource::Recording) || is_settled());
+        if is_due {
+            gallery.load_first_sample();
+        }
+        is_due || has_begun == Some(true)
+    });
+    let needs_all = move || live.get().map_or(mode.get() == Mode::Designs, |live| live == LiveSource::Webcam);
+    gallery.samples.load_the_rest_when(move || is_settled() || needs_all());
+    Effect::new(move || {
+        if needs_all() {
+            gallery.samples.are_wanted.set(true);
+        }
+    });
 }
 
 /// It plays by itself once for each new picture.

@@ -1,4 +1,4 @@
-//! The sample pictures. Only the first is downloaded before the first result, which has the connection to itself.
+//! The sample pictures. On a metered connection, all but the first wait until they are wanted.
 
 use anyhow::{Context, Result};
 use futures::future::join_all;
@@ -21,11 +21,13 @@ enum Sample {
 pub struct Samples {
     engine: EngineHandle,
     all: RwSignal<Vec<(ManifestEntry, Sample)>>,
+    pub are_wanted: RwSignal<bool>,
 }
 
 impl Samples {
     pub fn new(engine: EngineHandle) -> Self {
-        Self { engine, all: RwSignal::default() }
+        let is_metered = document().document_element().is_some_and(|page| page.has_attribute("data-metered"));
+        Self { engine, all: RwSignal::default(), are_wanted: RwSignal::new(!is_metered) }
     }
 
     pub fn get(self) -> Vec<Photo> {
@@ -60,7 +62,7 @@ impl Samples {
     }
 
     pub fn load_the_rest_when(self, is_settled: impl Fn() -> bool + 'static) {
-        let is_due = Memo::new(move |_| !self.get().is_empty());
+        let is_due = Memo::new(move |_| self.are_wanted.get() && !self.get().is_empty());
         Effect::new(move || {
             if is_settled() && is_due.get() {
                 self.load_each(|sample| matches!(sample, Sample::Waiting));
