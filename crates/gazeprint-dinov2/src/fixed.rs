@@ -1,9 +1,9 @@
-//! The CPU's own kernels, in fixed point: 8 bits for rounded layers, and 16 for the others and for attention.
+//! The CPU's own kernels, in fixed point: 8 bits for rounded blocks, and 16 for the others.
 
 use anyhow::{Context, Result};
 use gazeprint_kernels::{
-    BLOCK_ROWS, Narrow, Packed, add_scaled, gelu, in_parallel, rotate, rough_gelu, self_attention,
-    standardise,
+    BLOCK_ROWS, Narrow, Packed, add_scaled, gelu, in_parallel, narrow_attention, rotate, rough_gelu,
+    self_attention, standardise,
 };
 
 use crate::architecture::Architecture;
@@ -82,13 +82,15 @@ impl Arithmetic for Fixed {
             standardise(&mut tokens, sizes.width, sizes.epsilon);
             tokens
         };
-        let activate = if matches!(narrow.weight, Weight::Wide(_)) { gelu } else { rough_gelu };
+        let is_rounded = matches!(narrow.weight, Weight::Narrow(..));
+        let attend = if is_rounded { narrow_attention } else { self_attention };
+        let activate = if is_rounded { rough_gelu } else { gelu };
 
         let mut projected = vec![0.0; 3 * tokens.len()];
         in_parallel(projected.chunks_mut(3 * few).zip(tokens.chunks(few)), |(projected, tokens)| {
             project.apply(&mut standardised(tokens), projected)
         });
-        let mut attended = self_attention(&projected, sizes.width, sizes.heads);
+        let mut attended = attend(&projected, sizes.width, sizes.heads);
         in_parallel(tokens.chunks_mut(few).zip(attended.chunks_mut(few)), |(tokens, attended)| {
             let [mut change, mut hidden] = [1, sizes.mlp_ratio].map(|ratio| vec![0.0; ratio * tokens.len()]);
             mix.apply(attended, &mut change);

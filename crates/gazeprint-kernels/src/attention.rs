@@ -8,38 +8,21 @@ use pulp::bytemuck::{Zeroable, cast, cast_slice, cast_slice_mut};
 use pulp::{Simd, WithSimd};
 
 use crate::fixed::{Quantised, ROW_MULTIPLE};
+use crate::heads::{by_channel, by_head};
 use crate::pairs::{Pairs, WithPairs, dispatch};
 use crate::pointwise::{ROUNDER, larger, sum};
 use crate::strips::{Strips, width};
-use crate::threads::in_parallel;
 
 /// The Euclidean lengths, in levels, of a channel's values and at most of a query's weights. Their product fits 31 bits.
 const VALUES_LENGTH: f32 = 4700.0;
 const WEIGHTS_LENGTH: f32 = 450_000.0;
 const MOST_WEIGHT: f32 = 32_000.0;
-/// The queries that one thread takes at a time: whole strips.
-const BLOCK_QUERIES: usize = 192;
 
 /// `[tokens, 3 · width]` queries, keys and values to `[tokens, width]`. The queries are already scaled.
 pub fn self_attention(projected: &[f32], width: usize, heads: usize) -> Vec<f32> {
-    let (stride, head_width) = (3 * width, width / heads);
-    let heads = in_parallel((0..width).step_by(head_width), |first| {
-        let [keys, values] = [1, 2].map(|part| projected[part * width + first..].chunks(stride));
-        (first, Head::new(keys, values, head_width))
-    });
-    let mut output = vec![0.0; projected.len() / 3];
-    let blocks = output.chunks_mut(BLOCK_QUERIES * width).zip(projected.chunks(BLOCK_QUERIES * stride));
-    in_parallel(blocks, |(output, block)| {
-        let by_head = in_parallel(&heads, |(first, head)| {
-            dispatch(Attending { head, queries: Quantised::new(block[*first..].chunks(stride), head_width) })
-        });
-        for ((first, _), attended) in heads.iter().zip(by_head) {
-            for (row, attended) in output.chunks_mut(width).zip(attended.chunks(head_width)) {
-                row[*first..][..head_width].copy_from_slice(attended);
-            }
-        }
-    });
-    output
+    by_head(projected, [width, heads], Head::new, |head, queries| {
+        dispatch(Attending { head, queries: Quantised::new(queries, width / heads) })
+    })
 }
 
 pub struct Head {
@@ -52,15 +35,7 @@ impl Head {
     /// Each token's row begins with this head's `width` channels.
     pub fn new(keys: Chunks<f32>, values: Chunks<f32>, width: usize) -> Self {
         let tokens = values.len();
-        let mut by_channel = vec![0.0; width * tokens];
-        for (token, row) in values.enumerate() {
-            by_channel[token..]
-                .iter_mut()
-                .step_by(tokens)
-                .zip(row)
-                .for_each(|(place, &value)| *place = value);
-        }
-        let values = Quantised::of_length(by_channel.chunks(tokens), tokens, VALUES_LENGTH);
+        let values = Quantised::of_length(by_channel(values, width).chunks(tokens), tokens, VALUES_LENGTH);
         Self { keys: Quantised::new(keys, width), values }
     }
 }

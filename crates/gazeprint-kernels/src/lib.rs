@@ -1,23 +1,21 @@
 //! The CPU's hot loops, in the widest vectors that the processor has. Matrices are row-major slices.
 //!
 //! No result depends on the number of threads.
+#![cfg_attr(
+    all(target_family = "wasm", feature = "relaxed-simd"),
+    allow(dead_code, reason = "nothing runs `InPairs`")
+)]
 
 mod attention;
 mod covariance;
 mod dispatch;
 mod fixed;
-#[cfg_attr(
-    all(target_family = "wasm", not(feature = "relaxed-simd")),
-    allow(dead_code, reason = "it has no quads")
-)]
+mod heads;
 mod narrow;
+mod narrow_attention;
 mod pairs;
 mod pointwise;
 mod product;
-#[cfg_attr(
-    all(target_family = "wasm", not(feature = "relaxed-simd")),
-    allow(dead_code, reason = "it has no quads")
-)]
 mod quads;
 mod rotation;
 mod strips;
@@ -30,6 +28,7 @@ pub use covariance::{covariance, dot};
 pub use dispatch::vectorised;
 pub use fixed::{BLOCK_ROWS, Packed};
 pub use narrow::Narrow;
+pub use narrow_attention::narrow_attention;
 pub use pointwise::{
     add_scaled, exp, gelu, rough_gelu, rounded_levels, softmax_numerators, softplus, standardise, sum,
 };

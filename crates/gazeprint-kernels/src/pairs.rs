@@ -19,6 +19,12 @@ pub trait Pairs: Copy {
         pulp::bytemuck::cast(sums)
     }
 
+    /// Sums that have these `totals`.
+    #[inline(always)]
+    fn sums_from(self, totals: Self::Vector) -> Self::Sums {
+        pulp::bytemuck::cast(totals)
+    }
+
     /// Runs `work` with vectors that are no wider than these.
     #[inline(always)]
     fn with_floats<Work: WithSimd>(self, work: Work) -> Work::Output {
@@ -63,16 +69,17 @@ pub struct Portable;
 
 #[cfg(not(target_family = "wasm"))]
 impl Pairs for Portable {
-    type Vector = [i16; 8];
+    type Vector = [i32; 4];
     type Sums = [i32; 8];
 
     #[inline(always)]
-    fn splat(self, pair: Pair) -> [i16; 8] {
+    fn splat(self, pair: Pair) -> [i32; 4] {
         cast([pair; 4])
     }
 
     #[inline(always)]
-    fn add_dots(self, mut sums: [i32; 8], a: [i16; 8], b: [i16; 8]) -> [i32; 8] {
+    fn add_dots(self, mut sums: [i32; 8], a: [i32; 4], b: [i32; 4]) -> [i32; 8] {
+        let [a, b]: [[i16; 8]; 2] = cast([a, b]);
         for lane in 0..8 {
             sums[lane] = sums[lane].wrapping_add(i32::from(a[lane]) * i32::from(b[lane]));
         }
@@ -80,8 +87,13 @@ impl Pairs for Portable {
     }
 
     #[inline(always)]
-    fn totals(self, sums: [i32; 8]) -> [i16; 8] {
-        cast(cast::<_, [[i32; 2]; 4]>(sums).map(|[first, second]| first.wrapping_add(second)))
+    fn totals(self, sums: [i32; 8]) -> [i32; 4] {
+        cast::<_, [[i32; 2]; 4]>(sums).map(|[first, second]| first.wrapping_add(second))
+    }
+
+    #[inline(always)]
+    fn sums_from(self, totals: [i32; 4]) -> [i32; 8] {
+        cast(totals.map(|total| [total, 0]))
     }
 
     fn with_floats<Work: WithSimd>(self, work: Work) -> Work::Output {
@@ -154,6 +166,11 @@ mod arm {
         #[inline(always)]
         fn totals(self, [low, high]: Self::Sums) -> int16x8_t {
             cast(self.neon.vpaddq_s32(low, high))
+        }
+
+        #[inline(always)]
+        fn sums_from(self, totals: int16x8_t) -> Self::Sums {
+            cast(Portable.sums_from(cast(totals)))
         }
     }
 }

@@ -3,7 +3,13 @@
 use super::attention::{Attending, Head};
 use super::fixed::{Product, Quantised};
 use super::pairs::{Portable, WithPairs};
+use super::quads::{InPairs, WithQuads};
 use super::*;
+
+/// On the plainest instructions.
+fn plainly<Work: WithQuads>(work: Work) -> Work::Output {
+    work.run::<_, 4, 2>(InPairs(Portable))
+}
 
 /// From −2 to 2, in no order.
 fn values(count: usize, seed: usize) -> Vec<f32> {
@@ -161,15 +167,52 @@ fn softplus_holds_near_zero_and_far_from_it() {
 
 #[test]
 fn even_attention_over_many_tokens_does_not_overflow_and_hides_no_nan() {
-    for tokens in [197, 769, 1500] {
-        let projected = [0.0, 0.0, 1.0, 1.0, 3.0, -3.0].repeat(tokens);
-        assert_close(&self_attention(&projected, 2, 1), [3.0, -3.0].repeat(tokens).into_iter(), 2e-2);
+    for attend in [self_attention, narrow_attention] {
+        for tokens in [197, 769, 1500] {
+            let projected = [0.0, 0.0, 1.0, 1.0, 3.0, -3.0].repeat(tokens);
+            assert_close(&attend(&projected, 2, 1), [3.0, -3.0].repeat(tokens).into_iter(), 2e-2);
+        }
+        for part in 0..3 {
+            let mut projected = values(5 * 6, 0);
+            projected[2 * part] = f32::NAN;
+            assert!(attend(&projected, 2, 1)[0].is_nan());
+        }
     }
-    for part in 0..3 {
-        let mut projected = values(5 * 6, 0);
-        projected[2 * part] = f32::NAN;
-        assert!(self_attention(&projected, 2, 1)[0].is_nan());
+}
+
+#[test]
+fn narrow_attention_is_near_the_precise_one_and_alike_on_every_processor() {
+    for (tokens, width, heads) in [(1, 4, 2), (53, 12, 3), (64, 128, 2), (195, 6, 1), (258, 64, 1)] {
+        // Keys and values lie far from zero, as DINOv2's do, and logits have a deviation of 2.
+        let mut projected = values(tokens * 3 * width, 0);
+        for row in projected.chunks_mut(3 * width) {
+            let (queries, rest) = row.split_at_mut(width);
+            queries.iter_mut().for_each(|query| *query /= ((width / heads) as f32).sqrt());
+            rest.iter_mut().for_each(|value| *value += 10.0);
+        }
+        let found = narrow_attention(&projected, width, heads);
+        let mut errors = self_attention(&projected, width, heads);
+        add_scaled(&mut errors, -1.0, &found);
+        // The values' deviation is 1.4.
+        let error = (dot(&errors, &errors) / errors.len() as f32).sqrt();
+        assert!(error < 0.04, "{error} with {tokens} tokens");
+
+        let [queries, keys, values] = [0, 1, 2].map(|part| projected[part * width..].chunks(3 * width));
+        let head = &plainly(narrow_attention::Preparing { keys, values, width: width / heads });
+        let own = Vec::from_iter(found.chunks(width).flat_map(|row| &row[..width / heads]).copied());
+        assert_eq!(plainly(narrow_attention::Attending { head, queries }), own);
     }
+    let wide = values(5 * 3 * 65, 0);
+    assert_eq!(narrow_attention(&wide, 65, 1), self_attention(&wide, 65, 1));
+}
+
+#[test]
+fn narrow_attention_keeps_many_faint_weights_beside_a_peak() {
+    // One key weighs as much as the 1,000 others together. Values of one size in a span fill its sums the most.
+    let token =
+        |index| if index == 0 { [1.0, 1000_f32.ln(), 0.0] } else { [1.0, 0.0, f32::from(index >= 512)] };
+    let projected = Vec::from_iter((0..=1000).flat_map(token));
+    assert_close(&narrow_attention(&projected, 1, 1)[..1], [489.0 / 2000.0].into_iter(), 0.02);
 }
 
 #[test]
@@ -211,12 +254,10 @@ fn narrow_products_are_exact_at_the_limit_of_their_sums() {
         left[..depth].fill(63.0);
         left.chunks_mut(depth).skip(1).for_each(|row| row[0] = -63.0);
         let bias = values(columns, 2);
-        let [found, in_pairs] = [Narrow::new(&levels, &scales).unwrap(), Narrow::in_pairs(&levels, &scales)]
-            .map(|right| {
-                let mut output = vec![0.0; rows * columns];
-                right.apply_to_block(&left, &bias, &mut output);
-                output
-            });
+        let [mut found, mut in_pairs] = [(); 2].map(|()| vec![0.0; rows * columns]);
+        Narrow::new(&levels, &scales).unwrap().apply_to_block(&left, &bias, &mut found);
+        let right = &plainly(narrow::Packing { levels: &levels, scales: &scales });
+        plainly(narrow::Product { output: &mut in_pairs, input: &left, right, bias: &bias });
         let expected = left.chunks(depth).flat_map(|row| {
             let sum =
                 |column: &[i8]| row.iter().zip(column).map(|(&a, &b)| a as i32 * i32::from(b)).sum::<i32>();

@@ -77,8 +77,9 @@ impl PicturePredictor {
                 }));
             let mut active = Vec::from_iter(&mut draws);
             active.retain(|draw| draw.history.count == 0 || !is_over(&draw.history));
+            let mut are_alike = histories.len() == 1;
             while !active.is_empty() {
-                active = self.step(active, sampler)?;
+                active = self.step(active, sampler, std::mem::take(&mut are_alike))?;
                 active.retain(|draw| !is_over(&draw.history));
             }
             Ok(Vec::from_iter(draws.into_iter().map(|draw| draw.fixations)))
@@ -86,13 +87,19 @@ impl PicturePredictor {
         Ok(passes.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }
 
-    /// Gives each draw a fixation or ends it. Returns those that continue.
-    fn step<'d, 'r>(&self, draws: Vec<&'d mut Draw<'r>>, sampler: Sampler) -> Result<Vec<&'d mut Draw<'r>>> {
+    /// Gives each draw a fixation or ends it. Returns those that continue. Histories that `are_alike` share one pass.
+    fn step<'d, 'r>(
+        &self,
+        draws: Vec<&'d mut Draw<'r>>,
+        sampler: Sampler,
+        are_alike: bool,
+    ) -> Result<Vec<&'d mut Draw<'r>>> {
         let [temperature, duration_temperature] = sampler.temperatures();
+        let distinct = if are_alike { 1 } else { draws.len() };
         let (step_values, states) =
-            self.forward_step(&Vec::from_iter(draws.iter().map(|draw| &draw.history)))?;
+            self.forward_step(&Vec::from_iter(draws[..distinct].iter().map(|draw| &draw.history)))?;
         let mut active = Vec::new();
-        for (row, draw) in draws.into_iter().enumerate() {
+        for (row, draw) in (0..distinct).cycle().zip(draws) {
             let Draw { history, tilt, content_tilt, random, .. } = draw;
             let stops = step_values.stop(row, history).draw(tilt, temperature, random) == STOPS;
             if history.count == 0 || !stops {
