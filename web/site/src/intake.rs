@@ -1,10 +1,10 @@
 //! Any mix of files, in any order. Each goes where its contents belong.
 
 use anyhow::{Context, Result};
-use gazeprint_core::Profile;
+use gazeprint_core::{MAX_PICTURE_BYTES, Picture, Profile};
 use gazeprint_import::{AreaFile, ENDINGS, MAX_AREA_BYTES, names_a_picture};
 use gazeprint_logic::view::Mode;
-use gazeprint_page::read_text;
+use gazeprint_page::{read, read_text};
 use leptos::prelude::*;
 use web_sys::File;
 
@@ -106,6 +106,12 @@ fn is_weights(file: &File) -> bool {
     file.name().to_lowercase().ends_with(".safetensors")
 }
 
+/// Its name may have no ending.
+async fn is_picture(file: &File) -> bool {
+    names_a_picture(&file.name())
+        || read(file, MAX_PICTURE_BYTES).await.is_ok_and(|file| Picture::size_of(&file.bytes).is_ok())
+}
+
 async fn sorted(files: Vec<File>) -> Sorted {
     let mut sorted = Sorted::default();
     for file in files {
@@ -113,7 +119,7 @@ async fn sorted(files: Vec<File>) -> Sorted {
         let is_known = ENDINGS.iter().any(|ending| name.to_lowercase().ends_with(ending));
         if is_weights(&file) {
             sorted.model.push(file);
-        } else if file.type_().starts_with("image/") || !is_known && names_a_picture(&name) {
+        } else if file.type_().starts_with("image/") || !is_known && is_picture(&file).await {
             sorted.pictures.push(file);
         } else {
             let limit =
