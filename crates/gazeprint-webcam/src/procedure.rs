@@ -110,6 +110,7 @@ impl Procedure {
     pub fn replace_pictures(&mut self, stimulus: Stimulus, is_open_ended: bool) {
         (self.stimuli, self.queue, self.is_open_ended) = (vec![stimulus], [0].into(), is_open_ended);
         self.recording.trials.clear();
+        self.show(Screen::Ready);
     }
 
     /// `None` until a validation has accepted it.
@@ -152,7 +153,17 @@ impl Procedure {
         self.stop();
     }
 
+    /// A picture that has had its time is kept, though the blank after it is cut short.
     pub fn stop(&mut self) {
+        if self.screen == Screen::Blank {
+            self.finish_picture([
+                self.onset_ms,
+                self.appeared_ms.unwrap_or(self.onset_ms + self.picture_ms()),
+            ]);
+            if self.screen == Screen::Finished {
+                return;
+            }
+        }
         self.show(Screen::Ready);
     }
 
@@ -245,13 +256,17 @@ impl Procedure {
             Screen::Picture(_) if !self.is_open_ended => {
                 self.onset_ms = appeared;
                 self.pointer_trail.extend(self.pointer.map(|place| (now, place)));
-                if now - appeared >= 1000.0 * Viewing::default().seconds * source.time_scale() {
+                if now - appeared >= self.picture_ms() {
                     self.show(Screen::Blank);
                 }
             }
             Screen::Blank if now - appeared >= BLANK_MS => self.finish_picture([self.onset_ms, appeared]),
             _ => {}
         }
+    }
+
+    fn picture_ms(&self) -> f64 {
+        1000.0 * Viewing::default().seconds * self.recording.source.time_scale()
     }
 
     fn show(&mut self, screen: Screen) {

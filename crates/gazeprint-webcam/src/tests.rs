@@ -362,3 +362,24 @@ fn after_a_pause_the_pointers_picture_waits_for_its_dot() {
         assert_eq!(matches!(visitor.procedure.screen(), Screen::Picture(_)), is_shown);
     }
 }
+
+#[test]
+fn leaving_just_after_a_picture_keeps_it_and_leaving_during_one_does_not() {
+    let mut visitor = Visitor::at_the_third_picture();
+    visitor.procedure.stop();
+    assert_eq!(visitor.finished(), 2);
+    for (finished, then) in (3..10).map(|count| (count, Screen::Ready)).chain([(10, Screen::Finished)]) {
+        visitor.run_until(|screen| screen == Screen::Blank);
+        visitor.procedure.stop();
+        assert_eq!((visitor.finished(), visitor.procedure.screen()), (finished, then));
+    }
+}
+
+#[test]
+fn a_new_picture_does_not_get_the_gaze_on_the_one_before() {
+    let mut visitor = Visitor::at_the_third_picture();
+    visitor.run_until(|screen| screen == Screen::Blank);
+    visitor.procedure.replace_pictures(Stimulus { name: "new.jpg".into(), size: PICTURE }, false);
+    visitor.procedure.stop();
+    assert_eq!(visitor.finished(), 0);
+}

@@ -106,7 +106,9 @@ impl Recorder {
         let is_tracking = matches!(*self.sensor.status.read_untracked(), Status::Tracking(_));
         self.act(|procedure| {
             procedure.replace_pictures(stimulus, is_open_ended);
-            if is_tracking && procedure.estimator().is_some() { procedure.resume() } else { procedure.stop() }
+            if is_tracking && procedure.estimator().is_some() {
+                procedure.resume();
+            }
         });
         if !is_tracking {
             self.start_camera(None);
