@@ -51,9 +51,10 @@ const SCRIPT: &str = "async (route, portrait) => {
         for (const left of {alone: [320], pair: [40, 600], empty: []}[actor.scene]) person(left, gaze);
         pen.drawImage(grain, Math.floor(80 * random()), Math.floor(80 * random()), 320, 120, 480, 270, 320, 120);
     }};
-    navigator.mediaDevices.getUserMedia = async () => {
+    MediaDevices.prototype.getUserMedia = async () => {
         await actor.permission;
-        const stream = canvas.captureStream();
+        // Without a rate, WebKitGTK sends only the first frame.
+        const stream = canvas.captureStream(60);
         stream.getTracks()[0].getSettings = () => ({deviceId: 'actor'});
         actor.tracks.push(...stream.getTracks());
         actor.timer ??= setInterval(actor.paint, 33);

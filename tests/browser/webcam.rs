@@ -235,6 +235,23 @@ fn a_denied_missing_or_busy_camera_recovers() {
 }
 
 #[test]
+fn the_browsers_fake_camera_is_read_and_missed_when_it_is_gone() {
+    let site = open(&[FAKE_DEVICE, ALLOW], 1, true);
+    site.clicks(["[data-webcam]", "[data-begin]"]);
+    site.wait_until("advice", || site.text().contains("No face is in view"));
+    assert!(site.has("[data-resume]:disabled"));
+
+    // Each engine has an error of its own for a camera that is gone.
+    site.evaluate(
+        "(real => void (MediaDevices.prototype.getUserMedia = () => real.call(navigator.mediaDevices,
+            {video: {deviceId: {exact: 'gone'}}})))(MediaDevices.prototype.getUserMedia)",
+    );
+    site.click("[data-camera]");
+    site.wait_for("dialog[open] [role=alert]");
+    assert!(site.text().contains("No camera was found"), "{}", site.text());
+}
+
+#[test]
 fn another_camera_can_be_chosen() {
     let site = open(&[&format!("{FAKE_DEVICE}=device-count=2"), ALLOW], 1, true);
     site.clicks(["[data-webcam]", "[data-begin]"]);

@@ -20,14 +20,17 @@ pub struct WebDriver {
 
 impl WebDriver {
     pub fn firefox(folder: &Path) -> Self {
-        let options = json!({"args": ["-headless"], "prefs": {"media.navigator.streams.fake": true}});
+        let prefs =
+            json!({"media.navigator.streams.fake": true, "media.navigator.permission.disabled": true});
+        let options = json!({"args": ["-headless"], "prefs": prefs});
         let mut driver = Command::new(setting("GECKODRIVER"));
         Self::start(driver.arg("--profile-root").arg(folder), json!({"moz:firefoxOptions": options}))
     }
 
     pub fn webkit(folder: &Path) -> Self {
         let homes = ["XDG_CACHE_HOME", "XDG_DATA_HOME"].map(|name| (name, folder.join("browser")));
-        Self::start(Command::new("WebKitWebDriver").envs(homes), json!({}))
+        let options = json!({"args": ["--automation", "--enable-mock-capture-devices=true"]});
+        Self::start(Command::new("WebKitWebDriver").envs(homes), json!({"webkitgtk:browserOptions": options}))
     }
 
     fn start(driver: &mut Command, mut capabilities: Value) -> Self {

@@ -9,7 +9,7 @@ use crate::shell::{command, run, step};
 use crate::tools::WebTools;
 
 pub const SHORT_JOURNEY: &str = "journey::without_webgpu";
-pub const JOURNEYS: [&str; 17] = [
+pub const JOURNEYS: [&str; 19] = [
     SHORT_JOURNEY,
     "areas::",
     "exports::",
@@ -26,6 +26,8 @@ pub const JOURNEYS: [&str; 17] = [
     "search::a_target",
     "updates::a_visit",
     "views::",
+    "webcam::a_synthetic_face",
+    "webcam::the_browsers_fake_camera",
     "webcam::the_pointer",
 ];
 

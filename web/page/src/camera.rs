@@ -3,12 +3,11 @@
 use std::fmt;
 
 use gazeprint_protocol::to_js;
+use js_sys::Reflect;
 use serde_json::json;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{
-    DomException, HtmlVideoElement, MediaDeviceInfo, MediaDeviceKind, MediaStream, MediaStreamTrack,
-};
+use web_sys::{HtmlVideoElement, MediaDeviceInfo, MediaDeviceKind, MediaStream, MediaStreamTrack};
 
 use crate::browser::window;
 
@@ -23,7 +22,8 @@ pub enum CameraError {
 
 impl From<JsValue> for CameraError {
     fn from(error: JsValue) -> Self {
-        match error.dyn_ref().map(DomException::name).as_deref() {
+        // In Firefox and WebKit, an `OverconstrainedError` is no `DOMException`.
+        match Reflect::get(&error, &"name".into()).ok().and_then(|name| name.as_string()).as_deref() {
             Some("NotAllowedError" | "SecurityError") => Self::Denied,
             Some("NotFoundError" | "OverconstrainedError") => Self::Missing,
             Some("NotReadableError" | "AbortError") => Self::Busy,
