@@ -48,7 +48,12 @@ fn a_phone_photo_stands_upright() {
     site.write("phone.webp", webp);
     site.choose("input[data-picture]", ["phone.webp"]);
     site.drawing("phone.webp");
-    site.wait_for_truth("$('.view img').naturalWidth == 28");
+    // For an SVG on the page, WebKit's natural width is the one that it is drawn at.
+    let copy = "Object.assign(new Image(), {src: $('.view img').src})";
+    assert_eq!(
+        site.evaluate(&format!("await (copy => copy.decode().then(() => copy.naturalWidth))({copy})")),
+        28
+    );
     let saved = image::load_from_memory(&site.export("png").1).unwrap().into_rgb8();
     let red =
         |across: u32, down: u32| saved[(saved.width() * across / 100, saved.height() * down / 100)][0] > 128;
