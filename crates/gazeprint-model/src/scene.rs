@@ -18,6 +18,7 @@ use crate::history::{PicturePredictor, Replay, SUBCELLS_ACROSS, SaliencyMap};
 use crate::live::Forecaster;
 use crate::model::{Model, Observation, Trained, Viewer, unusable};
 use crate::predictor::{EncodedImage, Predictor, StepDistributions};
+use crate::random::random_for;
 use crate::senet::{Example, SeNetInput, SeNetOutput};
 use crate::task::{StimulusFeatures, Target};
 use crate::tensors::{read_back, tensor};
@@ -181,13 +182,15 @@ impl<'a> Scene<'a> {
     }
 
     /// Where the viewer's fixations in a `window` of seconds fall. The paper's predictors give blurred draws.
+    /// Its random numbers come from the `seed` alone, so the same pixels have the same map under any name or in any file.
     pub async fn fixation_density(
         &self,
         viewer: &Viewer,
         viewing: Viewing,
         window: &Range<f64>,
-        random: &mut ChaCha8Rng,
+        seed: u64,
     ) -> Result<Density> {
+        let random = &mut random_for(seed, "density", 0);
         viewing.check_predictable()?;
         if let Prepared::History(predictor) = &self.prepared {
             return predictor.fixation_density(&viewer.tilt, viewing, window, random);

@@ -5,7 +5,7 @@ use gazeprint_core::live::{Density, GazeSoFar, Step};
 use gazeprint_core::metrics::{SaliencyScores, map_correlation};
 use gazeprint_core::{Estimate, Fixation, Size, Viewing};
 use gazeprint_model::live::Situation;
-use gazeprint_model::{Scene, Viewer, random_for};
+use gazeprint_model::{Scene, Viewer};
 use pollster::block_on;
 use serde::Serialize;
 
@@ -53,7 +53,7 @@ pub struct SaliencyScorer<'a> {
 impl SaliencyScorer<'_> {
     /// Of the picture with this `number`. Pictures take turns among the support draws, and among the other viewers.
     pub fn score(&self, scene: Scene, queries: &[Query], number: usize) -> Result<Vec<PictureRow>> {
-        let Query { real, picture, .. } = queries[0];
+        let picture = queries[0].picture;
         let baseline = self.prior.on(picture);
         let shots = self.protocol.most_shots();
         let run = Run { source: Source::USUAL, shots, draw: number % self.protocol.draws };
@@ -70,8 +70,7 @@ impl SaliencyScorer<'_> {
 
         let viewing = static_viewing(queries);
         let maps = viewers.iter().map(|viewer| {
-            let mut random = random_for(self.protocol.seed, &real.name, 0);
-            block_on(scene.fixation_density(viewer, viewing, &Viewing::ALWAYS, &mut random))
+            block_on(scene.fixation_density(viewer, viewing, &Viewing::ALWAYS, self.protocol.seed))
         });
         let maps = maps.collect::<Result<Vec<_>>>()?;
         let all_places = Vec::from_iter(queries.iter().flat_map(|query| places(query, picture)));

@@ -69,8 +69,7 @@ impl<'a> Stimulus<'a> {
     /// Where the viewer's fixations in a `window` of seconds fall.
     pub async fn density(&self, viewer: &Viewer, draws: Draws, window: &Range<f64>) -> Result<Density> {
         check_start(draws.viewing, self.picture.features.picture)?;
-        let mut random = random_for(draws.seed, &self.picture.sha256, 0);
-        let density = self.scene.fixation_density(viewer, draws.viewing, window, &mut random).await?;
+        let density = self.scene.fixation_density(viewer, draws.viewing, window, draws.seed).await?;
         Ok(Density { viewport: self.picture.viewport, ..density })
     }
 
